@@ -1,0 +1,31 @@
+import { act, renderHook, waitFor } from '@testing-library/react';
+import { expect, test, vi } from 'vitest';
+import { useAction } from './useAction';
+import { useAsync } from './useAsync';
+
+test('useAsync shows neither old nor late data for a new subject', async () => {
+  let finishSecond: (value: string) => void = () => undefined;
+  const { result, rerender } = renderHook((load: () => Promise<string>) => useAsync(load), {
+    initialProps: () => Promise.resolve('first'),
+  });
+  await waitFor(() => expect(result.current.data).toBe('first'));
+
+  rerender(() => new Promise((resolve) => (finishSecond = resolve)));
+  expect(result.current).toMatchObject({ data: undefined, loading: true });
+
+  rerender(() => Promise.resolve('third'));
+  await waitFor(() => expect(result.current.data).toBe('third'));
+  await act(() => Promise.resolve().then(() => finishSecond('second')));
+  expect(result.current).toMatchObject({ data: 'third', loading: false });
+});
+
+test('useAction runs once for a double click, and keeps the error', async () => {
+  const action = vi.fn(() => Promise.reject(new Error('{"kind":"refused","code":"","message":"no","hint":""}')));
+  const { result } = renderHook(() => useAction(action));
+  act(() => {
+    result.current.run();
+    result.current.run();
+  });
+  await waitFor(() => expect(result.current).toMatchObject({ busy: false, error: { kind: 'refused' } }));
+  expect(action).toHaveBeenCalledOnce();
+});

@@ -1,0 +1,37 @@
+import { useCallback, useEffect, useState } from 'react';
+import { parseError, type AppError } from './errors';
+
+interface Answer<T> {
+  load: () => Promise<T>;
+  attempt: number;
+  data?: T;
+  error?: AppError;
+}
+
+/**
+ * Calls `load` now and whenever it changes, so pass a stable function: a bound method, or one from useCallback.
+ * A reload keeps the old data on screen; a new `load` does not, so one agent's data never shows under another's name.
+ */
+export function useAsync<T>(load: () => Promise<T>) {
+  const [attempt, setAttempt] = useState(0);
+  const [answer, setAnswer] = useState<Answer<T>>();
+
+  useEffect(() => {
+    let wanted = true;
+    load().then(
+      (data) => {
+        if (wanted) setAnswer({ load, attempt, data });
+      },
+      (thrown: unknown) => {
+        if (wanted) setAnswer({ load, attempt, error: parseError(thrown) });
+      },
+    );
+    return () => {
+      wanted = false;
+    };
+  }, [load, attempt]);
+
+  const reload = useCallback(() => setAttempt((count) => count + 1), []);
+  const current = answer?.load === load ? answer : undefined;
+  return { data: current?.data, error: current?.error, loading: current?.attempt !== attempt, reload };
+}

@@ -1,0 +1,29 @@
+import type { LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import './EmptyState.css';
+
+interface EmptyStateProps {
+  icon?: LucideIcon;
+  /** In place of an icon. */
+  picture?: ReactNode;
+  title: string;
+  actions?: ReactNode;
+  /** What to do next. */
+  children: ReactNode;
+}
+
+export function EmptyState({ icon: Icon, picture, title, actions, children }: EmptyStateProps) {
+  return (
+    <div className="empty-state">
+      {picture}
+      {Icon && (
+        <span className="empty-state-icon">
+          <Icon size={24} strokeWidth={1.8} />
+        </span>
+      )}
+      <h2>{title}</h2>
+      <p>{children}</p>
+      {actions && <div className="empty-state-actions">{actions}</div>}
+    </div>
+  );
+}

@@ -1,0 +1,36 @@
+import type { ReactNode } from 'react';
+import type { AppError } from '../common/errors';
+import { toneIcons, type Tone } from './tone';
+import { Untrusted } from './Untrusted';
+import './Notice.css';
+
+interface NoticeProps {
+  tone?: Tone;
+  title?: ReactNode;
+  action?: ReactNode;
+  children?: ReactNode;
+}
+
+export function Notice({ tone = 'info', title, action, children }: NoticeProps) {
+  const Icon = toneIcons[tone];
+  return (
+    <div className={`notice tone-${tone}`} role={tone === 'danger' ? 'alert' : 'note'}>
+      <Icon size={17} />
+      <div className="notice-text">
+        {title && <div className="notice-title">{title}</div>}
+        {children}
+      </div>
+      {action}
+    </div>
+  );
+}
+
+/** Renders nothing without an error. A message may quote a file, so it is treated as untrusted. */
+export function ErrorNotice({ error, action }: { error: AppError | undefined; action?: ReactNode }) {
+  if (!error) return null;
+  return (
+    <Notice tone="danger" title={<Untrusted text={error.message} />} action={action}>
+      {error.hint && <Untrusted text={error.hint} multiline />}
+    </Notice>
+  );
+}

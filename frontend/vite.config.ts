@@ -1,0 +1,9 @@
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  plugins: [react()],
+  resolve: { alias: { '@wails': '/wailsjs' } },
+  build: { target: 'safari16', modulePreload: false },
+  test: { environment: 'jsdom', setupFiles: 'src/testSetup.ts', mockReset: true },
+});
