@@ -1,0 +1,32 @@
+package app
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"keyward/backend/fault"
+)
+
+func TestWrappedFaultReachesThePageAsJSON(t *testing.T) {
+	err := fmt.Errorf("a.adf: %w", fault.New(fault.Locked, "wrong password").WithCode(fault.WrongPassword).WithHint("Ask the sender."))
+	encoded, _ := FormatError(err).(string)
+	var got pageError
+	if err := json.Unmarshal([]byte(encoded), &got); err != nil {
+		t.Fatal(err)
+	}
+	if got != (pageError{fault.Locked, fault.WrongPassword, "a.adf: wrong password", "Ask the sender."}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestGuardTurnsPanicIntoError(t *testing.T) {
+	if err := guardErr(func() error { panic("CANARY") }); !errors.Is(err, errPanicked) {
+		t.Errorf("got %v", err)
+	}
+	if report := describePanic("CANARY"); strings.Contains(report, "CANARY") {
+		t.Errorf("the report quotes the panic's value: %s", report)
+	}
+}

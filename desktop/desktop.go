@@ -1,0 +1,71 @@
+// Package desktop is the shell around the page: the window, its menus, the
+// ways in which files reach it, and the settings that keep the web view closed
+// to everything but Keyward's own front end.
+package desktop
+
+import (
+	"io/fs"
+	"os"
+
+	"github.com/wailsapp/wails/v2"
+	"github.com/wailsapp/wails/v2/pkg/options"
+	"github.com/wailsapp/wails/v2/pkg/options/assetserver"
+	"github.com/wailsapp/wails/v2/pkg/options/linux"
+	"github.com/wailsapp/wails/v2/pkg/options/mac"
+	"github.com/wailsapp/wails/v2/pkg/options/windows"
+
+	"keyward/app"
+	"keyward/backend/version"
+	"keyward/desktop/navigation"
+)
+
+// Run shows the window, queues files for it, and returns once it has closed.
+func Run(a *app.App, assets fs.FS, icon []byte, files []string) error {
+	if err := checkDisplay(); err != nil {
+		return err
+	}
+	// Without a working directory, paths stay relative and fail when opened.
+	workDir, _ := os.Getwd()
+	app.RequestOpen(a, absolutePaths(workDir, files)...)
+
+	navigation.Forbid()
+	window := app.WindowOf(a)
+	return wails.Run(&options.App{
+		Title:     "Keyward",
+		Width:     1120,
+		Height:    740,
+		MinWidth:  900,
+		MinHeight: 600,
+		// Transparent, so that the system's theme shows until the page is painted.
+		BackgroundColour: &options.RGBA{},
+		Menu:             newMenu(window),
+		AssetServer:      &assetserver.Options{Assets: assets, Middleware: withSecurityHeaders},
+		DragAndDrop:      &options.DragAndDrop{EnableFileDrop: true},
+		Logger:           quietLogger{out: os.Stderr},
+		ErrorFormatter:   app.FormatError,
+		Bind:             []any{a},
+
+		// Wails keeps these two out of the page only if they are passed as they are.
+		OnStartup:     a.Startup,
+		OnBeforeClose: a.BeforeClose,
+
+		SingleInstanceLock: instanceLock(func(second options.SecondInstanceData) {
+			// The second process has refused bad arguments before it gets here.
+			args, _ := ParseArgs(second.Args)
+			app.RequestOpen(a, absolutePaths(second.WorkingDirectory, args.Files)...)
+			window.Raise()
+		}),
+
+		Linux: &linux.Options{
+			Icon:        icon,
+			ProgramName: "keyward-desktop",
+			// The GPU costs start-up time and gives blank windows with some drivers.
+			WebviewGpuPolicy: linux.WebviewGpuPolicyNever,
+		},
+		Mac: &mac.Options{
+			About:      &mac.AboutInfo{Title: "Keyward", Message: "Version " + version.Version, Icon: icon},
+			OnFileOpen: func(path string) { app.RequestOpen(a, path) },
+		},
+		Windows: &windows.Options{Theme: windows.SystemDefault},
+	})
+}
