@@ -1,0 +1,169 @@
+package adf
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// maxValueSize stops SQLite from building a value that the checks here would
+// only refuse afterwards. It leaves room to report an oversized config by name.
+const maxValueSize = MaxConfigSize + 1<<20
+
+// conn is one hardened SQLite connection.
+type conn struct {
+	pool *sql.DB
+	sql  *sql.Conn
+}
+
+// fileURI escapes a path, in which ?, # and % would otherwise name another file.
+func fileURI(path, query string) string {
+	path = filepath.ToSlash(path)
+	if !strings.HasPrefix(path, "/") { // a Windows drive letter
+		path = "/" + path
+	}
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: query}).String()
+}
+
+func connect(uri string) (*conn, error) {
+	pool, err := sql.Open("sqlite", uri+"&_defensive=1&_pragma=trusted_schema(0)")
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{pool: pool}
+	if c.sql, err = pool.Conn(context.Background()); err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	if err := c.limitValues(maxValueSize); err != nil {
+		return nil, errors.Join(err, c.close())
+	}
+	return c, nil
+}
+
+func (c *conn) close() error { return errors.Join(c.sql.Close(), c.pool.Close()) }
+
+func (c *conn) limitValues(size int) error {
+	_, err := sqlite.Limit(c.sql, sqlite3.SQLITE_LIMIT_LENGTH, size)
+	return err
+}
+
+// unlimited runs work that passes over the whole file, large attachments included.
+func (c *conn) unlimited(work func() error) error {
+	if err := c.limitValues(1<<31 - 1); err != nil {
+		return err
+	}
+	return errors.Join(work(), c.limitValues(maxValueSize))
+}
+
+func (c *conn) exec(statement string, args ...any) error {
+	_, err := c.sql.ExecContext(context.Background(), statement, args...)
+	return err
+}
+
+// upsert runs insert if update matched nothing. Unlike INSERT OR REPLACE, it
+// keeps the columns that Keyward does not know.
+func (c *conn) upsert(update, insert string, args ...any) error {
+	result, err := c.sql.ExecContext(context.Background(), update, args...)
+	if err != nil {
+		return err
+	}
+	if changed, err := result.RowsAffected(); err != nil || changed > 0 {
+		return err
+	}
+	return c.exec(insert, args...)
+}
+
+// record is one row, each column in the type that it was stored with.
+type record []any
+
+func (r record) text(column int) (string, bool) {
+	text, ok := r[column].(string)
+	return text, ok
+}
+
+// loose is a column as text, whether stored as text or as bytes, else empty.
+func (r record) loose(column int) string {
+	if blob, ok := r[column].([]byte); ok {
+		return string(blob)
+	}
+	text, _ := r.text(column)
+	return text
+}
+
+func (r record) bytes(column int) ([]byte, bool) {
+	if text, ok := r.text(column); ok {
+		return []byte(text), true
+	}
+	blob, ok := r[column].([]byte)
+	return blob, ok
+}
+
+func (r record) integer(column int) int64 {
+	number, _ := r[column].(int64)
+	return number
+}
+
+// flag is false only for 0 and NULL, so that an odd value is never taken for "off".
+func (r record) flag(column int) bool { return r[column] != nil && r[column] != any(int64(0)) }
+
+func (r record) size() int {
+	size := 0
+	for _, column := range r {
+		switch value := column.(type) {
+		case string:
+			size += len(value)
+		case []byte:
+			size += len(value)
+		}
+	}
+	return size
+}
+
+// each visits the rows of a query. The record is reused; its values are not.
+func (c *conn) each(query string, visit func(record) error, args ...any) error {
+	rows, err := c.sql.QueryContext(context.Background(), query, args...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	columns, err := rows.Columns()
+	if err != nil {
+		return err
+	}
+	row, targets := make(record, len(columns)), make([]any, len(columns))
+	for i := range row {
+		targets[i] = &row[i]
+	}
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// first is the first row of a query that always has one.
+func (c *conn) first(query string, args ...any) (record, error) {
+	var first record
+	err := c.each(query, func(row record) error {
+		if first == nil {
+			first = append(first, row...)
+		}
+		return nil
+	}, args...)
+	if err == nil && first == nil {
+		err = sql.ErrNoRows
+	}
+	return first, err
+}
+
+func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

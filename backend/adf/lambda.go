@@ -1,0 +1,42 @@
+package adf
+
+import (
+	"path"
+	"strings"
+
+	"keyward/backend/jsonv"
+)
+
+// LambdaFile is the file in a reference of the form path:function.
+func LambdaFile(lambda string) string {
+	if at := strings.LastIndexByte(lambda, ':'); at >= 0 {
+		return lambda[:at]
+	}
+	return lambda
+}
+
+// referencedPaths are the workspace paths that a lambda or a shell line could
+// mean. It errs towards too many, since each only adds a file to the review.
+func (s *Snapshot) referencedPaths() map[string]bool {
+	paths := map[string]bool{}
+	add := func(written string) {
+		if written != "" {
+			paths[written], paths[path.Clean("/" + written)[1:]] = true, true
+		}
+	}
+	var walk func(*jsonv.Value)
+	walk = func(value *jsonv.Value) {
+		add(LambdaFile(value.Get("lambda").Str()))
+		for _, word := range strings.FieldsFunc(value.Get("command").Str(), func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()'\"", r) }) {
+			add(word)
+		}
+		for _, item := range value.Items() {
+			walk(item)
+		}
+	}
+	walk(s.Config)
+	for _, timer := range s.Timers {
+		add(LambdaFile(timer.Lambda))
+	}
+	return paths
+}

@@ -1,0 +1,117 @@
+package adf
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/andybalholm/brotli"
+)
+
+// Part is a share of a file that anyone who has the file can read.
+type Part struct {
+	Table string
+	Rows  int
+	// History is set for the parts that a copy can leave out.
+	History bool
+}
+
+// Parts lists every table with rows, but for the identity store and Keyward's own.
+func (r *Reader) Parts() ([]Part, error) {
+	var tables []string
+	err := r.conn.each(`SELECT name FROM sqlite_schema WHERE type = 'table' AND sql GLOB 'CREATE TABLE *' AND name <> 'adf_identity'
+		AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'keyward_*' ORDER BY name`, func(row record) error {
+		tables = append(tables, row.loose(0))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var parts []Part
+	for _, table := range tables {
+		count, err := r.conn.first("SELECT count(*) FROM " + quoteName(table))
+		if err != nil {
+			return nil, err
+		}
+		if rows := int(count.integer(0)); rows > 0 {
+			parts = append(parts, Part{Table: table, Rows: rows, History: slices.Contains(historyTables(), table)})
+		}
+	}
+	return parts, nil
+}
+
+// Scan visits every text and blob in a part, with the key of its row.
+func (r *Reader) Scan(part Part, visit func(key string, content []byte)) error {
+	return r.conn.unlimited(func() error {
+		return r.conn.each("SELECT * FROM "+quoteName(part.Table), func(row record) error {
+			key := cmp.Or(row.loose(0), fmt.Sprint(row[0]))
+			for column := range row {
+				content, _ := row.bytes(column)
+				if _, isBlob := row[column].([]byte); isBlob && part.Table == "adf_audit" {
+					content = inflate(content)
+				}
+				if len(content) > 0 {
+					visit(strings.ToValidUTF8(key, "?"), content)
+				}
+			}
+			return nil
+		})
+	})
+}
+
+// inflate opens an audit record, where cleared history lives on compressed.
+// A damaged record gives what could be read of it.
+func inflate(compressed []byte) []byte {
+	const maxRecordSize = 64 << 20
+	content, _ := io.ReadAll(io.LimitReader(brotli.NewReader(bytes.NewReader(compressed)), maxRecordSize))
+	return content
+}
+
+// Authorize marks a workspace file as trusted code, or takes the mark away.
+func (tx *Tx) Authorize(path string, authorized bool) (found bool, err error) {
+	at, listed := slices.BinarySearchFunc(tx.Code, path, func(file CodeFile, path string) int { return strings.Compare(file.Path, path) })
+	if listed {
+		tx.Code[at].Authorized = authorized
+		return true, nil
+	}
+	content, found, err := tx.reader.File(path)
+	if found {
+		tx.Code = slices.Insert(tx.Code, at, CodeFile{Path: path, Content: content, Authorized: authorized})
+	}
+	return found, err
+}
+
+// ReloadCode reads the code files again, after an edit to the config that may name others.
+func (tx *Tx) ReloadCode() error {
+	tx.Code = nil
+	return (&loader{Reader: tx.reader, snapshot: tx.Snapshot}).code()
+}
+
+// File is the content of a workspace file of at most MaxCodeSize.
+func (r *Reader) File(path string) (content []byte, found bool, err error) {
+	err = r.conn.each(`SELECT content FROM adf_files WHERE path = ?`, func(row record) error {
+		content, found = row.bytes(0)
+		return nil
+	}, path)
+	return content, found, err
+}
+
+// FileInfo describes a workspace file.
+type FileInfo struct {
+	Path       string `json:"path"`
+	Size       int64  `json:"size"`
+	Authorized bool   `json:"authorized"`
+}
+
+// Files lists the first 10,000 workspace files, authorized ones first.
+func (r *Reader) Files() ([]FileInfo, error) {
+	files := []FileInfo{}
+	err := r.conn.each(`SELECT path, octet_length(content), authorized FROM adf_files ORDER BY authorized = 0, path LIMIT ?`, func(row record) error {
+		files = append(files, FileInfo{Path: row.loose(0), Size: row.integer(1), Authorized: row.flag(2)})
+		return nil
+	}, maxListed)
+	return files, err
+}

@@ -1,0 +1,188 @@
+// Package claim is how a file arrives: Inspect shows whose it is and what it
+// can do, and Accept or Claim turns it into an agent that can be used.
+//
+// An Inspection is plain data. Until one of those two succeeds, nothing here
+// touches the file or its folder.
+package claim
+
+import (
+	"slices"
+
+	"keyward/backend/adf"
+	"keyward/backend/envelope"
+	"keyward/backend/identity"
+	"keyward/backend/internal/custody"
+	"keyward/backend/profile"
+	"keyward/backend/reach"
+	"keyward/backend/secret"
+	"keyward/backend/text"
+)
+
+// Inspection is a file as it was at one moment. Its text is the file's own and is shown only as text.
+type Inspection struct {
+	Path         string `json:"path"`
+	Name         string `json:"name"`
+	Description  string `json:"description"`
+	Instructions string `json:"instructions"`
+	// DID and OwnerDID are null if the file names none.
+	DID           *identity.DID  `json:"did"`
+	DIDHistory    []identity.DID `json:"did_history"`
+	OwnerDID      *identity.DID  `json:"owner_did"`
+	OwnerVerified bool           `json:"owner_verified"`
+	// Scenario is mine, recognized, foreign or unclaimed.
+	Scenario    string    `json:"scenario"`
+	NeedsReview bool      `json:"needs_review"`
+	NeedsClaim  bool      `json:"needs_claim"`
+	LocalLock   bool      `json:"local_lock"`
+	Envelopes   Envelopes `json:"envelopes"`
+	Secrets     []string  `json:"secrets"`
+	// Findings are what the agent can do, and Changes what is new since it was approved.
+	Findings []reach.Finding `json:"findings"`
+	Changes  []reach.Finding `json:"changes"`
+
+	Schema int `json:"schema_version"`
+	// Notes are sentences about the file itself that a reviewer should read first.
+	Notes               []string `json:"notes"`
+	InstructionsChanged bool     `json:"instructions_changed"`
+	// ReadOnly files can only be accepted or claimed as a copy.
+	ReadOnly bool `json:"read_only"`
+	// NeedsLockPassword is set if accepting or claiming needs the whole-file password.
+	NeedsLockPassword bool `json:"needs_lock_password"`
+	// TakesSharePassword is set if a share password would open secrets that no key of yours does.
+	TakesSharePassword bool `json:"takes_share_password"`
+	// MayKeepDID is set if the file names you without proof, and you can read its signing key.
+	MayKeepDID bool `json:"may_keep_did"`
+	// WillDrop are the secrets that accepting or claiming removes, because nothing can open them.
+	WillDrop []string `json:"will_drop"`
+	// NewKeyCosts says who loses access when accepting replaces the data key. Keeping the key avoids that.
+	NewKeyCosts []string `json:"new_key_costs"`
+	// Autostart and AuthorizedFiles are what a claim switches off unless told otherwise.
+	Autostart       bool     `json:"autostart"`
+	AuthorizedFiles []string `json:"authorized_files"`
+	// Token names the state shown. Accept and Claim act only on that state.
+	Token string `json:"review_token"`
+}
+
+// Envelopes are the states of both.
+type Envelopes struct {
+	Identity    envelope.State `json:"identity"`
+	Credentials envelope.State `json:"credentials"`
+}
+
+// Inspect reviews a file. install may be nil. The lock password is optional:
+// with it, a locked file's keys are checked too.
+func Inspect(install *profile.Install, path string, lockPassword secret.Text) (Inspection, error) {
+	state, err := read(install, path, lockPassword)
+	if err != nil {
+		return Inspection{}, err
+	}
+	return describe(state), nil
+}
+
+func read(install *profile.Install, path string, lockPassword secret.Text) (*custody.State, error) {
+	state, err := custody.Read(install, path)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := state.OpenLock(lockPassword)
+	if err != nil {
+		return nil, err
+	}
+	return state, state.Unlock(lock)
+}
+
+func describe(state *custody.State) Inspection {
+	const maxShown = 64 << 10
+	inspection := Inspection{
+		Path: state.Path, Name: text.Shorten(state.Name(), 400), DID: orNull(state.DID), DIDHistory: state.FormerDIDs(),
+		Description:  text.Shorten(state.Config.Get("description").Str(), 2000),
+		Instructions: text.Shorten(state.Config.Get("instructions").Str(), maxShown),
+		OwnerDID:     orNull(identity.DID(text.Shorten(string(state.Owner), 200))), OwnerVerified: state.OwnerVerified,
+		Scenario: string(state.Scenario), NeedsReview: state.NeedsReview(), NeedsClaim: state.NeedsClaim(), LocalLock: state.HasLock(),
+		Envelopes: Envelopes{state.EnvelopeState(envelope.Identity), state.EnvelopeState(envelope.Credentials)},
+		Secrets:   state.SecretNames(nil), Findings: listed(state.Reach.Findings()), Changes: listed(state.Changes),
+		Schema: state.Schema, Notes: notes(state), InstructionsChanged: state.InstructionsChanged(), ReadOnly: !adf.Writable(state.Path),
+		NeedsLockPassword: state.NeedsLockPassword(), TakesSharePassword: awaitsSharePassword(state), MayKeepDID: mayKeepDID(state),
+		WillDrop: []string{}, NewKeyCosts: []string{}, Autostart: state.Config.Get("autostart").Truthy(), AuthorizedFiles: []string{},
+		Token: state.Token(),
+	}
+	if !inspection.TakesSharePassword {
+		inspection.WillDrop = state.Stranded()
+	}
+	if (!state.NeedsClaim() || inspection.MayKeepDID) && state.NeedsReview() && !state.KeysVouched() {
+		inspection.NewKeyCosts = state.NewKeyCosts()
+	}
+	for _, file := range state.Code {
+		if file.Authorized {
+			inspection.AuthorizedFiles = append(inspection.AuthorizedFiles, file.Path)
+		}
+	}
+	return inspection
+}
+
+func orNull(did identity.DID) *identity.DID {
+	if did == "" {
+		return nil
+	}
+	return &did
+}
+
+// listed keeps a padded file from burying the review, or the screen, in findings.
+func listed(findings []reach.Finding) []reach.Finding {
+	const maxFindings = 500
+	if len(findings) <= maxFindings {
+		return append([]reach.Finding{}, findings...)
+	}
+	overflow := reach.Found(reach.High, "Declares %d more things than can be listed, which no honest agent needs", len(findings)-maxFindings)
+	return append([]reach.Finding{overflow}, findings[:maxFindings]...)
+}
+
+func awaitsSharePassword(state *custody.State) bool {
+	return state.EnvelopeState(envelope.Credentials) == envelope.Locked && len(state.Stranded()) > 0
+}
+
+func mayKeepDID(state *custody.State) bool {
+	if state.Scenario != custody.Foreign || state.Install == nil || state.KeysBroken {
+		return false
+	}
+	_, former := state.Install.FormerOwner(state.Owner)
+	return former || state.Owner == state.Install.OwnerDID
+}
+
+func notes(state *custody.State) []string {
+	notes := []string{}
+	note := func(applies bool, sentence string) {
+		if applies {
+			notes = append(notes, sentence)
+		}
+	}
+	namesYou := state.Install != nil && state.Owner == state.Install.OwnerDID
+	note(state.Scenario == custody.Unclaimed, "It has no identity, so nothing shows who made it.")
+	note(!state.Yours() && namesYou, "It names you as its owner, but nothing proves that. Anyone can write that into a file.")
+	note(mayKeepDID(state), "Keep its identity only if you made it yourself: whoever wrote the file may have a copy of its signing key.")
+	note(state.Yours() && state.KeysBroken,
+		"It is yours, but none of your keys opens it. Import the phrase that it was sealed with, or claim it under a new identity.")
+	note(len(state.Stranded()) > 0 && !awaitsSharePassword(state),
+		"Its secrets are sealed to someone else, and will be removed. If this agent is yours, import your phrase instead.")
+	note(state.WeakLock(), "Its old whole-file password protects nothing: its keys open without it. Accepting or claiming removes that password; you can then set a real lock.")
+	note(slices.ContainsFunc(state.Secrets(), custody.IsPlain), "It holds secrets that anyone with the file can read. Keyward seals them.")
+	note(state.Schema > adf.NewestSchema, "It was written by a newer ADF Studio, and may be able to do things that this review does not know of.")
+	return notes
+}
+
+// Code is a workspace file that a review mentions, as text.
+func Code(install *profile.Install, path, token, file string) (string, error) {
+	state, err := read(install, path, secret.Text{})
+	if err != nil {
+		return "", err
+	}
+	if err := requireShown(state, token); err != nil {
+		return "", err
+	}
+	for _, code := range state.Code {
+		if code.Path == file {
+			return string(code.Content), nil
+		}
+	}
+	return "", noSuchCode(file)
+}

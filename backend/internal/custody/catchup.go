@@ -1,0 +1,182 @@
+package custody
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"keyward/backend/adf"
+	"keyward/backend/envelope"
+	"keyward/backend/identity"
+	"keyward/backend/text"
+)
+
+// dues is the upkeep that an accepted file is owed.
+type dues struct {
+	// reattest: it still names a former owner.
+	reattest bool
+	// renew: someone who has had its data key has since lost access.
+	renew  bool
+	newDID bool
+	// rewrap: the owner's slot or this install's is missing, or not known to work.
+	rewrap  bool
+	daemons bool
+	// loose are secrets that another program stored unprotected.
+	loose  bool
+	untidy bool
+}
+
+// Pending reports whether CatchUp has anything to do.
+func (s *State) Pending() bool { return s.dues(s.Approval.Wraps, s.Approval.Holders) != dues{} }
+
+// Unreached reports whether the file still answers to a replaced phrase or to a revoked daemon.
+func (s *State) Unreached() bool {
+	due := s.dues(s.Approval.Wraps, s.Approval.Holders)
+	return due.reattest || due.renew
+}
+
+func (s *State) dues(wraps, holders []string) dues {
+	owner := s.Install.OwnerDID
+	due := dues{reattest: s.Owner != owner || (s.Approval != nil && s.Approval.Owner != owner), rewrap: s.borrowed, untidy: s.Untidy}
+	due.renew, due.newDID = s.leaked()
+	if s.Keys.Credentials != nil {
+		due.renew = due.renew || s.holderLostAccess(holders)
+		stale, missing := s.daemonDifference(wraps)
+		due.daemons = len(stale)+len(missing) > 0
+	}
+	for _, name := range s.openEnvelopes() {
+		slot, found := s.Envelopes[name].Find(envelope.OwnerSlot, string(owner))
+		due.rewrap = due.rewrap || !found || !slices.Contains(wraps, wrapDigest(name, slot))
+	}
+	due.loose = slices.ContainsFunc(s.Rows, s.isLoose)
+	return due
+}
+
+func (s *State) isLoose(row adf.Row) bool { return IsPlain(row) && s.Keys.holdsKeyOf(s.homeOf(row.Purpose)) }
+
+// holderLostAccess also sees a slot that another program removed without changing the key.
+func (s *State) holderLostAccess(holders []string) bool {
+	trusted, _ := s.Install.Settings.DaemonKeys() // a bad list is reported on writing
+	return slices.ContainsFunc(holders, func(holder string) bool {
+		if strings.HasPrefix(holder, passwordGuest) {
+			return !s.Envelopes[envelope.Credentials].HasPassword()
+		}
+		_, isTrusted := trusted[holder]
+		return s.Install.Settings.Daemons[holder].Revoked && !isTrusted
+	})
+}
+
+// CatchUp does the upkeep that is due. Every change to an accepted file starts with it.
+func (e *Edit) CatchUp() error {
+	// Slots count too: a file being accepted has no receipt to list its holders.
+	due := e.dues(e.previous.Wraps, slices.Concat(e.previous.Holders, e.guests()))
+	if loose := e.SecretNames(e.isLoose); len(loose) > 0 {
+		e.Tx.Scrub()
+		e.Log("secrets_sealed", "", "Sealed %s that another program had stored unprotected", text.Count(len(loose), "secret"))
+	}
+	if due.loose {
+		e.Tx.Scrub()
+		e.SealLoose()
+	}
+	switch {
+	case due.renew && !e.Locked():
+		if err := e.RenewAfterLoss(); err != nil {
+			return err
+		}
+		e.Log("data_key_replaced", "", "Replaced the data keys, because someone who had them has lost access")
+	case due.rewrap:
+		if err := e.Rewrap(); err != nil {
+			return err
+		}
+		e.Log("rewrapped", "", "Sealed the keys again for your phrase and this computer")
+	}
+	if err := e.reconcileDaemons(false); err != nil {
+		return err
+	}
+	switch {
+	case due.newDID:
+		e.Log("rekeyed", string(e.DID), "Gave the agent a new identity, because your phrase was replaced")
+		return e.NewDID()
+	case due.reattest:
+		e.Log("owner_changed", string(e.Install.OwnerDID), "Moved the agent to your new identity")
+		return e.Attest()
+	case e.borrowed:
+		return e.attestOperator(time.Now())
+	}
+	return nil
+}
+
+// RenewAfterLoss is RenewKeys for when someone has lost access, who may have seen the secrets.
+func (e *Edit) RenewAfterLoss() error {
+	if e.Keys.Credentials != nil {
+		e.Report.ChangeUpstream = e.SecretNames(nil)
+	}
+	if password, _ := e.Losses(); password {
+		e.Note("The share password of %s no longer opens it.", e.FileName())
+	}
+	// Another program may have removed the slot, and left it in a free page.
+	e.Tx.Scrub()
+	return e.RenewKeys()
+}
+
+// daemonDifference lists the daemon slots to remove and to make. Only keys that
+// this install has trusted are removed, so two computers do not undo each other.
+func (s *State) daemonDifference(wraps []string) (stale []string, missing map[string]identity.Recipient) {
+	missing, err := s.Install.Settings.DaemonKeys()
+	if err != nil {
+		return nil, nil // reported by the commands that write the list, and by any new data key
+	}
+	trusted := maps.Clone(missing)
+	for _, slot := range s.Envelopes[envelope.Credentials].Select(envelope.Slot.IsDaemon) {
+		_, isTrusted := trusted[slot.Label()]
+		if _, wasTrusted := s.Install.Settings.Daemons[slot.Label()]; wasTrusted && !isTrusted {
+			stale = append(stale, slot.Label())
+		}
+		if slices.Contains(wraps, wrapDigest(envelope.Credentials, slot)) {
+			delete(missing, slot.Label())
+		}
+	}
+	return stale, missing
+}
+
+func (e *Edit) reconcileDaemons(keyIsNew bool) error {
+	if e.Keys.Credentials == nil {
+		return nil
+	}
+	wraps := e.previous.Wraps
+	if keyIsNew {
+		wraps = nil
+	}
+	stale, missing := e.daemonDifference(wraps)
+	e.removeSlots(envelope.Credentials, func(slot envelope.Slot) bool { return slot.IsDaemon() && slices.Contains(stale, slot.Label()) })
+	if len(missing) == 0 {
+		return nil
+	}
+	if err := e.Install.RecordDaemons(); err != nil {
+		return err
+	}
+	for _, label := range slices.Sorted(maps.Keys(missing)) {
+		if _, had := e.Envelopes[envelope.Credentials].Find(envelope.RuntimeSlot, label); !had {
+			e.logDaemonSlot("added", label)
+		}
+		if err := e.wrapVouched(envelope.Credentials, envelope.RuntimeSlot, label, missing[label]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Edit) removeSlots(name envelope.Name, match func(envelope.Slot) bool) {
+	for _, slot := range e.Envelopes[name].Select(match) {
+		if slot.IsDaemon() {
+			e.logDaemonSlot("removed", slot.Label())
+		}
+	}
+	e.Envelopes[name].Remove(match)
+}
+
+// logDaemonSlot writes the row that ADF Studio does.
+func (e *Edit) logDaemonSlot(verb, label string) {
+	e.Tx.Log(adf.LogEntry{Origin: "identity", Event: "daemon_slot", Message: "Trusted-daemon credentials slot " + verb + ": " + label})
+}

@@ -1,0 +1,250 @@
+package custody
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"keyward/backend/adf"
+	"keyward/backend/envelope"
+	"keyward/backend/fault"
+	"keyward/backend/reach"
+	"keyward/backend/receipt"
+)
+
+// The kinds of guest slot, as their ids in a receipt begin. A daemon's id is its label.
+const (
+	passwordGuest = "password:"
+	foreignGuest  = "foreign:"
+)
+
+// FileName is the last part of the path.
+func (s *State) FileName() string { return filepath.Base(s.Path) }
+
+// RequireReviewed fails if NeedsReview.
+func (s *State) RequireReviewed() error {
+	if !s.NeedsReview() {
+		return nil
+	}
+	reason, verb := "has not been reviewed", "accept"
+	if len(s.Changes) > 0 {
+		reason = "has changed since you approved it"
+	}
+	if s.NeedsClaim() {
+		verb = "claim"
+	}
+	return fault.New(fault.NeedsReview, "%s %s", s.FileName(), reason).
+		WithHint("See what it can do with `keyward inspect`, then `keyward %s` it.", verb)
+}
+
+// Token names all that a review shows. Conversation and logs are not part of it.
+func (s *State) Token() string {
+	digest := sha256.New()
+	// Encoding into a hash cannot fail for these types.
+	_ = json.NewEncoder(digest).Encode([]any{s.Scenario, s.Meta, s.Config, s.Rows, s.Certificates, s.Receipt, s.Triggers, s.Timers, s.Code})
+	return hex.EncodeToString(digest.Sum(nil))
+}
+
+// OlderCopy reports whether this install has seen a later state of the agent.
+func (s *State) OlderCopy() bool {
+	return s.Approval != nil && s.Known != nil && (s.Approval.Counter < s.Known.Counter || slices.Contains(s.Known.RetiredAt, s.Path))
+}
+
+// latest is the newest approval of this DID, from the file or from memory. It may be nil.
+func (s *State) latest() *receipt.Receipt {
+	if s.Known != nil && (s.Approval == nil || s.Approval.Counter < s.Known.Counter) {
+		if remembered, err := receipt.Parse(s.Known.Receipt); err == nil {
+			return remembered
+		}
+	}
+	return s.Approval
+}
+
+// leaked reports whether the agent was last approved under a phrase that others may have.
+func (s *State) leaked() (leaked, newDID bool) {
+	owner := s.Owner
+	if s.Approval != nil && s.Approval.Owner != s.Install.OwnerDID {
+		owner = s.Approval.Owner
+	}
+	former, _ := s.Install.FormerOwner(owner)
+	return former.Leaked, former.Leaked && former.NewAgentDIDs
+}
+
+// KeysLeaked reports whether the data keys must be replaced whatever the owner prefers.
+func (s *State) KeysLeaked() bool {
+	if s.Install == nil {
+		return false
+	}
+	leaked, _ := s.leaked()
+	return leaked
+}
+
+// KeysVouched reports whether the owner's latest approval names the keys in use.
+func (s *State) KeysVouched() bool {
+	latest := s.latest()
+	return s.Yours() && latest != nil && !s.KeysLeaked() && !s.keysDiffer(latest)
+}
+
+func (s *State) keysDiffer(approved *receipt.Receipt) bool {
+	current := s.fingerprints()
+	if s.Locked() && s.Keys.Lock == nil {
+		return approved.Keys.Lock == "" // which lock it is shows once its password is given
+	}
+	return current != approved.Keys
+}
+
+func (s *State) findChanges() error {
+	s.Changes = nil
+	if s.Install == nil {
+		return nil
+	}
+	approved := s.latest()
+	if approved == nil {
+		return s.findChangesUnderSameID()
+	}
+	if s.OlderCopy() {
+		s.change(reach.High, "Is an older copy: you have changed this agent since")
+	}
+	s.Changes = append(s.Changes, s.Reach.Beyond(approved.Reach, func(name string) bool {
+		_, existed := approved.Sealed[name]
+		return !existed
+	})...)
+	switch {
+	case !s.Yours():
+		s.change(reach.High, "No longer proves that you own it")
+	case s.Approval == nil && s.KeysLeaked():
+		s.change(reach.High, "Was approved with the phrase that you replaced, and not on this computer")
+	case s.keysDiffer(approved):
+		s.change(reach.High, "Its secrets are sealed under a different key than the one that you approved")
+	}
+	s.findNewGuests(approved)
+	if !s.OlderCopy() {
+		s.findMovedValues(approved)
+	}
+	reach.Rank(s.Changes)
+	return nil
+}
+
+// findChangesUnderSameID compares a file with the accepted agent whose config id it has.
+func (s *State) findChangesUnderSameID() error {
+	known, err := s.Install.Profile.KnownByID(s.ID())
+	if err != nil || known == nil {
+		return err
+	}
+	if s.Yours() {
+		s.change(reach.Medium, "Has a different identity than when you approved %s", known.Name)
+	} else {
+		s.change(reach.High, "Has the id of your agent %s, but a different owner or identity", known.Name)
+	}
+	if approved, err := receipt.Parse(known.Receipt); err == nil {
+		s.Changes = append(s.Changes, s.Reach.Beyond(approved.Reach, func(string) bool { return false })...)
+	}
+	reach.Rank(s.Changes)
+	return nil
+}
+
+func (s *State) change(severity reach.Severity, format string, args ...any) {
+	s.Changes = append(s.Changes, reach.Found(severity, format, args...))
+}
+
+// guests are the ids of the slots that are not the owner's own.
+func (s *State) guests() []string {
+	var guests []string
+	for _, name := range envelope.Names() {
+		for _, slot := range s.Envelopes[name].Slots() {
+			switch {
+			case slot.IsPassword():
+				guests = append(guests, passwordGuest+reach.Digest(slot.Canonical()))
+			case slot.IsDaemon() && name == envelope.Credentials:
+				// By label, as ADF Studio wraps a daemon's slot afresh at every unlock.
+				guests = append(guests, slot.Label())
+			case !s.ownSlot(slot):
+				guests = append(guests, foreignGuest+reach.Digest(slot.Canonical()))
+			}
+		}
+	}
+	return guests
+}
+
+// ownSlot reports whether a slot is for the owner or one of the owner's
+// installs. ADF Studio adds its slot without a receipt, and to both envelopes;
+// nobody who was only lent the credentials has a reason to.
+func (s *State) ownSlot(slot envelope.Slot) bool {
+	if slot.Type() == envelope.OwnerSlot {
+		return s.isOwnerLabel(slot.Label())
+	}
+	_, onIdentity := s.Envelopes[envelope.Identity].Find(envelope.RuntimeSlot, slot.Label())
+	return slot.Type() == envelope.RuntimeSlot && !slot.IsDaemon() && onIdentity
+}
+
+func (s *State) findNewGuests(approved *receipt.Receipt) {
+	trusted, _ := s.Install.Settings.DaemonKeys() // a bad list trusts nobody here, and is reported on writing
+	for _, guest := range s.guests() {
+		_, isTrusted := trusted[guest]
+		switch {
+		case isTrusted || slices.Contains(approved.Guests, guest):
+		case strings.HasPrefix(guest, passwordGuest):
+			s.change(reach.High, "Has a new share password that opens its secrets")
+		case strings.HasPrefix(guest, foreignGuest):
+			s.change(reach.High, "Has a new slot for a key that is not yours")
+		default:
+			s.change(reach.High, "Has a new slot that lets %s open its secrets", guest)
+		}
+	}
+}
+
+// sealedDigests name each value by its ciphertext. A plain value gets no
+// digest, since one could be guessed against.
+func (s *State) sealedDigests() map[string]string {
+	digests := map[string]string{}
+	for _, row := range s.Rows {
+		if IsSecret(row.Purpose) || row.Purpose == privateKeyRow {
+			digests[row.Purpose] = digestOf(row)
+		}
+	}
+	return digests
+}
+
+func digestOf(row adf.Row) string {
+	switch {
+	case IsPlain(row):
+		return ""
+	case row.Algorithm == underLock: // where the IV ends and the value begins is not signed
+		return reach.Digest(slices.Concat(row.Salt, row.Value))
+	default:
+		return reach.Digest(row.Value)
+	}
+}
+
+// findMovedValues makes up for the format, which does not bind a value to its name.
+func (s *State) findMovedValues(approved *receipt.Receipt) {
+	var formerName map[string]string
+	for _, row := range s.Secrets() {
+		digest := digestOf(row)
+		if digest == "" || digest == approved.Sealed[row.Purpose] {
+			continue
+		}
+		if formerName == nil {
+			formerName = map[string]string{}
+			for name, digest := range approved.Sealed {
+				formerName[digest] = name
+			}
+		}
+		if from, moved := formerName[digest]; moved {
+			s.change(reach.High, "The value of %s now stands under the name %s", from, row.Purpose)
+		} else if slices.Contains(approved.Retired, digest) {
+			s.change(reach.High, "A value that you replaced or deleted is back, as %s", row.Purpose)
+		}
+	}
+}
+
+// InstructionsChanged reports whether the instructions differ from those last approved. That does not block.
+func (s *State) InstructionsChanged() bool {
+	latest := s.latest()
+	return latest != nil && latest.Instructions != s.instructionsDigest()
+}
+
+func (s *State) instructionsDigest() string { return reach.Digest(s.Config.Get("instructions").Canonical()) }

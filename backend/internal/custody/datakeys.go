@@ -1,0 +1,222 @@
+package custody
+
+import (
+	"slices"
+
+	"keyward/backend/adf"
+	"keyward/backend/envelope"
+	"keyward/backend/fault"
+	"keyward/backend/identity"
+	"keyward/backend/secret"
+	"keyward/backend/text"
+)
+
+// RenewKeys puts everything that is open under fresh data keys, in envelopes
+// made where there were none. Only the owner, this install and trusted daemons
+// get slots again. A closed credentials envelope is left as it is.
+func (e *Edit) RenewKeys() error {
+	names := []envelope.Name{envelope.Identity}
+	if e.Keys.Credentials != nil || e.Envelopes[envelope.Credentials] == nil {
+		names = append(names, envelope.Credentials)
+	}
+	return e.renew(names...)
+}
+
+// RenewIdentityKey is RenewKeys for the identity envelope alone.
+func (e *Edit) RenewIdentityKey() error { return e.renew(envelope.Identity) }
+
+// AddMissingEnvelopes makes those that the file lacks, and keeps the keys of the others.
+func (e *Edit) AddMissingEnvelopes() error {
+	missing := slices.DeleteFunc(envelope.Names(), func(name envelope.Name) bool { return e.Envelopes[name] != nil })
+	if len(missing) == 0 {
+		return nil
+	}
+	return e.renew(missing...)
+}
+
+func (e *Edit) renew(names ...envelope.Name) error {
+	if err := e.Tx.RequireAlone(); err != nil {
+		return err
+	}
+	trusted, err := e.Install.Settings.DaemonKeys()
+	if err != nil {
+		return err
+	}
+	old := e.Keys
+	for _, name := range names {
+		if e.Envelopes[name] == nil {
+			e.Envelopes[name] = envelope.NewDescriptor(name)
+		}
+		*e.Keys.of(name) = envelope.NewDataKey()
+		// Slots of unknown types are kept, though the key in them opens nothing now.
+		e.removeSlots(name, func(slot envelope.Slot) bool { return !slot.IsUnknown() && !e.survivesRenewal(name, slot, trusted) })
+		if err := e.wrapOwn(name, true, true); err != nil {
+			return err
+		}
+	}
+	e.reseal(old)
+	if slices.Contains(names, envelope.Credentials) {
+		return e.reconcileDaemons(true)
+	}
+	return nil
+}
+
+func (s *State) survivesRenewal(name envelope.Name, slot envelope.Slot, trusted map[string]identity.Recipient) bool {
+	_, isTrusted := trusted[slot.Label()]
+	return slot.Is(envelope.OwnerSlot, string(s.Install.OwnerDID)) || slot.Is(envelope.RuntimeSlot, string(s.Install.RuntimeDID)) ||
+		(name == envelope.Credentials && slot.IsDaemon() && isTrusted)
+}
+
+// Losses says who could no longer open the credentials after RenewKeys.
+// The owner's other computers are not among them: they come back through the phrase.
+func (s *State) Losses() (password bool, others []string) {
+	if s.Install == nil || s.Keys.Credentials == nil {
+		return false, nil
+	}
+	trusted, _ := s.Install.Settings.DaemonKeys() // a bad list is reported on writing
+	for _, slot := range s.Envelopes[envelope.Credentials].Slots() {
+		switch {
+		case slot.IsPassword():
+			password = true
+		case slot.IsUnknown():
+			others = append(others, "a key of the kind "+string(slot.Type()))
+		case !s.ownSlot(slot) && !s.survivesRenewal(envelope.Credentials, slot, trusted):
+			others = append(others, slot.Label())
+		}
+	}
+	return password, others
+}
+
+// NewKeyCosts words Losses for a person who is about to agree to them.
+func (s *State) NewKeyCosts() []string {
+	costs := []string{}
+	password, others := s.Losses()
+	if password {
+		costs = append(costs, "The share password will stop working.")
+	}
+	for _, other := range others {
+		costs = append(costs, "The slot for "+text.Shorten(other, 100)+" will stop working.")
+	}
+	return costs
+}
+
+func (s *State) isOwnerLabel(label string) bool {
+	if s.Install == nil {
+		return false
+	}
+	_, former := s.Install.FormerOwner(identity.DID(label))
+	return former || identity.DID(label) == s.Install.OwnerDID
+}
+
+// wrapOwn makes the owner's slot, this install's, or both, in an open envelope.
+func (e *Edit) wrapOwn(name envelope.Name, forOwner, forInstall bool) error {
+	if forOwner {
+		owner, err := e.Install.Contact()
+		if err != nil {
+			return err
+		}
+		e.Envelopes[name].Remove(func(slot envelope.Slot) bool {
+			return slot.Type() == envelope.OwnerSlot && e.isOwnerLabel(slot.Label()) && slot.Label() != string(owner.DID)
+		})
+		if err := e.wrapVouched(name, envelope.OwnerSlot, string(owner.DID), owner.Key); err != nil {
+			return err
+		}
+	}
+	if !forInstall {
+		return nil
+	}
+	runtime, err := e.Install.Runtime()
+	if err != nil {
+		return err
+	}
+	_, err = e.Envelopes[name].Wrap(*e.Keys.of(name), envelope.RuntimeSlot, string(e.Install.RuntimeDID), runtime.Encryption.Recipient())
+	return err
+}
+
+// wrapVouched is for a slot that this install cannot test by opening it.
+func (e *Edit) wrapVouched(name envelope.Name, slotType envelope.SlotType, label string, recipient identity.Recipient) error {
+	slot, err := e.Envelopes[name].Wrap(*e.Keys.of(name), slotType, label, recipient)
+	if err == nil {
+		e.previous.Wraps = append(slices.Clip(e.previous.Wraps), wrapDigest(name, slot))
+	}
+	return err
+}
+
+// Rewrap makes the owner's slot and this install's again in every open envelope.
+func (e *Edit) Rewrap() error {
+	for _, name := range e.openEnvelopes() {
+		if err := e.wrapOwn(name, true, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *State) openEnvelopes() []envelope.Name {
+	return slices.DeleteFunc(envelope.Names(), func(name envelope.Name) bool { return *s.Keys.of(name) == nil })
+}
+
+// reseal moves every row that the old keys open to where it now belongs.
+// A row that they do not open is carried along as it is.
+func (e *Edit) reseal(old Keyring) {
+	for _, row := range slices.Clone(e.Rows) {
+		if describesKeys(row.Purpose) || (row.Algorithm == e.homeOf(row.Purpose) && old.sameKey(e.Keys, row.Algorithm)) {
+			continue
+		}
+		if value, opens := old.Open(row); opens {
+			e.seal(row.Purpose, value)
+		} else if row.Purpose == publicKeyRow {
+			e.putPublicKey()
+		}
+	}
+}
+
+// SealLoose seals plain rows, and takes a password off a file that has envelopes.
+func (e *Edit) SealLoose() { e.reseal(e.Keys) }
+
+func (e *Edit) putPublicKey() {
+	if public, err := e.DID.SPKI(); err == nil {
+		e.seal(publicKeyRow, public)
+	}
+}
+
+// PutSecret seals a value, or fails if its envelope is closed.
+func (e *Edit) PutSecret(name string, value secret.Text) error {
+	if !e.seal(name, []byte(value.Reveal())) {
+		return e.ClosedError()
+	}
+	return nil
+}
+
+// ClosedError explains why the secrets are not open.
+func (s *State) ClosedError() error {
+	switch {
+	case s.Locked():
+		return s.needLockPassword()
+	case s.EnvelopeState(envelope.Credentials) == envelope.Locked:
+		return fault.New(fault.Locked, "the secrets of %s are still locked with the share password", s.FileName()).
+			WithHint("Enter it in the agent's Identity tab, or with `keyward unlock`.")
+	case s.NeedsLockPassword():
+		return s.needLockPassword()
+	default:
+		return fault.New(fault.Locked, "no key of yours opens the secrets of %s", s.FileName()).
+			WithHint("If the agent is yours, import the phrase that it was made with.")
+	}
+}
+
+// Detach leaves a copy with only the owner's and this install's slots, under
+// fresh keys, and with only the secrets that keep selects.
+func (e *Edit) Detach(keep func(name string) bool) error {
+	e.Rows = slices.DeleteFunc(e.Rows, func(row adf.Row) bool {
+		_, opens := e.Keys.Open(row)
+		return IsSecret(row.Purpose) && (!opens || !keep(row.Purpose))
+	})
+	old := e.Keys
+	for _, name := range envelope.Names() {
+		e.Envelopes[name], *e.Keys.of(name) = envelope.NewDescriptor(name), envelope.NewDataKey()
+	}
+	e.reseal(old)
+	e.DeleteRow(lockSaltRow)
+	e.LeaveWithoutReceipt()
+	return e.Rewrap()
+}

@@ -1,0 +1,235 @@
+// Package custody is the core that claim, agent and fleet share: it judges a
+// file against this install (State) and changes its keys (Edit). It is internal
+// so that no front end can write to a file that has not passed review.
+package custody
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"keyward/backend/adf"
+	"keyward/backend/attest"
+	"keyward/backend/envelope"
+	"keyward/backend/fault"
+	"keyward/backend/identity"
+	"keyward/backend/profile"
+	"keyward/backend/reach"
+	"keyward/backend/receipt"
+)
+
+// Scenario says whose a file is.
+type Scenario string
+
+// The scenarios.
+const (
+	Mine       Scenario = "mine"       // provably the owner's, last stamped by this install
+	Recognized Scenario = "recognized" // provably the owner's, from another install
+	Foreign    Scenario = "foreign"    // anyone else's, or not provably the owner's
+	Unclaimed  Scenario = "unclaimed"  // no DID or no signing key
+)
+
+// State is a file as this install sees it.
+type State struct {
+	*adf.Snapshot
+	// Path is absolute, with links followed.
+	Path string
+	// Install is nil for a profile with no identity, to which every file is a stranger's.
+	Install *profile.Install
+
+	DID identity.DID
+	// Owner is who the file says owns it; OwnerVerified, whether a certificate proves it.
+	Owner         identity.DID
+	OwnerVerified bool
+	Scenario      Scenario
+	Envelopes     map[envelope.Name]*envelope.Descriptor
+	// Approval is the file's receipt, if the owner stands behind it.
+	Approval *receipt.Receipt
+	Known    *profile.Known
+
+	// The rest is set by Unlock.
+	Keys  Keyring
+	Reach reach.Reach
+	// Changes are what no receipt covers.
+	Changes []reach.Finding
+	// KeysBroken is set if the signing key does not open, or is not the DID's.
+	KeysBroken bool
+	// borrowed is set if an envelope opened, but not by this install's own slot.
+	borrowed bool
+}
+
+// Read surveys a file without unlocking or changing it.
+func Read(install *profile.Install, path string) (*State, error) {
+	var state *State
+	err := View(install, path, func(resolved string, reader *adf.Reader) error {
+		snapshot, err := reader.Snapshot()
+		if err == nil {
+			state, err = survey(install, resolved, snapshot)
+		}
+		return err
+	})
+	return state, err
+}
+
+// View is adf.View, kept apart from this profile's writers.
+func View(install *profile.Install, path string, read func(resolved string, reader *adf.Reader) error) error {
+	resolved, err := adf.Resolve(path)
+	if err != nil {
+		return err
+	}
+	if install != nil {
+		// A read-only profile has no writers to wait for.
+		if unlock, err := install.Profile.LockAgent(resolved, false); err == nil {
+			defer unlock()
+		}
+	}
+	return adf.View(resolved, func(reader *adf.Reader) error { return read(resolved, reader) })
+}
+
+// survey works out all that needs no private key.
+func survey(install *profile.Install, path string, snapshot *adf.Snapshot) (*State, error) {
+	s := &State{Snapshot: snapshot, Path: path, Install: install, Envelopes: map[envelope.Name]*envelope.Descriptor{}}
+	for _, name := range envelope.Names() {
+		if row, found := s.Row(envelopePrefix + string(name)); found {
+			descriptor, err := envelope.ParseDescriptor(name, row.Value)
+			if err != nil {
+				return nil, err
+			}
+			s.Envelopes[name] = descriptor
+		}
+	}
+	s.DID, s.Owner = identity.DID(s.Meta[adf.MetaDID]), identity.DID(s.Meta[adf.MetaOwnerDID])
+	if err := s.checkDID(); err != nil {
+		return nil, err
+	}
+	if _, hasKey := s.Row(privateKeyRow); s.DID == "" || !hasKey {
+		s.Scenario = Unclaimed
+		return s, nil
+	}
+	if install != nil {
+		var err error
+		if s.Known, err = install.Profile.Known(s.DID); err != nil {
+			return nil, err
+		}
+	}
+	s.findOwner()
+	switch stamp := identity.DID(s.Meta[adf.MetaRuntimeDID]); {
+	case !s.OwnerVerified || !s.trusts(s.Owner):
+		s.Scenario = Foreign
+		return s, nil
+	case stamp == "" || stamp == install.RuntimeDID:
+		s.Scenario = Mine
+	default:
+		s.Scenario = Recognized
+	}
+	s.Approval = receipt.Verify(s.Receipt, s.DID, s.trustsReceiptOf, time.Now())
+	return s, nil
+}
+
+func (s *State) checkDID() error {
+	if s.DID == "" {
+		return nil
+	}
+	const hint = "The file is damaged or forged. Ask its sender for another copy."
+	public, err := s.DID.SPKI()
+	if err != nil {
+		return fault.New(fault.Refused, "the agent's DID cannot be used: %w", err).WithHint(hint)
+	}
+	if row, found := s.Row(publicKeyRow); found && IsPlain(row) && !bytes.Equal(row.Value, public) {
+		return fault.New(fault.Refused, "the agent's public key does not match its DID").WithHint(hint)
+	}
+	return nil
+}
+
+// trusts reports whether a DID is the owner's. A former one counts only for an
+// agent already known here, since someone else may have its phrase by now.
+func (s *State) trusts(owner identity.DID) bool {
+	if s.Install == nil {
+		return false
+	}
+	_, former := s.Install.FormerOwner(owner)
+	return owner == s.Install.OwnerDID || (former && s.Known != nil)
+}
+
+// trustsReceiptOf is stricter after a leak: only the very receipt last seen here counts.
+func (s *State) trustsReceiptOf(owner identity.DID) bool {
+	former, _ := s.Install.FormerOwner(owner)
+	return s.trusts(owner) && (!former.Leaked || s.Known.Receipt == s.Receipt.Body)
+}
+
+// findOwner takes the first owner certificate that verifies, preferring the
+// owner's own, so that adding one cannot take an agent away.
+func (s *State) findOwner() {
+	const maxVerified = 16
+	var current, former, others []attest.Certificate
+	for _, certificate := range s.ParsedCertificates() {
+		switch issuer := certificate.Issuer(); {
+		case certificate.Role() != attest.Owner || certificate.Subject() != s.DID:
+		case !s.trusts(issuer):
+			others = append(others, certificate)
+		case issuer == s.Install.OwnerDID:
+			current = append(current, certificate)
+		default:
+			former = append(former, certificate)
+		}
+	}
+	candidates := slices.Concat(current, former, others)
+	for _, certificate := range candidates[:min(len(candidates), maxVerified)] {
+		if certificate.Proves(attest.Owner, s.DID, time.Now()) {
+			s.Owner, s.OwnerVerified = certificate.Issuer(), true
+			return
+		}
+	}
+}
+
+// ParsedCertificates are those that can be read, verified or not.
+func (s *State) ParsedCertificates() []attest.Certificate {
+	var certificates []attest.Certificate
+	for _, raw := range s.Certificates {
+		if certificate, err := attest.Parse(raw); err == nil {
+			certificates = append(certificates, certificate)
+		}
+	}
+	return certificates
+}
+
+// FormerDIDs are the agent's earlier DIDs, oldest first.
+func (s *State) FormerDIDs() []identity.DID {
+	former := []identity.DID{}
+	for _, did := range s.History() {
+		former = append(former, identity.DID(did))
+	}
+	return former
+}
+
+// Secrets are the rows that are not key material.
+func (s *State) Secrets() []adf.Row {
+	return slices.DeleteFunc(slices.Clone(s.Rows), func(row adf.Row) bool { return !IsSecret(row.Purpose) })
+}
+
+// SecretNames lists the secrets that match, or all of them if match is nil.
+func (s *State) SecretNames(match func(adf.Row) bool) []string {
+	names := []string{}
+	for _, row := range s.Rows {
+		if IsSecret(row.Purpose) && (match == nil || match(row)) {
+			names = append(names, row.Purpose)
+		}
+	}
+	return names
+}
+
+func (s *State) hasEnvelopes() bool { return len(s.Envelopes) > 0 }
+
+// EnvelopeState is how an envelope looks after Unlock.
+func (s *State) EnvelopeState(name envelope.Name) envelope.State {
+	return s.Envelopes[name].State(*s.Keys.of(name))
+}
+
+// Yours reports whether the file is provably the owner's.
+func (s *State) Yours() bool { return s.Scenario == Mine || s.Scenario == Recognized }
+
+// NeedsClaim reports whether the agent can only be used under a new DID.
+func (s *State) NeedsClaim() bool { return !s.Yours() || s.KeysBroken }
+
+// NeedsReview reports whether the file must be accepted or claimed before any use.
+func (s *State) NeedsReview() bool { return s.Approval == nil || s.KeysBroken || len(s.Changes) > 0 }

@@ -1,0 +1,111 @@
+package keystore
+
+import (
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/zalando/go-keyring"
+
+	"keyward/backend/fault"
+	"keyward/backend/secret"
+)
+
+const (
+	keychainService = "Keyward"
+	// keychainDeadline bounds each call: an unanswered prompt blocks for ever.
+	keychainDeadline = 5 * time.Second
+)
+
+// SystemKeychain is the operating system's store, as go-keyring presents it.
+type SystemKeychain interface {
+	// Probe fails if the computer has no keychain. It never prompts and starts nothing.
+	Probe() error
+	// Get returns keyring.ErrNotFound only if the keychain is open and has no such item.
+	Get(account string) (string, error)
+	Set(account, value string) error
+	Delete(account string) error
+}
+
+type osKeychain struct{}
+
+func (osKeychain) Get(account string) (string, error) { return keyring.Get(keychainService, account) }
+
+func (osKeychain) Set(account, value string) error {
+	return keyring.Set(keychainService, account, value)
+}
+
+func (osKeychain) Delete(account string) error { return keyring.Delete(keychainService, account) }
+
+type keychainStore struct {
+	system  SystemKeychain
+	reached atomic.Bool
+}
+
+// reach comes before any call, because go-keyring would start a bus where there is none.
+func (s *keychainStore) reach() error {
+	if s.reached.Load() {
+		return nil
+	}
+	_, err := withDeadline(func() (string, error) { return "", s.system.Probe() })
+	if err != nil && !fault.Is(err, fault.KeyStoreSlow) {
+		return fault.New(fault.Locked, "the system keychain cannot be reached: %w", err).WithCode(fault.KeyStoreUnavailable).
+			WithHint("Run Keyward in the desktop session that has the keychain. %s", lostStoreHint)
+	}
+	s.reached.Store(err == nil)
+	return err
+}
+
+func (s *keychainStore) call(call func() (string, error)) (string, error) {
+	if err := s.reach(); err != nil {
+		return "", err
+	}
+	value, err := withDeadline(call)
+	switch {
+	case err == nil || fault.Is(err, fault.KeyStoreSlow):
+		return value, err
+	case errors.Is(err, keyring.ErrNotFound):
+		return "", missing(Keychain.Describe())
+	default:
+		return "", fault.New(fault.Locked, "the system keychain is locked, or denied access").WithCode(fault.KeyStoreLocked).
+			WithHint("Unlock it, allow Keyward to use it, and try again.")
+	}
+}
+
+func withDeadline(call func() (string, error)) (string, error) {
+	type answer struct {
+		value string
+		err   error
+	}
+	answered := make(chan answer, 1)
+	go func() {
+		value, err := call()
+		answered <- answer{value, err}
+	}()
+	select {
+	case got := <-answered:
+		return got.value, got.err
+	case <-time.After(keychainDeadline):
+		return "", fault.New(fault.Locked, "the system keychain did not answer within %s", keychainDeadline).WithCode(fault.KeyStoreSlow).
+			WithHint("Answer its prompt if there is one, and try again. A new profile can do without it: set %s or %s=file.",
+				MasterPasswordVariable, ChoiceVariable)
+	}
+}
+
+func (s *keychainStore) Get(item string) (secret.Text, error) {
+	value, err := s.call(func() (string, error) { return s.system.Get(item) })
+	return secret.Hide(value), err
+}
+
+func (s *keychainStore) Set(item string, value secret.Text) error {
+	_, err := s.call(func() (string, error) { return "", s.system.Set(item, value.Reveal()) })
+	return err
+}
+
+func (s *keychainStore) Delete(item string) error {
+	_, err := s.call(func() (string, error) { return "", s.system.Delete(item) })
+	if fault.Is(err, fault.KeyMissing) {
+		return nil
+	}
+	return err
+}

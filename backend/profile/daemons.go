@@ -1,0 +1,109 @@
+package profile
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"keyward/backend/envelope"
+	"keyward/backend/fault"
+	"keyward/backend/identity"
+)
+
+// DaemonRecord is a daemon key that this install trusts, or once did.
+type DaemonRecord struct {
+	Key  string `json:"key"`
+	Name string `json:"name,omitempty"`
+	// Revoked asks for a new data key in every agent that the daemon could open.
+	Revoked bool `json:"revoked,omitempty"`
+}
+
+// ParseDaemonKey reads a daemon's public key, as `keyward daemons key` prints it.
+func ParseDaemonKey(encoded string) (identity.Recipient, error) {
+	key, err := identity.ParseRecipient(encoded)
+	if err == nil {
+		err = key.Check()
+	}
+	if err != nil {
+		return key, fault.New(fault.Refused, "this is not a daemon's public key: %w", err).
+			WithHint("Copy the line in runtime-enc-key.pub, which `keyward daemons key` also prints.")
+	}
+	return key, nil
+}
+
+// DaemonKeys are the trusted keys by slot label.
+func (s Settings) DaemonKeys() (map[string]identity.Recipient, error) {
+	keys := map[string]identity.Recipient{}
+	for i, encoded := range s.TrustedDaemons {
+		key, err := identity.ParseRecipient(encoded)
+		if err != nil {
+			return nil, fault.New(fault.Refused, "entry %d of trustedDaemonEncKeys in settings.json is not a key: %w", i+1, err).
+				WithHint("Mend or remove that entry.")
+		}
+		keys[envelope.DaemonLabel(key)] = key
+	}
+	return keys, nil
+}
+
+// RecordDaemons notes keys that were added to the settings by hand, before they
+// get a slot, so that removing them by hand later removes the slot too.
+func (i *Install) RecordDaemons() error {
+	keys, err := i.Settings.DaemonKeys()
+	if err != nil {
+		return err
+	}
+	unrecorded := func(label string) bool {
+		record, found := i.Settings.Daemons[label]
+		return !found || record.Revoked
+	}
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(keys)), unrecorded) {
+		return nil
+	}
+	return i.Profile.UpdateSettings(func(settings *Settings) error {
+		keys, err := settings.DaemonKeys()
+		for _, key := range keys {
+			settings.recordDaemon(key, "", false)
+		}
+		return err
+	})
+}
+
+func (s *Settings) recordDaemon(key identity.Recipient, name string, revoked bool) {
+	if s.Daemons == nil {
+		s.Daemons = map[string]DaemonRecord{}
+	}
+	label := envelope.DaemonLabel(key)
+	if name == "" {
+		name = s.Daemons[label].Name
+	}
+	s.Daemons[label] = DaemonRecord{Key: key.String(), Name: name, Revoked: revoked}
+}
+
+// TrustDaemon lets a daemon open the credentials of every agent, as each is next opened.
+func (p *Profile) TrustDaemon(key identity.Recipient, name string) error {
+	if err := key.Check(); err != nil {
+		return fmt.Errorf("this key cannot be trusted: %w", err)
+	}
+	return p.UpdateSettings(func(settings *Settings) error {
+		settings.TrustedDaemons = append(slices.DeleteFunc(settings.TrustedDaemons, sameKey(key)), key.String())
+		settings.recordDaemon(key, name, false)
+		return nil
+	})
+}
+
+// RevokeDaemon takes a daemon's slots away as each agent is next opened, and
+// with them the data keys that it has seen, unless keepKeys is set.
+func (p *Profile) RevokeDaemon(key identity.Recipient, keepKeys bool) error {
+	return p.UpdateSettings(func(settings *Settings) error {
+		settings.TrustedDaemons = slices.DeleteFunc(settings.TrustedDaemons, sameKey(key))
+		settings.recordDaemon(key, "", !keepKeys)
+		return nil
+	})
+}
+
+func sameKey(key identity.Recipient) func(string) bool {
+	return func(encoded string) bool {
+		listed, err := identity.ParseRecipient(encoded)
+		return err == nil && listed == key
+	}
+}

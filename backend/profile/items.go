@@ -1,0 +1,156 @@
+package profile
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"keyward/backend/fault"
+	"keyward/backend/identity"
+	"keyward/backend/keystore"
+	"keyward/backend/secret"
+)
+
+// Runtime is an install's two random keys.
+type Runtime struct {
+	Signing    *identity.SigningKey
+	Encryption *identity.EncryptionKey
+}
+
+// NewRuntime makes both keys.
+func NewRuntime() *Runtime {
+	return &Runtime{Signing: identity.NewSigningKey(), Encryption: identity.NewEncryptionKey()}
+}
+
+type runtimeItem struct {
+	Signing    []byte `json:"signing_pkcs8"`
+	Encryption []byte `json:"encryption_pkcs8"`
+}
+
+func (r *Runtime) item() secret.Text {
+	encoded, _ := json.Marshal(runtimeItem{r.Signing.RevealPKCS8(), r.Encryption.RevealPKCS8()}) // bytes always encode
+	return secret.Hide(string(encoded))
+}
+
+func damagedItem() error {
+	return fault.New(fault.Locked, "a key in the key store is damaged, or is not this profile's").WithCode(fault.KeyMissing).
+		WithHint("Nothing was replaced. Restore it from your recovery phrase, in the window or with `keyward identity import`.")
+}
+
+// store is kept for the life of the process, since a master password is slow to stretch.
+func (p *Profile) store(choice keystore.Choice) keystore.Store {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	key := string(choice.Kind) + string(choice.Salt)
+	if p.stores[key] == nil {
+		p.stores[key] = p.Host.Open(choice, p.Path("keys"))
+	}
+	return p.stores[key]
+}
+
+// loadRuntime remembers what it has read: an item never changes under its name.
+func (p *Profile) loadRuntime(choice keystore.Choice, item string) (*Runtime, error) {
+	p.mu.Lock()
+	runtime := p.runtimes[item]
+	p.mu.Unlock()
+	if runtime != nil {
+		return runtime, nil
+	}
+	runtime, err := p.readRuntime(choice, item)
+	if err == nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.runtimes[item] = runtime
+	}
+	return runtime, err
+}
+
+func (p *Profile) readRuntime(choice keystore.Choice, item string) (*Runtime, error) {
+	stored, err := p.store(choice).Get(item)
+	if err != nil {
+		return nil, err
+	}
+	var keys runtimeItem
+	jsonErr := json.Unmarshal([]byte(stored.Reveal()), &keys)
+	signing, signingErr := identity.ParseSigningKey(keys.Signing)
+	encryption, encryptionErr := identity.ParseEncryptionKey(keys.Encryption)
+	if errors.Join(jsonErr, signingErr, encryptionErr) != nil {
+		return nil, damagedItem()
+	}
+	return &Runtime{Signing: signing, Encryption: encryption}, nil
+}
+
+func (p *Profile) loadPhrase(choice keystore.Choice, item string) (identity.Phrase, error) {
+	stored, err := p.store(choice).Get(item)
+	if err != nil {
+		return identity.Phrase{}, err
+	}
+	phrase, err := identity.ParsePhrase(stored)
+	if err != nil {
+		return phrase, damagedItem()
+	}
+	return phrase, nil
+}
+
+// itemWriter stores new items for one change of the settings.
+type itemWriter struct {
+	profile *Profile
+	written []StoredItem
+}
+
+// put stores a value under a new random name and reads it back. So no item is
+// ever overwritten, no two profiles share one, and the settings alone say which count.
+func (w *itemWriter) put(choice keystore.Choice, role string, value secret.Text) (string, error) {
+	store, item := w.profile.store(choice), role+"-"+strings.ToLower(rand.Text())
+	if err := store.Set(item, value); err != nil {
+		return "", err
+	}
+	w.written = append(w.written, StoredItem{choice, item})
+	stored, err := store.Get(item)
+	if err == nil && stored.Reveal() != value.Reveal() {
+		err = fault.New(fault.Failed, "%s did not keep the key that it was given", choice.Kind.Describe()).
+			WithHint("Nothing was changed. Choose another key store.")
+	}
+	return item, err
+}
+
+// changeIdentity updates the settings together with key-store items. New items
+// are written first and old ones deleted last, so a kill never loses a key in use.
+func (p *Profile) changeIdentity(change func(*Settings, *itemWriter) error) error {
+	items := &itemWriter{profile: p}
+	err := p.UpdateSettings(func(settings *Settings) error {
+		err := change(settings, items)
+		if err != nil {
+			for _, unused := range items.written {
+				_ = p.store(unused.KeyStore).Delete(unused.Item) // an orphan harms nothing
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return p.DeleteDiscarded()
+}
+
+func (i *Identity) discard(item string) {
+	if item != "" {
+		i.Discarded = append(i.Discarded, StoredItem{i.KeyStore, item})
+	}
+}
+
+// DeleteDiscarded deletes items that are no longer used. Those in a store that
+// cannot be reached stay on the list for next time.
+func (p *Profile) DeleteDiscarded() error {
+	if settings, err := p.Settings(); err != nil || settings.Identity == nil || len(settings.Identity.Discarded) == 0 {
+		return err
+	}
+	return p.UpdateSettings(func(settings *Settings) error {
+		settings.Identity.Discarded = slices.DeleteFunc(settings.Identity.Discarded, func(old StoredItem) bool {
+			return p.store(old.KeyStore).Delete(old.Item) == nil
+		})
+		return nil
+	})
+}

@@ -1,0 +1,113 @@
+package profile
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"keyward/backend/durable"
+	"keyward/backend/identity"
+)
+
+// Known is what this install remembers of an agent that it has seen accepted.
+// It is written lazily: losing it loses the warning about older copies, and no key.
+type Known struct {
+	DID      identity.DID `json:"did"`
+	OwnerDID identity.DID `json:"owner_did"`
+	Name     string       `json:"name"`
+	// Counter is the highest seen in a receipt, and Receipt is that receipt's body.
+	Counter int64  `json:"counter"`
+	Receipt string `json:"-"`
+	// Paths are the latest places where the agent was opened.
+	Paths []string `json:"paths"`
+	// RetiredAt are files that had this DID and were given another, or none.
+	RetiredAt []string `json:"retired_at,omitempty"`
+}
+
+// Known looks an agent up by DID. It is nil for one never seen.
+func (p *Profile) Known(did identity.DID) (*Known, error) {
+	return readKnown(p.Path("agents", fileName(string(did))))
+}
+
+// KnownByID finds the agent that was last accepted with a config id.
+func (p *Profile) KnownByID(id string) (*Known, error) {
+	did, err := os.ReadFile(p.Path("agent-ids", fileName(id)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p.Known(identity.DID(did))
+}
+
+// AllKnown lists every remembered agent.
+func (p *Profile) AllKnown() ([]Known, error) {
+	entries, err := os.ReadDir(p.Path("agents"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var all []Known
+	for _, entry := range entries {
+		known, err := readKnown(p.Path("agents", entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		if known != nil && entry.Name() == fileName(string(known.DID)) {
+			all = append(all, *known)
+		}
+	}
+	return all, nil
+}
+
+// A record is one line of JSON, then the receipt's body, which is seldom parsed.
+func readKnown(path string) (*Known, error) {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	header, receipt, _ := strings.Cut(string(content), "\n")
+	known := &Known{Receipt: receipt}
+	if whole := json.Unmarshal([]byte(header), known) == nil; !whole {
+		return nil, nil // cut short by a power failure; the next open writes it again
+	}
+	return known, nil
+}
+
+// Remember changes an agent's record, starting from an empty one if there is none.
+func (p *Profile) Remember(did identity.DID, change func(*Known)) error {
+	unlock, err := p.lock("agents", true)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	known, err := p.Known(did)
+	if err != nil {
+		return err
+	}
+	if known == nil {
+		known = &Known{DID: did}
+	}
+	change(known)
+	header, err := json.Marshal(known)
+	if err != nil {
+		return err
+	}
+	return p.WriteLazily([]byte(string(header)+"\n"+known.Receipt), "agents", fileName(string(did)))
+}
+
+// RememberID ties a config id to the agent that was accepted with it.
+func (p *Profile) RememberID(id string, did identity.DID) error {
+	return p.WriteLazily([]byte(did), "agent-ids", fileName(id))
+}
+
+// WriteLazily replaces a file in the profile that can be made again.
+func (p *Profile) WriteLazily(content []byte, parts ...string) error {
+	path := p.Path(parts...)
+	return inFolder(path, func() error { return durable.ReplaceLazily(path, content) })
+}

@@ -1,0 +1,119 @@
+// Package profile is this install: its settings, its keys and what it
+// remembers of agents. The window and the command line share one profile, so
+// everything here is safe across processes and is read afresh for each operation.
+//
+// Start with Open, then Profile.Install for the identity.
+package profile
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"keyward/backend/envelope"
+	"keyward/backend/fault"
+	"keyward/backend/keystore"
+)
+
+// HomeVariable names the profile folder.
+const HomeVariable = "KEYWARD_HOME"
+
+// Profile is a profile folder, which need not exist yet.
+type Profile struct {
+	// Home is the folder.
+	Home string
+	// Host is the environment and keychain.
+	Host keystore.Host
+	// Cost is what new passwords are stretched with.
+	Cost envelope.Cost
+
+	mu       sync.Mutex
+	stores   map[string]keystore.Store
+	runtimes map[string]*Runtime
+	parsed   parsedSettings
+}
+
+// Open finds the user's profile. It touches nothing.
+func Open() (*Profile, error) {
+	home := os.Getenv(HomeVariable)
+	if home == "" {
+		config, err := os.UserConfigDir()
+		if err != nil {
+			return nil, fault.New(fault.Failed, "cannot find a folder for the profile: %w", err).WithHint("Set %s to one.", HomeVariable)
+		}
+		home = filepath.Join(config, "keyward")
+	}
+	home, err := filepath.Abs(home)
+	return At(home, keystore.ThisHost()), err
+}
+
+// At is the profile in a given folder.
+func At(home string, host keystore.Host) *Profile {
+	return &Profile{
+		Home: home, Host: host, Cost: envelope.StandardCost(),
+		stores: map[string]keystore.Store{}, runtimes: map[string]*Runtime{},
+	}
+}
+
+// Path is the place of a file in the profile.
+func (p *Profile) Path(parts ...string) string {
+	return filepath.Join(append([]string{p.Home}, parts...)...)
+}
+
+// inFolder runs write, making the folder that it writes in if that is what it lacks.
+func inFolder(path string, write func() error) error {
+	if err := write(); !os.IsNotExist(err) {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return write()
+}
+
+// fileName turns any text into a name that is safe on every file system.
+func fileName(text string) string {
+	digest := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(digest[:16])
+}
+
+// LockAgent keeps this profile's other processes from writing an agent file
+// meanwhile, or also from reading it. Files share 256 locks, so hold only one.
+func (p *Profile) LockAgent(resolvedPath string, writing bool) (unlock func(), err error) {
+	return p.lock(fileName(resolvedPath)[:2], writing)
+}
+
+func (p *Profile) lock(name string, exclusive bool) (unlock func(), err error) {
+	const patience = 2 * time.Minute
+	path := p.Path("locks", name)
+	lock := flock.New(path)
+	try := lock.TryRLockContext
+	if exclusive {
+		try = lock.TryLockContext
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	err = inFolder(path, func() error {
+		_, err := try(ctx, 2*time.Millisecond)
+		return err
+	})
+	if ctx.Err() != nil && err != nil {
+		return nil, fault.New(fault.Failed, "another Keyward process has been busy for %s", patience).WithCode(fault.InUse).
+			WithHint("Wait for it to finish, and try again.")
+	}
+	if err != nil {
+		return nil, cannotWrite(p.Home, err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+func cannotWrite(home string, err error) error {
+	return fault.New(fault.Failed, "cannot write to the profile: %w", err).
+		WithHint("Check that %s is a folder that you can write to, on a disk with free space.", home)
+}

@@ -1,0 +1,95 @@
+// Package receipt is the owner's signed approval of one agent.
+//
+// An install signs with its runtime key and attaches that key's delegation, so
+// a receipt is trusted through the owner's DID and holds on all of the owner's
+// computers. Nothing here does I/O.
+package receipt
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+
+	"keyward/backend/adf"
+	"keyward/backend/attest"
+	"keyward/backend/identity"
+	"keyward/backend/reach"
+)
+
+// Version is the format of the body.
+const Version = 1
+
+// signingPrefix keeps a receipt's signature from passing for any other that the runtime key makes.
+const signingPrefix = "keyward-receipt-v1\n"
+
+// Receipt is the body of an approval.
+type Receipt struct {
+	Version int          `json:"v"`
+	Agent   identity.DID `json:"agent_did"`
+	Owner   identity.DID `json:"owner_did"`
+	// Counter grows with each change, so that an older copy can be told.
+	Counter  int64          `json:"counter"`
+	IssuedAt string         `json:"issued_at"`
+	Reach    reach.Approved `json:"reach"`
+	Keys     Fingerprints   `json:"data_keys"`
+	// Guests are the slots other than the owner's own.
+	Guests []string `json:"guest_slots,omitempty"`
+	// Holders are the guests that have had the current credentials key, even if their slot is gone.
+	Holders []string `json:"key_holders,omitempty"`
+	// Wraps are digests of the owner and daemon slots that Keyward made, and so knows to open.
+	Wraps []string `json:"wraps,omitempty"`
+	// Sealed has a digest of each sealed value by name, and an empty one for a plain value.
+	Sealed map[string]string `json:"sealed"`
+	// Retired are digests of the latest values replaced or deleted under the current keys.
+	Retired      []string `json:"retired,omitempty"`
+	Instructions string   `json:"instructions"`
+}
+
+// Fingerprints name the keys in use. An envelope that is absent or closed has none.
+type Fingerprints struct {
+	Identity    string `json:"identity,omitempty"`
+	Credentials string `json:"credentials,omitempty"`
+	Lock        string `json:"lock,omitempty"`
+}
+
+// Sign makes the stored form.
+func (r Receipt) Sign(runtime *identity.SigningKey, delegation string, now time.Time) (*adf.Receipt, error) {
+	r.Version, r.IssuedAt = Version, attest.Timestamp(now)
+	body, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	return &adf.Receipt{Body: string(body), Signature: runtime.Sign([]byte(signingPrefix + string(body))), Delegation: delegation}, nil
+}
+
+// Parse reads a body that is already trusted.
+func Parse(body string) (*Receipt, error) {
+	var receipt Receipt
+	if err := json.Unmarshal([]byte(body), &receipt); err != nil {
+		return nil, err
+	}
+	if receipt.Version != Version {
+		return nil, errors.New("the receipt is in an unknown format")
+	}
+	return &receipt, nil
+}
+
+// Verify returns a stored receipt if one of the trusted owners stands behind
+// it and it is about this agent. Otherwise it returns nil.
+func Verify(stored *adf.Receipt, agent identity.DID, trusted func(owner identity.DID) bool, now time.Time) *Receipt {
+	if stored == nil {
+		return nil
+	}
+	delegation, err := attest.Parse(stored.Delegation)
+	if err != nil || !trusted(delegation.Issuer()) || !delegation.Proves(attest.Runtime, delegation.Subject(), now) {
+		return nil
+	}
+	if !delegation.Subject().Verify([]byte(signingPrefix+stored.Body), stored.Signature) {
+		return nil
+	}
+	receipt, err := Parse(stored.Body)
+	if err != nil || receipt.Agent != agent || receipt.Owner != delegation.Issuer() {
+		return nil
+	}
+	return receipt
+}
