@@ -19,6 +19,9 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    staticcheck:
+      dot-import-whitelist:
+        - keyward/internal/testkit
   exclusions:
     presets:
       # Unchecked errors from Close, Flush, Remove and printing.

@@ -75,7 +75,9 @@ func (tx *Tx) write() error {
 	return nil
 }
 
-func (tx *Tx) exec(statement string, args ...any) error { return tx.reader.conn.exec(statement, args...) }
+func (tx *Tx) exec(statement string, args ...any) error {
+	return tx.reader.conn.exec(statement, args...)
+}
 
 func (tx *Tx) checkWhole() error {
 	if !tx.scrub {

@@ -100,7 +100,7 @@ func describe(state *custody.State) Inspection {
 		OwnerDID:     orNull(identity.DID(text.Shorten(string(state.Owner), 200))), OwnerVerified: state.OwnerVerified,
 		Scenario: string(state.Scenario), NeedsReview: state.NeedsReview(), NeedsClaim: state.NeedsClaim(), LocalLock: state.HasLock(),
 		Envelopes: Envelopes{state.EnvelopeState(envelope.Identity), state.EnvelopeState(envelope.Credentials)},
-		Secrets:   state.SecretNames(nil), Findings: listed(state.Reach.Findings()), Changes: listed(state.Changes),
+		Secrets:   state.SecretNames(nil), Findings: reach.Listed(state.Reach.Findings()), Changes: reach.Listed(state.Changes),
 		Schema: state.Schema, Notes: notes(state), InstructionsChanged: state.InstructionsChanged(), ReadOnly: !adf.Writable(state.Path),
 		NeedsLockPassword: state.NeedsLockPassword(), TakesSharePassword: awaitsSharePassword(state), MayKeepDID: mayKeepDID(state),
 		WillDrop: []string{}, NewKeyCosts: []string{}, Autostart: state.Config.Get("autostart").Truthy(), AuthorizedFiles: []string{},
@@ -125,16 +125,6 @@ func orNull(did identity.DID) *identity.DID {
 		return nil
 	}
 	return &did
-}
-
-// listed keeps a padded file from burying the review, or the screen, in findings.
-func listed(findings []reach.Finding) []reach.Finding {
-	const maxFindings = 500
-	if len(findings) <= maxFindings {
-		return append([]reach.Finding{}, findings...)
-	}
-	overflow := reach.Found(reach.High, "Declares %d more things than can be listed, which no honest agent needs", len(findings)-maxFindings)
-	return append([]reach.Finding{overflow}, findings[:maxFindings]...)
 }
 
 func awaitsSharePassword(state *custody.State) bool {

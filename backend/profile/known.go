@@ -31,6 +31,15 @@ func (p *Profile) Known(did identity.DID) (*Known, error) {
 	return readKnown(p.Path("agents", fileName(string(did))))
 }
 
+// KnownSince is when an agent's record last changed, in nanoseconds, or 0 if there is none.
+func (p *Profile) KnownSince(did identity.DID) int64 {
+	info, err := os.Stat(p.Path("agents", fileName(string(did))))
+	if err != nil {
+		return 0
+	}
+	return info.ModTime().UnixNano()
+}
+
 // KnownByID finds the agent that was last accepted with a config id.
 func (p *Profile) KnownByID(id string) (*Known, error) {
 	did, err := os.ReadFile(p.Path("agent-ids", fileName(id)))

@@ -6,7 +6,9 @@ import (
 	"keyward/backend/jsonv"
 )
 
-func (s *survey) guard(kind, subject string) { s.reach.guards = append(s.reach.guards, kind+":"+subject) }
+func (s *survey) guard(kind, subject string) {
+	s.reach.guards = append(s.reach.guards, kind+":"+subject)
+}
 
 // guards records what holds the agent back. Having fewer is wider.
 func (s *survey) guards() {

@@ -54,6 +54,16 @@ func Rank(findings []Finding) []Finding {
 	return findings
 }
 
+// Listed keeps a padded file from burying the review, or the screen, in findings.
+func Listed(findings []Finding) []Finding {
+	const maxFindings = 500
+	if len(findings) <= maxFindings {
+		return append([]Finding{}, findings...)
+	}
+	overflow := Found(High, "Declares %d more things than can be listed, which no honest agent needs", len(findings)-maxFindings)
+	return append([]Finding{overflow}, findings[:maxFindings]...)
+}
+
 // Digest names content in an id or a receipt.
 func Digest(content []byte) string {
 	digest := sha256.Sum256(content)

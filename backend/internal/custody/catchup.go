@@ -53,7 +53,9 @@ func (s *State) dues(wraps, holders []string) dues {
 	return due
 }
 
-func (s *State) isLoose(row adf.Row) bool { return IsPlain(row) && s.Keys.holdsKeyOf(s.homeOf(row.Purpose)) }
+func (s *State) isLoose(row adf.Row) bool {
+	return IsPlain(row) && s.Keys.holdsKeyOf(s.homeOf(row.Purpose))
+}
 
 // holderLostAccess also sees a slot that another program removed without changing the key.
 func (s *State) holderLostAccess(holders []string) bool {

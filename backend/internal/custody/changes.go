@@ -247,4 +247,6 @@ func (s *State) InstructionsChanged() bool {
 	return latest != nil && latest.Instructions != s.instructionsDigest()
 }
 
-func (s *State) instructionsDigest() string { return reach.Digest(s.Config.Get("instructions").Canonical()) }
+func (s *State) instructionsDigest() string {
+	return reach.Digest(s.Config.Get("instructions").Canonical())
+}

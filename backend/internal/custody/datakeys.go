@@ -22,8 +22,12 @@ func (e *Edit) RenewKeys() error {
 	return e.renew(names...)
 }
 
-// RenewIdentityKey is RenewKeys for the identity envelope alone.
-func (e *Edit) RenewIdentityKey() error { return e.renew(envelope.Identity) }
+// RenewIdentityKey is RenewKeys for the identity envelope alone. The owner's
+// other computers leave both envelopes, and come back to both through the phrase.
+func (e *Edit) RenewIdentityKey() error {
+	e.removeSlots(envelope.Credentials, func(slot envelope.Slot) bool { return e.HolderOf(slot) == OtherComputer })
+	return e.renew(envelope.Identity)
+}
 
 // AddMissingEnvelopes makes those that the file lacks, and keeps the keys of the others.
 func (e *Edit) AddMissingEnvelopes() error {

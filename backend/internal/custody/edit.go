@@ -36,7 +36,9 @@ type Report struct {
 }
 
 // NewReport is an empty report whose lists encode as [].
-func NewReport() Report { return Report{ChangeUpstream: []string{}, Dropped: []string{}, Notes: []string{}} }
+func NewReport() Report {
+	return Report{ChangeUpstream: []string{}, Dropped: []string{}, Notes: []string{}}
+}
 
 // Note adds a sentence to the report.
 func (e *Edit) Note(format string, args ...any) {
@@ -87,7 +89,9 @@ func (a Access) Export(source, target string, change func(*Edit) error) (*State,
 		err := change(e)
 		e.Path = target
 		return err
-	}, func(write func(*adf.Tx) error) (adf.Outcome, error) { return adf.Outcome{}, adf.Export(source, target, write) })
+	}, func(write func(*adf.Tx) error) (adf.Outcome, error) {
+		return adf.Outcome{}, adf.Export(source, target, write)
+	})
 }
 
 func (a Access) run(path string, change func(*Edit) error, transact func(func(*adf.Tx) error) (adf.Outcome, error)) (*State, Report, error) {

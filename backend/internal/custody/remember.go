@@ -9,17 +9,18 @@ import (
 
 const maxKnownPaths = 8
 
+// Remembered reports whether the profile knows this approval at this path.
+func (s *State) Remembered() bool {
+	return s.Approval != nil && s.Known != nil && s.Known.Receipt == s.Receipt.Body && slices.Contains(s.Known.Paths, s.Path)
+}
+
 // Remember notes an accepted agent in the profile, if anything about it is new.
 // A failure is let pass: the file is whole without this, and the next open tries again.
 func (s *State) Remember() {
-	if s.Approval == nil {
+	if s.Approval == nil || s.Remembered() {
 		return
 	}
-	known := s.Known
-	if known != nil && known.Receipt == s.Receipt.Body && slices.Contains(known.Paths, s.Path) {
-		return
-	}
-	home := s.Install.Profile
+	known, home := s.Known, s.Install.Profile
 	if known == nil {
 		_ = home.RememberID(s.ID(), s.DID)
 	}

@@ -218,6 +218,11 @@ func (s *State) SecretNames(match func(adf.Row) bool) []string {
 	return names
 }
 
+// HasPlainKeys reports whether anyone with the file can read a secret or the signing key.
+func (s *State) HasPlainKeys() bool {
+	return slices.ContainsFunc(s.Rows, func(row adf.Row) bool { return IsPlain(row) && (IsSecret(row.Purpose) || row.Purpose == privateKeyRow) })
+}
+
 func (s *State) hasEnvelopes() bool { return len(s.Envelopes) > 0 }
 
 // EnvelopeState is how an envelope looks after Unlock.

@@ -1,0 +1,149 @@
+// Package agent is what an owner does with an accepted agent.
+//
+// Start with Create or Open. An Agent holds no file open: it is the state last
+// read, and each change reads the file again inside its own transaction. It is
+// not safe for concurrent use, but any number of them may share a file.
+package agent
+
+import (
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"keyward/backend/envelope"
+	"keyward/backend/fault"
+	"keyward/backend/identity"
+	"keyward/backend/internal/custody"
+	"keyward/backend/profile"
+	"keyward/backend/secret"
+	"keyward/backend/text"
+)
+
+// Report is what a person should know after a change.
+type Report = custody.Report
+
+// Agent is a file that its owner has approved.
+type Agent struct {
+	state  *custody.State
+	report Report
+}
+
+// Create writes a new agent. An empty name stands for the file's.
+func Create(install *profile.Install, path, name string) (*Agent, error) {
+	const maxName = 200
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if name = strings.TrimSpace(name); name == "" {
+		name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	}
+	if !isPlainLine(name) || utf8.RuneCountInString(name) > maxName {
+		return nil, fault.New(fault.Refused, "the agent's name must be one line of 1 to %d visible characters", maxName).
+			WithHint("Choose another name.")
+	}
+	state, report, err := custody.Access{Install: install}.Create(path, name, func(e *custody.Edit) error {
+		if err := e.RenewKeys(); err != nil {
+			return err
+		}
+		e.ApproveInstructions()
+		e.Log("created", "", "Created the agent")
+		return e.NewDID()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Agent{state: state, report: report}, nil
+}
+
+func isPlainLine(s string) bool {
+	return s != "" && utf8.ValidString(s) && !strings.ContainsFunc(s, text.Unsafe)
+}
+
+// Open reads an agent, and finishes any upkeep that it is owed. It fails with
+// fault.NeedsReview for a file that is not approved, and only then with
+// fault.LockPasswordNeeded. install may be nil, and then approves of nothing.
+func Open(install *profile.Install, path string, lockPassword secret.Text) (*Agent, error) {
+	return open(install, path, func(state *custody.State) (*envelope.LockKey, error) { return state.OpenLock(lockPassword) })
+}
+
+// Reopen reads the file again, without asking again for its lock password.
+func (a *Agent) Reopen() (*Agent, error) {
+	install, err := a.state.Install.Profile.Install()
+	if err != nil {
+		return nil, err
+	}
+	return open(install, a.Path(), func(*custody.State) (*envelope.LockKey, error) { return a.state.Keys.Lock, nil })
+}
+
+func open(install *profile.Install, path string, lockKey func(*custody.State) (*envelope.LockKey, error)) (*Agent, error) {
+	state, err := readApproved(install, path)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := lockKey(state)
+	if err == nil && lock != nil {
+		err = state.Unlock(lock)
+	}
+	if err == nil {
+		err = state.RequireUsable(state.DID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	settled, report, err := state.Settle()
+	if err == nil {
+		return &Agent{state: settled, report: report}, nil
+	}
+	if fault.From(err).Kind == fault.NeedsReview || fault.Is(err, fault.Changed) {
+		return nil, err
+	}
+	// Upkeep that cannot be written now must not keep the owner from the keys.
+	state.Remember()
+	opened := &Agent{state: state, report: custody.NewReport()}
+	opened.note("Its keys are due to be sealed again, which must wait: " + err.Error() + ".")
+	return opened, nil
+}
+
+func readApproved(install *profile.Install, path string) (*custody.State, error) {
+	state, err := custody.Read(install, path)
+	if err != nil {
+		return nil, err
+	}
+	if err := state.Unlock(nil); err != nil {
+		return nil, err
+	}
+	return state, state.RequireReviewed()
+}
+
+// Path is the file, absolute and with links followed.
+func (a *Agent) Path() string { return a.state.Path }
+
+// DID is the agent's identity.
+func (a *Agent) DID() identity.DID { return a.state.DID }
+
+// Name is the agent's own name for itself.
+func (a *Agent) Name() string { return a.state.Name() }
+
+// TakeReport returns what the owner has not yet been told of the changes made through this Agent.
+func (a *Agent) TakeReport() Report {
+	report := a.report
+	a.report = custody.NewReport()
+	return report
+}
+
+func (a *Agent) note(sentence string) { a.report.Notes = append(a.report.Notes, sentence) }
+
+func (a *Agent) change(change func(*custody.Edit) error) error {
+	state, report, err := a.state.Change(change)
+	if err != nil {
+		return err
+	}
+	a.state = state
+	a.report.Notes = append(a.report.Notes, report.Notes...)
+	a.report.Dropped = append(a.report.Dropped, report.Dropped...)
+	if len(report.ChangeUpstream) > 0 {
+		a.report.ChangeUpstream = report.ChangeUpstream
+	}
+	return nil
+}

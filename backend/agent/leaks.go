@@ -1,0 +1,168 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"keyward/backend/adf"
+	"keyward/backend/internal/custody"
+	"keyward/backend/jsonv"
+	"keyward/backend/text"
+)
+
+// ReadablePart is a share of the file that no envelope covers.
+type ReadablePart struct {
+	Title string `json:"title"`
+	Rows  int    `json:"rows"`
+	// History is set for the parts that a copy can leave out.
+	History bool `json:"history"`
+}
+
+// Leak is a key in a readable part. It says where, and never quotes the key.
+type Leak struct {
+	What  string `json:"what"`
+	Where string `json:"where"`
+	// History is set if leaving out the history removes it.
+	History bool `json:"history"`
+}
+
+const maxLeaks = 200
+
+func titleOf(table string) string {
+	return cmp.Or(map[string]string{
+		"adf_config": "Settings and instructions", "adf_files": "Files and memory", "adf_loop": "Conversation",
+		"adf_inbox": "Inbox", "adf_outbox": "Outbox", "adf_audit": "Audit records", "adf_tasks": "Tasks", "adf_logs": "Log",
+		"adf_timers": "Timers", "adf_attestations": "Certificates", "adf_meta": "Name, identity and owner",
+	}[table], "Table "+text.Shorten(table, 100))
+}
+
+func surveyReadable(state *custody.State, reader *adf.Reader, noHistory bool) ([]ReadablePart, []Leak, error) {
+	parts, err := reader.Parts()
+	if err != nil {
+		return nil, nil, err
+	}
+	readable, search := []ReadablePart{}, newLeakSearch(state)
+	search.inConfig(state.Config, nil)
+	for _, part := range parts {
+		if part.History && noHistory {
+			continue
+		}
+		title := titleOf(part.Table)
+		readable = append(readable, ReadablePart{Title: title, Rows: part.Rows, History: part.History})
+		if part.Table == "adf_config" {
+			continue
+		}
+		err := reader.Scan(part, func(key string, content []byte) {
+			search.in(content, Leak{Where: title + ": " + rowName(key), History: part.History})
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	if search.unlisted > 0 {
+		search.leaks = append(search.leaks, Leak{What: text.Count(search.unlisted, "more key"), Where: "Elsewhere"})
+	}
+	return readable, search.leaks, nil
+}
+
+func rowName(key string) string {
+	if _, err := strconv.Atoi(key); err == nil {
+		return "entry " + key
+	}
+	return key
+}
+
+type knownValue struct {
+	name string
+	// spellings are the value as it is, and as JSON would hold it.
+	spellings [][]byte
+}
+
+type leakSearch struct {
+	values            []knownValue
+	keyLike, keyField *regexp.Regexp
+	leaks             []Leak
+	unlisted          int
+}
+
+func newLeakSearch(state *custody.State) *leakSearch {
+	search := &leakSearch{
+		leaks: []Leak{},
+		keyLike: regexp.MustCompile(`(?:\b|\\[nrt])(?:sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}` +
+			`|xox[abprs]-[\w-]{20,}|(?:AKIA|ASIA)[0-9A-Z]{16}\b|AIza[\w-]{35}|hf_[A-Za-z0-9]{30,}|gsk_\w{30,}|\d{8,10}:AA[\w-]{33}` +
+			`|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}|Bearer [\w.~+/-]{20,})|-----BEGIN [A-Z ]*PRIVATE KEY|://[^\s/:@"]+:[^\s/@"]{4,}@`),
+		keyField: regexp.MustCompile(`(?i)(?:api[_-]?key|access[_-]?key|private[_-]?key|token|secret|password|passphrase|authorization)$`),
+	}
+	// A shorter value, such as "true" or a port, would turn up everywhere.
+	const shortest = 6
+	for _, row := range state.Secrets() {
+		value, _ := state.Keys.Open(row)
+		if value = bytes.TrimSpace(value); len(value) >= shortest {
+			quoted := jsonv.NewString(string(value)).JSON()
+			spellings := slices.CompactFunc([][]byte{value, []byte(quoted[1 : len(quoted)-1])}, bytes.Equal)
+			search.values = append(search.values, knownValue{row.Purpose, spellings})
+		}
+	}
+	return search
+}
+
+// in searches one value, and reports whether it found anything.
+func (s *leakSearch) in(content []byte, place Leak) (found bool) {
+	for _, value := range s.values {
+		if slices.ContainsFunc(value.spellings, func(spelled []byte) bool { return bytes.Contains(content, spelled) }) {
+			s.add(place, "The value of the secret "+text.Shorten(value.name, 200))
+			found = true
+		}
+	}
+	if !found && s.keyLike.Match(content) {
+		s.add(place, "Text that looks like a key")
+		found = true
+	}
+	return found
+}
+
+func (s *leakSearch) add(place Leak, what string) {
+	if len(s.leaks) == maxLeaks {
+		s.unlisted++
+		return
+	}
+	// A row's key can itself be the key that was found.
+	for _, value := range s.values {
+		place.Where = strings.ReplaceAll(place.Where, string(value.spellings[0]), "…")
+	}
+	place.What, place.Where = what, text.Shorten(s.keyLike.ReplaceAllString(place.Where, "…"), 300)
+	if !slices.Contains(s.leaks, place) {
+		s.leaks = append(s.leaks, place)
+	}
+}
+
+func (s *leakSearch) inConfig(value *jsonv.Value, path []string) {
+	place := Leak{Where: "Settings: " + strings.Join(path, ".")}
+	switch value.Kind() {
+	case jsonv.String:
+		if written := value.Str(); !s.in([]byte(written), place) && s.keyField.MatchString(path[len(path)-1]) && !isPlaceholder(written) {
+			s.add(place, "A key written into a setting")
+		}
+	case jsonv.Object:
+		for key, member := range value.Members() {
+			s.in([]byte(key), place)
+			s.inConfig(member, append(path, key))
+		}
+	case jsonv.Array:
+		for i, item := range value.Items() {
+			s.inConfig(item, append(path, fmt.Sprint(i)))
+		}
+	default:
+		s.in([]byte(value.JSON()), place)
+	}
+}
+
+// isPlaceholder tells a reference to a key, such as ${API_KEY}, from a key.
+func isPlaceholder(written string) bool {
+	return strings.TrimSpace(written) == "" || strings.Contains(written, "${") || strings.Contains(written, "{{")
+}

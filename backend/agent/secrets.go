@@ -1,0 +1,198 @@
+package agent
+
+import (
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"keyward/backend/adf"
+	"keyward/backend/fault"
+	"keyward/backend/internal/custody"
+	"keyward/backend/secret"
+	"keyward/backend/text"
+)
+
+// Secret describes a stored secret. It never holds the value.
+type Secret struct {
+	Name       string `json:"name"`
+	CodeAccess bool   `json:"code_access"`
+	// State is sealed, plain, locked (its password is still needed) or damaged.
+	State string `json:"state"`
+	// NeverForCode is set for token stores and credential files, which agent code may not read.
+	NeverForCode bool `json:"never_for_code"`
+}
+
+// Secrets lists them by name.
+func (a *Agent) Secrets() []Secret {
+	secrets := []Secret{}
+	for _, row := range a.state.Secrets() {
+		state := "sealed"
+		switch _, opens := a.state.Keys.Open(row); {
+		case custody.IsPlain(row):
+			state = "plain"
+		case a.state.AwaitsKey(row):
+			state = "locked"
+		case !opens:
+			state = "damaged"
+		}
+		secrets = append(secrets, Secret{Name: row.Purpose, CodeAccess: row.CodeAccess, State: state, NeverForCode: neverForCode(row.Purpose)})
+	}
+	return secrets
+}
+
+func neverForCode(name string) bool {
+	return strings.HasPrefix(name, "mcp:") && (strings.HasSuffix(name, ":oauth") || strings.Contains(name, ":file:"))
+}
+
+// Reveal opens a secret for its owner, and records that in the profile.
+func (a *Agent) Reveal(name string) (secret.Text, error) {
+	row, value, err := openSecret(a.state, name)
+	if err == nil {
+		a.logUse("secret_revealed", row.Purpose, "Revealed the secret "+row.Purpose)
+	}
+	return value, err
+}
+
+// SecretsFor opens secrets that are to be handed to a program: all of them, or none.
+func (a *Agent) SecretsFor(program string, names []string) ([]secret.Text, error) {
+	values := make([]secret.Text, len(names))
+	for i, name := range names {
+		var err error
+		if _, values[i], err = openSecret(a.state, name); err != nil {
+			return nil, err
+		}
+	}
+	a.logUse("exec", program, "Gave "+strings.Join(names, ", ")+" to "+program)
+	return values, nil
+}
+
+func openSecret(state *custody.State, name string) (adf.Row, secret.Text, error) {
+	row, err := findSecret(state, name)
+	if err != nil {
+		return row, secret.Text{}, err
+	}
+	value, opens := state.Keys.Open(row)
+	switch {
+	case opens:
+		return row, secret.Hide(string(value)), nil
+	case state.AwaitsKey(row):
+		return row, secret.Text{}, state.ClosedError()
+	default:
+		return row, secret.Text{}, fault.New(fault.Refused, "the secret %.200q is damaged", row.Purpose).
+			WithHint("The other secrets are not affected. Set this one again, or take it from a backup of the file.")
+	}
+}
+
+// StoredName is the name under which a typed one is stored: itself if the
+// agent has it, and otherwise without the spaces and the accent forms that typing adds.
+func StoredName(agent *adf.Snapshot, typed string) string {
+	if _, found := agent.Row(typed); found {
+		return typed
+	}
+	return norm.NFC.String(strings.TrimSpace(typed))
+}
+
+func findSecret(state *custody.State, typed string) (adf.Row, error) {
+	name := StoredName(state.Snapshot, typed)
+	if !custody.IsSecret(name) {
+		return adf.Row{}, reservedName()
+	}
+	row, found := state.Row(name)
+	if !found {
+		return row, fault.New(fault.Failed, "%s has no secret named %.200q", state.FileName(), name).WithCode(fault.NotFound).
+			WithHint("`keyward secret list` shows the names. Capitals count.")
+	}
+	return row, nil
+}
+
+func reservedName() error {
+	return fault.New(fault.Refused, "names that begin with crypto: are the agent's own keys").
+		WithHint("They cannot be read or set as secrets.")
+}
+
+// CleanValue turns typed, piped or pasted input into a secret. One line loses
+// its line ending; several, such as a PEM file, keep theirs.
+func CleanValue(input []byte) (secret.Text, error) {
+	value, err := text.Decode(input)
+	if err != nil {
+		return secret.Text{}, fault.New(fault.Refused, "the value cannot be read as text: %w", err)
+	}
+	if strings.TrimSpace(value) == "" {
+		return secret.Text{}, fault.New(fault.Refused, "the value is empty").
+			WithHint("Nothing was stored. On the command line, --raw stores exactly what it is given.")
+	}
+	if line := text.TrimLineEnding(value); !strings.Contains(line, "\n") {
+		value = line
+	}
+	return secret.Hide(value), nil
+}
+
+// SetSecret adds or replaces a secret with exactly this value. Code cannot read a new one.
+func (a *Agent) SetSecret(name string, value secret.Text) error {
+	return a.change(func(e *custody.Edit) error { return putSecret(e, name, value) })
+}
+
+// ReplaceSecret is SetSecret for one that must exist already.
+func (a *Agent) ReplaceSecret(name string, value secret.Text) error {
+	return a.change(func(e *custody.Edit) error {
+		if _, err := findSecret(e.State, name); err != nil {
+			return err
+		}
+		return putSecret(e, name, value)
+	})
+}
+
+func putSecret(e *custody.Edit, typed string, value secret.Text) error {
+	const maxName = 1024
+	name := StoredName(e.Snapshot, typed)
+	_, exists := e.Row(name)
+	switch {
+	case !custody.IsSecret(name):
+		return reservedName()
+	case !exists && (!isPlainLine(name) || len(name) > maxName):
+		return fault.New(fault.Refused, "a secret's name must be one line of visible characters, at most %d bytes long", maxName).
+			WithHint("A provider's key is named like provider:openai:apiKey.")
+	case len(value.Reveal()) > adf.MaxSecretSize:
+		return fault.New(fault.Refused, "the value is past the limit of 1 MiB for one secret").WithHint("Nothing was stored.")
+	case exists:
+		e.Log("secret_replaced", name, "Replaced the secret %s", name)
+	default:
+		e.Log("secret_added", name, "Added the secret %s", name)
+	}
+	return e.PutSecret(name, value)
+}
+
+// DeleteSecret removes a secret, and its bytes from the file.
+func (a *Agent) DeleteSecret(name string) error {
+	return a.change(func(e *custody.Edit) error {
+		row, err := findSecret(e.State, name)
+		if err != nil {
+			return err
+		}
+		e.DeleteRow(row.Purpose)
+		e.Log("secret_deleted", row.Purpose, "Deleted the secret %s", row.Purpose)
+		return nil
+	})
+}
+
+// SetCodeAccess says whether the agent's code may read a secret.
+func (a *Agent) SetCodeAccess(name string, allowed bool) error {
+	return a.change(func(e *custody.Edit) error {
+		row, err := findSecret(e.State, name)
+		if err != nil {
+			return err
+		}
+		if allowed && neverForCode(row.Purpose) {
+			return fault.New(fault.Refused, "agent code may never read an MCP server's tokens or credential files").
+				WithHint("Store what the code needs as a secret of its own.")
+		}
+		row.CodeAccess = allowed
+		e.PutRow(row)
+		if allowed {
+			e.Log("code_access_granted", row.Purpose, "Let the agent's code read %s", row.Purpose)
+		} else {
+			e.Log("code_access_withdrawn", row.Purpose, "Stopped the agent's code from reading %s", row.Purpose)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,144 @@
+package agent
+
+import (
+	"path/filepath"
+	"slices"
+
+	"keyward/backend/adf"
+	"keyward/backend/envelope"
+	"keyward/backend/fault"
+	"keyward/backend/identity"
+	"keyward/backend/internal/custody"
+	"keyward/backend/secret"
+)
+
+// ShareOptions say what a copy holds and who can open it. Share needs exactly
+// one of Password, To and NoSecrets.
+type ShareOptions struct {
+	Password secret.Text
+	// To is the recipient's verified contact card.
+	To        *identity.Contact
+	NoSecrets bool
+	// Only are the secrets to include. Empty means all.
+	Only []string
+	// NoHistory leaves out the conversation, inbox, outbox, audit records, tasks and logs.
+	NoHistory bool
+}
+
+// SharePlan is what a copy would give away, to be shown before it is written.
+type SharePlan struct {
+	// Secrets go into the copy, sealed. Their names stay readable.
+	Secrets []string `json:"secrets"`
+	LeftOut []string `json:"left_out"`
+	// Readable are the parts that anyone who gets the copy can read.
+	Readable []ReadablePart `json:"readable"`
+	// Leaks are keys in those parts. Each needs the sender's agreement.
+	Leaks []Leak `json:"leaks"`
+}
+
+// PlanShare reads the whole file, and writes nothing.
+func (a *Agent) PlanShare(options ShareOptions) (SharePlan, error) {
+	included, err := includedSecrets(a.state, options)
+	if err != nil {
+		return SharePlan{}, err
+	}
+	plan := SharePlan{Secrets: included, LeftOut: a.state.SecretNames(func(row adf.Row) bool { return !isAmong(included, row.Purpose) })}
+	err = a.view(func(reader *adf.Reader) (err error) {
+		plan.Readable, plan.Leaks, err = surveyReadable(a.state, reader, options.NoHistory)
+		return err
+	})
+	return plan, err
+}
+
+func isAmong(sorted []string, name string) bool {
+	_, found := slices.BinarySearch(sorted, name)
+	return found
+}
+
+func includedSecrets(state *custody.State, options ShareOptions) ([]string, error) {
+	included := []string{}
+	switch {
+	case options.NoSecrets && len(options.Only) > 0:
+		return nil, fault.New(fault.Usage, "a copy cannot have both no secrets and chosen ones")
+	case options.NoSecrets:
+		return included, nil
+	case len(options.Only) == 0 && slices.ContainsFunc(state.Secrets(), state.AwaitsKey):
+		return nil, state.ClosedError()
+	case len(options.Only) == 0:
+		return state.SecretNames(func(row adf.Row) bool {
+			_, opens := state.Keys.Open(row)
+			return opens
+		}), nil
+	}
+	for _, name := range options.Only {
+		row, _, err := openSecret(state, name)
+		if err != nil {
+			return nil, err
+		}
+		included = append(included, row.Purpose)
+	}
+	slices.Sort(included)
+	return slices.Compact(included), nil
+}
+
+// CheckShareTarget says why a copy cannot be written there, so that nobody types a password in vain.
+func CheckShareTarget(out string) error { return adf.CheckFree(out) }
+
+// Share writes one self-contained copy under fresh data keys, and returns its
+// path. It keeps the agent's DID and has no receipt. The agent's own file is only read.
+func (a *Agent) Share(out string, options ShareOptions) (string, error) {
+	out, err := filepath.Abs(out)
+	if err != nil {
+		return "", err
+	}
+	if err := CheckShareTarget(out); err != nil {
+		return "", err
+	}
+	admit, audience, err := a.admission(options)
+	if err != nil {
+		return "", err
+	}
+	access := custody.Access{Install: a.state.Install, Lock: a.state.Keys.Lock}
+	copied, _, err := access.Export(a.Path(), out, func(e *custody.Edit) error {
+		if err := e.RequireUsable(a.DID()); err != nil {
+			return err
+		}
+		included, err := includedSecrets(e.State, options)
+		if err != nil {
+			return err
+		}
+		if err := e.Detach(func(name string) bool { return isAmong(included, name) }); err != nil {
+			return err
+		}
+		if options.NoHistory {
+			e.Tx.ClearHistory()
+		}
+		return admit(e.Envelopes[envelope.Credentials], e.Keys.Credentials)
+	})
+	if err != nil {
+		return "", err
+	}
+	a.logUse("shared", copied.Path, "Shared a copy "+audience+" as "+filepath.Base(out))
+	return copied.Path, nil
+}
+
+// admission is how the recipient gets into the copy's credentials.
+func (a *Agent) admission(options ShareOptions) (admit func(*envelope.Descriptor, *envelope.DataKey) error, audience string, err error) {
+	switch password, card, none := options.Password.Given(), options.To != nil, options.NoSecrets; {
+	case password && !card && !none:
+		stretched, err := envelope.NewPasswordKey(options.Password, a.state.Install.Profile.Cost)
+		return func(credentials *envelope.Descriptor, key *envelope.DataKey) error {
+			credentials.AddPassword(key, stretched)
+			return nil
+		}, "with a password", err
+	case card && !password && !none:
+		return func(credentials *envelope.Descriptor, key *envelope.DataKey) error {
+			_, err := credentials.Wrap(key, envelope.OwnerSlot, string(options.To.DID), options.To.Key)
+			return err
+		}, "for " + string(options.To.DID), nil
+	case none && !password && !card:
+		return func(*envelope.Descriptor, *envelope.DataKey) error { return nil }, "without secrets", nil
+	default:
+		return nil, "", fault.New(fault.Usage, "a copy needs exactly one of a password, a contact card, or no secrets")
+	}
+}

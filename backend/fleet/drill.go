@@ -1,0 +1,137 @@
+package fleet
+
+import (
+	"context"
+
+	"keyward/backend/agent"
+	"keyward/backend/envelope"
+	"keyward/backend/identity"
+	"keyward/backend/internal/custody"
+	"keyward/backend/profile"
+	"keyward/backend/secret"
+)
+
+// Verdict is how one agent fares in a drill.
+type Verdict string
+
+// The verdicts.
+const (
+	Recovers      Verdict = "recovers"
+	Fails         Verdict = "fails"
+	NeedsPassword Verdict = "needs_password" // by the owner's choice: a local lock, or a share password not yet entered
+	NotYours      Verdict = "not_yours"
+)
+
+// Drill says what a phrase alone would bring back on a new computer.
+type Drill struct {
+	OwnerDID identity.DID `json:"owner_did"`
+	// Current is set if it is this profile's phrase.
+	Current bool `json:"current"`
+	// Passed is set if the phrase is the owner's and no agent fails.
+	Passed   bool      `json:"passed"`
+	Agents   []Drilled `json:"agents"`
+	Problems []Problem `json:"problems"`
+}
+
+// Drilled is one agent's result.
+type Drilled struct {
+	Path    string  `json:"path"`
+	Name    string  `json:"name"`
+	Verdict Verdict `json:"verdict"`
+	// Reason is a sentence, and empty if the agent recovers.
+	Reason string `json:"reason"`
+	// Repairable is set if Repair would mend it.
+	Repairable bool `json:"repairable"`
+}
+
+// Drill tries a typed phrase on every agent. It changes none of them and asks
+// no key store. The current phrase, typed in full, counts as backed up.
+func (f *Fleet) Drill(ctx context.Context, phrase identity.Phrase) (Drill, error) {
+	install, err := f.profile.InstallIfAny()
+	if err != nil {
+		return Drill{}, err
+	}
+	search, err := f.find()
+	if err != nil {
+		return Drill{}, err
+	}
+	owner := phrase.Owner()
+	drill := Drill{OwnerDID: owner.DID(), Current: install != nil && install.OwnerDID == owner.DID()}
+	var problems []Problem
+	drill.Agents, problems, err = eachFile(ctx, f, search.paths(), func(path string) (*Drilled, error) {
+		state, err := custody.Read(install, path)
+		if err != nil {
+			return nil, err
+		}
+		return new(drilled(state, owner, drill.Current)), nil
+	})
+	if err != nil {
+		return Drill{}, err
+	}
+	drill.Problems, drill.Passed = append(search.problems, problems...), drill.Current || install == nil
+	for _, result := range drill.Agents {
+		drill.Passed = drill.Passed && result.Verdict != Fails
+	}
+	if drill.Current {
+		err = f.profile.MarkBackedUp(owner.DID())
+	}
+	return drill, err
+}
+
+func drilled(state *custody.State, owner *identity.Owner, current bool) Drilled {
+	result := Drilled{Path: state.Path, Name: nameOf(state), Verdict: Fails}
+	signingKey, credentials := state.PhraseOpens(owner)
+	_, ownsCredentials := state.Envelopes[envelope.Credentials].Find(envelope.OwnerSlot, string(state.Owner))
+	switch {
+	case signingKey && credentials:
+		result.Verdict = Recovers
+	case !state.Yours() && (!state.OwnerVerified || state.Owner != owner.DID()):
+		result.Verdict, result.Reason = NotYours, "It is not yours until you claim it."
+	case state.Locked():
+		result.Verdict, result.Reason = NeedsPassword, "It has a local lock, so only its own password opens it."
+	case signingKey && !ownsCredentials && awaitsSharePassword(state):
+		result.Verdict, result.Reason = NeedsPassword, "Its secrets still wait for the share password."
+	case !current:
+		result.Reason = "This phrase does not open it."
+	case state.Approval == nil:
+		result.Reason = "It is not sealed to this phrase yet. Review and accept it."
+	default:
+		result.Reason, result.Repairable = "It is not sealed to this phrase, so only this computer opens it.", true
+	}
+	return result
+}
+
+func awaitsSharePassword(state *custody.State) bool {
+	return state.Envelopes[envelope.Credentials].HasPassword() && state.Approval != nil && state.Approval.Keys.Credentials == ""
+}
+
+// Outcome is the end of one change to many agents.
+type Outcome struct {
+	Updated  []Updated `json:"updated"`
+	Problems []Problem `json:"problems"`
+}
+
+// Repair seals agents again for the current phrase.
+func (f *Fleet) Repair(ctx context.Context, paths []string) (Outcome, error) {
+	return f.changeEach(ctx, paths, (*agent.Agent).Repair)
+}
+
+func (f *Fleet) changeEach(ctx context.Context, paths []string, change func(*agent.Agent) error) (outcome Outcome, err error) {
+	install, err := f.profile.Install()
+	if err != nil {
+		return outcome, err
+	}
+	outcome.Updated, outcome.Problems, err = eachFile(ctx, f, paths, func(path string) (*Updated, error) { return changeOne(install, path, change) })
+	return outcome, err
+}
+
+func changeOne(install *profile.Install, path string, change func(*agent.Agent) error) (*Updated, error) {
+	opened, err := agent.Open(install, path, secret.Text{})
+	if err != nil {
+		return nil, err
+	}
+	if err := change(opened); err != nil {
+		return nil, err
+	}
+	return &Updated{Path: opened.Path(), Name: opened.Name(), Report: opened.TakeReport()}, nil
+}

@@ -1,0 +1,61 @@
+package fleet
+
+import "path/filepath"
+
+// Concern is one kind of thing that the owner should see to, with the files that it applies to.
+type Concern struct {
+	// Kind is plain_keys, unreached, share_password, weak_lock, backups, duplicates, needs_review or unreadable.
+	Kind   string     `json:"kind"`
+	Title  string     `json:"title"`
+	Advice string     `json:"advice"`
+	Files  []Affected `json:"files"`
+}
+
+// Affected is a file in a Concern.
+type Affected struct {
+	Path string `json:"path"`
+	Name string `json:"name"`
+	// Detail may be empty.
+	Detail string `json:"detail"`
+}
+
+// Health is what needs seeing to in a listing, most urgent first.
+func (l Listing) Health() []Concern {
+	agents := func(applies func(Entry) bool) (files []Affected) {
+		for _, entry := range l.Agents {
+			if applies(entry) {
+				files = append(files, Affected{Path: entry.Path, Name: entry.Name})
+			}
+		}
+		return files
+	}
+	var backups, unreadable []Affected
+	for _, path := range l.Backups {
+		backups = append(backups, Affected{Path: path, Name: filepath.Base(path)})
+	}
+	for _, problem := range l.Problems {
+		unreadable = append(unreadable, Affected{Path: problem.Path, Name: filepath.Base(problem.Path), Detail: problem.Message})
+	}
+	concerns := []Concern{}
+	for _, concern := range []Concern{
+		{"plain_keys", "Keys that anyone can read", "Whoever has one of these files has its keys. Accepting or claiming it seals them.",
+			agents(func(e Entry) bool { return e.PlainKeys })},
+		{"unreached", "Still on a replaced key", "These still answer to a phrase that you replaced, or a daemon that you revoked. Open each once.",
+			agents(func(e Entry) bool { return e.Unreached })},
+		{"share_password", "Share password left on", "The password opens every secret, also those that you add later. Remove it once the file has been handed over.",
+			agents(func(e Entry) bool { return e.SharePassword })},
+		{"weak_lock", "Passwords that protect nothing", "The keys in these files open without their whole-file password. Set a real lock, or remove it.",
+			agents(func(e Entry) bool { return e.WeakLock })},
+		{"backups", "Backups that may hold plain keys", "ADF Studio left these copies, and Keyward does not seal them. Delete those that you do not need.", backups},
+		{"duplicates", "Files with the same identity", "Other agents cannot tell them apart. Delete the spare copy, or give it its own identity.",
+			agents(func(e Entry) bool { return e.Duplicate })},
+		{"needs_review", "Waiting for review", "These do nothing until you have seen what they can do.",
+			agents(func(e Entry) bool { return e.NeedsReview })},
+		{"unreadable", "Could not be checked", "Keyward left these as they are.", unreadable},
+	} {
+		if len(concern.Files) > 0 {
+			concerns = append(concerns, concern)
+		}
+	}
+	return concerns
+}

@@ -1,0 +1,100 @@
+package testkit
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"keyward/backend/identity"
+	"keyward/backend/profile"
+)
+
+// Root is the top of the repository.
+func Root() string {
+	for folder := Must(os.Getwd()); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			return folder
+		}
+	}
+	panic("testkit: not inside the repository")
+}
+
+// Outside is a path among the test files that are kept beside the repository:
+// published vectors, and files that ADF Studio wrote. Without them the test is skipped.
+func Outside(t testing.TB, parts ...string) string {
+	t.Helper()
+	path := filepath.Join(append([]string{cmp.Or(os.Getenv("KEYWARD_SHARED"), filepath.Join(Root(), "..", "shared"))}, parts...)...)
+	if _, err := os.Stat(path); err != nil {
+		if os.Getenv("KEYWARD_REQUIRE_FIXTURES") != "" {
+			t.Fatal(err)
+		}
+		t.Skipf("needs %s", path)
+	}
+	return path
+}
+
+// LoadJSON reads a file below fixtures into target.
+func LoadJSON(t testing.TB, target any, parts ...string) {
+	t.Helper()
+	OK(t, json.Unmarshal(Must(os.ReadFile(Outside(t, append([]string{"fixtures"}, parts...)...))), target))
+}
+
+// Fixture copies a file that ADF Studio wrote, and any log beside it, into a folder.
+func Fixture(t testing.TB, name, folder string) string {
+	t.Helper()
+	source, target := Outside(t, "fixtures", "adf", name), filepath.Join(folder, name)
+	if _, err := os.Stat(source + "-wal"); err == nil {
+		Copy(t, source+"-wal", target+"-wal")
+	}
+	return Copy(t, source, target)
+}
+
+// StudioPerson is the very install that wrote the fixtures of alice, bob, carol or stranger.
+func StudioPerson(t testing.TB, name string) Person {
+	t.Helper()
+	var manifest struct {
+		Installs map[string]struct {
+			Phrase     string
+			Signing    []byte `json:"runtime_private_key_pkcs8"`
+			Encryption []byte `json:"runtime_enc_private_key_pkcs8"`
+		}
+	}
+	LoadJSON(t, &manifest, "adf", "manifest.json")
+	install, p := manifest.Installs[name], ProfileAt(t.TempDir())
+	OK(t, p.Import(Phrase(install.Phrase), profile.ImportOptions{Runtime: &profile.Runtime{
+		Signing: Must(identity.ParseSigningKey(install.Signing)), Encryption: Must(identity.ParseEncryptionKey(install.Encryption)),
+	}}))
+	return Person{p}
+}
+
+// SecondOpinion is what the independent reader makes of a file.
+type SecondOpinion struct {
+	DID         string              `json:"did"`
+	DIDHistory  []string            `json:"did_history"`
+	Owner       string              `json:"owner"`
+	Slots       map[string][]string `json:"slots"`
+	DataKeys    map[string]string   `json:"data_keys"`
+	CanSign     bool                `json:"can_sign"`
+	Secrets     map[string]string   `json:"secrets"`
+	StoredPlain []string            `json:"stored_plain"`
+	Faults      []string            `json:"faults"`
+}
+
+// ADFCheck runs that reader, with --phrase or --password among args, and fails on any fault that it finds.
+func ADFCheck(t testing.TB, path string, args ...string) SecondOpinion {
+	t.Helper()
+	command := exec.Command(Python(), append([]string{Outside(t, "tools", "adfcheck.py"), path}, args...)...)
+	command.Stderr = os.Stderr
+	output, err := command.Output()
+	var opinion SecondOpinion
+	if json.Unmarshal(output, &opinion) != nil || err != nil {
+		t.Fatalf("adfcheck on %s: %v, faults %q", filepath.Base(path), err, opinion.Faults)
+	}
+	return opinion
+}
+
+// Python is an interpreter that has the cryptography package.
+func Python() string { return cmp.Or(os.Getenv("KEYWARD_PYTHON"), "python3") }
