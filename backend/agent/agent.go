@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"keyward/backend/adf"
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
@@ -30,17 +31,12 @@ type Agent struct {
 
 // Create writes a new agent. An empty name stands for the file's.
 func Create(install *profile.Install, path, name string) (*Agent, error) {
-	const maxName = 200
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	if name = strings.TrimSpace(name); name == "" {
-		name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	}
-	if !isPlainLine(name) || utf8.RuneCountInString(name) > maxName {
-		return nil, fault.New(fault.Refused, "the agent's name must be one line of 1 to %d visible characters", maxName).
-			WithHint("Choose another name.")
+	if name, err = nameFor(path, name); err != nil {
+		return nil, err
 	}
 	state, report, err := custody.Access{Install: install}.Create(path, name, func(e *custody.Edit) error {
 		if err := e.RenewKeys(); err != nil {
@@ -54,6 +50,27 @@ func Create(install *profile.Install, path, name string) (*Agent, error) {
 		return nil, err
 	}
 	return &Agent{state: state, report: report}, nil
+}
+
+// CheckNew says why Create would refuse, so that no identity is made in vain.
+func CheckNew(path, name string) error {
+	if err := adf.CheckFree(path); err != nil {
+		return err
+	}
+	_, err := nameFor(path, name)
+	return err
+}
+
+func nameFor(path, name string) (string, error) {
+	const maxName = 200
+	if name = strings.TrimSpace(name); name == "" {
+		name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	}
+	if !isPlainLine(name) || utf8.RuneCountInString(name) > maxName {
+		return "", fault.New(fault.Refused, "the agent's name must be one line of 1 to %d visible characters", maxName).
+			WithHint("Choose another name.")
+	}
+	return name, nil
 }
 
 func isPlainLine(s string) bool {

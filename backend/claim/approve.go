@@ -224,8 +224,7 @@ func approve(shown *custody.State, options Options, own func(e *custody.Edit, ad
 	case options.CopyTo != "":
 		state, report, err = access.Export(shown.Path, options.CopyTo, change)
 	case !adf.Writable(shown.Path):
-		err = fault.New(fault.Failed, "%s or its folder is read-only", shown.FileName()).WithCode(fault.ReadOnly).
-			WithHint("Keyward can write the result to a copy: on the command line, add --out with a new path.")
+		err = onlyAsCopy(shown)
 	default:
 		state, report, err = access.Update(shown.Path, change)
 	}
@@ -233,6 +232,11 @@ func approve(shown *custody.State, options Options, own func(e *custody.Edit, ad
 		return Result{}, err
 	}
 	return resultOf(state, report), nil
+}
+
+func onlyAsCopy(state *custody.State) error {
+	return fault.New(fault.Failed, "%s or its folder is read-only", state.FileName()).WithCode(fault.ReadOnly).
+		WithHint("Keyward can write the result to a copy: on the command line, add --out with a new path.")
 }
 
 func resultOf(state *custody.State, report custody.Report) Result {
