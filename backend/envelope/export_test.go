@@ -1,0 +1,3 @@
+package envelope
+
+var DataKeyOf = dataKeyOf

@@ -1,0 +1,6 @@
+package identity
+
+var (
+	DeriveKey          = deriveKey
+	SigningKeyFromSeed = signingKeyFromSeed
+)

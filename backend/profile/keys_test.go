@@ -1,0 +1,156 @@
+package profile_test
+
+import (
+	"encoding/base64"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"keyward/backend/agent"
+	"keyward/backend/fault"
+	"keyward/backend/identity"
+	"keyward/backend/keystore"
+	"keyward/backend/profile"
+	. "keyward/internal/testkit"
+)
+
+func setUp(t *testing.T, p Person) *profile.Install {
+	t.Helper()
+	install, _, err := p.EnsureInstall()
+	OK(t, err)
+	return install
+}
+
+func hasCode(t *testing.T, err error, code fault.Code) {
+	t.Helper()
+	if !fault.Is(err, code) {
+		t.Fatalf("got %v, want %s", err, code)
+	}
+}
+
+func TestAKeyThatCannotBeReadIsNeverReplaced(t *testing.T) {
+	for code, trouble := range map[fault.Code]func(*Keychain){
+		fault.KeyStoreLocked:      func(k *Keychain) { k.Denied = true },
+		fault.KeyStoreUnavailable: func(k *Keychain) { k.Absent = true },
+		fault.KeyStoreSlow:        func(k *Keychain) { k.Silent = true },
+		fault.KeyMissing:          func(k *Keychain) { clear(k.Items) },
+	} {
+		t.Run(string(code), func(t *testing.T) {
+			t.Parallel()
+			healthy, troubled, home, path := NewKeychain(), NewKeychain(), t.TempDir(), filepath.Join(t.TempDir(), "a.adf")
+			owner := setUp(t, healthy.Start(home)).OwnerDID
+			healthy.Start(home).Create(t, path, "key", "value")
+			maps.Copy(troubled.Items, healthy.Items)
+			trouble(troubled)
+			items, settings := maps.Clone(troubled.Items), Must(os.ReadFile(filepath.Join(home, "settings.json")))
+
+			_, err := agent.Open(setUp(t, troubled.Start(home)), path, NoPassword)
+			hasCode(t, err, code)
+			if _, err := os.Stat(filepath.Join(home, "keys")); err == nil || !maps.Equal(items, troubled.Items) ||
+				string(settings) != string(Must(os.ReadFile(filepath.Join(home, "settings.json")))) {
+				t.Error("a key or the settings were written")
+			}
+			if back := healthy.Start(home); back.Me().OwnerDID != owner || Readable(back.Open(t, path))["key"] != "value" {
+				t.Error("the identity did not come back with the keychain")
+			}
+		})
+	}
+}
+
+func TestMissingKeysAreRestoredFromThePhrase(t *testing.T) {
+	keychain, home, path := NewKeychain(), t.TempDir(), filepath.Join(t.TempDir(), "a.adf")
+	phrase := Must(setUp(t, keychain.Start(home)).Phrase())
+	keychain.Start(home).Create(t, path, "key", "value")
+	clear(keychain.Items)
+	OK(t, keychain.Start(home).Import(phrase, profile.ImportOptions{}))
+	if Readable(keychain.Start(home).Open(t, path))["key"] != "value" {
+		t.Error("the agent does not open")
+	}
+}
+
+func TestALockedKeychainIsNoReasonForAPlainFile(t *testing.T) {
+	keychain, home := NewKeychain(), t.TempDir()
+	keychain.Denied = true
+	_, _, err := keychain.Start(home).EnsureInstall()
+	hasCode(t, err, fault.KeyStoreLocked)
+	if install := Must(keychain.Start(home).InstallIfAny()); install != nil {
+		t.Errorf("an identity was made in %s", install.KeyStore.Kind)
+	}
+}
+
+func TestAPlainFileStaysInUseWhenAKeychainAppears(t *testing.T) {
+	keychain, home := NewKeychain(), t.TempDir()
+	keychain.Absent = true
+	first := setUp(t, keychain.Start(home)).Summary()
+	keychain.Absent = false
+	second := setUp(t, keychain.Start(home))
+	Must(second.Owner())
+	if first.KeyStore != "file" || first.KeyStoreWarning == "" || second.OwnerDID != first.OwnerDID || len(keychain.Items) > 0 {
+		t.Errorf("first %+v, then %+v", first, second.Summary())
+	}
+	for _, key := range Must(os.ReadDir(filepath.Join(home, "keys"))) {
+		if mode := Must(key.Info()).Mode().Perm(); mode != 0o600 {
+			t.Errorf("%s has mode %o", key.Name(), mode)
+		}
+	}
+}
+
+func TestStoresAreChosenInOrderAndKeysMoveBetweenThem(t *testing.T) {
+	keychain, home := NewKeychain(), t.TempDir()
+	env := []string{keystore.SecretKeyVariable, base64.StdEncoding.EncodeToString(make([]byte, 32)), keystore.MasterPasswordVariable, "a master password"}
+	install := setUp(t, keychain.Start(home, env...))
+	words := Must(install.Phrase()).Text().Reveal()
+	if install.KeyStore.Kind != keystore.SecretKey || setUp(t, keychain.Start(t.TempDir(), env[2:]...)).KeyStore.Kind != keystore.MasterPassword {
+		t.Fatal("the order of the stores is wrong")
+	}
+	_, err := keychain.Start(home, keystore.SecretKeyVariable, base64.StdEncoding.EncodeToString([]byte(strings.Repeat("x", 32)))).Me().Runtime()
+	hasCode(t, err, fault.KeyStoreLocked)
+
+	for _, kind := range []keystore.Kind{keystore.PlainFile, keystore.Keychain, keystore.SecretKey} {
+		OK(t, keychain.Start(home, env...).MoveKeys(kind))
+		moved, files, plain := keychain.Start(home, env...).Me(), Must(os.ReadDir(filepath.Join(home, "keys"))), false
+		for _, file := range files {
+			plain = plain || OnDisk(filepath.Join(home, "keys", file.Name()), []byte(words))
+		}
+		Must(moved.Runtime())
+		if Must(moved.Phrase()).Text().Reveal() != words || moved.RuntimeDID != install.RuntimeDID ||
+			len(files)+len(keychain.Items) != 2 || plain != (kind == keystore.PlainFile) {
+			t.Errorf("after the move to %s: %d files, %d keychain items, readable %v", kind, len(files), len(keychain.Items), plain)
+		}
+	}
+}
+
+func TestProfilesShareNoKeychainItem(t *testing.T) {
+	keychain, phrase := NewKeychain(), identity.NewPhrase()
+	for range 2 {
+		OK(t, keychain.Start(t.TempDir()).Import(phrase, profile.ImportOptions{}))
+	}
+	if len(keychain.Items) != 4 {
+		t.Errorf("%d items for two profiles", len(keychain.Items))
+	}
+}
+
+func TestALargeSecretNeedsNoLargeKeychainItem(t *testing.T) {
+	person, path, large := NewKeychain().Start(t.TempDir()), filepath.Join(t.TempDir(), "a.adf"), strings.Repeat("credential ", 2000)
+	setUp(t, person)
+	person.Create(t, path, "file", large)
+	if Readable(person.Open(t, path))["file"] != large {
+		t.Error("the secret did not come back")
+	}
+}
+
+func TestBackupNeedsEveryWordRight(t *testing.T) {
+	person := NewKeychain().Start(t.TempDir())
+	words := Must(setUp(t, person).Phrase()).Words()
+	Fails(t, person.Me().ConfirmBackup(map[int]string{1: words[0], 5: words[4] + "x", 12: words[11]}), fault.Refused, "word 5")
+	Fails(t, person.Me().ConfirmBackup(map[int]string{1: words[0]}), fault.Usage, "3 words")
+	if person.Me().BackedUp {
+		t.Fatal("a failed check counted")
+	}
+	OK(t, person.Me().ConfirmBackup(map[int]string{1: " " + strings.ToUpper(words[0]), 5: words[4], 12: words[11]}))
+	if summary := person.Me().Summary(); !summary.BackedUp || !summary.DelegationValid {
+		t.Errorf("%+v", summary)
+	}
+}
