@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -69,32 +68,3 @@ func StudioPerson(t testing.TB, name string) Person {
 	}}))
 	return Person{p}
 }
-
-// SecondOpinion is what the independent reader makes of a file.
-type SecondOpinion struct {
-	DID         string              `json:"did"`
-	DIDHistory  []string            `json:"did_history"`
-	Owner       string              `json:"owner"`
-	Slots       map[string][]string `json:"slots"`
-	DataKeys    map[string]string   `json:"data_keys"`
-	CanSign     bool                `json:"can_sign"`
-	Secrets     map[string]string   `json:"secrets"`
-	StoredPlain []string            `json:"stored_plain"`
-	Faults      []string            `json:"faults"`
-}
-
-// ADFCheck runs that reader, with --phrase or --password among args, and fails on any fault that it finds.
-func ADFCheck(t testing.TB, path string, args ...string) SecondOpinion {
-	t.Helper()
-	command := exec.Command(Python(), append([]string{Outside(t, "tools", "adfcheck.py"), path}, args...)...)
-	command.Stderr = os.Stderr
-	output, err := command.Output()
-	var opinion SecondOpinion
-	if json.Unmarshal(output, &opinion) != nil || err != nil {
-		t.Fatalf("adfcheck on %s: %v, faults %q", filepath.Base(path), err, opinion.Faults)
-	}
-	return opinion
-}
-
-// Python is an interpreter that has the cryptography package.
-func Python() string { return cmp.Or(os.Getenv("KEYWARD_PYTHON"), "python3") }

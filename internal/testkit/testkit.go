@@ -221,3 +221,11 @@ func OnDisk(path string, content []byte) bool {
 	}
 	return false
 }
+
+// Stressed picks the size of a run: short for every test run, long for `make stress`.
+func Stressed(short, long int) int {
+	if os.Getenv("KEYWARD_STRESS") != "" {
+		return long
+	}
+	return short
+}
