@@ -9,16 +9,27 @@ import (
 	"context"
 	"sync"
 
+	"keyward/backend/profile"
+	"keyward/backend/secret"
 	"keyward/desktop/pasteboard"
 )
 
-// openFilesEvent carries nothing; the page answers it with TakeOpenRequests.
-const openFilesEvent = "open-files"
+const (
+	// openFilesEvent carries nothing; the page answers it with TakeOpenRequests.
+	openFilesEvent = "open-files"
+	// changedEvent carries nothing; the page answers it by reading again what it shows.
+	changedEvent = "changed"
+)
 
 // App is the object bound to the page.
 type App struct {
 	window    *Window
 	clipboard *secretClipboard
+	profile   func() (*profile.Profile, error)
+
+	selected selection
+	jobs     jobs
+	watching sync.Once
 
 	openMu       sync.Mutex
 	openRequests []string
@@ -29,7 +40,8 @@ type App struct {
 func New() *App {
 	window := &Window{}
 	return &App{
-		window: window,
+		window:  window,
+		profile: sync.OnceValues(profile.Open),
 		clipboard: &secretClipboard{
 			lifetime: secretLifetime,
 			board:    func() pasteboard.Board { return pasteboard.System(window.context()) },
@@ -74,4 +86,41 @@ func (a *App) TakeOpenRequests() []string {
 	paths := append([]string{}, a.openRequests...)
 	a.openRequests = nil
 	return paths
+}
+
+func withProfile[T any](a *App, use func(*profile.Profile) (T, error)) (T, error) {
+	return guard(func() (none T, _ error) {
+		home, err := a.profile()
+		if err != nil {
+			return none, err
+		}
+		return use(home)
+	})
+}
+
+func withInstall[T any](a *App, use func(*profile.Install) (T, error)) (T, error) {
+	return withProfile(a, func(home *profile.Profile) (none T, _ error) {
+		install, err := home.Install()
+		if err != nil {
+			return none, err
+		}
+		return use(install)
+	})
+}
+
+func (a *App) changeProfile(change func(*profile.Profile) error) error {
+	defer a.announceChange()
+	_, err := withProfile(a, func(home *profile.Profile) (struct{}, error) { return struct{}{}, change(home) })
+	return err
+}
+
+// announceChange also follows a failure, which often means that the page was out of date.
+func (a *App) announceChange() { a.window.Emit(changedEvent) }
+
+// optional reads an empty field as no password.
+func optional(password string) secret.Text {
+	if password == "" {
+		return secret.Text{}
+	}
+	return secret.Hide(password)
 }

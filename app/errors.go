@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"keyward/backend/fault"
@@ -26,9 +28,19 @@ var errPanicked = fault.New(fault.Failed, "something went wrong inside Keyward")
 func FormatError(err error) any {
 	described := fault.From(err)
 	encoded, _ := json.Marshal(pageError{ // strings always encode
-		Kind: described.Kind, Code: described.Code, Message: described.Message, Hint: described.Hint,
+		Kind: described.Kind, Code: described.Code, Message: described.Message, Hint: windowHint(described.Hint),
 	})
 	return string(encoded)
+}
+
+var commandAlternative = regexp.MustCompile(",? (in the window )?or with `keyward [^`]*`")
+
+// windowHint leaves out of a hint what is meant for the command line.
+func windowHint(hint string) string {
+	sentences := strings.SplitAfter(commandAlternative.ReplaceAllString(hint, ""), ". ")
+	return strings.TrimSpace(strings.Join(slices.DeleteFunc(sentences, func(sentence string) bool {
+		return strings.Contains(sentence, "`keyward ") || strings.Contains(sentence, "command line")
+	}), ""))
 }
 
 // guard runs the body of a bound method and turns a panic into an error.

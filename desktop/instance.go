@@ -3,28 +3,21 @@ package desktop
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"os"
 	"path/filepath"
 
 	"github.com/wailsapp/wails/v2/pkg/options"
+
+	"keyward/backend/profile"
 )
 
 // instanceLock keeps one window per profile. It is a convenience, not a guard:
 // where it cannot be had, a second window opens and the file locks still hold.
 func instanceLock(onSecondLaunch func(options.SecondInstanceData)) *options.SingleInstanceLock {
-	home, err := profileFolder()
+	home, err := profile.Open()
 	if err != nil || !canLockInstance() {
 		return nil
 	}
-	return &options.SingleInstanceLock{UniqueId: instanceID(home), OnSecondInstanceLaunch: onSecondLaunch}
-}
-
-func profileFolder() (string, error) {
-	if home := os.Getenv("KEYWARD_HOME"); home != "" {
-		return filepath.Abs(home)
-	}
-	config, err := os.UserConfigDir()
-	return filepath.Join(config, "keyward"), err
+	return &options.SingleInstanceLock{UniqueId: instanceID(home.Home), OnSecondInstanceLaunch: onSecondLaunch}
 }
 
 func instanceID(home string) string {

@@ -1,0 +1,84 @@
+package app
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"keyward/backend/fleet"
+	"keyward/backend/profile"
+)
+
+// progressEvent carries a progress.
+const progressEvent = "progress"
+
+type progress struct {
+	Job   string `json:"job"`
+	Done  int    `json:"done"`
+	Total int    `json:"total"`
+}
+
+// jobs is the work that is running over many agents.
+type jobs struct {
+	mu      sync.Mutex
+	running map[*job]bool
+}
+
+type job struct {
+	name   string
+	cancel context.CancelFunc
+}
+
+func (j *jobs) start(name string) (ctx context.Context, finish func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	started := &job{name, cancel}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.running == nil {
+		j.running = map[*job]bool{}
+	}
+	j.running[started] = true
+	return ctx, func() {
+		cancel()
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		delete(j.running, started)
+	}
+}
+
+func (j *jobs) idle() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return len(j.running) == 0
+}
+
+// CancelJob stops the work of that name after the files that it is busy with.
+func (a *App) CancelJob(name string) {
+	a.jobs.mu.Lock()
+	defer a.jobs.mu.Unlock()
+	for running := range a.jobs.running {
+		if running.name == name {
+			running.cancel()
+		}
+	}
+}
+
+// runJob does work on the fleet, and reports its progress under a name that the page can also cancel.
+func runJob[T any](a *App, name string, work func(context.Context, *fleet.Fleet) (T, error)) (T, error) {
+	ctx, finish := a.jobs.start(name)
+	defer a.announceChange()
+	defer finish()
+	return withProfile(a, func(home *profile.Profile) (T, error) { return work(ctx, a.reportingFleet(home, name)) })
+}
+
+func (a *App) reportingFleet(home *profile.Profile, name string) *fleet.Fleet {
+	const interval = 100 * time.Millisecond
+	agents, last := fleet.Of(home), time.Now()
+	agents.Progress = func(done, total int) {
+		if time.Since(last) >= interval {
+			last = time.Now()
+			a.window.Emit(progressEvent, progress{name, done, total})
+		}
+	}
+	return agents
+}

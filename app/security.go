@@ -1,0 +1,100 @@
+package app
+
+import (
+	"keyward/backend/adf"
+	"keyward/backend/agent"
+	"keyward/backend/fault"
+	"keyward/backend/profile"
+	"keyward/backend/reach"
+	"keyward/backend/secret"
+)
+
+// SetSwitch turns a guard or publishing on or off.
+func (a *App) SetSwitch(path, setting string, on bool) (agent.Report, error) {
+	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.SetSwitch(setting, on) })
+}
+
+// SetMessageLevel sets how the agent protects what it sends.
+func (a *App) SetMessageLevel(path string, level int) (agent.Report, error) {
+	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.SetMessageLevel(level) })
+}
+
+// AgentFiles lists the workspace, authorized files first.
+func (a *App) AgentFiles(path string) ([]adf.FileInfo, error) {
+	return withAgent(a, path, (*agent.Agent).Files)
+}
+
+// FileText is a workspace file as it was shown.
+type FileText struct {
+	Text string `json:"text"`
+	// Digest names the exact bytes, which need not survive the trip as text.
+	Digest string `json:"digest"`
+}
+
+// ReadAgentFile gives a file to read before it is authorized.
+func (a *App) ReadAgentFile(path, file string) (FileText, error) {
+	return withAgent(a, path, func(shown *agent.Agent) (FileText, error) {
+		content, err := shown.File(file)
+		return FileText{Text: string(content), Digest: reach.Digest(content)}, err
+	})
+}
+
+// AuthorizeFile trusts the code that was shown under this digest.
+func (a *App) AuthorizeFile(path, file, digest string) (agent.Report, error) {
+	return a.changeAgent(path, func(shown *agent.Agent) error {
+		content, err := shown.File(file)
+		if err != nil {
+			return err
+		}
+		if reach.Digest(content) != digest {
+			return fileChanged(file)
+		}
+		return shown.Authorize(file, content)
+	})
+}
+
+func fileChanged(file string) error {
+	return fault.New(fault.Failed, "%.200q changed while you were reading it", file).WithCode(fault.Changed).WithHint("Read it again.")
+}
+
+// DeauthorizeFile takes that trust away.
+func (a *App) DeauthorizeFile(path, file string) (agent.Report, error) {
+	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.Deauthorize(file) })
+}
+
+// SetLock puts the agent under a local lock. It stays open while it is selected.
+func (a *App) SetLock(path, password string) (agent.Report, error) {
+	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.SetLock(secret.Hide(password)) })
+}
+
+// ChangeLock replaces the lock's password.
+func (a *App) ChangeLock(path, password string) (agent.Report, error) {
+	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.ChangeLock(secret.Hide(password)) })
+}
+
+// RemoveLock seals the agent to the phrase again.
+func (a *App) RemoveLock(path string) (agent.Report, error) {
+	return a.changeAgent(path, (*agent.Agent).RemoveLock)
+}
+
+// RekeyAgent gives it a new signing key and DID.
+func (a *App) RekeyAgent(path string) (agent.Report, error) {
+	return a.changeAgent(path, (*agent.Agent).Rekey)
+}
+
+// WipeAgent deletes its signing key and secrets for good.
+func (a *App) WipeAgent(path string) error {
+	_, err := a.changeAgent(path, (*agent.Agent).Wipe)
+	return err
+}
+
+// WipeLockedAgent is WipeAgent for one whose lock password is lost.
+func (a *App) WipeLockedAgent(path string) error {
+	return a.changeProfile(func(home *profile.Profile) error {
+		install, err := home.Install()
+		if err != nil {
+			return err
+		}
+		return agent.WipeLocked(install, path)
+	})
+}

@@ -1,0 +1,377 @@
+export namespace adf {
+	
+	export interface FileInfo {
+	    path: string;
+	    size: number;
+	    authorized: boolean;
+	}
+
+}
+
+export namespace agent {
+	
+	export interface Step {
+	    did: string;
+	    how: string;
+	    by: string;
+	    at: string;
+	}
+	export interface Certificate {
+	    issuer: string;
+	    subject: string;
+	    role: string;
+	    scope: string;
+	    issued_at: string;
+	    expires_at: string;
+	    validity: string;
+	    issued_by: string;
+	}
+	export interface Attestations {
+	    certificates: Certificate[];
+	    provenance: Step[];
+	}
+	
+	export interface Slot {
+	    holder: string;
+	    label: string;
+	    name: string;
+	}
+	export interface Envelope {
+	    name: string;
+	    state: string;
+	    slots: Slot[];
+	}
+	export interface Details {
+	    path: string;
+	    name: string;
+	    description: string;
+	    did: string;
+	    did_history: string[];
+	    owner_did: string;
+	    schema_version: number;
+	    envelopes: Envelope[];
+	    share_password: boolean;
+	    credentials_locked: boolean;
+	    local_lock: boolean;
+	    weak_lock: boolean;
+	    read_only: boolean;
+	    new_key_costs: string[];
+	    findings: reach.Finding[];
+	    instructions: string;
+	    instructions_changed: boolean;
+	}
+	
+	export interface Leak {
+	    what: string;
+	    where: string;
+	    history: boolean;
+	}
+	export interface PeerStatement {
+	    subject: string;
+	    role: string;
+	    scope: string;
+	    expires: string;
+	}
+	export interface ReadablePart {
+	    title: string;
+	    rows: number;
+	    history: boolean;
+	}
+	export interface Secret {
+	    name: string;
+	    code_access: boolean;
+	    state: string;
+	    never_for_code: boolean;
+	}
+	export interface Switch {
+	    path: string;
+	    title: string;
+	    description: string;
+	    on: boolean;
+	    widens: boolean;
+	}
+	export interface Security {
+	    message_level: number;
+	    switches: Switch[];
+	}
+	export interface SharePlan {
+	    secrets: string[];
+	    left_out: string[];
+	    readable: ReadablePart[];
+	    leaks: Leak[];
+	}
+	
+	
+
+}
+
+export namespace app {
+	
+	export interface AgentView {
+	    details: agent.Details;
+	    secrets: agent.Secret[];
+	    security: agent.Security;
+	    attestations: agent.Attestations;
+	    dropped: string[];
+	    upkeep: custody.Report;
+	}
+	export interface Answers {
+	    review_token: string;
+	    share_password: string;
+	    lock_password: string;
+	    copy_to: string;
+	    keep_key: boolean;
+	    keep_did: boolean;
+	    keep_autostart: boolean;
+	    keep_authorized: boolean;
+	}
+	export interface Event {
+	    time: string;
+	    level: string;
+	    origin: string;
+	    kind: string;
+	    message: string;
+	}
+	export interface FileText {
+	    text: string;
+	    digest: string;
+	}
+	export interface ImportRequest {
+	    phrase: string;
+	    key_store: string;
+	    set_aside_settings: boolean;
+	}
+	export interface KeyStore {
+	    kind: string;
+	    warning: string;
+	    needs: string;
+	}
+	export interface Launch {
+	    identity?: profile.Summary;
+	    studio_found: boolean;
+	    user_folder: string;
+	}
+	export interface Overview {
+	    agents: fleet.Entry[];
+	    health: fleet.Concern[];
+	}
+	export interface Sample {
+	    path: string;
+	    password: string;
+	}
+	export interface ShareRequest {
+	    password: string;
+	    card: string;
+	    no_secrets: boolean;
+	    only: string[];
+	    no_history: boolean;
+	}
+
+}
+
+export namespace claim {
+	
+	export interface Envelopes {
+	    identity: string;
+	    credentials: string;
+	}
+	export interface Inspection {
+	    path: string;
+	    name: string;
+	    description: string;
+	    instructions: string;
+	    did?: string;
+	    did_history: string[];
+	    owner_did?: string;
+	    owner_verified: boolean;
+	    scenario: string;
+	    needs_review: boolean;
+	    needs_claim: boolean;
+	    local_lock: boolean;
+	    envelopes: Envelopes;
+	    secrets: string[];
+	    findings: reach.Finding[];
+	    changes: reach.Finding[];
+	    schema_version: number;
+	    notes: string[];
+	    instructions_changed: boolean;
+	    read_only: boolean;
+	    needs_lock_password: boolean;
+	    takes_share_password: boolean;
+	    may_keep_did: boolean;
+	    will_drop: string[];
+	    new_key_costs: string[];
+	    autostart: boolean;
+	    authorized_files: string[];
+	    review_token: string;
+	}
+	export interface Result {
+	    path: string;
+	    did: string;
+	    credentials_locked: boolean;
+	    change_upstream: string[];
+	    dropped: string[];
+	    notes: string[];
+	}
+
+}
+
+export namespace custody {
+	
+	export interface Report {
+	    change_upstream: string[];
+	    dropped: string[];
+	    notes: string[];
+	}
+
+}
+
+export namespace fleet {
+	
+	export interface Affected {
+	    path: string;
+	    name: string;
+	    detail: string;
+	}
+	export interface Concern {
+	    kind: string;
+	    title: string;
+	    advice: string;
+	    files: Affected[];
+	}
+	export interface Problem {
+	    path: string;
+	    message: string;
+	    hint: string;
+	}
+	export interface Drilled {
+	    path: string;
+	    name: string;
+	    verdict: string;
+	    reason: string;
+	    repairable: boolean;
+	}
+	export interface Drill {
+	    owner_did: string;
+	    current: boolean;
+	    passed: boolean;
+	    agents: Drilled[];
+	    problems: Problem[];
+	}
+	
+	export interface Entry {
+	    path: string;
+	    name: string;
+	    did?: string;
+	    parent_path?: string;
+	    duplicate: boolean;
+	    needs_review: boolean;
+	    status: string;
+	    tracked: boolean;
+	    orphan: boolean;
+	    in_cycle: boolean;
+	    plain_keys: boolean;
+	    share_password: boolean;
+	    weak_lock: boolean;
+	    unreached: boolean;
+	}
+	export interface Unreached {
+	    path: string;
+	    name: string;
+	    owner_did: string;
+	    reason: string;
+	    secrets: string[];
+	}
+	export interface Updated {
+	    path: string;
+	    name: string;
+	    change_upstream: string[];
+	    dropped: string[];
+	    notes: string[];
+	}
+	export interface Handover {
+	    owner_did: string;
+	    updated: Updated[];
+	    unreached: Unreached[];
+	    problems: Problem[];
+	}
+	export interface Holder {
+	    path: string;
+	    name: string;
+	}
+	export interface ImportPreview {
+	    owner_did: string;
+	    replaces: string;
+	    known: number;
+	    opens: number;
+	}
+	export interface Outcome {
+	    updated: Updated[];
+	    problems: Problem[];
+	}
+	export interface OwnAgent {
+	    path: string;
+	    name: string;
+	    findings: reach.Finding[];
+	    new_key_costs: string[];
+	    review_token: string;
+	}
+	
+	export interface StudioDaemon {
+	    key: string;
+	    fingerprint: string;
+	}
+	export interface Studio {
+	    path: string;
+	    owner_did: string;
+	    folders: string[];
+	    daemons: StudioDaemon[];
+	    offered: boolean;
+	}
+	
+	
+
+}
+
+export namespace profile {
+	
+	export interface FormerSummary {
+	    did: string;
+	    replaced_at: string;
+	    phrase_kept: boolean;
+	    leaked: boolean;
+	}
+	export interface Summary {
+	    owner_did: string;
+	    runtime_did: string;
+	    delegation_valid: boolean;
+	    backed_up: boolean;
+	    key_store: string;
+	    key_store_text: string;
+	    key_store_warning: string;
+	    former_owners: FormerSummary[];
+	}
+
+}
+
+export namespace reach {
+	
+	export interface Finding {
+	    severity: string;
+	    text: string;
+	    detail?: string;
+	    file?: string;
+	}
+
+}
+
+export namespace strength {
+	
+	export interface Rating {
+	    score: number;
+	    text: string;
+	    allowed: boolean;
+	}
+
+}
+
