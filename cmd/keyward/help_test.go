@@ -1,0 +1,56 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"keyward/internal/testkit"
+)
+
+func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
+	manual := string(testkit.Must(os.ReadFile(filepath.Join(testkit.Root(), "docs", "cli.md"))))
+	root := (&cli{}).root()
+	root.InitDefaultHelpCmd()
+	var check func(*cobra.Command)
+	check = func(cmd *cobra.Command) {
+		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
+			t.Errorf("%s has no example of itself", cmd.CommandPath())
+		}
+		for _, member := range cmd.Commands() {
+			check(member)
+		}
+		if cmd.HasSubCommands() {
+			return
+		}
+		name := strings.TrimPrefix(cmd.CommandPath(), "keyward ")
+		_, row, found := strings.Cut(strings.ReplaceAll(manual, "`", " "), "\n|  "+name+" ")
+		if !found {
+			t.Errorf("docs/cli.md has no row for %s", name)
+		}
+		row, _, _ = strings.Cut(row, "\n")
+		cmd.LocalNonPersistentFlags().VisitAll(func(flag *pflag.Flag) {
+			if !strings.Contains(row, "--"+flag.Name) {
+				t.Errorf("docs/cli.md does not give --%s for %s", flag.Name, name)
+			}
+		})
+	}
+	check(root)
+}
+
+func TestEscapedJSONMeansTheSame(t *testing.T) {
+	const hostile = "a\u202eb\u009b31m\x7f\U000e0041 é 🔑"
+	escaped := escapeJSON(string(testkit.Must(json.Marshal(hostile))))
+	if want := `"a\u202eb\u009b31m\u007f\udb40\udc41 é 🔑"`; escaped != want {
+		t.Errorf("got %s, want %s", escaped, want)
+	}
+	var decoded string
+	if err := json.Unmarshal([]byte(escaped), &decoded); err != nil || decoded != hostile {
+		t.Errorf("decoded to %q, %v", decoded, err)
+	}
+}

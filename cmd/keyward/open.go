@@ -1,0 +1,94 @@
+package main
+
+import (
+	"path/filepath"
+
+	"keyward/backend/agent"
+	"keyward/backend/fault"
+	"keyward/backend/identity"
+	"keyward/backend/profile"
+	"keyward/backend/secret"
+)
+
+// ensureInstall makes an identity if there is none. Call it last, once nothing else can fail.
+func (c *cli) ensureInstall() (*profile.Install, error) {
+	install, created, err := c.home.EnsureInstall()
+	if created && err == nil {
+		c.say("Made a new identity, %s, with its keys in %s.", install.OwnerDID, install.KeyStore.Kind.Describe())
+		c.warnOfKeyStore(install)
+		c.say("Write down its recovery phrase with `keyward identity backup`. If you already have one, use `keyward identity import`.")
+	}
+	return install, err
+}
+
+func (c *cli) warnOfKeyStore(install *profile.Install) {
+	if warning := install.KeyStore.Kind.Warning(); warning != "" {
+		c.warn("%s `keyward identity move` puts them in another key store.", warning)
+	}
+}
+
+func (c *cli) savedLockPassword() (secret.Text, error) {
+	return c.passwordFrom("lock password", c.lockFile)
+}
+
+func (c *cli) askLockPassword(path string) (secret.Text, error) {
+	return c.askPassword("Lock password of " + filepath.Base(path) + ":")
+}
+
+// open reads an approved agent, asking for its lock password only if it needs one.
+func (c *cli) open(path string) (*agent.Agent, error) {
+	install, err := c.home.InstallIfAny()
+	if err != nil {
+		return nil, err
+	}
+	password, err := c.savedLockPassword()
+	if err != nil {
+		return nil, err
+	}
+	opened, locked := agent.Open(install, path, password)
+	if !fault.Is(locked, fault.LockPasswordNeeded) {
+		return opened, locked
+	}
+	if password, err = c.askLockPassword(path); err != nil {
+		return nil, err
+	}
+	return agent.Open(install, path, password)
+}
+
+// agentFunc is a command on an approved agent. args are those after its file.
+type agentFunc func(a *agent.Agent, args []string) error
+
+// withAgent opens the agent that the first argument names. Opening alone may leave something to tell.
+func (c *cli) withAgent(run agentFunc) func([]string) error {
+	return func(args []string) error {
+		a, err := c.open(args[0])
+		if err != nil {
+			return err
+		}
+		defer func() { c.tell(a.TakeReport()) }()
+		return run(a, args[1:])
+	}
+}
+
+// changing is withAgent for a change whose only result is its report.
+func (c *cli) changing(run agentFunc) func([]string) error {
+	return c.withAgent(func(a *agent.Agent, args []string) error {
+		if err := run(a, args); err != nil {
+			return err
+		}
+		return c.result(c.changeTo(a), nil)
+	})
+}
+
+// change is the JSON of a command that changed one agent.
+type change struct {
+	Path string       `json:"path"`
+	DID  identity.DID `json:"did"`
+	agent.Report
+}
+
+func (c *cli) changeTo(a *agent.Agent) change {
+	report := a.TakeReport()
+	c.tell(report)
+	return change{Path: a.Path(), DID: a.DID(), Report: report}
+}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"keyward/backend/agent"
+	"keyward/backend/fault"
+)
+
+const valueIsNoArgument = "The value is read from the terminal or stdin, never from an argument, which other programs can see."
+
+func (c *cli) secretGroup() *cobra.Command {
+	var raw bool
+	return group("secret", "An agent's API keys and other secrets", "keyward secret set scout.adf provider:openai:apiKey",
+		c.build(command{
+			use: "list FILE", short: "List the names of the secrets", example: "keyward secret list scout.adf --json",
+			run: c.withAgent(c.listSecrets),
+		}),
+		c.build(command{
+			use: "get FILE NAME", short: "Print a secret", example: "keyward secret get scout.adf provider:openai:apiKey",
+			long: "\nA pipe or a file gets the exact bytes, with no newline added.",
+			run:  c.withAgent(c.getSecret),
+		}),
+		c.build(command{
+			use: "set FILE NAME", short: "Add or replace a secret", tooMany: valueIsNoArgument,
+			long:    "\nThe value comes from the terminal or stdin. A value of one line loses its line\nending, and an empty one is refused.",
+			example: "keyward secret set scout.adf provider:openai:apiKey\nkeyward secret set scout.adf tls_key --raw < key.der",
+			flags:   func(flags *pflag.FlagSet) { rawFlag(flags, &raw) },
+			run: c.changing(func(a *agent.Agent, args []string) error {
+				value, err := c.readValue(args[0], raw)
+				if err != nil {
+					return err
+				}
+				return a.SetSecret(args[0], value)
+			}),
+		}),
+		c.build(command{
+			use: "rm FILE NAME", short: "Delete a secret, and its bytes from the file", example: "keyward secret rm scout.adf old_token",
+			run: c.changing(func(a *agent.Agent, args []string) error { return a.DeleteSecret(args[0]) }),
+		}),
+		c.build(command{
+			use: "access FILE NAME on|off", short: "Say whether the agent's code may read a secret",
+			example: "keyward secret access scout.adf newsletter_token on",
+			run:     c.changing(func(a *agent.Agent, args []string) error { return a.SetCodeAccess(args[0], args[1] == "on") }),
+		}),
+		c.restoreCommand(),
+	)
+}
+
+func rawFlag(flags *pflag.FlagSet, raw *bool) {
+	flags.BoolVar(raw, "raw", false, "store exactly the bytes given, even none")
+}
+
+func namesOfSecrets(a *agent.Agent) (names []string) {
+	for _, listed := range a.Secrets() {
+		names = append(names, listed.Name)
+	}
+	return names
+}
+
+func (c *cli) listSecrets(a *agent.Agent, _ []string) error {
+	secrets := a.Secrets()
+	return c.result(secrets, func() {
+		var rows [][]string
+		for _, listed := range secrets {
+			rows = append(rows, []string{listed.Name, listed.State, choose(listed.CodeAccess, "code may read it", "")})
+		}
+		c.stdout.table(rows)
+		if len(rows) == 0 {
+			c.say("It has no secrets. `keyward secret set` adds one.")
+		}
+		if dropped, err := a.Dropped(); err == nil {
+			c.tell(agent.Report{Dropped: dropped})
+		}
+	})
+}
+
+func (c *cli) getSecret(a *agent.Agent, args []string) error {
+	hidden, err := a.Reveal(args[0])
+	if err != nil {
+		return err
+	}
+	value := hidden.Reveal()
+	shown := map[string]any{"name": args[0], "value": value}
+	if !utf8.ValidString(value) {
+		shown = map[string]any{"name": args[0], "value_base64": []byte(value)}
+	}
+	return c.result(shown, func() { c.stdout.content(value) })
+}
+
+func (c *cli) restoreCommand() *cobra.Command {
+	var passwordFile string
+	return c.build(command{
+		use: "restore FILE", short: "Bring back secrets that were dropped because no key opened them",
+		long:    "\nImport the phrase that they were sealed with first, or give their share password.",
+		example: "keyward secret restore scout.adf --password-file password.txt",
+		flags: func(flags *pflag.FlagSet) {
+			flags.StringVar(&passwordFile, "password-file", "", "read their share password from this `file` (- for stdin)")
+		},
+		run: c.withAgent(func(a *agent.Agent, _ []string) error {
+			password, err := c.passwordFrom("share password", passwordFile)
+			if err != nil {
+				return err
+			}
+			restored, err := a.RestoreDropped(password)
+			if err != nil && fault.From(err).Kind == fault.Locked && !password.Given() {
+				if password, err = c.askPassword("Their share password, if they had one:"); err == nil {
+					restored, err = a.RestoreDropped(password)
+				}
+			}
+			if err != nil {
+				return err
+			}
+			return c.result(struct {
+				change
+				Restored []string `json:"restored"`
+			}{c.changeTo(a), restored}, func() { c.stdout.list("Restored:", restored) })
+		}),
+	})
+}

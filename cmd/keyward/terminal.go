@@ -1,0 +1,116 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"keyward/backend/fault"
+	"keyward/backend/text"
+)
+
+// terminal is where questions are asked, wherever stdin and stdout point.
+type terminal struct {
+	*output
+	in    *os.File
+	typed *bufio.Reader
+}
+
+// tty is nil if the process has no terminal.
+func (c *cli) tty() *terminal {
+	if c.terminal != nil {
+		return c.terminal
+	}
+	in, err := os.OpenFile(choose(runtime.GOOS == "windows", "CONIN$", "/dev/tty"), os.O_RDWR, 0)
+	out := in
+	if err == nil && runtime.GOOS == "windows" {
+		out, err = os.OpenFile("CONOUT$", os.O_WRONLY, 0)
+	}
+	if err == nil {
+		c.terminal = &terminal{output: &output{file: out}, in: in, typed: bufio.NewReaderSize(in, 64<<10)}
+	}
+	return c.terminal
+}
+
+// stdinTerminal is nil if stdin is a file or a pipe.
+func (c *cli) stdinTerminal() *terminal {
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil
+	}
+	return c.tty()
+}
+
+// ask reads a line that may be seen. The end of input is an empty answer.
+func (t *terminal) ask(prompt string) string {
+	t.raw(text.Line(prompt) + " ")
+	answer, err := t.typed.ReadString('\n')
+	if err != nil {
+		t.raw("\n")
+		return ""
+	}
+	return strings.TrimSpace(answer)
+}
+
+// askHidden reads a line without echo. It edits the line itself, because the
+// terminal's own editor cuts long lines short, and stays silent after a Ctrl-C.
+func (t *terminal) askHidden(prompt string) (string, error) {
+	const ctrlC, ctrlD, ctrlU, del, interrupted = 0x03, 0x04, 0x15, 0x7f, exitStatus(130)
+	saved, err := term.MakeRaw(int(t.in.Fd()))
+	if err != nil {
+		return "", fault.New(fault.Failed, "cannot hide what is typed on this terminal: %w", err)
+	}
+	defer t.raw("\n")
+	defer func() { _ = term.Restore(int(t.in.Fd()), saved) }()
+	t.raw(text.Line(prompt) + " ")
+	var line []byte
+	for {
+		key, err := t.typed.ReadByte()
+		switch {
+		case err != nil || key == ctrlD || key == 0: // a Ctrl-D typed ahead arrives as NUL
+			return string(line), nil //nolint:nilerr // the end of input ends the line
+		case key == '\r' && bytes.HasPrefix(t.pending(), []byte("\n")):
+		case key == '\r' || key == '\n':
+			return string(line), nil
+		case key == ctrlC:
+			return "", interrupted
+		case key == ctrlU:
+			line = nil
+		case key == del || key == '\b':
+			_, size := utf8.DecodeLastRune(line)
+			line = line[:len(line)-size]
+		default:
+			line = append(line, key)
+		}
+	}
+}
+
+func (t *terminal) pending() []byte {
+	pending, _ := t.typed.Peek(t.typed.Buffered())
+	return pending
+}
+
+// pastedMore reports whether more lines came along with the one just read.
+func (t *terminal) pastedMore() bool { return len(bytes.Trim(t.pending(), " \r\n\x00\x04")) > 0 }
+
+// confirm asks a question, given without its mark. Anything but yes is no.
+func (c *cli) confirm(format string, args ...any) error {
+	if c.yes {
+		return nil
+	}
+	refusal := fault.New(fault.Usage, "not confirmed, so nothing was changed")
+	tty := c.tty()
+	if tty == nil {
+		return refusal.WithHint("There is no terminal to ask on. Add --yes to go ahead.")
+	}
+	if answer := tty.ask(fmt.Sprintf(format, args...) + "? [y/N]"); !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
+		return refusal
+	}
+	return nil
+}
