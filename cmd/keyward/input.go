@@ -83,10 +83,14 @@ func (c *cli) passwordFrom(what, path string) (secret.Text, error) {
 	}
 	password := text.TrimLineEnding(saved)
 	switch {
+	case password == "":
+		c.warn("the file with the %s is empty", what)
 	case strings.ContainsAny(password, "\r\n"):
 		c.warn("the file with the %s has more than one line, and all of it counts as the password", what)
 	case strings.ContainsFunc(password, text.Unsafe):
 		c.warn("the file with the %s has invisible characters, which count as part of the password", what)
+	case strings.TrimSpace(password) != password:
+		c.warn("the %s begins or ends with a space, which counts as part of it", what)
 	}
 	return secret.Hide(password), nil
 }
@@ -195,5 +199,15 @@ func (c *cli) readValue(name string, raw bool) (secret.Text, error) {
 	if err != nil || raw {
 		return secret.Hide(string(input)), err
 	}
-	return agent.CleanValue(input)
+	value, err := agent.CleanValue(input)
+	if err == nil && isPadded(value.Reveal()) {
+		c.warn("the value has spaces, blank lines or invisible characters around it, and they count as part of it")
+	}
+	return value, err
+}
+
+// isPadded reports whether one line comes with what a careless copy picks up, and a provider then refuses.
+func isPadded(value string) bool {
+	core := strings.TrimFunc(value, func(r rune) bool { return unicode.IsSpace(r) || text.Unsafe(r) })
+	return core != value && !strings.ContainsAny(core, "\r\n")
 }
