@@ -1,10 +1,17 @@
-# make run    install what is missing, build, and open the app (ARGS=file.adf)
-# make test   install what is missing and run every test
-# make e2e    only the tests in the real window (RUN=Pattern picks some)
+# make run      install what is missing, build, and open the app (ARGS=file.adf)
+# make test     install what is missing and run every test
+# make e2e      only the tests in the real window (RUN=Pattern picks some)
+# make install  build both programs and copy them under PREFIX (or install-cli, uninstall)
+# make dist     the release files, in build/dist; on macOS, make bundle
+# make stress   the long run of kills, full disks and racing writers
+# make fuzz     every fuzz target, for FUZZTIME each
+# make bench    each speed target beside its floor
 # Also: build, lint, test-go, test-frontend, bindings, icon, clean.
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+VERSION := $(shell scripts/version)
+PREFIX ?= $(HOME)/.local
 RUN ?= .
+FUZZTIME ?= 2m
 
 # Every go command shares these flags, and so shares one build cache.
 export GOFLAGS := -trimpath $(GOFLAGS)
@@ -20,11 +27,13 @@ export KEYWARD_PYTHON = $(shell scripts/find-python)
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+WINRES_VERSION := v0.3.3
+WINRES := .tools/go-winres-$(WINRES_VERSION)/go-winres
 NODE_MODULES := frontend/node_modules/.package-lock.json
 
 .NOTPARALLEL:
 .PHONY: build run desktop cli frontend test test-go test-frontend e2e lint lint-go lint-frontend \
-	bindings icon clean setup-build setup-test
+	stress fuzz bench install install-cli uninstall dist bundle bindings icon clean setup-build setup-test setup-dist
 
 build: desktop cli
 
@@ -57,6 +66,35 @@ else
 	@echo "Skipping the window tests: they need Linux, with WebKitWebDriver and Xvfb."
 endif
 
+stress:
+	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -v ./internal/faults/...
+
+fuzz:
+	scripts/fuzz '$(FUZZTIME)'
+
+bench:
+	go run ./internal/bench
+
+install: build
+	@DESTDIR='$(DESTDIR)' scripts/install all '$(PREFIX)'
+
+install-cli: cli
+	@DESTDIR='$(DESTDIR)' scripts/install cli '$(PREFIX)'
+
+uninstall:
+	@DESTDIR='$(DESTDIR)' scripts/install remove '$(PREFIX)'
+
+dist: setup-dist build $(WINRES)
+	@VERSION='$(VERSION)' GO_LDFLAGS='$(LDFLAGS)' WINRES='$(WINRES)' scripts/dist
+
+bundle:
+ifeq ($(shell uname -s),Darwin)
+	$(MAKE) desktop
+	scripts/bundle '$(VERSION)'
+else
+	$(error Keyward.app can only be built on macOS)
+endif
+
 lint: lint-go lint-frontend
 
 # Two passes, because each set of tags hides files that the other one builds.
@@ -73,17 +111,23 @@ bindings:
 	tsoutputtype=interfaces go run -tags bindings .
 	find frontend/wailsjs -type f -exec chmod 644 {} +
 
+# Needs librsvg2-bin, imagemagick and icnsutils.
 icon:
 	rsvg-convert --width 512 --output build/appicon.png build/appicon.svg
+	convert build/appicon.png -define icon:auto-resize=256,48,32,16 build/windows/icon.ico
+	png2icns build/darwin/iconfile.icns build/appicon.png
 
 clean:
-	rm -rf build/bin e2e/screenshots frontend/dist/assets frontend/dist/index.html
+	rm -rf build/bin build/dist e2e/screenshots frontend/dist/assets frontend/dist/index.html
 
 setup-build:
 	@scripts/setup build
 
 setup-test:
 	@scripts/setup test
+
+setup-dist:
+	@scripts/setup dist
 
 $(NODE_MODULES): frontend/package-lock.json
 	@echo "Installing the front end's npm packages."
@@ -92,3 +136,7 @@ $(NODE_MODULES): frontend/package-lock.json
 $(GOLANGCI):
 	@echo "Installing golangci-lint $(GOLANGCI_VERSION) into .tools; this takes a few minutes, once."
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(WINRES):
+	@echo "Installing go-winres $(WINRES_VERSION) into .tools."
+	GOBIN='$(CURDIR)/$(@D)' go install github.com/tc-hib/go-winres@$(WINRES_VERSION)
