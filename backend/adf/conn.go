@@ -7,17 +7,11 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
-
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 )
-
-// maxValueSize stops SQLite from building a value that the checks here would
-// only refuse afterwards. It leaves room to report an oversized config by name.
-const maxValueSize = MaxConfigSize + 1<<20
 
 // conn is one hardened SQLite connection.
 type conn struct {
+	handle
 	pool *sql.DB
 	sql  *sql.Conn
 }
@@ -31,6 +25,7 @@ func fileURI(path, query string) string {
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: query}).String()
 }
 
+// connect takes no pragma in the address that reads the schema, such as synchronous.
 func connect(uri string) (*conn, error) {
 	pool, err := sql.Open("sqlite", uri+"&_defensive=1&_pragma=trusted_schema(0)")
 	if err != nil {
@@ -40,26 +35,21 @@ func connect(uri string) (*conn, error) {
 	if c.sql, err = pool.Conn(context.Background()); err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	if err := c.limitValues(maxValueSize); err != nil {
+	err = c.sql.Raw(func(driverConn any) error {
+		c.handle = handleOf(driverConn)
+		c.limitWork(maxValueSize, maxSteps)
+		return nil
+	})
+	if err == nil {
+		err = c.loadSchema()
+	}
+	if err != nil {
 		return nil, errors.Join(err, c.close())
 	}
 	return c, nil
 }
 
 func (c *conn) close() error { return errors.Join(c.sql.Close(), c.pool.Close()) }
-
-func (c *conn) limitValues(size int) error {
-	_, err := sqlite.Limit(c.sql, sqlite3.SQLITE_LIMIT_LENGTH, size)
-	return err
-}
-
-// unlimited runs work that passes over the whole file, large attachments included.
-func (c *conn) unlimited(work func() error) error {
-	if err := c.limitValues(1<<31 - 1); err != nil {
-		return err
-	}
-	return errors.Join(work(), c.limitValues(maxValueSize))
-}
 
 func (c *conn) exec(statement string, args ...any) error {
 	_, err := c.sql.ExecContext(context.Background(), statement, args...)

@@ -164,14 +164,16 @@ func Export(source, target string, change func(*Tx) error) error {
 }
 
 func finishCopy(path string, change func(*Tx) error) error {
-	c, err := connect(fileURI(path, "mode=rw&_synchronous=OFF&_pragma=secure_delete(1)"))
+	c, err := connect(fileURI(path, "mode=rw&_pragma=secure_delete(1)"))
 	if err != nil {
 		return err
 	}
-	_, err = transact(c, true, func(tx *Tx) error {
-		tx.Scrub()
-		return change(tx)
-	})
+	if err = c.exec("PRAGMA synchronous = OFF"); err == nil {
+		_, err = transact(c, true, func(tx *Tx) error {
+			tx.Scrub()
+			return change(tx)
+		})
+	}
 	if err == nil {
 		err = tidy(c, true)
 	}

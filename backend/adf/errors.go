@@ -61,6 +61,8 @@ func explain(path string, err error) error {
 		return notAgent("%s is not an SQLite database", name)
 	case code == sqlite3.SQLITE_CORRUPT:
 		return damaged("%s is cut short or its pages are corrupt", name)
+	case code == sqlite3.SQLITE_INTERRUPT:
+		return pastLimit("%s has a table that loops, or that is past the limit of a million rows", name)
 	case code == sqlite3.SQLITE_TOOBIG:
 		return pastLimit("%s holds a value past the limit of 8 MiB", name)
 	case code == sqlite3.SQLITE_FULL, errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):

@@ -120,14 +120,18 @@ func viewOnce(path string, found files, read func(*Reader) error) error {
 				return err
 			}
 		}
-		uri, unfinished = fileURI(private, "mode=rw&_synchronous=OFF"), true
+		uri, unfinished = fileURI(private, "mode=rw"), true
 	}
 	c, err := connect(uri)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = c.close() }()
-	if err := c.exec("BEGIN"); err != nil {
+	begin := "BEGIN"
+	if unfinished {
+		begin = "PRAGMA synchronous = OFF; BEGIN"
+	}
+	if err := c.exec(begin); err != nil {
 		return err
 	}
 	reader := &Reader{conn: c, unfinished: unfinished}
