@@ -68,6 +68,9 @@ type AgentView struct {
 // OpenAgent selects an agent, or reads the selected one again. The lock password
 // is needed only the first time, and the previous agent's is forgotten.
 func (a *App) OpenAgent(path, lockPassword string) (AgentView, error) {
+	if lockPassword != "" {
+		defer a.announceChange()
+	}
 	return withInstall(a, func(install *profile.Install) (AgentView, error) {
 		a.selected.mu.Lock()
 		defer a.selected.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"reflect"
 	"regexp"
 	"runtime"
 	"slices"
@@ -52,7 +53,9 @@ func guard[T any](body func() (T, error)) (result T, err error) {
 			err = errPanicked
 		}
 	}()
-	return body()
+	result, err = body()
+	fillLists(reflect.ValueOf(&result))
+	return result, err
 }
 
 // guardErr is guard for a method that returns only an error.

@@ -20,7 +20,7 @@ function isAppError(value: unknown): value is AppError {
 }
 
 /** Go's messages are lower-case fragments. A first word that is a name, such as notes.adf, keeps its case. */
-function asSentence(text: string): string {
+export function asSentence(text: string): string {
   const capitalised = text.replace(/^[a-z](?=[a-z']*[,:]?(\s|$))/, (letter) => letter.toUpperCase());
   return capitalised === '' || /[.?!]$/.test(capitalised) ? capitalised : `${capitalised}.`;
 }

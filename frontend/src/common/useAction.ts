@@ -3,7 +3,7 @@ import { parseError, type AppError } from './errors';
 
 /** Runs something that the user asked for, one at a time: a double click must not claim or delete twice. */
 export function useAction<Args extends unknown[]>(
-  action: (...args: Args) => Promise<unknown>,
+  action: (...args: Args) => unknown,
   onError?: (error: AppError) => void,
 ) {
   const running = useRef(false);

@@ -5,6 +5,8 @@ import { useEffect, useEffectEvent } from 'react';
 export interface Events {
   menu: 'new-agent' | 'open' | 'settings';
   'open-files': undefined;
+  changed: undefined;
+  progress: { job: string; done: number; total: number };
   clipboard: 'cleared' | 'replaced' | 'unconfirmed';
 }
 

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { useEffect, useRef, type ReactNode } from 'react';
 import type { AppError } from '../common/errors';
 import { toneIcons, type Tone } from './tone';
 import { Untrusted } from './Untrusted';
@@ -27,10 +27,17 @@ export function Notice({ tone = 'info', title, action, children }: NoticeProps) 
 
 /** Renders nothing without an error. A message may quote a file, so it is treated as untrusted. */
 export function ErrorNotice({ error, action }: { error: AppError | undefined; action?: ReactNode }) {
+  const ref = useRef<HTMLDivElement>(null);
+  // At the end of a long dialog it would appear out of sight.
+  useEffect(() => {
+    ref.current?.scrollIntoView({ block: 'nearest' });
+  }, [error?.message]);
   if (!error) return null;
   return (
-    <Notice tone="danger" title={<Untrusted text={error.message} />} action={action}>
-      {error.hint && <Untrusted text={error.hint} multiline />}
-    </Notice>
+    <div ref={ref} className="error-notice">
+      <Notice tone="danger" title={<Untrusted text={error.message} />} action={action}>
+        {error.hint && <Untrusted text={error.hint} multiline />}
+      </Notice>
+    </div>
   );
 }

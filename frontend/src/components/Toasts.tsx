@@ -40,7 +40,7 @@ export function ToastProvider({ children }: { children: ReactNode }) {
     const show = (tone: Tone) => (message: string, detail?: string) => {
       const toast = { tone, message, detail };
       setToasts((shown) => [...shown.filter((other) => other.message !== message), toast].slice(-mostAtOnce));
-      if (tone === 'info' || tone === 'success') setTimeout(() => setToasts(without(toast)), lifetimeMs);
+      if (tone === 'info' || tone === 'success') setTimeout(() => setToasts(without(toast)), detail ? 2 * lifetimeMs : lifetimeMs);
     };
     return {
       info: show('info'),

@@ -1,0 +1,21 @@
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function fileName(path: string): string {
+  return path.split(/[/\\]/).at(-1) ?? path;
+}
+
+function formatTime(iso: string, options: Intl.DateTimeFormatOptions): string {
+  const time = new Date(iso);
+  return Number.isNaN(time.getTime()) ? 'an unknown date' : time.toLocaleString('en-GB', options);
+}
+
+export const day = (iso: string) => formatTime(iso, { dateStyle: 'medium' });
+export const moment = (iso: string) => formatTime(iso, { dateStyle: 'medium', timeStyle: 'short' });
+
+/** Adds an item to a list of choices, or takes it out. */
+export function toggled<T>(chosen: readonly T[], item: T, on: boolean): T[] {
+  const others = chosen.filter((other) => other !== item);
+  return on ? [...others, item] : others;
+}

@@ -1,0 +1,50 @@
+import { CopyText, SaveDocument } from '@wails/go/app/App';
+import type { ReactNode } from 'react';
+import { fileName } from '../common/format';
+import { useAction } from '../common/useAction';
+import { Button } from './Button';
+import { Dialog } from './Dialog';
+import { ErrorNotice } from './Notice';
+import { useToast } from './Toasts';
+
+interface DocumentDialogProps {
+  title: string;
+  description: string;
+  /** Public text that is meant for another program, so it is handed over and not shown. */
+  document: string;
+  suggestedName: string;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+export function DocumentDialog({ document, suggestedName, children, ...dialog }: DocumentDialogProps) {
+  const toast = useToast();
+  const handOver = useAction(async (how: 'copy' | 'save') => {
+    if (how === 'copy') {
+      await CopyText(document);
+      toast.success('Copied');
+      return;
+    }
+    const path = await SaveDocument('Save as', suggestedName, document);
+    if (path !== '') toast.success(`Saved ${fileName(path)}`);
+  });
+  return (
+    <Dialog
+      {...dialog}
+      footer={
+        <>
+          <Button variant="ghost" className="footer-start" onClick={dialog.onClose}>
+            Close
+          </Button>
+          <Button onClick={() => handOver.run('save')}>Save as a file…</Button>
+          <Button variant="primary" autoFocus onClick={() => handOver.run('copy')}>
+            Copy
+          </Button>
+        </>
+      }
+    >
+      {children}
+      <ErrorNotice error={handOver.error} />
+    </Dialog>
+  );
+}

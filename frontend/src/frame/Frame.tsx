@@ -1,0 +1,94 @@
+import { ChooseAgents, IdentitySummary, ListAgents } from '@wails/go/app/App';
+import type { app, profile } from '@wails/go/models';
+import { useState } from 'react';
+import { AgentScreen } from '../agent/AgentScreen';
+import { ArrivalDialog } from '../arrival/ArrivalDialog';
+import { BackupDialog } from '../backup/BackupDialog';
+import { useAction } from '../common/useAction';
+import { useEvent } from '../common/useEvent';
+import { useLive } from '../common/useLive';
+import { Button, ErrorNotice, JobProgress, useToast } from '../components';
+import { Trouble } from '../launch/Trouble';
+import { OutcomeDialog } from '../reports/Outcome';
+import { StudioBanner } from '../settings/folders/Studio';
+import { SettingsScreen } from '../settings/SettingsScreen';
+import './Frame.css';
+import { Home } from './Home';
+import { NewAgentDialog } from './NewAgentDialog';
+import { Sidebar } from './Sidebar';
+import { useOpenRequests } from './useOpenRequests';
+import { useSweep } from './useSweep';
+import { WorkspaceContext, type Arrival, type View, type Workspace } from './workspace';
+
+const nothingListed: app.Overview = { agents: [], health: [] };
+
+export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profile.Summary; offerBackup: boolean }) {
+  const identity = useLive(IdentitySummary);
+  const listing = useLive(ListAgents);
+  const sweep = useSweep(listing.data !== undefined);
+  const [view, show] = useState<View>({ screen: 'home' });
+  const [tab, setTab] = useState('identity');
+  const [dialog, setDialog] = useState<'backup' | 'new-agent' | undefined>(offerBackup ? 'backup' : undefined);
+  const [arrivals, setArrivals] = useState<Arrival[]>([]);
+  const open = useAction(ChooseAgents, useToast().error);
+
+  function review(arrival: Arrival) {
+    setArrivals((waiting) => (waiting.some(({ path }) => path === arrival.path) ? waiting : [...waiting, arrival]));
+  }
+
+  useOpenRequests(({ path, needs_review }) => (needs_review ? review({ path }) : show({ screen: 'agent', path })));
+  useEvent('menu', (action) => {
+    // The menu bar is outside the page, so a modal dialog does not hold it back.
+    if (document.querySelector('dialog[open]')) return;
+    if (action === 'new-agent') setDialog('new-agent');
+    if (action === 'open') open.run();
+    if (action === 'settings') show({ screen: 'settings', page: 'identity' });
+  });
+
+  if (identity.error) return <Trouble error={identity.error} retrying={identity.loading} onRetry={identity.reload} />;
+
+  const workspace: Workspace = {
+    identity: identity.data ?? identityAtStart,
+    overview: listing.data ?? nothingListed,
+    show,
+    review,
+    backUp: () => setDialog('backup'),
+    sweep: sweep.run,
+  };
+  const [arrival] = arrivals;
+  const newAgent = () => setDialog('new-agent');
+  const closeDialog = () => setDialog(undefined);
+  const progress = listing.data
+    ? sweep.busy && <JobProgress key="sweep" job="sweep" label="Checking" />
+    : listing.loading && <JobProgress key="list" job="list" label="Reading" stoppable={false} />;
+
+  return (
+    <WorkspaceContext value={workspace}>
+      <div className="frame">
+        <Sidebar view={view} progress={progress} onNew={newAgent} onOpen={() => open.run()} />
+        <main>
+          {listing.error && (
+            <div className="frame-notice">
+              <ErrorNotice error={listing.error} action={<Button onClick={listing.reload}>Try again</Button>} />
+            </div>
+          )}
+          <StudioBanner />
+          {view.screen === 'home' && listing.data && <Home onNew={newAgent} />}
+          {view.screen === 'agent' && <AgentScreen key={view.path} path={view.path} tab={tab} onTab={setTab} />}
+          {view.screen === 'settings' && <SettingsScreen page={view.page} />}
+        </main>
+      </div>
+      {dialog === 'backup' && <BackupDialog ownerDid={workspace.identity.owner_did} onClose={closeDialog} />}
+      {dialog === 'new-agent' && <NewAgentDialog onClose={closeDialog} />}
+      {arrival && !dialog && (
+        <ArrivalDialog
+          key={arrival.path}
+          arrival={arrival}
+          onOpened={(path) => show({ screen: 'agent', path })}
+          onClose={() => setArrivals((waiting) => waiting.filter((other) => other !== arrival))}
+        />
+      )}
+      {sweep.toTell && <OutcomeDialog title="Your agents have new keys" outcome={{ updated: sweep.toTell, problems: [] }} onClose={sweep.dismiss} />}
+    </WorkspaceContext>
+  );
+}

@@ -1,0 +1,36 @@
+import { MakeSample } from '@wails/go/app/App';
+import { MailOpen, Plus } from 'lucide-react';
+import { useAction } from '../common/useAction';
+import { Button, EmptyState, Logo, useToast } from '../components';
+import { useWorkspace } from './workspace';
+
+export function Home({ onNew }: { onNew: () => void }) {
+  const { overview, review, show } = useWorkspace();
+  const sample = useAction(async () => {
+    const { path, password } = await MakeSample();
+    review({ path, samplePassword: password });
+  }, useToast().error);
+  const none = overview.agents.length === 0;
+  return (
+    <EmptyState
+      picture={<Logo size={56} />}
+      title={none ? 'No agents yet' : 'Choose an agent'}
+      actions={
+        <>
+          <Button variant="primary" icon={Plus} onClick={onNew}>
+            New agent
+          </Button>
+          <Button icon={MailOpen} busy={sample.busy} onClick={() => sample.run()}>
+            Try a sample arrival
+          </Button>
+        </>
+      }
+    >
+      {none ? 'Make one' : 'Pick one from the list'}, drop an .adf file on this window, or{' '}
+      <button type="button" className="link" onClick={() => show({ screen: 'settings', page: 'folders' })}>
+        track a folder
+      </button>{' '}
+      of them.
+    </EmptyState>
+  );
+}

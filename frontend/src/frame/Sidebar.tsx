@@ -1,0 +1,104 @@
+import { CornerDownRight, FolderOpen, HeartPulse, Plus, Search, Settings, TriangleAlert } from 'lucide-react';
+import { useMemo, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { count } from '../common/format';
+import { Badge, IconButton, Logo, TextField, Untrusted, VirtualList } from '../components';
+import { arrange, type Line } from './lineage';
+import { AgentPicture, StatusLine } from './Status';
+import { useWorkspace, type View } from './workspace';
+
+const deepestIndent = 4;
+
+function AgentLine({ agent, depth }: Line) {
+  return (
+    <>
+      {depth > 0 && <CornerDownRight size={14} className="agent-branch" style={{ marginLeft: (Math.min(depth, deepestIndent) - 1) * 14 }} />}
+      <AgentPicture did={agent.did} size={28} />
+      <div className="agent-line">
+        <div className="truncate">
+          <Untrusted text={agent.name} />
+        </div>
+        <StatusLine agent={agent} />
+      </div>
+    </>
+  );
+}
+
+interface SidebarProps {
+  view: View;
+  progress: ReactNode;
+  onNew: () => void;
+  onOpen: () => void;
+}
+
+export function Sidebar({ view, progress, onNew, onOpen }: SidebarProps) {
+  const { identity, overview, show, backUp } = useWorkspace();
+  const [search, setSearch] = useState('');
+  const lines = useMemo(() => arrange(overview.agents, search), [overview.agents, search]);
+  const select = ({ agent }: Line) => show({ screen: 'agent', path: agent.path });
+
+  function handleSearchKey(event: KeyboardEvent) {
+    if (event.key === 'Escape') setSearch('');
+    if (event.key === 'Enter' && lines[0]) select(lines[0]);
+  }
+
+  return (
+    <nav className="sidebar" aria-label="Agents and settings">
+      <header>
+        <Logo size={22} />
+        <strong>Keyward</strong>
+        <IconButton size="small" icon={FolderOpen} label="Open a file" onClick={onOpen} />
+        <IconButton size="small" icon={Plus} label="New agent" onClick={onNew} />
+      </header>
+      <TextField
+        label="Search"
+        hideLabel
+        icon={Search}
+        placeholder={overview.agents.length > 1 ? `Search ${count(overview.agents.length, 'agent')}` : 'Search'}
+        value={search}
+        onChange={setSearch}
+        onKeyDown={handleSearchKey}
+      />
+      <div className="sidebar-list">
+        {lines.length > 0 ? (
+          <VirtualList
+            label="Agents"
+            items={lines}
+            rowHeight={48}
+            keyOf={({ agent }) => agent.path}
+            renderRow={(line) => <AgentLine {...line} />}
+            selectedKey={view.screen === 'agent' ? view.path : undefined}
+            onSelect={select}
+          />
+        ) : (
+          <p className="muted small">{search ? 'No agent has that name. Try a part of it.' : 'Your agents will be listed here.'}</p>
+        )}
+      </div>
+      <footer>
+        {progress}
+        {!identity.backed_up && (
+          <button type="button" className="sidebar-link tone-warning" onClick={backUp}>
+            <TriangleAlert size={16} /> Seed not backed up
+          </button>
+        )}
+        {identity.key_store_warning && (
+          <button type="button" className="sidebar-link tone-warning" onClick={() => show({ screen: 'settings', page: 'identity' })}>
+            <TriangleAlert size={16} /> Keys are not encrypted
+          </button>
+        )}
+        {overview.health.length > 0 && (
+          <button type="button" className="sidebar-link" aria-label="Needs attention" onClick={() => show({ screen: 'settings', page: 'health' })}>
+            <HeartPulse size={16} /> Needs attention <Badge>{overview.health.length}</Badge>
+          </button>
+        )}
+        <button
+          type="button"
+          className="sidebar-link"
+          aria-current={view.screen === 'settings'}
+          onClick={() => show({ screen: 'settings', page: 'identity' })}
+        >
+          <Settings size={16} /> Settings
+        </button>
+      </footer>
+    </nav>
+  );
+}

@@ -1,0 +1,50 @@
+import type { fleet } from '@wails/go/models';
+import { Bot, Eye, KeyRound, Lock, ShieldAlert, ShieldCheck, UserRound, type LucideIcon } from 'lucide-react';
+import { Badge, DidPicture, type Tone } from '../components';
+
+interface Look {
+  label: string;
+  tone: Tone;
+  icon: LucideIcon;
+}
+
+const toReview: Look = { label: 'Needs review', tone: 'info', icon: Eye };
+const looks: Record<string, Look> = {
+  protected: { label: 'Protected', tone: 'success', icon: ShieldCheck },
+  locked: { label: 'Password locked', tone: 'neutral', icon: Lock },
+  awaits_password: { label: 'Needs its password', tone: 'warning', icon: KeyRound },
+  unprotected: { label: 'Not protected', tone: 'danger', icon: ShieldAlert },
+  needs_review: toReview,
+  foreign: { label: 'Foreign', tone: 'warning', icon: UserRound },
+};
+
+export function StatusBadge({ status }: { status: string }) {
+  const { label, ...look } = looks[status] ?? toReview;
+  return <Badge {...look}>{label}</Badge>;
+}
+
+function remark(agent: fleet.Entry): string {
+  if (agent.duplicate) return 'duplicate';
+  if (agent.in_cycle) return 'own ancestor';
+  return agent.orphan ? 'parent missing' : '';
+}
+
+/** The quieter form, for a list. */
+export function StatusLine({ agent }: { agent: fleet.Entry }) {
+  const { label, tone, icon: Icon } = looks[agent.status] ?? toReview;
+  return (
+    <div className={`status-line tone-${tone}`}>
+      <Icon size={12} strokeWidth={2.4} />
+      <span className="truncate">{[label, remark(agent)].filter(Boolean).join(' · ')}</span>
+    </div>
+  );
+}
+
+export function AgentPicture({ did, size }: { did?: string; size: number }) {
+  if (did) return <DidPicture did={did} size={size} />;
+  return (
+    <span className="row-icon" style={{ width: size, height: size }}>
+      <Bot size={size * 0.6} />
+    </span>
+  );
+}

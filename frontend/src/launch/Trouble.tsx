@@ -1,0 +1,63 @@
+import { FileWarning, Hourglass, KeyRound, Lock, TriangleAlert, Unplug, type LucideIcon } from 'lucide-react';
+import type { AppError } from '../common/errors';
+import { Button, DialogButton, EmptyState, Inline, Notice, Spinner, Stack, Untrusted } from '../components';
+import { RestoreDialog, type WayOut } from '../restore/RestoreDialog';
+import './Launch.css';
+
+interface Kind {
+  icon: LucideIcon;
+  title: string;
+  /** What importing the phrase has to do. Without one, importing would not help. */
+  wayOut?: WayOut;
+  /** Set where trying again will not help by itself. */
+  restoreFirst?: boolean;
+}
+
+const kinds: Record<string, Kind> = {
+  key_store_locked: { icon: Lock, title: 'Your keys are locked', wayOut: 'choose-store' },
+  key_store_slow: { icon: Hourglass, title: 'The keychain is not answering', wayOut: 'choose-store' },
+  key_store_unavailable: { icon: Unplug, title: 'Keyward cannot reach your keys', wayOut: 'choose-store' },
+  key_missing: { icon: KeyRound, title: 'Your keys are missing', wayOut: 'same-store', restoreFirst: true },
+  settings_damaged: { icon: FileWarning, title: 'Keyward’s settings are damaged', wayOut: 'set-aside' },
+};
+
+export function Trouble({ error, retrying, onRetry }: { error: AppError; retrying: boolean; onRetry: () => void }) {
+  const { icon: Icon, title, wayOut, restoreFirst } = kinds[error.code] ?? { icon: TriangleAlert, title: 'Keyward cannot start' };
+  return (
+    <main className="launch">
+      <Stack gap={5}>
+        <header>
+          <span className="empty-state-icon">
+            <Icon size={24} />
+          </span>
+          <h1>{title}</h1>
+          <p className="muted">No key was replaced, and your agents have not been touched.</p>
+        </header>
+        <Notice tone="warning" title={<Untrusted text={error.message} />}>
+          <Untrusted text={error.hint} />
+        </Notice>
+        <Inline>
+          <Button variant={restoreFirst ? 'secondary' : 'primary'} autoFocus busy={retrying} onClick={onRetry}>
+            Try again
+          </Button>
+          {wayOut && (
+            <DialogButton label="Restore from your phrase…" size="medium" variant={restoreFirst ? 'primary' : 'secondary'}>
+              {(close) => <RestoreDialog wayOut={wayOut} onClose={close} onRestored={onRetry} />}
+            </DialogButton>
+          )}
+        </Inline>
+      </Stack>
+    </main>
+  );
+}
+
+/** Seen only when the key store is slow. */
+export function Starting() {
+  return (
+    <main className="starting">
+      <EmptyState picture={<Spinner size={28} />} title="Opening your keys">
+        If your system asks you to unlock its keychain, answer it there.
+      </EmptyState>
+    </main>
+  );
+}

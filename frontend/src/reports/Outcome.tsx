@@ -1,0 +1,75 @@
+import type { fleet } from '@wails/go/models';
+import { asSentence } from '../common/errors';
+import { count } from '../common/format';
+import { LongList, MessageDialog, Names, Notice, Path, Row, Section, Untrusted } from '../components';
+
+export function Problems({ problems }: { problems: fleet.Problem[] }) {
+  if (problems.length === 0) return null;
+  return (
+    <Section title="Left as they were">
+      <LongList items={problems}>
+        {(problem) => (
+          <Row title={<Path path={problem.path} />} description={<Untrusted text={asSentence(problem.message)} />} />
+        )}
+      </LongList>
+    </Section>
+  );
+}
+
+export function UnreachedList({ agents }: { agents: fleet.Unreached[] }) {
+  return (
+    <LongList items={agents}>
+      {(agent) => (
+        <Row
+          title={<Untrusted text={agent.name} />}
+          description={
+            <>
+              <Path path={agent.path} /> · <Untrusted text={agent.reason} />
+            </>
+          }
+        />
+      )}
+    </LongList>
+  );
+}
+
+interface OutcomeDialogProps {
+  title: string;
+  outcome: fleet.Outcome & { unreached?: fleet.Unreached[] };
+  /** Set after a leak, when the secrets in agents that were not reached are exposed too. */
+  leaked?: boolean;
+  onClose: () => void;
+}
+
+/** The end of one change to many agents. */
+export function OutcomeDialog({ title, outcome, leaked, onClose }: OutcomeDialogProps) {
+  const { updated, problems, unreached = [] } = outcome;
+  const exposed = [
+    ...updated.map(({ name, change_upstream }) => ({ name, secrets: change_upstream })),
+    ...(leaked ? unreached : []),
+  ].filter(({ secrets }) => secrets.length > 0);
+  const noted = updated.filter(({ notes }) => notes.length > 0);
+  return (
+    <MessageDialog title={title} description={`${count(updated.length, 'agent')} updated.`} onClose={onClose}>
+      {exposed.length > 0 && (
+        <>
+          <Notice tone="warning" title="Change these secrets at their providers">
+            Whoever had access before may have kept them.
+          </Notice>
+          <LongList items={exposed}>
+            {({ name, secrets }) => <Row title={<Untrusted text={name} />} description={<Names names={secrets} />} />}
+          </LongList>
+        </>
+      )}
+      {unreached.length > 0 && (
+        <Section title="Not reached yet" description="The replaced phrase is kept, so each follows when it is next opened.">
+          <UnreachedList agents={unreached} />
+        </Section>
+      )}
+      <LongList items={noted} first={3}>
+        {({ name, notes }) => <Row title={<Untrusted text={name} />} description={<Untrusted text={notes.join(' ')} />} />}
+      </LongList>
+      <Problems problems={problems} />
+    </MessageDialog>
+  );
+}
