@@ -1,0 +1,76 @@
+import { CloseAgent, CopyText, ForgetAgent, OpenAgent } from '@wails/go/app/App';
+import { Copy, ListX, Share2 } from 'lucide-react';
+import { useCallback, useEffect } from 'react';
+import { fileName } from '../common/format';
+import { useAction } from '../common/useAction';
+import { useLive } from '../common/useLive';
+import { DialogButton, Menu, Path, Screen, Spinner, Stack, Tabs, Untrusted, useToast } from '../components';
+import { AgentPicture, StatusBadge } from '../frame/Status';
+import { useWorkspace } from '../frame/workspace';
+import { saysSomething, useReport } from '../reports/Reports';
+import { ShareDialog } from '../share/ShareDialog';
+import './Agent.css';
+import { Closed } from './Closed';
+import { Notices } from './Notices';
+import { agentTabs } from './tabs';
+
+export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; onTab: (tab: string) => void }) {
+  const { overview, show } = useWorkspace();
+  const tell = useReport();
+  const toast = useToast();
+  const open = useCallback(async () => {
+    const opened = await OpenAgent(path, '');
+    if (saysSomething(opened.upkeep)) tell('Brought up to date', opened.upkeep);
+    return opened;
+  }, [path, tell]);
+  const { data: view, error, reload } = useLive(open);
+  useEffect(() => () => void CloseAgent(path), [path]);
+
+  const copyPath = useAction(() => CopyText(path), toast.error);
+  const forget = useAction(async () => {
+    await ForgetAgent(path);
+    show({ screen: 'home' });
+    toast.success('Removed from the list', 'The file is still where it was.');
+  }, toast.error);
+
+  const entry = overview.agents.find((agent) => agent.path === path);
+  const Content = agentTabs.find(({ value }) => value === tab)?.Content;
+  const menu = [
+    { label: 'Copy its path', icon: Copy, onSelect: copyPath.run },
+    ...(entry?.tracked ? [] : [{ label: 'Remove from the list', icon: ListX, onSelect: forget.run }]),
+  ];
+  return (
+    <Screen
+      picture={<AgentPicture did={view?.details.did ?? entry?.did} size={44} />}
+      title={<Untrusted text={view?.details.name ?? entry?.name ?? fileName(path)} />}
+      subtitle={<Path path={path} />}
+      actions={
+        <>
+          {entry && <StatusBadge status={entry.status} />}
+          {view && (
+            <DialogButton key={view.details.did} label="Share a copy…" size="medium" icon={Share2}>
+              {(close) => <ShareDialog view={view} onClose={close} />}
+            </DialogButton>
+          )}
+          <Menu label="More" items={menu} />
+        </>
+      }
+    >
+      {error && <Closed path={path} error={error} onRetry={reload} />}
+      {!error && !view && (
+        <div className="empty-state">
+          <Spinner size={24} label="Opening" />
+        </div>
+      )}
+      {view && (
+        <Tabs label="Agent" tabs={agentTabs.map(({ count, ...rest }) => ({ ...rest, count: count?.(view) }))} value={tab} onChange={onTab}>
+          {/* If the file becomes another agent, nothing typed or revealed for this one stays. */}
+          <Stack key={view.details.did} gap={5}>
+            <Notices details={view.details} entry={entry} />
+            {Content && <Content view={view} />}
+          </Stack>
+        </Tabs>
+      )}
+    </Screen>
+  );
+}

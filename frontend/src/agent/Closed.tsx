@@ -1,0 +1,71 @@
+import { OpenAgent, WipeLockedAgent } from '@wails/go/app/App';
+import { Eye, FileQuestion, Lock, TriangleAlert } from 'lucide-react';
+import { useState } from 'react';
+import type { AppError } from '../common/errors';
+import { useAction } from '../common/useAction';
+import { Button, DialogButton, EmptyState, PasswordField, Untrusted } from '../components';
+import { useWorkspace } from '../frame/workspace';
+import { WipeDialog } from './security/WipeDialog';
+
+/** Stands in for the tabs of an agent that did not open. */
+export function Closed({ path, error, onRetry }: { path: string; error: AppError; onRetry: () => void }) {
+  const { review } = useWorkspace();
+  if (error.code === 'lock_password_needed') return <LockPrompt path={path} />;
+  if (error.kind === 'needs_review') {
+    const action = (
+      <Button variant="primary" onClick={() => review({ path })}>
+        Review…
+      </Button>
+    );
+    return (
+      <EmptyState icon={Eye} title="Waiting for your review" actions={action}>
+        <Untrusted text={error.message} /> It does nothing until you have seen what it can do.
+      </EmptyState>
+    );
+  }
+  const gone = error.code === 'not_found';
+  return (
+    <EmptyState
+      icon={gone ? FileQuestion : TriangleAlert}
+      title={gone ? 'This file is gone' : 'This agent cannot be opened'}
+      actions={<Button onClick={onRetry}>Try again</Button>}
+    >
+      {gone ? 'It was moved or deleted, or its drive is not connected.' : <Untrusted text={`${error.message} ${error.hint}`} />}
+    </EmptyState>
+  );
+}
+
+function LockPrompt({ path }: { path: string }) {
+  const [password, setPassword] = useState('');
+  const unlock = useAction(() => OpenAgent(path, password));
+  // Someone who is moving through the list by arrow keys keeps their place.
+  const [takeFocus] = useState(() => !document.activeElement?.matches('.virtual-list:focus-visible'));
+  const form = (
+    <div className="unlock">
+      <form
+        className="unlock"
+        onSubmit={(event) => {
+          event.preventDefault();
+          unlock.run();
+        }}
+      >
+        <PasswordField label="Lock password" autoFocus={takeFocus} value={password} onChange={setPassword} error={unlock.error?.message} />
+        <Button type="submit" variant="primary" disabled={password === ''} busy={unlock.busy}>
+          Unlock
+        </Button>
+      </form>
+      <DialogButton label="I lost the password…" variant="ghost">
+        {(close) => (
+          <WipeDialog wipe={() => WipeLockedAgent(path)} onClose={close}>
+            Nothing opens a local lock but its password, not even your phrase. All that is left is to start again without the keys.
+          </WipeDialog>
+        )}
+      </DialogButton>
+    </div>
+  );
+  return (
+    <EmptyState icon={Lock} title="This agent is locked" actions={form}>
+      It asks for its password every time you open it.
+    </EmptyState>
+  );
+}

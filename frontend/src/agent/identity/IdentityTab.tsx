@@ -1,0 +1,26 @@
+import type { app } from '@wails/go/models';
+import { Card, Did, Row, Untrusted } from '../../components';
+import { Certificates } from './Certificates';
+import { Envelopes } from './Envelopes';
+import { Provenance } from './Provenance';
+import { SharePassword } from './SharePassword';
+
+export function IdentityTab({ view: { details, attestations } }: { view: app.AgentView }) {
+  return (
+    <>
+      {details.description && (
+        <p className="muted">
+          <Untrusted text={details.description} multiline />
+        </p>
+      )}
+      <Card>
+        <Row title="Agent DID" description="Its public identifier, by which other agents know it.">
+          <Did did={details.did} label="agent DID" />
+        </Row>
+      </Card>
+      <Envelopes details={details}>{!details.local_lock && !details.credentials_locked && <SharePassword details={details} />}</Envelopes>
+      <Certificates path={details.path} certificates={attestations.certificates} />
+      <Provenance steps={attestations.provenance} />
+    </>
+  );
+}

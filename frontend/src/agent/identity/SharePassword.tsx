@@ -1,0 +1,50 @@
+import { RemoveSharePassword, SetSharePassword } from '@wails/go/app/App';
+import type { agent } from '@wails/go/models';
+import { Card, DialogButton, NewPasswordField, Notice, Row, useNewPassword } from '../../components';
+import { ChangeDialog } from '../ChangeDialog';
+
+export function SharePassword({ details }: { details: agent.Details }) {
+  const on = details.share_password;
+  return (
+    <Card>
+      <Row
+        title="Share password"
+        description={on ? 'On. It opens every secret in this file, also those you add later.' : 'Off. Sharing a copy does not need one on this file.'}
+      >
+        {on && (
+          <DialogButton label="Remove…">
+            {(close) => (
+              <ChangeDialog
+                title="Remove the share password?"
+                description="The secrets in this file get a new key. Copies that you have already handed out still open with the password."
+                submitLabel="Remove"
+                change={() => RemoveSharePassword(details.path)}
+                done="Share password removed"
+                onClose={close}
+              />
+            )}
+          </DialogButton>
+        )}
+        <DialogButton label={on ? 'Change…' : 'Set a password…'}>{(close) => <SetDialog details={details} onClose={close} />}</DialogButton>
+      </Row>
+    </Card>
+  );
+}
+
+function SetDialog({ details, onClose }: { details: agent.Details; onClose: () => void }) {
+  const password = useNewPassword();
+  return (
+    <ChangeDialog
+      title={details.share_password ? 'Change the share password' : 'Set a share password'}
+      description="Anyone with this file and the password can read its secrets. It never opens the agent’s signing key."
+      submitLabel="Save"
+      ready={password.allowed}
+      change={() => SetSharePassword(details.path, password.value)}
+      done="Share password saved"
+      onClose={onClose}
+    >
+      <NewPasswordField label="Share password" password={password} />
+      {!details.share_password && <Notice>To hand the agent to someone, “Share a copy” is safer: it leaves this file as it is.</Notice>}
+    </ChangeDialog>
+  );
+}

@@ -1,0 +1,52 @@
+import { SetMessageLevel, SetSwitch } from '@wails/go/app/App';
+import type { agent } from '@wails/go/models';
+import { useState } from 'react';
+import { Card, RadioCards, Section, Switch } from '../../components';
+import { ChangeDialog } from '../ChangeDialog';
+import { useChange } from '../useChange';
+
+const levels = [
+  { value: '0', label: 'Plain', description: 'Nothing proves who wrote a message.' },
+  { value: '1', label: 'Signed', description: 'Recipients can check that it came from this agent.' },
+  { value: '2', label: 'Signed and encrypted', description: 'Only the recipient can read it.' },
+];
+
+export function MessageLevel({ path, level }: { path: string; level: number }) {
+  const change = useChange();
+  return (
+    <Section title="Messages that it sends">
+      <RadioCards label="Message level" options={levels} value={String(level)} onChange={(value) => change.run(() => SetMessageLevel(path, Number(value)))} />
+    </Section>
+  );
+}
+
+export function Guards({ path, switches }: { path: string; switches: agent.Switch[] }) {
+  const change = useChange();
+  const [widening, setWidening] = useState<agent.Switch>();
+  return (
+    <Section title="Guards" description="Only you can change these. The agent cannot.">
+      <Card>
+        {switches.map((guard) => (
+          <Switch
+            key={guard.path}
+            label={guard.title}
+            description={guard.description}
+            checked={guard.on}
+            onChange={(on) => (on === guard.widens ? setWidening(guard) : change.run(() => SetSwitch(path, guard.path, on)))}
+          />
+        ))}
+      </Card>
+      {widening && (
+        <ChangeDialog
+          size="small"
+          title={`Turn ${widening.on ? 'off' : 'on'} “${widening.title}”?`}
+          description={widening.on ? `You give up this protection: ${widening.description}` : widening.description}
+          submitLabel={widening.on ? 'Turn off' : 'Turn on'}
+          change={() => SetSwitch(path, widening.path, !widening.on)}
+          done="Saved"
+          onClose={() => setWidening(undefined)}
+        />
+      )}
+    </Section>
+  );
+}

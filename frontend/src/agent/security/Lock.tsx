@@ -1,0 +1,66 @@
+import { ChangeLock, RemoveLock, SetLock } from '@wails/go/app/App';
+import type { agent } from '@wails/go/models';
+import { Lock as Locked, LockOpen } from 'lucide-react';
+import { useState } from 'react';
+import { Card, DialogButton, NewPasswordField, Notice, PasswordField, Row, Section, Untrusted, useNewPassword } from '../../components';
+import { ChangeDialog } from '../ChangeDialog';
+
+export function Lock({ details }: { details: agent.Details }) {
+  const { path, local_lock: locked, weak_lock: weak } = details;
+  return (
+    <Section title="Local lock">
+      <Card>
+        <Row
+          icon={locked ? Locked : LockOpen}
+          title={locked ? 'Locked with a password' : weak ? 'Its old password protects nothing' : 'No lock'}
+          description={locked ? 'Your phrase does not recover it.' : 'A lock asks for a password on every open, even on this computer.'}
+        >
+          {(locked || weak) && (
+            <DialogButton label="Remove lock…">
+              {(close) => (
+                <ChangeDialog
+                  title="Remove the lock?"
+                  description="The agent will open without a password on this computer, and your phrase will recover it."
+                  submitLabel="Remove lock"
+                  change={() => RemoveLock(path)}
+                  done="Lock removed"
+                  onClose={close}
+                />
+              )}
+            </DialogButton>
+          )}
+          <DialogButton label={locked ? 'Change password…' : 'Set a lock…'} disabled={details.credentials_locked}>
+            {(close) => <LockDialog details={details} onClose={close} />}
+          </DialogButton>
+        </Row>
+      </Card>
+    </Section>
+  );
+}
+
+export function LockDialog({ details, onClose }: { details: agent.Details; onClose: () => void }) {
+  const password = useNewPassword();
+  const [again, setAgain] = useState('');
+  const changing = details.local_lock;
+  return (
+    <ChangeDialog
+      title={changing ? 'Change the lock password' : 'Set a local lock'}
+      submitLabel={changing ? 'Change password' : 'Set lock'}
+      ready={password.allowed && again === password.value}
+      change={() => (changing ? ChangeLock : SetLock)(details.path, password.value)}
+      done={changing ? 'Lock password changed' : 'Lock set'}
+      onClose={onClose}
+    >
+      <Notice tone="warning" title="Your phrase will not recover this agent">
+        If you lose this password, its keys and secrets are gone. <Untrusted text={details.new_key_costs.join(' ')} />
+      </Notice>
+      <NewPasswordField label="New lock password" password={password} />
+      <PasswordField
+        label="Type it again"
+        value={again}
+        onChange={setAgain}
+        error={!password.value.startsWith(again) && 'The two passwords differ.'}
+      />
+    </ChangeDialog>
+  );
+}

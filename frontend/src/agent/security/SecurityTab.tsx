@@ -1,0 +1,43 @@
+import { ReadAgentFile, WipeAgent } from '@wails/go/app/App';
+import type { app } from '@wails/go/models';
+import { useCallback } from 'react';
+import { Findings } from '../../arrival/Findings';
+import { Button, Card, DialogButton, Row, Section } from '../../components';
+import { useWorkspace } from '../../frame/workspace';
+import { AuthorizedFiles } from './AuthorizedFiles';
+import { Guards, MessageLevel } from './Guards';
+import { Lock } from './Lock';
+import { RekeyDialog } from './RekeyDialog';
+import { WipeDialog } from './WipeDialog';
+
+export function SecurityTab({ view: { details, security } }: { view: app.AgentView }) {
+  const { path } = details;
+  const { review } = useWorkspace();
+  const readCode = useCallback(async (file: string) => (await ReadAgentFile(path, file)).text, [path]);
+  return (
+    <>
+      <Section title="What it can do">
+        <Findings findings={details.findings} readCode={readCode} />
+      </Section>
+      <MessageLevel path={path} level={security.message_level} />
+      <Guards path={path} switches={security.switches} />
+      <AuthorizedFiles path={path} />
+      <Lock details={details} />
+      <Section title="Start afresh">
+        <Card>
+          <Row title="Re-key" description="A new signing key and DID. Its secrets stay.">
+            <DialogButton label="Re-key…">{(close) => <RekeyDialog path={path} onClose={close} />}</DialogButton>
+          </Row>
+          <Row title="Claim" description="Review it as a stranger’s agent, and give it all new keys.">
+            <Button size="small" onClick={() => review({ path, claim: true })}>
+              Claim…
+            </Button>
+          </Row>
+          <Row title="Wipe" description="Erase its signing key and every secret.">
+            <DialogButton label="Wipe…">{(close) => <WipeDialog wipe={() => WipeAgent(path)} onClose={close} />}</DialogButton>
+          </Row>
+        </Card>
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,20 @@
+import type { app } from '@wails/go/models';
+import type { ComponentType } from 'react';
+import { ActivityTab } from './activity/ActivityTab';
+import { IdentityTab } from './identity/IdentityTab';
+import { SecretsTab } from './secrets/SecretsTab';
+import { SecurityTab } from './security/SecurityTab';
+
+interface AgentTab {
+  value: string;
+  label: string;
+  Content: ComponentType<{ view: app.AgentView }>;
+  count?: (view: app.AgentView) => number;
+}
+
+export const agentTabs: AgentTab[] = [
+  { value: 'identity', label: 'Identity', Content: IdentityTab },
+  { value: 'secrets', label: 'Secrets', Content: SecretsTab, count: (view) => view.secrets.length },
+  { value: 'security', label: 'Security', Content: SecurityTab },
+  { value: 'activity', label: 'Activity', Content: ActivityTab },
+];

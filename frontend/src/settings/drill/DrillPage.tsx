@@ -1,0 +1,96 @@
+import { RepairAgents, RunDrill } from '@wails/go/app/App';
+import type { fleet } from '@wails/go/models';
+import { useState } from 'react';
+import { count } from '../../common/format';
+import { useAction } from '../../common/useAction';
+import { Badge, Button, Card, ErrorNotice, Inline, JobProgress, LongList, Notice, Path, Row, Section, Stack, Untrusted, type Tone } from '../../components';
+import { Problems } from '../../reports/Outcome';
+import { PhraseField } from '../../restore/PhraseField';
+
+// In the order in which they are listed.
+const verdicts: { verdict: string; label: string; tone: Tone }[] = [
+  { verdict: 'fails', label: 'Does not open', tone: 'danger' },
+  { verdict: 'needs_password', label: 'Needs its password', tone: 'warning' },
+  { verdict: 'not_yours', label: 'Not yours', tone: 'neutral' },
+  { verdict: 'recovers', label: 'Recovers', tone: 'success' },
+];
+
+const repairable = (drill?: fleet.Drill) => (drill?.agents ?? []).filter((agent) => agent.repairable).map(({ path }) => path);
+
+export function DrillPage() {
+  const [phrase, setPhrase] = useState('');
+  const [result, setResult] = useState<fleet.Drill>();
+
+  const drill = useAction(async (toRepair: string[]) => {
+    const unrepaired = toRepair.length > 0 ? (await RepairAgents(toRepair)).problems : [];
+    const next = await RunDrill(phrase);
+    setResult({ ...next, problems: [...unrepaired, ...next.problems] });
+    // The words stay only while they are needed: to correct a slip, or to prove a repair.
+    if (next.current && repairable(next).length === 0) setPhrase('');
+  });
+
+  const toRepair = result?.current ? repairable(result) : [];
+  const progress = drill.busy && <JobProgress job="drill" label="Trying your agents" />;
+  if (!result) {
+    return (
+      <Section title="Would your paper bring everything back?" description="Type the words from your backup. Keyward tries them on every agent, and changes none.">
+        <Card padded>
+          <Stack>
+            <PhraseField value={phrase} onChange={setPhrase} />
+            <ErrorNotice error={drill.error} />
+            {progress}
+            <Inline>
+              <Button variant="primary" disabled={phrase.trim() === ''} busy={drill.busy} onClick={() => drill.run([])}>
+                Run the drill
+              </Button>
+            </Inline>
+          </Stack>
+        </Card>
+      </Section>
+    );
+  }
+
+  const rows = verdicts.flatMap((look) => result.agents.filter(({ verdict }) => verdict === look.verdict).map((agent) => ({ ...agent, ...look })));
+  return (
+    <>
+      <Verdict drill={result} />
+      <Inline>
+        {toRepair.length > 0 && (
+          <Button variant="primary" busy={drill.busy} onClick={() => drill.run(toRepair)}>
+            Repair {count(toRepair.length, 'agent')}
+          </Button>
+        )}
+        <Button disabled={drill.busy} onClick={() => setResult(undefined)}>
+          {result.current ? 'Start again' : 'Check the words'}
+        </Button>
+      </Inline>
+      {progress}
+      <ErrorNotice error={drill.error} />
+      <Problems problems={result.problems} />
+      <LongList items={rows} first={20}>
+        {({ name, path, reason, label, tone }) => (
+          <Row title={<Untrusted text={name} />} description={reason ? <Untrusted text={reason} /> : <Path path={path} />}>
+            <Badge tone={tone}>{label}</Badge>
+          </Row>
+        )}
+      </LongList>
+    </>
+  );
+}
+
+function Verdict({ drill }: { drill: fleet.Drill }) {
+  const having = (wanted: string) => drill.agents.filter(({ verdict }) => verdict === wanted).length;
+  const tally = `It recovers ${having('recovers').toLocaleString('en')} of ${count(drill.agents.length - having('not_yours'), 'agent')} by itself.`;
+  if (!drill.current) {
+    return (
+      <Notice tone="danger" title="This is not your current phrase">
+        The words are valid, but they belong to another identity. Compare them with “Show phrase” under Identity.
+      </Notice>
+    );
+  }
+  return (
+    <Notice tone={drill.passed ? 'success' : 'danger'} title={drill.passed ? 'Your backup works' : 'Some agents would not come back'}>
+      {drill.agents.length > 0 ? tally : 'It is the right phrase. You have no agents to try it on yet.'}
+    </Notice>
+  );
+}

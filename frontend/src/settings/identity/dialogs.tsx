@@ -1,0 +1,88 @@
+import { ContactCard, MoveKeys, RotateIdentity } from '@wails/go/app/App';
+import type { fleet } from '@wails/go/models';
+import { useState } from 'react';
+import { useAsync } from '../../common/useAsync';
+import { Card, Checkbox, Did, DocumentDialog, ErrorNotice, FormDialog, JobProgress, MessageDialog, Notice, Row, useToast } from '../../components';
+import { OutcomeDialog } from '../../reports/Outcome';
+import { KeyStoreChoice } from '../../restore/KeyStoreChoice';
+
+export function ContactCardDialog({ ownerDid, onClose }: { ownerDid: string; onClose: () => void }) {
+  const { data: card, error } = useAsync(ContactCard);
+  if (error) {
+    return (
+      <MessageDialog title="Your contact card" closeLabel="Close" onClose={onClose}>
+        <ErrorNotice error={error} />
+      </MessageDialog>
+    );
+  }
+  if (card === undefined) return null;
+  return (
+    <DocumentDialog
+      title="Your contact card"
+      description="It holds only public keys, so you can send it by any route. A copy that is shared to it opens only with your phrase."
+      document={card}
+      suggestedName="contact-card.json"
+      onClose={onClose}
+    >
+      <Card>
+        <Row title="The sender will see">
+          <Did did={ownerDid} label="owner DID" />
+        </Row>
+      </Card>
+    </DocumentDialog>
+  );
+}
+
+export function MoveKeysDialog({ current, onClose }: { current: string; onClose: () => void }) {
+  const toast = useToast();
+  const [store, setStore] = useState('');
+  async function move() {
+    await MoveKeys(store);
+    toast.success('Keys moved');
+    onClose();
+  }
+  return (
+    <FormDialog
+      title="Move your keys"
+      description="They are deleted from the old place once the new one has them. Your identity stays the same."
+      submitLabel="Move keys"
+      ready={store !== ''}
+      onSubmit={move}
+      onClose={onClose}
+    >
+      <KeyStoreChoice value={store} onChange={setStore} except={current} />
+    </FormDialog>
+  );
+}
+
+export function RotateDialog({ onClose, onBackUp }: { onClose: () => void; onBackUp: () => void }) {
+  const [newDids, setNewDids] = useState(false);
+  const [handover, setHandover] = useState<fleet.Handover>();
+  function finish() {
+    onClose();
+    onBackUp();
+  }
+  if (handover) return <OutcomeDialog title="You have a new phrase" outcome={handover} leaked onClose={finish} />;
+  return (
+    <FormDialog
+      title="Rotate to a new phrase?"
+      description="You get new words and a new DID, and every agent gets new keys. Keyward then lists the secrets to change at their providers."
+      submitLabel="Rotate"
+      danger
+      progress={<JobProgress job="handover" label="Sealing your agents" />}
+      onSubmit={async () => setHandover(await RotateIdentity(newDids))}
+      onClose={onClose}
+    >
+      <Notice tone="warning" title="Your paper backup stops working">
+        Your other computers lose access until you import the new phrase there. Copies of files that someone already has still open with
+        the old one.
+      </Notice>
+      <Checkbox
+        label="Give each agent a new DID too"
+        description="Do this if someone may have the files as well: they could sign as your agents."
+        checked={newDids}
+        onChange={setNewDids}
+      />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,12 @@
+import type { ComponentType } from 'react';
+import { DrillPage } from './drill/DrillPage';
+import { FoldersPage } from './folders/FoldersPage';
+import { HealthPage } from './health/HealthPage';
+import { IdentityPage } from './identity/IdentityPage';
+
+export const settingsPages: { value: string; label: string; Content: ComponentType }[] = [
+  { value: 'identity', label: 'Identity', Content: IdentityPage },
+  { value: 'folders', label: 'Folders', Content: FoldersPage },
+  { value: 'drill', label: 'Recovery drill', Content: DrillPage },
+  { value: 'health', label: 'Health', Content: HealthPage },
+];

@@ -1,0 +1,82 @@
+import { CardOwner } from '@wails/go/app/App';
+import { Contact, KeyRound, ShieldOff } from 'lucide-react';
+import { useCallback } from 'react';
+import { toggled } from '../common/format';
+import { useAsync } from '../common/useAsync';
+import { Checkbox, Did, DocumentField, LongList, NewPasswordField, RadioCards, Untrusted, type NewPassword } from '../components';
+import type { ShareChoices } from './request';
+
+interface ChoicesStepProps {
+  secrets: string[];
+  choices: ShareChoices;
+  password: NewPassword;
+  onChange: (choices: ShareChoices) => void;
+}
+
+export function ChoicesStep({ secrets, choices, password, onChange }: ChoicesStepProps) {
+  const { method, leftOut } = choices;
+  const disabled = secrets.length === 0;
+  const chosen = secrets.filter((name) => !leftOut.includes(name)).length;
+  return (
+    <>
+      <div className="share-methods">
+        <RadioCards
+          label="Who can open its secrets"
+          value={method}
+          onChange={(value) => onChange({ ...choices, method: value })}
+          options={[
+            { value: 'password', icon: KeyRound, label: 'With a password', description: 'Whoever knows it gets the secrets.', disabled },
+            { value: 'card', icon: Contact, label: 'To a contact card', description: 'Only that person gets the secrets.', disabled },
+            { value: 'none', icon: ShieldOff, label: 'Without secrets', description: 'They bring their own keys.' },
+          ]}
+        />
+      </div>
+      {method === 'password' && <NewPasswordField label="Password for the copy" password={password} />}
+      {method === 'card' && <CardField card={choices.card} onChange={(card) => onChange({ ...choices, card })} />}
+      {method !== 'none' && (
+        <details>
+          <summary>
+            Choose secrets ({chosen} of {secrets.length})
+          </summary>
+          <LongList items={secrets}>
+            {(name) => (
+              <Checkbox
+                label={<Untrusted text={name} />}
+                checked={!leftOut.includes(name)}
+                onChange={(on) => onChange({ ...choices, leftOut: toggled(leftOut, name, !on) })}
+              />
+            )}
+          </LongList>
+          {chosen === 0 && <p className="muted small">Tick at least one, or share without secrets.</p>}
+        </details>
+      )}
+      <Checkbox
+        label="Leave out its history"
+        description="The conversation, inbox, outbox, audit records, tasks and logs."
+        checked={choices.noHistory}
+        onChange={(noHistory) => onChange({ ...choices, noHistory })}
+      />
+    </>
+  );
+}
+
+function CardField({ card, onChange }: { card: string; onChange: (card: string) => void }) {
+  const owner = useAsync(useCallback(async () => (card.trim() === '' ? '' : CardOwner(card)), [card]));
+  return (
+    <DocumentField
+      label="Contact card"
+      value={card}
+      onChange={onChange}
+      error={owner.error && <Untrusted text={`${owner.error.message} ${owner.error.hint}`} />}
+      hint={
+        owner.data ? (
+          <>
+            This card belongs to <Did did={owner.data} copyable={false} />. Check that with them.
+          </>
+        ) : (
+          'The recipient finds theirs in Settings, under Identity.'
+        )
+      }
+    />
+  );
+}

@@ -1,0 +1,45 @@
+import type { agent } from '@wails/go/models';
+import { Fragment } from 'react';
+import { Card, Checkbox, LongList, Names, Notice, Row, Section, Untrusted } from '../components';
+
+export function PlanStep({ plan, agreed, onAgree }: { plan: agent.SharePlan; agreed: boolean; onAgree: (agreed: boolean) => void }) {
+  const { leaks } = plan;
+  return (
+    <>
+      {leaks.length > 0 && (
+        <>
+          <Notice tone="danger" title="Anyone with the copy could read these keys">
+            They are in parts of the file that are not sealed.
+            {leaks.some(({ history }) => history) && ' Go back and leave out its history to remove those that are in it.'}
+          </Notice>
+          <LongList items={leaks} first={4}>
+            {({ what, where }) => <Row title={<Untrusted text={what} />} description={<Untrusted text={where} />} />}
+          </LongList>
+          <Checkbox label="Share it anyway, with these keys readable" checked={agreed} onChange={onAgree} />
+        </>
+      )}
+      <Section title="Sealed in the copy">
+        {plan.secrets.length > 0 ? <Names names={plan.secrets} /> : <p className="muted">No secrets.</p>}
+      </Section>
+      {plan.left_out.length > 0 && (
+        <Section title="Left out">
+          <Names names={plan.left_out} />
+        </Section>
+      )}
+      <Section title="Readable by anyone who gets the file">
+        <Card padded>
+          <dl className="readable">
+            {plan.readable.map(({ title, rows }, index) => (
+              <Fragment key={index}>
+                <dt>
+                  <Untrusted text={title} />
+                </dt>
+                <dd>{rows.toLocaleString('en')}</dd>
+              </Fragment>
+            ))}
+          </dl>
+        </Card>
+      </Section>
+    </>
+  );
+}

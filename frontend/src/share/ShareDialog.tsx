@@ -1,0 +1,82 @@
+import { ChooseCopyPath, PlanShare, ShareCopy } from '@wails/go/app/App';
+import type { agent, app } from '@wails/go/models';
+import { FileCheck, KeyRound } from 'lucide-react';
+import { useState } from 'react';
+import { Card, CopyButton, FormDialog, MessageDialog, Path, Row, useNewPassword } from '../components';
+import { ChoicesStep } from './ChoicesStep';
+import { PlanStep } from './PlanStep';
+import { shareRequest, type ShareChoices } from './request';
+import './Share.css';
+
+interface Planned {
+  request: app.ShareRequest;
+  plan: agent.SharePlan;
+  agreed: boolean;
+}
+
+export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: () => void }) {
+  const { path, name } = view.details;
+  const secrets = view.secrets.filter(({ state }) => state === 'sealed' || state === 'plain').map((secret) => secret.name);
+  const [choices, setChoices] = useState<ShareChoices>({ method: secrets.length > 0 ? 'password' : 'none', card: '', leftOut: [], noHistory: false });
+  const password = useNewPassword();
+  const [planned, setPlanned] = useState<Planned>();
+  const [savedAt, setSavedAt] = useState('');
+
+  if (!planned) {
+    const request = shareRequest(choices, password.allowed ? password.value : '', secrets);
+    return (
+      <FormDialog
+        key="choices"
+        size="large"
+        title="Share a copy"
+        description="Keyward writes a new file under new keys. Yours stays as it is."
+        submitLabel="Continue"
+        ready={request !== undefined}
+        onSubmit={async () => request && setPlanned({ request, plan: await PlanShare(path, request), agreed: false })}
+        onClose={onClose}
+      >
+        <ChoicesStep secrets={secrets} choices={choices} password={password} onChange={setChoices} />
+      </FormDialog>
+    );
+  }
+
+  const { request, plan, agreed } = planned;
+  if (savedAt !== '') return <Saved path={savedAt} password={request.password} onClose={onClose} />;
+
+  async function save() {
+    const target = await ChooseCopyPath(`${name} (shared)`);
+    if (target !== '') setSavedAt(await ShareCopy(path, target, request));
+  }
+
+  return (
+    <FormDialog
+      key="plan"
+      size="large"
+      title="What the copy gives away"
+      submitLabel="Save the copy…"
+      ready={plan.leaks.length === 0 || agreed}
+      onSubmit={save}
+      onBack={() => setPlanned(undefined)}
+      onClose={onClose}
+    >
+      <PlanStep plan={plan} agreed={agreed} onAgree={(on) => setPlanned({ ...planned, agreed: on })} />
+    </FormDialog>
+  );
+}
+
+function Saved({ path, password, onClose }: { path: string; password: string; onClose: () => void }) {
+  return (
+    <MessageDialog title="The copy is ready to send" description="The recipient opens it, reviews it and claims it." onClose={onClose}>
+      <Card>
+        <Row icon={FileCheck} title="Send this file" description={<Path path={path} />}>
+          <CopyButton label="Copy its path" copy={path} />
+        </Row>
+        {password !== '' && (
+          <Row icon={KeyRound} title="Send the password another way" description="Keyward does not keep it, so copy it now.">
+            <CopyButton label="Copy the password" secret copy={password} />
+          </Row>
+        )}
+      </Card>
+    </MessageDialog>
+  );
+}
