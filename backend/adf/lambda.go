@@ -26,6 +26,9 @@ func (s *Snapshot) referencedPaths() map[string]bool {
 	}
 	var walk func(*jsonv.Value)
 	walk = func(value *jsonv.Value) {
+		if len(value.Items()) == 0 {
+			return
+		}
 		add(LambdaFile(value.Get("lambda").Str()))
 		for _, word := range strings.FieldsFunc(value.Get("command").Str(), func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()'\"", r) }) {
 			add(word)

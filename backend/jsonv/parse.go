@@ -22,7 +22,10 @@ func Parse(document string) (*Value, error) {
 	if !json.Valid([]byte(document)) {
 		return nil, syntaxError(document)
 	}
-	p := parser{rest: strings.ToValidUTF8(document, "\ufffd")}
+	if !utf8.ValidString(document) {
+		document = strings.ToValidUTF8(document, "\ufffd")
+	}
+	p := parser{rest: document}
 	return p.value(1)
 }
 
@@ -40,28 +43,44 @@ func syntaxError(document string) error {
 
 var errTooDeep = errors.New("it is nested deeper than the limit of 100 levels")
 
-// parser walks text that is already known to be valid.
+// parser walks text that is already known to be valid. Every open of an agent
+// parses its config, so values are allocated in blocks and lists at their final size.
 type parser struct {
 	rest   string
 	values int
+	spare  []Value
+	// keys and items are those of the containers that are still open.
+	keys  []string
+	items []*Value
 }
 
 func (p *parser) skipPunctuation() {
-	p.rest = strings.TrimLeft(p.rest, " \t\r\n,:")
+	for p.rest[0] <= ' ' || p.rest[0] == ',' || p.rest[0] == ':' {
+		p.rest = p.rest[1:]
+	}
+}
+
+func (p *parser) make(kind Kind, text string) *Value {
+	if len(p.spare) == 0 {
+		p.spare = make([]Value, min(p.values+8, 128))
+	}
+	v := &p.spare[0]
+	v.kind, v.text, p.spare = kind, text, p.spare[1:]
+	return v
 }
 
 func (p *parser) value(depth int) (*Value, error) {
 	if p.values++; p.values > MaxValues {
-		return nil, fmt.Errorf("it has more than the limit of %d values", MaxValues)
+		return nil, errors.New("it has more than the limit of 250,000 values")
 	}
 	p.skipPunctuation()
 	switch p.rest[0] {
 	case '"':
-		return NewString(p.string()), nil
+		return p.make(String, p.string()), nil
 	case '[':
-		return p.container(NewArray(), depth)
+		return p.container(p.make(Array, ""), depth)
 	case '{':
-		return p.container(NewObject(), depth)
+		return p.container(p.make(Object, ""), depth)
 	case 'n':
 		return p.literal(Null), nil
 	case 't', 'f':
@@ -72,11 +91,11 @@ func (p *parser) value(depth int) (*Value, error) {
 }
 
 func (p *parser) literal(kind Kind) *Value {
-	end := strings.IndexAny(p.rest, " \t\r\n,]}")
-	if end < 0 {
-		end = len(p.rest)
+	end := 0
+	for end < len(p.rest) && p.rest[end] > ' ' && p.rest[end] != ',' && p.rest[end] != ']' && p.rest[end] != '}' {
+		end++
 	}
-	literal := &Value{kind: kind, text: p.rest[:end]}
+	literal := p.make(kind, p.rest[:end])
 	p.rest = p.rest[end:]
 	return literal
 }
@@ -86,54 +105,58 @@ func (p *parser) container(v *Value, depth int) (*Value, error) {
 		return nil, errTooDeep
 	}
 	p.rest = p.rest[1:]
-	var keys keyIndex
+	firstKey, firstItem := len(p.keys), len(p.items)
+	var late lateKeys
 	for p.skipPunctuation(); p.rest[0] != ']' && p.rest[0] != '}'; p.skipPunctuation() {
-		at := len(v.items)
+		repeated := -1
 		if v.kind == Object {
-			at = keys.place(p.string())
+			key := p.string()
+			if repeated = late.find(p.keys[firstKey:], key); repeated < 0 {
+				p.keys = append(p.keys, key)
+			}
 		}
 		item, err := p.value(depth + 1)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
+		case repeated < 0:
+			p.items = append(p.items, item)
+		default:
+			p.items[firstItem+repeated] = item
 		}
-		if at == len(v.items) {
-			v.items = append(v.items, nil)
-		}
-		v.items[at] = item
 	}
-	v.keys, p.rest = keys.list, p.rest[1:]
+	v.keys, v.items = slices.Clone(p.keys[firstKey:]), slices.Clone(p.items[firstItem:])
+	p.keys, p.items, p.rest = p.keys[:firstKey], p.items[:firstItem], p.rest[1:]
 	return v, nil
 }
 
-// keyIndex finds repeated keys: by search in a small object, by map in a large one.
-type keyIndex struct {
-	list []string
-	late map[string]int
-}
+// lateKeys holds the places of a large object's keys, where a search would be slow.
+type lateKeys map[string]int
 
-func (k *keyIndex) place(key string) int {
+// find is the place of a repeated key. For a new one it is -1, and the key must come next.
+func (late *lateKeys) find(keys []string, key string) int {
 	const searched = 32
-	if at := slices.Index(k.list[:min(len(k.list), searched)], key); at >= 0 {
+	if at := slices.Index(keys[:min(len(keys), searched)], key); at >= 0 || len(keys) < searched {
 		return at
 	}
-	if at, found := k.late[key]; found {
+	if at, found := (*late)[key]; found {
 		return at
 	}
-	if len(k.list) == searched {
-		k.late = map[string]int{}
+	if *late == nil {
+		*late = lateKeys{}
 	}
-	if k.late != nil {
-		k.late[key] = len(k.list)
-	}
-	k.list = append(k.list, key)
-	return len(k.list) - 1
+	(*late)[key] = len(keys)
+	return -1
 }
 
 func (p *parser) string() string {
 	var unescaped []byte
 	p.rest = p.rest[1:]
 	for {
-		stop := strings.IndexAny(p.rest, `"\`)
+		stop := 0
+		for p.rest[stop] != '"' && p.rest[stop] != '\\' {
+			stop++
+		}
 		plain, mark := p.rest[:stop], p.rest[stop]
 		p.rest = p.rest[stop+1:]
 		if mark == '"' && unescaped == nil {

@@ -110,7 +110,7 @@ func decodeRune(s string) (r rune, size int) {
 }
 
 func appendString(out []byte, s string) []byte {
-	out = append(out, '"')
+	out = append(slices.Grow(out, len(s)+len(s)/16+2), '"')
 	for s != "" {
 		if c := s[0]; c >= ' ' && c < utf8.RuneSelf && c != '"' && c != '\\' {
 			out, s = append(out, c), s[1:]

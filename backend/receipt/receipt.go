@@ -8,6 +8,7 @@ package receipt
 import (
 	"encoding/json"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"keyward/backend/adf"
@@ -80,8 +81,8 @@ func Verify(stored *adf.Receipt, agent identity.DID, trusted func(owner identity
 	if stored == nil {
 		return nil
 	}
-	delegation, err := attest.Parse(stored.Delegation)
-	if err != nil || !trusted(delegation.Issuer()) || !delegation.Proves(attest.Runtime, delegation.Subject(), now) {
+	delegation := verifiedDelegation(stored.Delegation, now)
+	if delegation == nil || !trusted(delegation.Issuer()) {
 		return nil
 	}
 	if !delegation.Subject().Verify([]byte(signingPrefix+stored.Body), stored.Signature) {
@@ -92,4 +93,25 @@ func Verify(stored *adf.Receipt, agent identity.DID, trusted func(owner identity
 		return nil
 	}
 	return receipt
+}
+
+type parsedDelegation struct {
+	attest.Certificate
+	text string
+}
+
+// lastDelegation saves a signature check for each file, as a fleet's receipts mostly carry the same one.
+var lastDelegation atomic.Pointer[parsedDelegation]
+
+func verifiedDelegation(text string, now time.Time) *parsedDelegation {
+	if last := lastDelegation.Load(); last != nil && last.text == text && !last.ExpiredAt(now) {
+		return last
+	}
+	certificate, err := attest.Parse(text)
+	if err != nil || !certificate.Proves(attest.Runtime, certificate.Subject(), now) {
+		return nil
+	}
+	verified := &parsedDelegation{certificate, text}
+	lastDelegation.Store(verified)
+	return verified
 }

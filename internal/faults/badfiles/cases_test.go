@@ -120,7 +120,7 @@ func badFiles() []badFile {
 		{"a config of 9 MiB", config(`"padding":"` + strings.Repeat("x", 9<<20) + `"`), "8 MiB"},
 		{"a config of 200 MiB", sql(`UPDATE adf_config SET config_json = CAST(zeroblob(200 << 20) AS TEXT)`), "8 MiB"},
 		{"a config 101 deep", config(`"deep":` + strings.Repeat("[", 101) + strings.Repeat("]", 101)), "100"},
-		{"a config of four million values", config(`"many":[` + strings.Repeat("0,", 4_000_000) + `0]`), "limit of 250"},
+		{"a config of four million values", config(`"many":[` + strings.Repeat("0,", 4_000_000) + `0]`), "250,000"},
 		{"a secret past 1 MiB", sql(`INSERT INTO adf_identity (purpose, value) VALUES ('big', zeroblob((1 << 20) + 1))`), `"big" is past the limit of 1 MiB`},
 		{"a secret of 200 MiB", sql(`INSERT INTO adf_identity (purpose, value) VALUES ('big', zeroblob(200 << 20))`), "1 MiB"},
 		{"a name of 200 MiB", sql(`INSERT INTO adf_identity (purpose, value) VALUES (CAST(zeroblob(200 << 20) AS TEXT), 'x')`), "8 MiB"},
