@@ -70,6 +70,10 @@ func (d *Desktop) Launch(options Options) *Window {
 	eventually(t, func() error {
 		return w.driver.execute(`if (!document.querySelector('#root > *')) throw new Error('the page is blank')`, nil)
 	})
+	if os.Getenv("E2E_SIZE") == "small" {
+		w.Resize(900, 600)
+		w.theme += "-small"
+	}
 	return w
 }
 
@@ -223,6 +227,14 @@ func (w *Window) waitUntilShown(text string, want bool) {
 	})
 }
 
+// ScrollTo brings the heading with that text to the top of what scrolls.
+func (w *Window) ScrollTo(heading string) {
+	w.t.Helper()
+	eventually(w.t, func() error {
+		return w.driver.execute(`[...document.querySelectorAll('h3')].find(node => node.innerText === arguments[0]).scrollIntoView()`, nil, heading)
+	})
+}
+
 // Eval runs a function body in the page and decodes what it returns, or what
 // its promise resolves to, into result, which may be nil.
 func (w *Window) Eval(script string, result any, args ...any) {
@@ -236,9 +248,13 @@ func (w *Window) Resize(width, height int) {
 	w.run("xdotool", "windowsize", "--sync", w.windowID(), fmt.Sprint(width), fmt.Sprint(height))
 }
 
-// Screenshot saves the window as screenshots/NAME-light.png or NAME-dark.png.
+// Screenshot saves the window as screenshots/NAME-THEME.png, if E2E_THEME is
+// light or dark. With E2E_SIZE=small, every window has its smallest size.
 func (w *Window) Screenshot(name string) {
 	w.t.Helper()
+	if os.Getenv("E2E_THEME") == "" {
+		return
+	}
 	time.Sleep(400 * time.Millisecond) // for transitions to end
 	w.capture(name, w.windowID())
 }

@@ -6,12 +6,15 @@ import { Button, TextArea } from '../components';
 import { complete, completions, wordCount } from './completion';
 import './PhraseField.css';
 
+function useSuggestions(typed: string): string[] {
+  return useAsync(useCallback(() => SuggestWords(typed), [typed])).data ?? [];
+}
+
 export function PhraseField({ value, onChange }: { value: string; onChange: (value: string) => void }) {
   const ref = useRef<HTMLTextAreaElement>(null);
   const offered = completions(value, useAsync(RecoveryWords).data ?? []);
   // A word that is still being typed is not yet a mistake.
-  const settled = offered.length > 0 ? complete(value, '') : value;
-  const near = useAsync(useCallback(() => SuggestWords(settled), [settled])).data ?? [];
+  const near = useSuggestions(offered.length > 0 ? complete(value, '') : value);
 
   function take(word: string) {
     onChange(complete(value, word));

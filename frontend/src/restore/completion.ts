@@ -7,7 +7,7 @@ export function wordCount(typed: string): number {
 /** The listed words that the last one typed could become. */
 export function completions(typed: string, words: readonly string[]): string[] {
   const start = unfinished.exec(typed)?.[0].toLowerCase() ?? '';
-  if (start.length < 2) return [];
+  if (start === '') return [];
   const matches = words.filter((word) => word.startsWith(start));
   return matches.length === 1 && matches[0] === start ? [] : matches.slice(0, 6);
 }

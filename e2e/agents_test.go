@@ -1,0 +1,162 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"keyward/internal/testkit"
+)
+
+func TestLocalLock(t *testing.T) {
+	me := newResident(t)
+	me.Create(t, me.file("Vault"), "token", "under-the-lock")
+	me.Create(t, me.file("Other"))
+	setPassword := func(w *Window, password string) {
+		w.Type("New lock password", password)
+		w.Type("Type it again", password)
+	}
+
+	w := me.launch()
+	w.Clicks("Vault", "Security", "Set a lock…")
+	setPassword(w, "first lock password")
+	w.Screenshot("lock-set")
+	w.Clicks("Set lock", "Change password…")
+	setPassword(w, "second lock password")
+	w.Click("Change password")
+	w.WaitForText("Lock password changed")
+
+	w.Clicks("Other", "Vault")
+	w.Type("Lock password", "first lock password")
+	w.Click("Unlock")
+	w.waitForError()
+	w.Screenshot("lock-prompt")
+	w.Type("Lock password", "second lock password")
+	w.Click("Unlock")
+	w.expectSecret("token", "under-the-lock")
+	w.Clicks("Security", "Remove lock…", "Remove lock")
+	w.WaitForText("No lock")
+	must(t, expectEqual("the agent", testkit.Readable(me.Open(t, me.file("Vault")))["token"], "under-the-lock"))
+}
+
+func TestLookingAfterThreeAgents(t *testing.T) {
+	me := newResident(t)
+	const key = "provider:anthropic:apiKey"
+	scout := me.Create(t, me.file("Scout"), key, "old", "newsletter_token", "news")
+	courier := me.Create(t, me.file("Courier"), key, "old")
+	me.Create(t, me.file("Archivist"), key, "old")
+	must(t, scout.SetConfig("description", `"Reads the news on my topics and writes a morning summary."`))
+
+	w := me.launch()
+	w.Clicks("Scout")
+	w.See("Who can open this?", "agent")
+	w.Click("Set a password…")
+	w.Click("Generate")
+	w.See("Strong", "share-password")
+	w.Click("Save")
+	w.WaitForText("with the password")
+	w.Clicks("Remove…", "Remove")
+	w.See("Someone else may know", "change-upstream")
+	w.Click("Done")
+
+	w.Click("Issue…")
+	w.Paste("The other agent’s DID", string(courier.DID()))
+	w.Type("Role", "owner")
+	w.Click("Sign")
+	w.See("is reserved", "certificate-issue")
+	w.Type("Role", "reviewer")
+	w.Clicks("Sign", "Copy")
+	w.See("Copied", "certificate-signed")
+	certificate := w.Clipboard()
+	w.Clicks("Close", "Courier", "Add…")
+	w.Paste("Certificate", certificate)
+	w.Click("Add")
+	w.waitForNoDialog()
+	w.WaitForText("reviewer")
+
+	w.Clicks("Secrets", "More for "+key, "Replace in every agent…")
+	w.Type("New value", "renewed")
+	w.Click("Archivist")
+	w.Screenshot("replace-everywhere")
+	w.Clicks("Replace in 2 agents", "Done")
+	w.expectSecret(key, "renewed")
+
+	const pem = "-----BEGIN KEY-----\nAAAA\n-----END KEY-----\n"
+	w.Click("Add a secret…")
+	w.Type("Name", "pem")
+	w.Paste("Value", pem)
+	w.WaitForValue("Value", pem)
+	w.Clicks("Save", "Let the agent’s code read pem", "More for "+key, "Delete…", "Delete")
+	w.WaitForNoText(key)
+	if got := testkit.Readable(me.Open(t, courier.Path())); len(got) != 1 || got["pem"] != pem {
+		t.Errorf("Courier holds %q", got)
+	}
+	must(t, expectEqual("the unticked agent", testkit.Readable(me.Open(t, me.file("Archivist")))[key], "old"))
+
+	w.Click("Security")
+	w.See("Lets its code read", "security")
+	w.Clicks("Code uses the network directly", "Turn on")
+	w.waitForNoDialog()
+	w.ScrollTo("Guards")
+	w.Screenshot("security-guards")
+	w.Click("Wipe…")
+	w.Type("Type “wipe” to go on", "wipe")
+	w.Screenshot("wipe")
+	w.Click("Wipe")
+	w.See("Waiting for your review", "waiting")
+
+	twin := testkit.Copy(t, scout.Path(), me.file("Scout (conflicted copy)"))
+	w.WaitForText("duplicate")
+	w.LaunchAgain(twin)
+	w.Click("Identity")
+	w.See("Another file has the same identity", "duplicate")
+	w.Clicks("Give this copy its own identity…", "Give it a new identity")
+	w.WaitForNoText("duplicate")
+	w.ScrollTo("Provenance")
+	w.See("Given a new identity", "provenance")
+
+	// Another program widens the agent's reach while it is on screen.
+	testkit.SQL(t, twin, `UPDATE adf_config SET config_json = json_set(config_json, '$.code_execution.network', json('true'))`)
+	w.Click("Review…")
+	w.See("Changed since you approved it", "arrival-changes")
+	w.Clicks("Continue", "Accept & Open")
+	w.WaitForText("Who can open this?")
+}
+
+func TestAThousandAgents(t *testing.T) {
+	me := newResident(t)
+	// Copies are quick to make, and as duplicates they also fill the health list.
+	const originals = 50
+	for n := 1; n <= originals; n++ {
+		path := me.Create(t, me.file(fmt.Sprint("Agent ", n)), "token", "shared-token").Path()
+		for copied := 1; copied < 1000/originals; copied++ {
+			testkit.Copy(t, path, me.file(fmt.Sprintf("Agent %d copy %d", n, copied)))
+		}
+	}
+	must(t, os.WriteFile(filepath.Join(me.folder, "torn.adf"), []byte("not a database"), 0o600))
+
+	w := me.launch()
+	w.Click("Agent 2")
+	w.See("Who can open this?", "thousand")
+	if rows := len(w.Texts("[role=option]")); rows > 50 {
+		t.Errorf("the sidebar draws %d rows", rows)
+	}
+	w.Press("End")
+	eventually(t, func() error { return expectEqual("the title", strings.Join(w.Texts("h1"), ""), "Agent 50") })
+	w.Type("Search", "agent 37 copy 12")
+	w.Press("Return")
+	w.WaitForText("Agent 37 copy 12.adf")
+	w.Type("Search", "")
+
+	w.Click("Needs attention")
+	w.WaitForText("torn.adf")
+	w.See("1,000", "thousand-health")
+	w.Click("Recovery drill")
+	w.Paste("Recovery phrase", phraseOfBob)
+	w.Click("Run the drill")
+	w.See("It recovers 1,000 of 1,000 agents", "thousand-drill")
+}

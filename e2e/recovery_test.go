@@ -1,0 +1,155 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"keyward/internal/testkit"
+)
+
+func TestImportDrillAndRotate(t *testing.T) {
+	me := newResident(t)
+	for _, name := range []string{"Archivist", "Courier", "Traveller"} {
+		me.Create(t, me.file(name), "token", "token-of-"+name)
+	}
+	must(t, os.Rename(me.file("Traveller"), filepath.Join(me.desktop.Home, "away")))
+
+	w := me.launch()
+	w.Clicks("Settings", "Import…")
+	w.Type("Recovery phrase", strings.Replace(phraseOfBob, "sausage", "sausge", 1))
+	w.Click("Continue")
+	w.WaitForText("Word 6 is not on the list")
+	w.See("Did you mean sausage", "import-mistyped")
+	w.Type("Recovery phrase", strings.TrimSuffix(phraseOfAlice, "ut"))
+	w.See("above", "import")
+	w.Clicks("about", "Continue")
+	w.See("It opens none of the agents here", "import-preview")
+	w.Click("Replace my identity")
+	w.See("2 agents updated", "import-done")
+	w.Click("Done")
+	w.ScrollTo("Replaced phrases")
+	w.See("Traveller", "replaced-phrases")
+	w.Click("Delete…")
+	w.See("still needed for 1 agent", "delete-phrase")
+	w.Click("Cancel")
+
+	fresh := testkit.Restored(t.TempDir(), testkit.Phrase(phraseOfAlice))
+	copied := testkit.Copy(t, me.file("Courier"), filepath.Join(t.TempDir(), "Courier.adf"))
+	must(t, expectEqual("the agent, for the new phrase alone,", testkit.Readable(fresh.Open(t, copied))["token"], "token-of-Courier"))
+
+	// The agent that was away comes back, still sealed to the old phrase.
+	must(t, os.Rename(filepath.Join(me.desktop.Home, "away"), me.file("Traveller")))
+	w.Click("Recovery drill")
+	w.Paste("Recovery phrase", phraseOfBob)
+	w.Screenshot("drill")
+	w.Click("Run the drill")
+	w.WaitForText("This is not your current phrase")
+	w.Click("Check the words")
+	w.Paste("Recovery phrase", strings.ToUpper(strings.ReplaceAll(phraseOfAlice, " ", "\r\n")))
+	w.Click("Run the drill")
+	w.See("It recovers 2 of 3 agents", "drill-failed")
+	w.Click("Repair 1 agent")
+	w.See("Your backup works", "drill-passed")
+
+	w.Clicks("Identity", "Get my card…")
+	w.See("The sender will see", "contact-card")
+	w.Click("Copy")
+	w.WaitForClipboard(me.Me().ContactCard)
+	w.Clicks("Close", "Move keys…", "The system keychain")
+	w.Screenshot("move-keys")
+	w.Click("Move keys")
+	w.WaitForText("are in the system keychain")
+	w.Click("Rotate…")
+	w.See("Your paper backup stops working", "rotate")
+	w.Click("Rotate")
+	w.See("Change these secrets at their providers", "rotate-done")
+	w.Clicks("Done", "Later")
+	w.WaitForText("Seed not backed up")
+}
+
+func TestComingFromADFStudio(t *testing.T) {
+	t.Parallel()
+	desktop := NewDesktop(t)
+	folder, studio := filepath.Join(desktop.Home, "Studio agents"), filepath.Join(desktop.Home, ".config", "ADF Studio")
+	must(t, os.MkdirAll(folder, 0o700))
+	must(t, os.MkdirAll(studio, 0o700))
+	for _, name := range []string{
+		"capability-heavy", "peer-attestations", "claimed-twice", "legacy-over-envelopes", "shared-ascii",
+		"lineage-parent", "lineage-child", "lineage-child-of-rotated", "schema21-no-identity",
+	} {
+		testkit.Fixture(t, name+".adf", folder)
+	}
+	must(t, os.WriteFile(filepath.Join(studio, "adf-settings.json"), []byte(`{"trackedDirectories": ["`+folder+`"]}`), 0o600))
+
+	w := desktop.Launch(Options{})
+	w.See("Recommended", "welcome-studio")
+	w.Click("Continue")
+	w.Paste("Recovery phrase", phraseOfAlice)
+	w.Clicks("Continue", "Use this identity")
+	w.See("You have agents in ADF Studio", "studio-banner")
+	w.Click("Bring them in…")
+	w.See("Folders to track", "studio-offer")
+	w.Click("Bring in")
+	w.See("9 agents", "folders")
+
+	w.LaunchAgain(filepath.Join(folder, "capability-heavy.adf"))
+	w.See("Yours, from another computer", "arrival-heavy")
+	w.Clicks("Details", "View code")
+	w.Screenshot("arrival-code")
+	w.Clicks("Close", "Reject", "Review all…")
+	w.See("high risk", "accept-own")
+	w.Click(w.Texts("dialog [type=submit]")[0])
+	w.See("Agents accepted", "accept-own-done")
+	w.Clicks("Done", "Health")
+	w.See("Waiting for review", "health")
+
+	w.LaunchAgain(filepath.Join(folder, "peer-attestations.adf"))
+	w.ScrollTo("Certificates")
+	w.See("Expired", "certificates")
+
+	w.LaunchAgain(filepath.Join(folder, "legacy-over-envelopes.adf"))
+	w.See("password protects nothing", "weak-lock")
+}
+
+func TestAProfileThatDoesNotStart(t *testing.T) {
+	me := newResident(t)
+	me.Create(t, me.file("Courier"), "token", "still-here")
+	restore := func(w *Window) {
+		w.Click("Restore from your phrase…")
+		w.Paste("Recovery phrase", phraseOfBob)
+		w.Clicks("Continue", "Use this identity")
+	}
+
+	t.Log("keys that are missing")
+	for _, pattern := range []string{"*runtime*", "*/*runtime*"} {
+		for _, item := range testkit.Must(filepath.Glob(me.Path(pattern))) {
+			must(t, os.Remove(item))
+		}
+	}
+	w := me.launch()
+	w.See("Your keys are missing", "trouble-missing")
+	restore(w)
+	w.Clicks("Done", "Courier")
+	w.expectSecret("token", "still-here")
+
+	t.Log("settings that get damaged")
+	must(t, os.WriteFile(me.Path("settings.json"), []byte("{"), 0o600))
+	w.See("settings are damaged", "trouble-settings")
+	restore(w)
+	w.Click("Settings")
+}
+
+func TestAMasterPasswordThatIsNotSet(t *testing.T) {
+	t.Parallel()
+	desktop := NewDesktop(t)
+	w := desktop.Launch(Options{Env: []string{"KEYWARD_SECRET_KEY=a master password"}})
+	w.Clicks("Continue", "Later")
+	w.Close()
+	w = desktop.Launch(Options{})
+	w.WaitForText("Keyward cannot reach your keys")
+	w.See("KEYWARD_SECRET_KEY", "trouble-master-password")
+}
