@@ -30,3 +30,15 @@ func TestGuardTurnsPanicIntoError(t *testing.T) {
 		t.Errorf("the report quotes the panic's value: %s", report)
 	}
 }
+
+func TestHintsLeaveOutTheCommandLine(t *testing.T) {
+	for hint, want := range map[string]string{
+		"Nothing was replaced. Restore it from your phrase, in the window or with `keyward identity import`.": "Nothing was replaced. Restore it from your phrase.",
+		"Enter its lock password. On the command line, --lock-file names a file that holds it.":               "Enter its lock password.",
+		"`keyward secret list` shows the names. Capitals count.":                                              "Capitals count.",
+	} {
+		if got := windowHint(hint); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
