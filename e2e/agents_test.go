@@ -98,7 +98,7 @@ func TestLookingAfterThreeAgents(t *testing.T) {
 	must(t, expectEqual("the unticked agent", testkit.Readable(me.Open(t, me.file("Archivist")))[key], "old"))
 
 	w.Click("Security")
-	w.See("Lets its code read", "security")
+	w.See("Its code can read", "security")
 	w.Clicks("Code uses the network directly", "Turn on")
 	w.waitForNoDialog()
 	w.ScrollTo("Guards")
@@ -140,7 +140,7 @@ func TestAThousandAgents(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(me.folder, "torn.adf"), []byte("not a database"), 0o600))
 
 	w := me.launch()
-	w.Click("Agent 2")
+	w.Click("Agent 1 copy 2")
 	w.See("Who can open this?", "thousand")
 	if rows := len(w.Texts("[role=option]")); rows > 50 {
 		t.Errorf("the sidebar draws %d rows", rows)

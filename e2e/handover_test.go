@@ -148,7 +148,7 @@ func TestAStrangersFileStaysTextAndUntouched(t *testing.T) {
 	w := me.launch()
 	w.WaitForText("No agents yet")
 	w.DropFile(testkit.Must(filepath.Abs("../build/appicon.png")))
-	w.See("not an agent file", "not-an-agent")
+	w.See("Not an agent file", "not-an-agent")
 	w.Click("Dismiss")
 	w.DropFile(path)
 	w.See(`<img src=x onerror=alert(1)> photo\u{202E}gpj.exe`, "arrival-hostile")

@@ -97,7 +97,7 @@ func TestComingFromADFStudio(t *testing.T) {
 	w.See("9 agents", "folders")
 
 	w.LaunchAgain(filepath.Join(folder, "capability-heavy.adf"))
-	w.See("Yours, from another computer", "arrival-heavy")
+	w.See("Can run commands on this computer", "arrival-heavy")
 	w.Clicks("Details", "View code")
 	w.Screenshot("arrival-code")
 	w.Clicks("Close", "Reject", "Review all…")

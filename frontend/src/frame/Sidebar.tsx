@@ -8,14 +8,14 @@ import { useWorkspace, type View } from './workspace';
 
 const deepestIndent = 4;
 
-function AgentLine({ agent, depth }: Line) {
+function AgentLine({ agent, label, depth }: Line) {
   return (
     <>
       {depth > 0 && <CornerDownRight size={14} className="agent-branch" style={{ marginLeft: (Math.min(depth, deepestIndent) - 1) * 14 }} />}
       <AgentPicture did={agent.did} size={28} />
       <div className="agent-line">
         <div className="truncate">
-          <Untrusted text={agent.name} />
+          <Untrusted text={label} />
         </div>
         <StatusLine agent={agent} />
       </div>

@@ -14,7 +14,7 @@ export function OwnAgentsDialog({ onClose }: { onClose: () => void }) {
   const [spared, setSpared] = useState<string[]>([]);
   const [keepKeys, setKeepKeys] = useState(false);
   const [outcome, setOutcome] = useState<fleet.Outcome>();
-  const agents = (review.data ?? []).toSorted((a, b) => highRisks(b) - highRisks(a));
+  const agents = [...(review.data ?? [])].sort((a, b) => highRisks(b) - highRisks(a));
   const chosen = agents.filter(({ path }) => !spared.includes(path));
   const costly = chosen.filter(({ new_key_costs }) => new_key_costs.length > 0).length;
   const tokens = Object.fromEntries(chosen.map(({ path, review_token }) => [path, review_token]));
