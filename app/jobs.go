@@ -2,15 +2,20 @@ package app
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
+	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/profile"
 )
 
 // progressEvent carries a progress.
 const progressEvent = "progress"
+
+var errStopped = fault.New(fault.Failed, "stopped before the end").WithCode("stopped").
+	WithHint("Each agent is either done or as it was. Start again to finish.")
 
 type progress struct {
 	Job   string `json:"job"`
@@ -68,7 +73,13 @@ func runJob[T any](a *App, name string, work func(context.Context, *fleet.Fleet)
 	ctx, finish := a.jobs.start(name)
 	defer a.announceChange()
 	defer finish()
-	return withProfile(a, func(home *profile.Profile) (T, error) { return work(ctx, a.reportingFleet(home, name)) })
+	return withProfile(a, func(home *profile.Profile) (T, error) {
+		result, err := work(ctx, a.reportingFleet(home, name))
+		if errors.Is(err, context.Canceled) {
+			err = errStopped
+		}
+		return result, err
+	})
 }
 
 func (a *App) reportingFleet(home *profile.Profile, name string) *fleet.Fleet {

@@ -103,7 +103,9 @@ func TestLookingAfterThreeAgents(t *testing.T) {
 	w.waitForNoDialog()
 	w.ScrollTo("Guards")
 	w.Screenshot("security-guards")
-	w.Click("Wipe…")
+	w.Click("Read and authorize…")
+	w.See("You approve exactly this text", "authorize")
+	w.Clicks("Authorize", "Withdraw", "Wipe…")
 	w.Type("Type “wipe” to go on", "wipe")
 	w.Screenshot("wipe")
 	w.Click("Wipe")
@@ -147,6 +149,8 @@ func TestAThousandAgents(t *testing.T) {
 	}
 	w.Press("End")
 	eventually(t, func() error { return expectEqual("the title", strings.Join(w.Texts("h1"), ""), "Agent 50") })
+	w.Press("ctrl+f")
+	eventually(t, func() error { return expectEqual("the focus", fmt.Sprint(len(w.Texts(".sidebar input:focus"))), "1") })
 	w.Type("Search", "agent 37 copy 12")
 	w.Press("Return")
 	w.WaitForText("Agent 37 copy 12.adf")
@@ -159,4 +163,24 @@ func TestAThousandAgents(t *testing.T) {
 	w.Paste("Recovery phrase", phraseOfBob)
 	w.Click("Run the drill")
 	w.See("It recovers 1,000 of 1,000 agents", "thousand-drill")
+}
+
+func TestOpenByMenuAndTrackAFolder(t *testing.T) {
+	me := newResident(t)
+	elsewhere := filepath.Join(me.desktop.Home, "elsewhere")
+	must(t, os.Mkdir(elsewhere, 0o700))
+	path := me.Create(t, filepath.Join(elsewhere, "Stray.adf")).Path()
+
+	w := me.launch()
+	w.WaitForText("Stray")
+	w.Press("ctrl+o")
+	w.ChooseFile("Open an agent", path)
+	w.WaitForText("Who can open this?")
+	w.Clicks("More", "Remove from the list", "track a folder", "Track a folder…")
+	w.ChooseFile("Choose a folder", elsewhere)
+	w.WaitForText("Stray")
+	must(t, os.RemoveAll(elsewhere))
+	w.See("is gone", "folder-gone")
+	w.Clicks("Stop tracking")
+	w.WaitForNoText("~/Agents")
 }

@@ -59,7 +59,7 @@ func TestHandAnAgentToAnotherPerson(t *testing.T) {
 	bob.Type("Share password", password)
 	bob.Click("Claim & Open")
 	bob.See("The agent is now yours", "claimed")
-	bob.dismissReport()
+	bob.waitForNoDialog()
 	bob.Click("Secrets")
 	bob.WaitForText(name)
 	if strings.Contains(bob.Text(), key) {
@@ -79,15 +79,6 @@ func TestHandAnAgentToAnotherPerson(t *testing.T) {
 	must(t, expectEqual("the agent, for the words that were shown,", testkit.Readable(restored.Open(t, own))[name], key))
 }
 
-// dismissReport closes the dialog that names secrets to change, if the change led to one.
-func (w *Window) dismissReport() {
-	w.t.Helper()
-	if strings.Contains(w.Text(), "Someone else may know") {
-		w.Click("Done")
-	}
-	w.waitForNoDialog()
-}
-
 func TestSampleArrivalWithThePasswordEnteredLater(t *testing.T) {
 	t.Parallel()
 	w := NewDesktop(t).Launch(Options{})
@@ -104,7 +95,7 @@ func TestSampleArrivalWithThePasswordEnteredLater(t *testing.T) {
 	w.Type("Share password", password)
 	w.Click("Unlock")
 	w.WaitForText("Secrets unlocked")
-	w.dismissReport()
+	w.waitForNoDialog()
 	w.expectSecret("newsletter_token", "sample-token-that-opens-nothing")
 	w.Screenshot("secrets")
 }
@@ -195,6 +186,6 @@ func TestAReadOnlyFileIsClaimedAsACopy(t *testing.T) {
 	w.Click("Claim a Copy…")
 	w.ChooseFile("Save the copy", me.file("Gift"))
 	w.WaitForText("The agent is now yours")
-	w.dismissReport()
+	w.waitForNoDialog()
 	w.expectSecret("token", "from-the-disc")
 }

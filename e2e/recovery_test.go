@@ -99,10 +99,10 @@ func TestComingFromADFStudio(t *testing.T) {
 	w.LaunchAgain(filepath.Join(folder, "capability-heavy.adf"))
 	w.See("Can run commands on this computer", "arrival-heavy")
 	w.Clicks("Details", "View code")
-	w.Screenshot("arrival-code")
+	w.See("Close", "arrival-code")
 	w.Clicks("Close", "Reject", "Review all…")
-	w.See("high risk", "accept-own")
-	w.Click(w.Texts("dialog [type=submit]")[0])
+	w.See("Keep the current key", "accept-own")
+	w.Click("Accept 5 agents")
 	w.See("Agents accepted", "accept-own-done")
 	w.Clicks("Done", "Health")
 	w.See("Waiting for review", "health")
@@ -113,6 +113,8 @@ func TestComingFromADFStudio(t *testing.T) {
 
 	w.LaunchAgain(filepath.Join(folder, "legacy-over-envelopes.adf"))
 	w.See("password protects nothing", "weak-lock")
+	w.Clicks("Continue", "Accept & Open")
+	w.WaitForText("You can set a real lock")
 }
 
 func TestAProfileThatDoesNotStart(t *testing.T) {
@@ -150,6 +152,21 @@ func TestAMasterPasswordThatIsNotSet(t *testing.T) {
 	w.Clicks("Continue", "Later")
 	w.Close()
 	w = desktop.Launch(Options{})
-	w.WaitForText("Keyward cannot reach your keys")
+	w.WaitForText("Keyward needs your master key")
 	w.See("KEYWARD_SECRET_KEY", "trouble-master-password")
+}
+
+func TestALockedKeychainIsNotTakenForAnEmptyOne(t *testing.T) {
+	t.Parallel()
+	desktop := NewDesktop(t)
+	w := desktop.Launch(Options{})
+	w.Clicks("Continue", "Later")
+	w.Close()
+	desktop.run("gdbus", "call", "--session", "--dest", "org.freedesktop.secrets", "--object-path", "/org/freedesktop/secrets",
+		"--method", "org.freedesktop.Secret.Service.Lock", "[objectpath '/org/freedesktop/secrets/collection/login']")
+
+	// It is "locked" or "not answering", depending on whether the system can show a prompt.
+	w = desktop.Launch(Options{})
+	w.WaitForText("No key was replaced")
+	w.See("keychain", "trouble-keychain")
 }

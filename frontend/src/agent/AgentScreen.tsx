@@ -46,7 +46,7 @@ export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; o
       subtitle={<Path path={path} />}
       actions={
         <>
-          {entry && <StatusBadge status={entry.status} />}
+          {entry && <StatusBadge agent={entry} />}
           {view && (
             <DialogButton key={view.details.did} label="Share a copy…" size="medium" icon={Share2}>
               {(close) => <ShareDialog view={view} onClose={close} />}
@@ -63,7 +63,12 @@ export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; o
         </div>
       )}
       {view && (
-        <Tabs label="Agent" tabs={agentTabs.map(({ count, ...rest }) => ({ ...rest, count: count?.(view) }))} value={tab} onChange={onTab}>
+        <Tabs
+          label="Agent"
+          tabs={agentTabs.map(({ count, ...rest }) => ({ ...rest, count: count?.(view) }))}
+          value={tab}
+          onChange={onTab}
+        >
           {/* If the file becomes another agent, nothing typed or revealed for this one stays. */}
           <Stack key={view.details.did} gap={5}>
             <Notices details={view.details} entry={entry} />

@@ -30,7 +30,11 @@ export function Closed({ path, error, onRetry }: { path: string; error: AppError
       title={gone ? 'This file is gone' : 'This agent cannot be opened'}
       actions={<Button onClick={onRetry}>Try again</Button>}
     >
-      {gone ? 'It was moved or deleted, or its drive is not connected.' : <Untrusted text={`${error.message} ${error.hint}`} />}
+      {gone ? (
+        'It was moved or deleted, or its drive is not connected.'
+      ) : (
+        <Untrusted text={`${error.message} ${error.hint}`} />
+      )}
     </EmptyState>
   );
 }
@@ -49,7 +53,13 @@ function LockPrompt({ path }: { path: string }) {
           unlock.run();
         }}
       >
-        <PasswordField label="Lock password" autoFocus={takeFocus} value={password} onChange={setPassword} error={unlock.error?.message} />
+        <PasswordField
+          label="Lock password"
+          autoFocus={takeFocus}
+          value={password}
+          onChange={setPassword}
+          error={unlock.error?.message}
+        />
         <Button type="submit" variant="primary" disabled={password === ''} busy={unlock.busy}>
           Unlock
         </Button>
@@ -57,7 +67,8 @@ function LockPrompt({ path }: { path: string }) {
       <DialogButton label="I lost the password…" variant="ghost">
         {(close) => (
           <WipeDialog wipe={() => WipeLockedAgent(path)} onClose={close}>
-            Nothing opens a local lock but its password, not even your phrase. All that is left is to start again without the keys.
+            Nothing opens a local lock but its password, not even your phrase. All that is left is to start again
+            without the keys.
           </WipeDialog>
         )}
       </DialogButton>

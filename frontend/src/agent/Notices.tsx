@@ -12,17 +12,27 @@ import { RekeyDialog } from './security/RekeyDialog';
 export function Notices({ details, entry }: { details: agent.Details; entry?: fleet.Entry }) {
   const { agents } = useWorkspace().overview;
   const twins = entry?.duplicate ? agents.filter(({ did, path }) => did === details.did && path !== entry.path) : [];
-  const enterPassword = <DialogButton label="Enter password…">{(close) => <EnterPassword path={details.path} onClose={close} />}</DialogButton>;
-  const setLock = <DialogButton label="Set a real lock…">{(close) => <LockDialog details={details} onClose={close} />}</DialogButton>;
+  const enterPassword = (
+    <DialogButton label="Enter password…">
+      {(close) => <EnterPassword path={details.path} onClose={close} />}
+    </DialogButton>
+  );
+  const setLock = (
+    <DialogButton label="Set a real lock…">{(close) => <LockDialog details={details} onClose={close} />}</DialogButton>
+  );
   const rekey = (
-    <DialogButton label="Give this copy its own identity…">{(close) => <RekeyDialog path={details.path} onClose={close} />}</DialogButton>
+    <DialogButton label="Give this copy its own identity…">
+      {(close) => <RekeyDialog path={details.path} onClose={close} />}
+    </DialogButton>
   );
   const readInstructions = (
     <DialogButton label="Read them…">{(close) => <Instructions details={details} onClose={close} />}</DialogButton>
   );
   return (
     <>
-      {details.read_only && <Notice title="This file is read-only">You can use its secrets and share a copy, but not change it.</Notice>}
+      {details.read_only && (
+        <Notice title="This file is read-only">You can use its secrets and share a copy, but not change it.</Notice>
+      )}
       {details.credentials_locked && (
         <Notice tone="warning" title="Its secrets are still locked" action={enterPassword}>
           They open with the share password from whoever sent you this agent.

@@ -40,7 +40,13 @@ function ignoreDoubleClick(event: MouseEvent) {
   if (event.detail > 1) event.preventDefault();
 }
 
-function Steps({ file, changed, arrival, onOpened, onClose }: ArrivalDialogProps & { file: claim.Inspection; changed: boolean }) {
+function Steps({
+  file,
+  changed,
+  arrival,
+  onOpened,
+  onClose,
+}: ArrivalDialogProps & { file: claim.Inspection; changed: boolean }) {
   const tell = useReport();
   const [step, setStep] = useState<1 | 2>(1);
   const [choices, setChoices] = useState(noChoices);
@@ -82,6 +88,7 @@ function Steps({ file, changed, arrival, onOpened, onClose }: ArrivalDialogProps
         </div>
       }
       busy={approve.busy}
+      onEdit={approve.clearError}
       onClose={onClose}
       onSubmit={step === 2 && ready ? approve.run : undefined}
       footer={
@@ -116,7 +123,13 @@ function Steps({ file, changed, arrival, onOpened, onClose }: ArrivalDialogProps
       {step === 1 ? (
         <ReviewStep file={file} />
       ) : (
-        <DecisionStep file={file} claims={claims} samplePassword={arrival.samplePassword} choices={choices} onChange={setChoices} />
+        <DecisionStep
+          file={file}
+          claims={claims}
+          samplePassword={arrival.samplePassword}
+          choices={choices}
+          onChange={setChoices}
+        />
       )}
       <ErrorNotice error={approve.error} />
     </Dialog>

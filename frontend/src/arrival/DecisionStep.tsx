@@ -23,7 +23,9 @@ export function DecisionStep({ file, claims, samplePassword, choices, onChange }
           ? 'Claiming makes this file yours. The agent gets a new identity and new keys, and keeps its memory and files.'
           : 'Accepting approves what you just saw. The agent keeps its identity, and asks again if its reach grows.'}
       </p>
-      {file.read_only && <Notice title="This file is read-only">It stays as it is. You choose where your own copy goes.</Notice>}
+      {file.read_only && (
+        <Notice title="This file is read-only">It stays as it is. You choose where your own copy goes.</Notice>
+      )}
       {file.will_drop.length > 0 && (
         <Notice tone="warning" title="These secrets will be removed">
           No key of yours opens them. If this agent is yours, import your phrase instead.
@@ -31,7 +33,10 @@ export function DecisionStep({ file, claims, samplePassword, choices, onChange }
         </Notice>
       )}
       {samplePassword && (
-        <Notice title="The sample’s password" action={<CopyButton label="Copy the sample’s password" copy={samplePassword} />}>
+        <Notice
+          title="The sample’s password"
+          action={<CopyButton label="Copy the sample’s password" copy={samplePassword} />}
+        >
           <code className="sample-password">{samplePassword}</code>
           <p>A real sender would tell you this apart from the file.</p>
         </Notice>
@@ -55,7 +60,11 @@ export function DecisionStep({ file, claims, samplePassword, choices, onChange }
             value={choices.sharePassword}
             onChange={(sharePassword) => onChange({ ...choices, sharePassword })}
           />
-          <Checkbox label="Skip the password for now" description="Its secrets stay locked until you enter it." {...bind('skipPassword')} />
+          <Checkbox
+            label="Skip the password for now"
+            description="Its secrets stay locked until you enter it."
+            {...bind('skipPassword')}
+          />
         </>
       )}
       {file.may_keep_did && (
@@ -68,12 +77,18 @@ export function DecisionStep({ file, claims, samplePassword, choices, onChange }
       {!claims && file.new_key_costs.length > 0 && (
         <Checkbox
           label="Keep its current key"
-          description={<Untrusted text={`Otherwise it gets a new one, which is safer. ${file.new_key_costs.join(' ')}`} />}
+          description={
+            <Untrusted text={`Otherwise it gets a new one, which is safer. ${file.new_key_costs.join(' ')}`} />
+          }
           {...bind('keepKey')}
         />
       )}
       {claims && file.autostart && (
-        <Checkbox label="Let it start by itself" description="Its previous owner allowed this." {...bind('keepAutostart')} />
+        <Checkbox
+          label="Let it start by itself"
+          description="Its previous owner allowed this."
+          {...bind('keepAutostart')}
+        />
       )}
       {claims && file.authorized_files.length > 0 && (
         <Checkbox

@@ -17,7 +17,7 @@ export function Findings({ findings, readCode }: { findings: reach.Finding[]; re
   const high = findings.filter(({ severity }) => severity === 'high').length;
   if (findings.length === 0) return <p className="muted">Nothing beyond talking to its model.</p>;
   return (
-    <LongList items={findings} first={Math.max(8, high)}>
+    <LongList items={findings} first={Math.max(7, high)}>
       {(finding) => <Finding finding={finding} readCode={readCode} />}
     </LongList>
   );
@@ -39,7 +39,12 @@ function Finding({ finding, readCode }: { finding: reach.Finding; readCode?: Rea
         )}
       </div>
       {detail && (
-        <button type="button" className="link small" aria-expanded={open === 'detail'} onClick={() => setOpen(open ? undefined : 'detail')}>
+        <button
+          type="button"
+          className="link small"
+          aria-expanded={open === 'detail'}
+          onClick={() => setOpen(open ? undefined : 'detail')}
+        >
           {open === 'detail' ? 'Less' : 'Details'}
         </button>
       )}
@@ -48,7 +53,9 @@ function Finding({ finding, readCode }: { finding: reach.Finding; readCode?: Rea
           View code
         </button>
       )}
-      {open === 'code' && file && readCode && <CodeDialog file={file} readCode={readCode} onClose={() => setOpen(undefined)} />}
+      {open === 'code' && file && readCode && (
+        <CodeDialog file={file} readCode={readCode} onClose={() => setOpen(undefined)} />
+      )}
     </div>
   );
 }

@@ -10,12 +10,20 @@ function whose(file: claim.Inspection) {
     case 'mine':
       return { icon: UserRoundCheck, title: 'This agent is yours', description: 'Your signature on it is valid.' };
     case 'recognized':
-      return { icon: UserRoundCheck, title: 'Yours, from another computer or app', description: 'Your signature on it is valid.' };
+      return {
+        icon: UserRoundCheck,
+        title: 'Yours, from another computer or app',
+        description: 'Your signature on it is valid.',
+      };
     case 'unclaimed':
       return { icon: CircleHelp, title: 'Nobody owns this agent', description: 'Treat it as a stranger’s.' };
     default:
       return file.owner_verified
-        ? { icon: UserRound, title: 'Someone else’s agent', description: 'Signed by this owner. Ask the sender if it is their DID.' }
+        ? {
+            icon: UserRound,
+            title: 'Someone else’s agent',
+            description: 'Ask the sender if this identifier is theirs.',
+          }
         : { icon: CircleHelp, title: 'Its owner is not proven', description: 'No valid signature says whose it is.' };
   }
 }
@@ -26,7 +34,9 @@ export function ReviewStep({ file }: { file: claim.Inspection }) {
   return (
     <>
       <Card>
-        <Row {...whose(file)}>{file.owner_did && file.owner_verified && <Did did={file.owner_did} label="owner DID" />}</Row>
+        <Row {...whose(file)}>
+          {file.owner_did && file.owner_verified && <Did did={file.owner_did} label="owner DID" />}
+        </Row>
       </Card>
       {file.notes.length > 0 && (
         <Notice tone="warning">
@@ -53,9 +63,15 @@ export function ReviewStep({ file }: { file: claim.Inspection }) {
             </Section>
           )}
           <Section title="Instructions">
-            {file.instructions ? <TextBlock label="Instructions" text={file.instructions} /> : <p className="muted">It has none.</p>}
+            {file.instructions ? (
+              <TextBlock label="Instructions" text={file.instructions} />
+            ) : (
+              <p className="muted">It has none.</p>
+            )}
           </Section>
-          <Section title="Secrets">{file.secrets.length > 0 ? <Names names={file.secrets} /> : <p className="muted">It has none.</p>}</Section>
+          <Section title="Secrets">
+            {file.secrets.length > 0 ? <Names names={file.secrets} /> : <p className="muted">It has none.</p>}
+          </Section>
           {file.did && (
             <Section title="Its identity">
               <Did did={file.did} label="agent DID" />

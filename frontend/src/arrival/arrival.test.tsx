@@ -60,13 +60,22 @@ test('the share password is typed or skipped, never left out by accident', () =>
   const file = { ...foreign, takes_share_password: true };
   expect(decide(file, noChoices).ready).toBe(false);
   expect(decide(file, { ...noChoices, sharePassword: ' a b ' }).answers.share_password).toBe(' a b ');
-  expect(decide(file, { ...noChoices, sharePassword: 'half', skipPassword: true })).toMatchObject({ ready: true, answers: { share_password: '' } });
+  expect(decide(file, { ...noChoices, sharePassword: 'half', skipPassword: true })).toMatchObject({
+    ready: true,
+    answers: { share_password: '' },
+  });
 });
 
 test('keeping the DID turns a claim into an accept, but only where it is on offer', () => {
   const choices = { ...noChoices, keepDid: true, keepAutostart: true };
-  expect(decide(foreign, choices)).toMatchObject({ label: 'Claim & Open', answers: { keep_did: false, keep_autostart: true } });
-  expect(decide({ ...foreign, may_keep_did: true }, choices)).toMatchObject({ label: 'Accept & Open', answers: { keep_did: true, keep_autostart: false } });
+  expect(decide(foreign, choices)).toMatchObject({
+    label: 'Claim & Open',
+    answers: { keep_did: false, keep_autostart: true },
+  });
+  expect(decide({ ...foreign, may_keep_did: true }, choices)).toMatchObject({
+    label: 'Accept & Open',
+    answers: { keep_did: true, keep_autostart: false },
+  });
 });
 
 test.each([1, 2])('Enter rejects in step %i', async (step) => {
@@ -87,7 +96,10 @@ test('a file that changes is reviewed afresh, without the ticks given to the old
   await screen.findByText('The file changed while you were looking');
   await click('Continue');
   await click('Claim & Open');
-  expect(ClaimFile).toHaveBeenCalledWith('/a.adf', expect.objectContaining({ review_token: 'second', keep_autostart: false }));
+  expect(ClaimFile).toHaveBeenCalledWith(
+    '/a.adf',
+    expect.objectContaining({ review_token: 'second', keep_autostart: false }),
+  );
 });
 
 test('a file that is deleted can no longer be claimed', async () => {

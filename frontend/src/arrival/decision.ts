@@ -35,7 +35,8 @@ export function decide(file: claim.Inspection, choices: Choices, insistOnClaim =
   const wantsPassword = file.takes_share_password && !choices.skipPassword;
   return {
     claims,
-    ready: (!wantsPassword || choices.sharePassword !== '') && (!file.needs_lock_password || choices.lockPassword !== ''),
+    ready:
+      (!wantsPassword || choices.sharePassword !== '') && (!file.needs_lock_password || choices.lockPassword !== ''),
     label: `${claims ? 'Claim' : 'Accept'} ${file.read_only ? 'a Copy…' : '& Open'}`,
     answers: {
       review_token: file.review_token,

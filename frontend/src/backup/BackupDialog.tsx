@@ -38,9 +38,21 @@ function Warning({ onNext, onClose }: { onNext: () => void; onClose: () => void 
       onClose={onClose}
     >
       <Card>
-        <Row icon={KeyRound} title="It is the only way back" description="If you lose this computer and the words, nobody can recover your keys." />
-        <Row icon={EyeOff} title="Whoever has it can open your agents" description="Make sure that nobody sees your screen, and never send it to anyone." />
-        <Row icon={PenLine} title="Paper is best" description="Photos and notes get copied to places that you do not control." />
+        <Row
+          icon={KeyRound}
+          title="It is the only way back"
+          description="If you lose this computer and the words, nobody can recover your keys."
+        />
+        <Row
+          icon={EyeOff}
+          title="Whoever has it can open your agents"
+          description="Make sure that nobody sees your screen, and never send it to anyone."
+        />
+        <Row
+          icon={PenLine}
+          title="Paper is best"
+          description="Photos and notes get copied to places that you do not control."
+        />
       </Card>
     </FormDialog>
   );

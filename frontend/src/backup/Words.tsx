@@ -8,7 +8,12 @@ import { Button, DidPicture, ErrorNotice, Inline } from '../components';
 
 function WordGrid({ words }: { words?: string[] }) {
   return (
-    <ol className={words ? 'words' : 'words words-hidden'} aria-label="Recovery phrase" aria-hidden={!words} translate="no">
+    <ol
+      className={words ? 'words' : 'words words-hidden'}
+      aria-label="Recovery phrase"
+      aria-hidden={!words}
+      translate="no"
+    >
       {(words ?? Array<string>(12).fill('••••••')).map((word, index) => (
         <li key={index}>{word}</li>
       ))}
@@ -27,7 +32,12 @@ export function Words({ ownerDid, onSeen }: { ownerDid: string; onSeen: () => vo
     <>
       <WordGrid words={shown?.words} />
       <Inline>
-        <Button icon={shown ? EyeOff : Eye} autoFocus busy={reveal.busy} onClick={() => (shown ? setShown(undefined) : reveal.run())}>
+        <Button
+          icon={shown ? EyeOff : Eye}
+          autoFocus
+          busy={reveal.busy}
+          onClick={() => (shown ? setShown(undefined) : reveal.run())}
+        >
           {shown ? 'Hide words' : 'Show words'}
         </Button>
         <Button icon={Printer} disabled={!shown} onClick={() => void PrintPage()}>
@@ -44,7 +54,9 @@ function RecoverySheet({ words, ownerDid, at }: { words: string[]; ownerDid: str
   return (
     <article className="recovery-sheet">
       <h1>Keyward recovery sheet</h1>
-      <p>Printed on {day(at)}. Whoever has these words can open all your agents. Keep this sheet as you would a passport.</p>
+      <p>
+        Printed on {day(at)}. Whoever has these words can open all your agents. Keep this sheet as you would a passport.
+      </p>
       <WordGrid words={words} />
       <h2>The identity that they restore</h2>
       <Inline>
@@ -53,8 +65,9 @@ function RecoverySheet({ words, ownerDid, at }: { words: string[]; ownerDid: str
       </Inline>
       <h2>To recover</h2>
       <p>
-        Install Keyward, choose “I have a phrase” and type the words. Check that it shows the identity above, then open your agent
-        files. The words are no copy of those files, so back them up too. An agent with a local lock needs its own password.
+        Install Keyward, choose “I have a phrase” and type the words. Check that it shows the identity above, then open
+        your agent files. The words are no copy of those files, so back them up too. An agent with a local lock needs
+        its own password.
       </p>
     </article>
   );

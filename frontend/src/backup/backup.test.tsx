@@ -11,7 +11,9 @@ const onClose = vi.fn();
 const click = async (name: string) => user.click(await screen.findByText(name));
 
 beforeEach(async () => {
-  vi.mocked(RevealPhrase).mockResolvedValue('legal winner thank year wave sausage worth useful legal winner thank yellow'.split(' '));
+  vi.mocked(RevealPhrase).mockResolvedValue(
+    'legal winner thank year wave sausage worth useful legal winner thank yellow'.split(' '),
+  );
   vi.mocked(BackupQuestions).mockResolvedValue([2, 6, 12]);
   renderScreen(<BackupDialog ownerDid="did:key:z6Mk" onClose={onClose} />);
   await click('Continue');

@@ -9,6 +9,8 @@ interface DialogProps {
   onClose: () => void;
   /** Called by the footer's `type="submit"` button, which Enter in a field also presses. */
   onSubmit?: () => void;
+  /** Called when any field is edited. */
+  onEdit?: () => void;
   /** Holds the dialog open while work that cannot be cancelled is running. */
   busy?: boolean;
   size?: 'small' | 'medium' | 'large';
@@ -28,7 +30,8 @@ function wrapFocus(event: KeyboardEvent<HTMLDialogElement>) {
 }
 
 /** Open for as long as it is rendered, so whatever it holds is dropped when it closes. */
-export function Dialog({ title, description, onClose, onSubmit, busy, size = 'medium', footer, children }: DialogProps) {
+export function Dialog(props: DialogProps) {
+  const { title, description, onClose, onSubmit, onEdit, busy, size = 'medium', footer, children } = props;
   const ref = useRef<HTMLDialogElement>(null);
   const id = useId();
 
@@ -36,7 +39,8 @@ export function Dialog({ title, description, onClose, onSubmit, busy, size = 'me
     const dialog = ref.current;
     if (!dialog) return;
     dialog.showModal();
-    const first = dialog.querySelector<HTMLElement>('[data-autofocus]') ?? dialog.querySelector<HTMLElement>('.field-input');
+    const first =
+      dialog.querySelector<HTMLElement>('[data-autofocus]') ?? dialog.querySelector<HTMLElement>('.field-input');
     (first ?? dialog).focus();
     return () => dialog.close();
   }, []);
@@ -72,6 +76,7 @@ export function Dialog({ title, description, onClose, onSubmit, busy, size = 'me
     >
       <form
         noValidate
+        onChange={onEdit}
         onSubmit={(event) => {
           event.preventDefault();
           event.stopPropagation();

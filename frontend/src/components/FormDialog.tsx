@@ -12,6 +12,7 @@ interface FormDialogProps {
   cancelLabel?: string;
   /** False while the form is incomplete. */
   ready?: boolean;
+  /** Makes the button red, and Cancel the default. */
   danger?: boolean;
   /** A failure is shown in the dialog. On success, it closes the dialog or moves to the next step itself. */
   onSubmit: () => unknown;
@@ -23,12 +24,23 @@ interface FormDialogProps {
 }
 
 export function FormDialog(props: FormDialogProps) {
-  const { submitLabel, cancelLabel = 'Cancel', ready = true, danger, onSubmit, onBack, progress, children, ...dialog } = props;
+  const {
+    submitLabel,
+    cancelLabel = 'Cancel',
+    ready = true,
+    danger,
+    onSubmit,
+    onBack,
+    progress,
+    children,
+    ...dialog
+  } = props;
   const submit = useAction(onSubmit);
   return (
     <Dialog
       {...dialog}
       busy={submit.busy}
+      onEdit={submit.clearError}
       onSubmit={ready ? submit.run : undefined}
       footer={
         <>
@@ -37,7 +49,7 @@ export function FormDialog(props: FormDialogProps) {
               Back
             </Button>
           )}
-          <Button disabled={submit.busy} onClick={dialog.onClose}>
+          <Button autoFocus={danger && ready} disabled={submit.busy} onClick={dialog.onClose}>
             {cancelLabel}
           </Button>
           <Button type="submit" variant={danger ? 'danger' : 'primary'} disabled={!ready} busy={submit.busy}>

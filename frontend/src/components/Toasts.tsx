@@ -24,6 +24,8 @@ interface Toaster {
 
 const lifetimeMs = 4000;
 const mostAtOnce = 4;
+// A bare "Saved" gives way to the next toast, so that quick work piles up none.
+const isPassing = ({ tone, detail }: Toast) => (tone === 'success' || tone === 'info') && !detail;
 const ToastContext = createContext<Toaster | undefined>(undefined);
 
 export function useToast(): Toaster {
@@ -39,8 +41,11 @@ export function ToastProvider({ children }: { children: ReactNode }) {
   const toaster = useMemo<Toaster>(() => {
     const show = (tone: Tone) => (message: string, detail?: string) => {
       const toast = { tone, message, detail };
-      setToasts((shown) => [...shown.filter((other) => other.message !== message), toast].slice(-mostAtOnce));
-      if (tone === 'info' || tone === 'success') setTimeout(() => setToasts(without(toast)), detail ? 2 * lifetimeMs : lifetimeMs);
+      setToasts((shown) =>
+        [...shown.filter((other) => other.message !== message && !isPassing(other)), toast].slice(-mostAtOnce),
+      );
+      if (tone === 'info' || tone === 'success')
+        setTimeout(() => setToasts(without(toast)), detail ? 2 * lifetimeMs : lifetimeMs);
     };
     return {
       info: show('info'),

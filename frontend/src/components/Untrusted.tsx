@@ -31,5 +31,7 @@ function highlightEscapes(text: string, multiline: boolean) {
 
 /** Text that someone else wrote. It cannot reorder what is around it, and hides nothing. */
 export function Untrusted({ text, multiline = false }: { text: string; multiline?: boolean }) {
-  return <bdi className={classes('untrusted', multiline && 'untrusted-multiline')}>{highlightEscapes(text, multiline)}</bdi>;
+  return (
+    <bdi className={classes('untrusted', multiline && 'untrusted-multiline')}>{highlightEscapes(text, multiline)}</bdi>
+  );
 }

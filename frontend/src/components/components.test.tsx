@@ -2,7 +2,7 @@ import { fireEvent, render, screen } from '@testing-library/react';
 import user from '@testing-library/user-event';
 import { useState } from 'react';
 import { expect, test, vi } from 'vitest';
-import { ConfirmDialog, Dialog, Menu, PasswordField, Tabs, Untrusted, VirtualList } from '.';
+import { Dialog, FormDialog, Menu, PasswordField, Tabs, Untrusted, VirtualList } from '.';
 
 const focusedText = () => document.activeElement?.textContent;
 
@@ -36,11 +36,12 @@ test('a password is kept exactly as typed, and hidden until asked for', async ()
 
 test('a dangerous confirmation starts on Cancel, keeps the focus, and stays open on failure', async () => {
   const onClose = vi.fn();
-  const refuse = () => Promise.reject(new Error('{"kind":"failed","code":"in_use","message":"the file is in use","hint":""}'));
+  const refuse = () =>
+    Promise.reject(new Error('{"kind":"failed","code":"in_use","message":"the file is in use","hint":""}'));
   render(
-    <ConfirmDialog danger title="Delete?" confirmLabel="Delete" onConfirm={refuse} onClose={onClose}>
+    <FormDialog danger title="Delete?" submitLabel="Delete" onSubmit={refuse} onClose={onClose}>
       It cannot be undone.
-    </ConfirmDialog>,
+    </FormDialog>,
   );
   expect(focusedText()).toBe('Cancel');
   await user.tab({ shift: true });
@@ -78,7 +79,11 @@ test('arrow keys move through tabs and wrap', async () => {
 
 test('a menu works by keyboard, skips disabled items and gives the focus back', async () => {
   const chosen: string[] = [];
-  const items = ['a', 'b', 'c'].map((label) => ({ label, disabled: label === 'b', onSelect: () => chosen.push(label) }));
+  const items = ['a', 'b', 'c'].map((label) => ({
+    label,
+    disabled: label === 'b',
+    onSelect: () => chosen.push(label),
+  }));
   render(<Menu label="More" items={items} />);
   await user.keyboard('{Tab}{Enter}{ArrowDown}{Enter}');
   expect(chosen).toEqual(['c']);
@@ -88,7 +93,9 @@ test('a menu works by keyboard, skips disabled items and gives the focus back', 
 test('a list of 10,000 renders only what is in view, and reaches its end', async () => {
   const onSelect = vi.fn();
   const items = Array.from({ length: 10_000 }, (_, index) => `agent ${index}`);
-  render(<VirtualList label="Agents" items={items} rowHeight={40} keyOf={String} renderRow={String} onSelect={onSelect} />);
+  render(
+    <VirtualList label="Agents" items={items} rowHeight={40} keyOf={String} renderRow={String} onSelect={onSelect} />,
+  );
   fireEvent.scroll(screen.getByRole('listbox'), { target: { scrollTop: 5000 * 40 } });
   const shown = screen.getAllByRole('option').map((row) => row.textContent);
   expect(shown).toContain('agent 5000');

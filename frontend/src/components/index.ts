@@ -1,7 +1,6 @@
 export { Badge } from './Badge';
 export { Button, IconButton } from './Button';
 export { Checkbox, RadioCards, Switch } from './Choices';
-export { ConfirmDialog } from './ConfirmDialog';
 export { CopyButton } from './CopyButton';
 export { Dialog } from './Dialog';
 export { DialogButton } from './DialogButton';

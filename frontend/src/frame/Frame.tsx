@@ -88,7 +88,13 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
           onClose={() => setArrivals((waiting) => waiting.filter((other) => other !== arrival))}
         />
       )}
-      {sweep.toTell && <OutcomeDialog title="Your agents have new keys" outcome={{ updated: sweep.toTell, problems: [] }} onClose={sweep.dismiss} />}
+      {sweep.toTell && (
+        <OutcomeDialog
+          title="Your agents have new keys"
+          outcome={{ updated: sweep.toTell, problems: [] }}
+          onClose={sweep.dismiss}
+        />
+      )}
     </WorkspaceContext>
   );
 }

@@ -1,5 +1,5 @@
 import { CornerDownRight, FolderOpen, HeartPulse, Plus, Search, Settings, TriangleAlert } from 'lucide-react';
-import { useMemo, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { useEffect, useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { count } from '../common/format';
 import { Badge, IconButton, Logo, TextField, Untrusted, VirtualList } from '../components';
 import { arrange, type Line } from './lineage';
@@ -11,7 +11,13 @@ const deepestIndent = 4;
 function AgentLine({ agent, label, depth }: Line) {
   return (
     <>
-      {depth > 0 && <CornerDownRight size={14} className="agent-branch" style={{ marginLeft: (Math.min(depth, deepestIndent) - 1) * 14 }} />}
+      {depth > 0 && (
+        <CornerDownRight
+          size={14}
+          className="agent-branch"
+          style={{ marginLeft: (Math.min(depth, deepestIndent) - 1) * 14 }}
+        />
+      )}
       <AgentPicture did={agent.did} size={28} />
       <div className="agent-line">
         <div className="truncate">
@@ -36,6 +42,18 @@ export function Sidebar({ view, progress, onNew, onOpen }: SidebarProps) {
   const lines = useMemo(() => arrange(overview.agents, search), [overview.agents, search]);
   const select = ({ agent }: Line) => show({ screen: 'agent', path: agent.path });
 
+  const searchField = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    function focusSearch(event: globalThis.KeyboardEvent) {
+      if (event.key !== 'f' || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      searchField.current?.focus();
+      searchField.current?.select();
+    }
+    window.addEventListener('keydown', focusSearch);
+    return () => window.removeEventListener('keydown', focusSearch);
+  }, []);
+
   function handleSearchKey(event: KeyboardEvent) {
     if (event.key === 'Escape') setSearch('');
     if (event.key === 'Enter' && lines[0]) select(lines[0]);
@@ -50,6 +68,7 @@ export function Sidebar({ view, progress, onNew, onOpen }: SidebarProps) {
         <IconButton size="small" icon={Plus} label="New agent" onClick={onNew} />
       </header>
       <TextField
+        ref={searchField}
         label="Search"
         hideLabel
         icon={Search}
@@ -70,7 +89,9 @@ export function Sidebar({ view, progress, onNew, onOpen }: SidebarProps) {
             onSelect={select}
           />
         ) : (
-          <p className="muted small">{search ? 'No agent has that name. Try a part of it.' : 'Your agents will be listed here.'}</p>
+          <p className="muted small">
+            {search ? 'No agent has that name. Try a part of it.' : 'Your agents will be listed here.'}
+          </p>
         )}
       </div>
       <footer>
@@ -81,12 +102,21 @@ export function Sidebar({ view, progress, onNew, onOpen }: SidebarProps) {
           </button>
         )}
         {identity.key_store_warning && (
-          <button type="button" className="sidebar-link tone-warning" onClick={() => show({ screen: 'settings', page: 'identity' })}>
-            <TriangleAlert size={16} /> Keys are not encrypted
+          <button
+            type="button"
+            className="sidebar-link tone-warning"
+            onClick={() => show({ screen: 'settings', page: 'identity' })}
+          >
+            <TriangleAlert size={16} /> Phrase stored unencrypted
           </button>
         )}
         {overview.health.length > 0 && (
-          <button type="button" className="sidebar-link" aria-label="Needs attention" onClick={() => show({ screen: 'settings', page: 'health' })}>
+          <button
+            type="button"
+            className="sidebar-link"
+            aria-label="Needs attention"
+            onClick={() => show({ screen: 'settings', page: 'health' })}
+          >
             <HeartPulse size={16} /> Needs attention <Badge>{overview.health.length}</Badge>
           </button>
         )}

@@ -1,5 +1,15 @@
 import type { fleet } from '@wails/go/models';
-import { Bot, Eye, KeyRound, Lock, ShieldAlert, ShieldCheck, UserRound, type LucideIcon } from 'lucide-react';
+import {
+  Bot,
+  CircleHelp,
+  Eye,
+  KeyRound,
+  Lock,
+  ShieldAlert,
+  ShieldCheck,
+  UserRound,
+  type LucideIcon,
+} from 'lucide-react';
 import { Badge, DidPicture, type Tone } from '../components';
 
 interface Look {
@@ -18,8 +28,13 @@ const looks: Record<string, Look> = {
   foreign: { label: 'Foreign', tone: 'warning', icon: UserRound },
 };
 
-export function StatusBadge({ status }: { status: string }) {
-  const { label, ...look } = looks[status] ?? toReview;
+function lookOf({ status, did }: fleet.Entry): Look {
+  if (status === 'foreign' && !did) return { label: 'Unclaimed', tone: 'warning', icon: CircleHelp };
+  return looks[status] ?? toReview;
+}
+
+export function StatusBadge({ agent }: { agent: fleet.Entry }) {
+  const { label, ...look } = lookOf(agent);
   return <Badge {...look}>{label}</Badge>;
 }
 
@@ -31,7 +46,7 @@ function remark(agent: fleet.Entry): string {
 
 /** The quieter form, for a list. */
 export function StatusLine({ agent }: { agent: fleet.Entry }) {
-  const { label, tone, icon: Icon } = looks[agent.status] ?? toReview;
+  const { label, tone, icon: Icon } = lookOf(agent);
   return (
     <div className={`status-line tone-${tone}`}>
       <Icon size={12} strokeWidth={2.4} />

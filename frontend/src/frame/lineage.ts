@@ -41,7 +41,8 @@ export function arrange(agents: readonly fleet.Entry[], search: string): Line[] 
     children.set(parent, siblings);
   }
 
-  const below = (parent: string, depth: number) => (children.get(parent) ?? []).map((line) => ({ ...line, depth })).reverse();
+  const below = (parent: string, depth: number) =>
+    (children.get(parent) ?? []).map((line) => ({ ...line, depth })).reverse();
   const lines: Line[] = [];
   const pending = below('', 0);
   for (let line = pending.pop(); line; line = pending.pop()) {

@@ -21,8 +21,15 @@ const kinds: Record<string, Kind> = {
   settings_damaged: { icon: FileWarning, title: 'Keyward’s settings are damaged', wayOut: 'set-aside' },
 };
 
+function kindOf({ code, message }: AppError): Kind {
+  if (code === 'key_store_unavailable' && message.includes('KEYWARD_SECRET_KEY')) {
+    return { icon: KeyRound, title: 'Keyward needs your master key', wayOut: 'choose-store' };
+  }
+  return kinds[code] ?? { icon: TriangleAlert, title: 'Keyward cannot start' };
+}
+
 export function Trouble({ error, retrying, onRetry }: { error: AppError; retrying: boolean; onRetry: () => void }) {
-  const { icon: Icon, title, wayOut, restoreFirst } = kinds[error.code] ?? { icon: TriangleAlert, title: 'Keyward cannot start' };
+  const { icon: Icon, title, wayOut, restoreFirst } = kindOf(error);
   return (
     <main className="launch">
       <Stack gap={5}>
@@ -41,7 +48,11 @@ export function Trouble({ error, retrying, onRetry }: { error: AppError; retryin
             Try again
           </Button>
           {wayOut && (
-            <DialogButton label="Restore from your phrase…" size="medium" variant={restoreFirst ? 'primary' : 'secondary'}>
+            <DialogButton
+              label="Restore from your phrase…"
+              size="medium"
+              variant={restoreFirst ? 'primary' : 'secondary'}
+            >
               {(close) => <RestoreDialog wayOut={wayOut} onClose={close} onRestored={onRetry} />}
             </DialogButton>
           )}

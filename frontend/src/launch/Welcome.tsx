@@ -20,7 +20,8 @@ export function Welcome({ studioFound, onReady }: { studioFound: boolean; onRead
           <Logo size={64} />
           <h1>Welcome to Keyward</h1>
           <p className="muted">
-            Keyward seals the keys inside your agent files. A leaked file gives none away, and twelve words bring them all back.
+            Keyward seals the keys inside your agent files. A leaked file gives none away, and twelve words bring them
+            all back.
           </p>
         </header>
         <RadioCards

@@ -3,10 +3,10 @@ import { asSentence } from '../common/errors';
 import { count } from '../common/format';
 import { LongList, MessageDialog, Names, Notice, Path, Row, Section, Untrusted } from '../components';
 
-export function Problems({ problems }: { problems: fleet.Problem[] }) {
+export function Problems({ title, problems }: { title: string; problems: fleet.Problem[] }) {
   if (problems.length === 0) return null;
   return (
-    <Section title="Left as they were">
+    <Section title={title}>
       <LongList items={problems}>
         {(problem) => (
           <Row title={<Path path={problem.path} />} description={<Untrusted text={asSentence(problem.message)} />} />
@@ -62,14 +62,19 @@ export function OutcomeDialog({ title, outcome, leaked, onClose }: OutcomeDialog
         </>
       )}
       {unreached.length > 0 && (
-        <Section title="Not reached yet" description="The replaced phrase is kept, so each follows when it is next opened.">
+        <Section
+          title="Not reached yet"
+          description="The replaced phrase is kept, so each follows when it is next opened."
+        >
           <UnreachedList agents={unreached} />
         </Section>
       )}
       <LongList items={noted} first={3}>
-        {({ name, notes }) => <Row title={<Untrusted text={name} />} description={<Untrusted text={notes.join(' ')} />} />}
+        {({ name, notes }) => (
+          <Row title={<Untrusted text={name} />} description={<Untrusted text={notes.join(' ')} />} />
+        )}
       </LongList>
-      <Problems problems={problems} />
+      <Problems title="Left as they were" problems={problems} />
     </MessageDialog>
   );
 }

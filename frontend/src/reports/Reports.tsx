@@ -50,13 +50,15 @@ function ReportView({ report }: { report: custody.Report }) {
       ))}
       {report.change_upstream.length > 0 && (
         <Notice tone="warning" title="Someone else may know these secrets">
-          Whoever had access before may have kept them. To shut them out, make new ones at each provider and replace them here.
+          Whoever had access before may have kept them. To shut them out, make new ones at each provider and replace
+          them here.
           <Names names={report.change_upstream} />
         </Notice>
       )}
       {report.dropped.length > 0 && (
         <Notice title="These secrets were taken out">
-          No key of yours opens them. They are kept on this computer, still sealed, and the Secrets tab can restore them.
+          No key of yours opens them. They are kept on this computer, still sealed, and the Secrets tab can restore
+          them.
           <Names names={report.dropped} />
         </Notice>
       )}

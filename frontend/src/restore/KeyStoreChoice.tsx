@@ -4,8 +4,14 @@ import { ErrorNotice, RadioCards } from '../components';
 
 const stores: Record<string, { label: string; description: string }> = {
   keychain: { label: 'The system keychain', description: 'Opens when you log in. Best for most people.' },
-  'master-password': { label: 'A file under a master password', description: 'Keyward needs KEYWARD_SECRET_KEY at every start.' },
-  'secret-key': { label: 'A file under a master key', description: 'Keyward needs KEYWARD_SECRET_KEY_B64 at every start.' },
+  'master-password': {
+    label: 'A file under a master password',
+    description: 'Keyward needs KEYWARD_SECRET_KEY at every start.',
+  },
+  'secret-key': {
+    label: 'A file under a master key',
+    description: 'Keyward needs KEYWARD_SECRET_KEY_B64 at every start.',
+  },
   file: { label: 'An unencrypted file', description: '' },
 };
 
@@ -23,7 +29,8 @@ export function KeyStoreChoice({ value, onChange, except }: KeyStoreChoiceProps)
     .map(({ kind, needs, warning }) => ({
       value: kind,
       label: stores[kind]?.label ?? kind,
-      description: needs === '' ? warning || stores[kind]?.description : `To use this, start Keyward with ${needs} set.`,
+      description:
+        needs === '' ? warning || stores[kind]?.description : `To use this, start Keyward with ${needs} set.`,
       disabled: needs !== '',
     }))
     .sort((a, b) => Number(a.disabled) - Number(b.disabled));

@@ -10,7 +10,10 @@ export function Preview({ preview }: { preview: fleet.ImportPreview }) {
   return (
     <>
       <Card>
-        <Row title="This phrase belongs to" description={studioOwner === owner_did && 'The identity that ADF Studio uses'}>
+        <Row
+          title="This phrase belongs to"
+          description={studioOwner === owner_did && 'The identity that ADF Studio uses'}
+        >
           <Did did={owner_did} label="new DID" />
         </Row>
         {replaces && (
@@ -32,7 +35,8 @@ export function Preview({ preview }: { preview: fleet.ImportPreview }) {
       )}
       {replaces && (
         <p className="muted">
-          Your agents will be sealed again, so that this phrase alone recovers them. The current phrase is kept until you delete it.
+          Your agents will be sealed again, so that this phrase alone recovers them. The current phrase is kept until
+          you delete it.
         </p>
       )}
     </>

@@ -64,13 +64,15 @@ export function RestoreDialog({ wayOut = 'same-store', onClose, onRestored }: Re
       submitLabel={preview.replaces ? 'Replace my identity' : 'Use this identity'}
       danger={preview.replaces !== ''}
       ready={wayOut !== 'choose-store' || store !== ''}
-      progress={<JobProgress job="handover" label="Sealing your agents" />}
+      progress={<JobProgress job="handover" label="Sealing your agents" stoppable={false} />}
       onSubmit={restore}
       onBack={() => setPreview(undefined)}
       onClose={onClose}
     >
       <Preview preview={preview} />
-      {wayOut === 'set-aside' && <Notice>The damaged settings are kept under another name. You will have to track your folders again.</Notice>}
+      {wayOut === 'set-aside' && (
+        <Notice>The damaged settings are kept under another name. You will have to track your folders again.</Notice>
+      )}
       {wayOut === 'choose-store' && (
         <Section title="Where to keep your keys">
           <KeyStoreChoice value={store} onChange={setStore} />

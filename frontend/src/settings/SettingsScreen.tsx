@@ -7,7 +7,12 @@ export function SettingsScreen({ page }: { page: string }) {
   const Content = settingsPages.find(({ value }) => value === page)?.Content;
   return (
     <Screen title="Settings">
-      <Tabs label="Settings" tabs={settingsPages} value={page} onChange={(value) => show({ screen: 'settings', page: value })}>
+      <Tabs
+        label="Settings"
+        tabs={settingsPages}
+        value={page}
+        onChange={(value) => show({ screen: 'settings', page: value })}
+      >
         <Stack gap={5}>{Content && <Content />}</Stack>
       </Tabs>
     </Screen>

@@ -3,7 +3,19 @@ import { Contact, KeyRound, ShieldOff } from 'lucide-react';
 import { useCallback } from 'react';
 import { toggled } from '../common/format';
 import { useAsync } from '../common/useAsync';
-import { Checkbox, Did, DocumentField, LongList, NewPasswordField, RadioCards, Untrusted, type NewPassword } from '../components';
+import {
+  Button,
+  Card,
+  Checkbox,
+  Did,
+  DocumentField,
+  LongList,
+  NewPasswordField,
+  RadioCards,
+  Row,
+  Untrusted,
+  type NewPassword,
+} from '../components';
 import type { ShareChoices } from './request';
 
 interface ChoicesStepProps {
@@ -25,8 +37,20 @@ export function ChoicesStep({ secrets, choices, password, onChange }: ChoicesSte
           value={method}
           onChange={(value) => onChange({ ...choices, method: value })}
           options={[
-            { value: 'password', icon: KeyRound, label: 'With a password', description: 'Whoever knows it gets the secrets.', disabled },
-            { value: 'card', icon: Contact, label: 'To a contact card', description: 'Only that person gets the secrets.', disabled },
+            {
+              value: 'password',
+              icon: KeyRound,
+              label: 'With a password',
+              description: 'Whoever knows it gets the secrets.',
+              disabled,
+            },
+            {
+              value: 'card',
+              icon: Contact,
+              label: 'To a contact card',
+              description: 'Only that person gets the secrets.',
+              disabled,
+            },
             { value: 'none', icon: ShieldOff, label: 'Without secrets', description: 'They bring their own keys.' },
           ]}
         />
@@ -62,21 +86,25 @@ export function ChoicesStep({ secrets, choices, password, onChange }: ChoicesSte
 
 function CardField({ card, onChange }: { card: string; onChange: (card: string) => void }) {
   const owner = useAsync(useCallback(async () => (card.trim() === '' ? '' : CardOwner(card)), [card]));
+  if (owner.data) {
+    return (
+      <Card>
+        <Row title="This card belongs to" description="Check with them that it is their DID.">
+          <Did did={owner.data} label="recipient’s DID" />
+          <Button size="small" onClick={() => onChange('')}>
+            Use another
+          </Button>
+        </Row>
+      </Card>
+    );
+  }
   return (
     <DocumentField
       label="Contact card"
       value={card}
       onChange={onChange}
       error={owner.error && <Untrusted text={`${owner.error.message} ${owner.error.hint}`} />}
-      hint={
-        owner.data ? (
-          <>
-            This card belongs to <Did did={owner.data} copyable={false} />. Check that with them.
-          </>
-        ) : (
-          'The recipient finds theirs in Settings, under Identity.'
-        )
-      }
+      hint="The recipient finds theirs in Settings, under Identity."
     />
   );
 }

@@ -1,8 +1,17 @@
 import type { agent } from '@wails/go/models';
 import { Fragment } from 'react';
+import { count } from '../common/format';
 import { Card, Checkbox, LongList, Names, Notice, Row, Section, Untrusted } from '../components';
 
-export function PlanStep({ plan, agreed, onAgree }: { plan: agent.SharePlan; agreed: boolean; onAgree: (agreed: boolean) => void }) {
+export function PlanStep({
+  plan,
+  agreed,
+  onAgree,
+}: {
+  plan: agent.SharePlan;
+  agreed: boolean;
+  onAgree: (agreed: boolean) => void;
+}) {
   const { leaks } = plan;
   return (
     <>
@@ -10,7 +19,8 @@ export function PlanStep({ plan, agreed, onAgree }: { plan: agent.SharePlan; agr
         <>
           <Notice tone="danger" title="Anyone with the copy could read these keys">
             They are in parts of the file that are not sealed.
-            {leaks.some(({ history }) => history) && ' Go back and leave out its history to remove those that are in it.'}
+            {leaks.some(({ history }) => history) &&
+              ' Go back and leave out its history to remove those that are in it.'}
           </Notice>
           <LongList items={leaks} first={4}>
             {({ what, where }) => <Row title={<Untrusted text={what} />} description={<Untrusted text={where} />} />}
@@ -34,7 +44,7 @@ export function PlanStep({ plan, agreed, onAgree }: { plan: agent.SharePlan; agr
                 <dt>
                   <Untrusted text={title} />
                 </dt>
-                <dd>{rows.toLocaleString('en')}</dd>
+                <dd>{count(rows, 'item')}</dd>
               </Fragment>
             ))}
           </dl>

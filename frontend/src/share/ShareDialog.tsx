@@ -16,8 +16,15 @@ interface Planned {
 
 export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: () => void }) {
   const { path, name } = view.details;
-  const secrets = view.secrets.filter(({ state }) => state === 'sealed' || state === 'plain').map((secret) => secret.name);
-  const [choices, setChoices] = useState<ShareChoices>({ method: secrets.length > 0 ? 'password' : 'none', card: '', leftOut: [], noHistory: false });
+  const secrets = view.secrets
+    .filter(({ state }) => state === 'sealed' || state === 'plain')
+    .map((secret) => secret.name);
+  const [choices, setChoices] = useState<ShareChoices>({
+    method: secrets.length > 0 ? 'password' : 'none',
+    card: '',
+    leftOut: [],
+    noHistory: false,
+  });
   const password = useNewPassword();
   const [planned, setPlanned] = useState<Planned>();
   const [savedAt, setSavedAt] = useState('');
@@ -66,13 +73,21 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
 
 function Saved({ path, password, onClose }: { path: string; password: string; onClose: () => void }) {
   return (
-    <MessageDialog title="The copy is ready to send" description="The recipient opens it, reviews it and claims it." onClose={onClose}>
+    <MessageDialog
+      title="The copy is ready to send"
+      description="The recipient opens it, reviews it and claims it."
+      onClose={onClose}
+    >
       <Card>
         <Row icon={FileCheck} title="Send this file" description={<Path path={path} />}>
           <CopyButton label="Copy its path" copy={path} />
         </Row>
         {password !== '' && (
-          <Row icon={KeyRound} title="Send the password another way" description="Keyward does not keep it, so copy it now.">
+          <Row
+            icon={KeyRound}
+            title="Send the password another way"
+            description="Keyward does not keep it, so copy it now."
+          >
             <CopyButton label="Copy the password" secret copy={password} />
           </Row>
         )}

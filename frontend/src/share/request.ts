@@ -15,10 +15,17 @@ export interface ShareChoices {
  * list means all of them, also one that was added after the dialog had listed them.
  */
 export function shareRequest(choices: ShareChoices, password: string, secrets: string[]): app.ShareRequest | undefined {
-  const request: app.ShareRequest = { password: '', card: '', no_secrets: false, only: [], no_history: choices.noHistory };
+  const request: app.ShareRequest = {
+    password: '',
+    card: '',
+    no_secrets: false,
+    only: [],
+    no_history: choices.noHistory,
+  };
   if (choices.method === 'none') return { ...request, no_secrets: true };
   const only = secrets.filter((name) => !choices.leftOut.includes(name));
   if (only.length === 0) return undefined;
-  if (choices.method === 'card') return choices.card.trim() === '' ? undefined : { ...request, only, card: choices.card };
+  if (choices.method === 'card')
+    return choices.card.trim() === '' ? undefined : { ...request, only, card: choices.card };
   return password === '' ? undefined : { ...request, only, password };
 }

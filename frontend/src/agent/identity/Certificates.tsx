@@ -30,7 +30,10 @@ function Certificate({ certificate }: { certificate: agent.Certificate }) {
     role !== 'clone' && scope,
   ];
   return (
-    <Row title={<Untrusted text={ownRoles.get(role) ?? role} />} description={<Untrusted text={facts.filter(Boolean).join(' · ')} />}>
+    <Row
+      title={<Untrusted text={ownRoles.get(role) ?? role} />}
+      description={<Untrusted text={facts.filter(Boolean).join(' · ')} />}
+    >
       {!signer && <Did did={issuer} label="issuer’s DID" />}
       <Badge tone={validity?.tone}>{validity?.label}</Badge>
     </Row>
@@ -44,7 +47,9 @@ export function Certificates({ path, certificates }: { path: string; certificate
       description="Signed statements about this agent."
       action={
         <Inline>
-          <DialogButton label="Issue…">{(close) => <IssueCertificateDialog path={path} onClose={close} />}</DialogButton>
+          <DialogButton label="Issue…">
+            {(close) => <IssueCertificateDialog path={path} onClose={close} />}
+          </DialogButton>
           <DialogButton label="Add…">{(close) => <AddCertificateDialog path={path} onClose={close} />}</DialogButton>
         </Inline>
       }

@@ -67,10 +67,17 @@ function Envelope({ envelope }: { envelope: agent.Envelope }) {
 
 export function Envelopes({ details, children }: { details: agent.Details; children: ReactNode }) {
   return (
-    <Section title="Who can open this?" description={!details.local_lock && 'Its keys are sealed in two envelopes inside the file.'}>
+    <Section
+      title="Who can open this?"
+      description={!details.local_lock && 'Its keys are sealed in two envelopes inside the file.'}
+    >
       {details.local_lock ? (
         <Card>
-          <Row icon={Lock} title="Only someone with the lock password" description="Neither your phrase nor this computer opens it." />
+          <Row
+            icon={Lock}
+            title="Only someone with the lock password"
+            description="Neither your phrase nor this computer opens it."
+          />
         </Card>
       ) : (
         <div className="envelopes">

@@ -18,7 +18,9 @@ export function IdentityTab({ view: { details, attestations } }: { view: app.Age
           <Did did={details.did} label="agent DID" />
         </Row>
       </Card>
-      <Envelopes details={details}>{!details.local_lock && !details.credentials_locked && <SharePassword details={details} />}</Envelopes>
+      <Envelopes details={details}>
+        {!details.local_lock && !details.credentials_locked && <SharePassword details={details} />}
+      </Envelopes>
       <Certificates path={details.path} certificates={attestations.certificates} />
       <Provenance steps={attestations.provenance} />
     </>

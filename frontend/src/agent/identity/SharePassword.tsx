@@ -9,7 +9,11 @@ export function SharePassword({ details }: { details: agent.Details }) {
     <Card>
       <Row
         title="Share password"
-        description={on ? 'On. It opens every secret in this file, also those you add later.' : 'Off. Sharing a copy does not need one on this file.'}
+        description={
+          on
+            ? 'On. It opens every secret in this file, also those you add later.'
+            : 'Off. Sharing a copy does not need one on this file.'
+        }
       >
         {on && (
           <DialogButton label="Remove…">
@@ -25,7 +29,9 @@ export function SharePassword({ details }: { details: agent.Details }) {
             )}
           </DialogButton>
         )}
-        <DialogButton label={on ? 'Change…' : 'Set a password…'}>{(close) => <SetDialog details={details} onClose={close} />}</DialogButton>
+        <DialogButton label={on ? 'Change…' : 'Set a password…'}>
+          {(close) => <SetDialog details={details} onClose={close} />}
+        </DialogButton>
       </Row>
     </Card>
   );
@@ -35,6 +41,7 @@ function SetDialog({ details, onClose }: { details: agent.Details; onClose: () =
   const password = useNewPassword();
   return (
     <ChangeDialog
+      size="large"
       title={details.share_password ? 'Change the share password' : 'Set a share password'}
       description="Anyone with this file and the password can read its secrets. It never opens the agent’s signing key."
       submitLabel="Save"
@@ -44,7 +51,9 @@ function SetDialog({ details, onClose }: { details: agent.Details; onClose: () =
       onClose={onClose}
     >
       <NewPasswordField label="Share password" password={password} />
-      {!details.share_password && <Notice>To hand the agent to someone, “Share a copy” is safer: it leaves this file as it is.</Notice>}
+      {!details.share_password && (
+        <Notice>To hand the agent to someone, “Share a copy” is safer: it leaves this file as it is.</Notice>
+      )}
     </ChangeDialog>
   );
 }

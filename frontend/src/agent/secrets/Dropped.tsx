@@ -4,7 +4,9 @@ import { Card, DialogButton, Names, Notice, PasswordField, Row } from '../../com
 import { ChangeDialog } from '../ChangeDialog';
 
 export function Dropped({ path, names }: { path: string; names: string[] }) {
-  const restore = <DialogButton label="Restore…">{(close) => <RestoreDropped path={path} onClose={close} />}</DialogButton>;
+  const restore = (
+    <DialogButton label="Restore…">{(close) => <RestoreDropped path={path} onClose={close} />}</DialogButton>
+  );
   return (
     <Notice title="Secrets that were taken out" action={restore}>
       No key of yours opened them. They are kept on this computer, still sealed.

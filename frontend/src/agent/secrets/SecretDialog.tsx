@@ -20,7 +20,9 @@ export function SecretDialog({ path, replacing, taken = [], onClose }: SecretDia
   return (
     <ChangeDialog
       title={replacing ? <Untrusted text={`Replace ${replacing}`} /> : 'Add a secret'}
-      description={replacing ? 'The old value is erased from the file.' : 'The agent’s code cannot read it unless you allow that.'}
+      description={
+        replacing ? 'The old value is erased from the file.' : 'The agent’s code cannot read it unless you allow that.'
+      }
       submitLabel="Save"
       ready={value !== '' && (replacing !== undefined || (name.trim() !== '' && !exists))}
       change={() => SetSecret(path, replacing ?? name, value)}

@@ -3,7 +3,18 @@ import type { agent } from '@wails/go/models';
 import { Eye, EyeOff, Pencil, Replace, Trash2 } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { useAction } from '../../common/useAction';
-import { Badge, CopyButton, IconButton, Menu, Row, Switch, Untrusted, escapeInvisible, useToast, type Tone } from '../../components';
+import {
+  Badge,
+  CopyButton,
+  IconButton,
+  Menu,
+  Row,
+  Switch,
+  Untrusted,
+  escapeInvisible,
+  useToast,
+  type Tone,
+} from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { useChange } from '../useChange';
 import { ReplaceEverywhereDialog } from './ReplaceEverywhereDialog';
@@ -41,7 +52,11 @@ export function SecretRow({ path, secret }: { path: string; secret: agent.Secret
   return (
     <Row
       title={<Untrusted text={name} />}
-      description={<code className={hidden ? undefined : 'secret-value'}>{hidden ? '••••••••••••' : <Untrusted text={value} multiline />}</code>}
+      description={
+        <code className={hidden ? undefined : 'secret-value'}>
+          {hidden ? '••••••••••••' : <Untrusted text={value} multiline />}
+        </code>
+      }
     >
       {trouble && <Badge tone={trouble.tone}>{trouble.label}</Badge>}
       {state !== 'locked' && state !== 'damaged' && (

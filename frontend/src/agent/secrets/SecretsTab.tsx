@@ -12,7 +12,12 @@ export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.
   const [filter, setFilter] = useState('');
   const found = secrets.filter(({ name }) => name.toLowerCase().includes(filter.trim().toLowerCase()));
   const add = (
-    <DialogButton label="Add a secret…" variant="primary" icon={Plus} disabled={details.credentials_locked || details.read_only}>
+    <DialogButton
+      label="Add a secret…"
+      variant="primary"
+      icon={Plus}
+      disabled={details.credentials_locked || details.read_only}
+    >
       {(close) => <SecretDialog path={details.path} taken={secrets.map(({ name }) => name)} onClose={close} />}
     </DialogButton>
   );
@@ -21,12 +26,21 @@ export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.
       {dropped.length > 0 && <Dropped path={details.path} names={dropped} />}
       <Section title="Secrets" description="Values are sealed in the file. Their names are not." action={add}>
         {(secrets.length > fewEnoughToScan || filter !== '') && (
-          <TextField label="Find a secret" hideLabel icon={Search} placeholder="Find a secret" value={filter} onChange={setFilter} />
+          <TextField
+            label="Find a secret"
+            hideLabel
+            icon={Search}
+            placeholder="Find a secret"
+            value={filter}
+            onChange={setFilter}
+          />
         )}
         <LongList items={found} first={50} keyOf={({ name }) => name}>
           {(secret) => <SecretRow path={details.path} secret={secret} />}
         </LongList>
-        {secrets.length > 0 && found.length === 0 && <p className="muted">No secret has that name. Try a part of it.</p>}
+        {secrets.length > 0 && found.length === 0 && (
+          <p className="muted">No secret has that name. Try a part of it.</p>
+        )}
         {secrets.length === 0 && (
           <Card>
             <EmptyState icon={KeyRound} title="No secrets yet">

@@ -15,5 +15,7 @@ export function ValueField(field: { label: string; value: string; onChange: (val
   }
 
   if (severalLines) return <TextArea {...field} mono autoFocus rows={6} hint="Its line breaks are kept." />;
-  return <PasswordField {...field} onPaste={handlePaste} hint="You can also paste several lines, such as a key file." />;
+  return (
+    <PasswordField {...field} onPaste={handlePaste} hint="You can also paste several lines, such as a key file." />
+  );
 }

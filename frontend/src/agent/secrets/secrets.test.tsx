@@ -10,7 +10,9 @@ test('a revealed secret hides again', async () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   vi.mocked(RevealSecret).mockResolvedValue('sk-CANARY');
-  renderScreen(<SecretRow path="/a.adf" secret={{ name: 'key', state: 'sealed', code_access: false, never_for_code: false }} />);
+  renderScreen(
+    <SecretRow path="/a.adf" secret={{ name: 'key', state: 'sealed', code_access: false, never_for_code: false }} />,
+  );
   expect(RevealSecret).not.toHaveBeenCalled();
 
   fireEvent.click(screen.getByLabelText('Reveal key'));

@@ -2,7 +2,17 @@ import { AgentFiles, AuthorizeFile, DeauthorizeFile, ReadAgentFile } from '@wail
 import { useCallback } from 'react';
 import { useAsync } from '../../common/useAsync';
 import { useLive } from '../../common/useLive';
-import { Badge, Button, DialogButton, ErrorNotice, LongList, Row, Section, TextBlock, Untrusted } from '../../components';
+import {
+  Badge,
+  Button,
+  DialogButton,
+  ErrorNotice,
+  LongList,
+  Row,
+  Section,
+  TextBlock,
+  Untrusted,
+} from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { useChange } from '../useChange';
 
@@ -24,7 +34,9 @@ export function AuthorizedFiles({ path }: { path: string }) {
                 </Button>
               </>
             ) : (
-              <DialogButton label="Read and authorize…">{(close) => <AuthorizeDialog path={path} file={file.path} onClose={close} />}</DialogButton>
+              <DialogButton label="Read and authorize…">
+                {(close) => <AuthorizeDialog path={path} file={file.path} onClose={close} />}
+              </DialogButton>
             )}
           </Row>
         )}

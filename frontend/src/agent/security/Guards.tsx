@@ -15,7 +15,12 @@ export function MessageLevel({ path, level }: { path: string; level: number }) {
   const change = useChange();
   return (
     <Section title="Messages that it sends">
-      <RadioCards label="Message level" options={levels} value={String(level)} onChange={(value) => change.run(() => SetMessageLevel(path, Number(value)))} />
+      <RadioCards
+        label="Message level"
+        options={levels}
+        value={String(level)}
+        onChange={(value) => change.run(() => SetMessageLevel(path, Number(value)))}
+      />
     </Section>
   );
 }
@@ -24,7 +29,7 @@ export function Guards({ path, switches }: { path: string; switches: agent.Switc
   const change = useChange();
   const [widening, setWidening] = useState<agent.Switch>();
   return (
-    <Section title="Guards" description="Only you can change these. The agent cannot.">
+    <Section title="Guards" description="Keyward asks before you loosen one.">
       <Card>
         {switches.map((guard) => (
           <Switch
@@ -32,7 +37,9 @@ export function Guards({ path, switches }: { path: string; switches: agent.Switc
             label={guard.title}
             description={guard.description}
             checked={guard.on}
-            onChange={(on) => (on === guard.widens ? setWidening(guard) : change.run(() => SetSwitch(path, guard.path, on)))}
+            onChange={(on) =>
+              on === guard.widens ? setWidening(guard) : change.run(() => SetSwitch(path, guard.path, on))
+            }
           />
         ))}
       </Card>

@@ -2,7 +2,17 @@ import { ChangeLock, RemoveLock, SetLock } from '@wails/go/app/App';
 import type { agent } from '@wails/go/models';
 import { Lock as Locked, LockOpen } from 'lucide-react';
 import { useState } from 'react';
-import { Card, DialogButton, NewPasswordField, Notice, PasswordField, Row, Section, Untrusted, useNewPassword } from '../../components';
+import {
+  Card,
+  DialogButton,
+  NewPasswordField,
+  Notice,
+  PasswordField,
+  Row,
+  Section,
+  Untrusted,
+  useNewPassword,
+} from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 
 export function Lock({ details }: { details: agent.Details }) {
@@ -13,7 +23,11 @@ export function Lock({ details }: { details: agent.Details }) {
         <Row
           icon={locked ? Locked : LockOpen}
           title={locked ? 'Locked with a password' : weak ? 'Its old password protects nothing' : 'No lock'}
-          description={locked ? 'Your phrase does not recover it.' : 'A lock asks for a password on every open, even on this computer.'}
+          description={
+            locked
+              ? 'Your phrase does not recover it.'
+              : 'A lock asks for a password on every open, even on this computer.'
+          }
         >
           {(locked || weak) && (
             <DialogButton label="Remove lock…">
@@ -44,6 +58,7 @@ export function LockDialog({ details, onClose }: { details: agent.Details; onClo
   const changing = details.local_lock;
   return (
     <ChangeDialog
+      size="large"
       title={changing ? 'Change the lock password' : 'Set a local lock'}
       submitLabel={changing ? 'Change password' : 'Set lock'}
       ready={password.allowed && again === password.value}

@@ -34,7 +34,9 @@ export function SecurityTab({ view: { details, security } }: { view: app.AgentVi
             </Button>
           </Row>
           <Row title="Wipe" description="Erase its signing key and every secret.">
-            <DialogButton label="Wipe…">{(close) => <WipeDialog wipe={() => WipeAgent(path)} onClose={close} />}</DialogButton>
+            <DialogButton label="Wipe…">
+              {(close) => <WipeDialog wipe={() => WipeAgent(path)} onClose={close} />}
+            </DialogButton>
           </Row>
         </Card>
       </Section>

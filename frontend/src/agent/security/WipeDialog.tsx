@@ -1,7 +1,15 @@
 import { useState, type ReactNode } from 'react';
 import { FormDialog, Notice, TextField, useToast } from '../../components';
 
-export function WipeDialog({ wipe, onClose, children }: { wipe: () => Promise<void>; onClose: () => void; children?: ReactNode }) {
+export function WipeDialog({
+  wipe,
+  onClose,
+  children,
+}: {
+  wipe: () => Promise<void>;
+  onClose: () => void;
+  children?: ReactNode;
+}) {
   const toast = useToast();
   const [typed, setTyped] = useState('');
   async function submit() {
@@ -20,7 +28,8 @@ export function WipeDialog({ wipe, onClose, children }: { wipe: () => Promise<vo
       onClose={onClose}
     >
       <Notice tone="warning" title="This cannot be undone">
-        Its signing key and every secret are erased, and your phrase does not bring them back. Its memory and files stay.
+        Its signing key and every secret are erased, and your phrase does not bring them back. Its memory and files
+        stay.
       </Notice>
       <TextField label="Type “wipe” to go on" value={typed} onChange={setTyped} />
     </FormDialog>

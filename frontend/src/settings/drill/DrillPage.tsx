@@ -3,7 +3,22 @@ import type { fleet } from '@wails/go/models';
 import { useState } from 'react';
 import { count } from '../../common/format';
 import { useAction } from '../../common/useAction';
-import { Badge, Button, Card, ErrorNotice, Inline, JobProgress, LongList, Notice, Path, Row, Section, Stack, Untrusted, type Tone } from '../../components';
+import {
+  Badge,
+  Button,
+  Card,
+  ErrorNotice,
+  Inline,
+  JobProgress,
+  LongList,
+  Notice,
+  Path,
+  Row,
+  Section,
+  Stack,
+  Untrusted,
+  type Tone,
+} from '../../components';
 import { Problems } from '../../reports/Outcome';
 import { PhraseField } from '../../restore/PhraseField';
 
@@ -15,7 +30,8 @@ const verdicts: { verdict: string; label: string; tone: Tone }[] = [
   { verdict: 'recovers', label: 'Recovers', tone: 'success' },
 ];
 
-const repairable = (drill?: fleet.Drill) => (drill?.agents ?? []).filter((agent) => agent.repairable).map(({ path }) => path);
+const repairable = (drill?: fleet.Drill) =>
+  (drill?.agents ?? []).filter((agent) => agent.repairable).map(({ path }) => path);
 
 export function DrillPage() {
   const [phrase, setPhrase] = useState('');
@@ -33,7 +49,10 @@ export function DrillPage() {
   const progress = drill.busy && <JobProgress job="drill" label="Trying your agents" />;
   if (!result) {
     return (
-      <Section title="Would your paper bring everything back?" description="Type the words from your backup. Keyward tries them on every agent, and changes none.">
+      <Section
+        title="Would your paper bring everything back?"
+        description="Type the words from your backup. Keyward tries them on every agent, and changes none."
+      >
         <Card padded>
           <Stack>
             <PhraseField value={phrase} onChange={setPhrase} />
@@ -50,7 +69,9 @@ export function DrillPage() {
     );
   }
 
-  const rows = verdicts.flatMap((look) => result.agents.filter(({ verdict }) => verdict === look.verdict).map((agent) => ({ ...agent, ...look })));
+  const rows = verdicts.flatMap((look) =>
+    result.agents.filter(({ verdict }) => verdict === look.verdict).map((agent) => ({ ...agent, ...look })),
+  );
   return (
     <>
       <Verdict drill={result} />
@@ -66,10 +87,13 @@ export function DrillPage() {
       </Inline>
       {progress}
       <ErrorNotice error={drill.error} />
-      <Problems problems={result.problems} />
+      <Problems title="Files with a problem" problems={result.problems} />
       <LongList items={rows} first={20}>
         {({ name, path, reason, label, tone }) => (
-          <Row title={<Untrusted text={name} />} description={reason ? <Untrusted text={reason} /> : <Path path={path} />}>
+          <Row
+            title={<Untrusted text={name} />}
+            description={reason ? <Untrusted text={reason} /> : <Path path={path} />}
+          >
             <Badge tone={tone}>{label}</Badge>
           </Row>
         )}
@@ -89,7 +113,10 @@ function Verdict({ drill }: { drill: fleet.Drill }) {
     );
   }
   return (
-    <Notice tone={drill.passed ? 'success' : 'danger'} title={drill.passed ? 'Your backup works' : 'Some agents would not come back'}>
+    <Notice
+      tone={drill.passed ? 'success' : 'danger'}
+      title={drill.passed ? 'Your backup works' : 'Some agents would not come back'}
+    >
       {drill.agents.length > 0 ? tally : 'It is the right phrase. You have no agents to try it on yet.'}
     </Notice>
   );

@@ -5,7 +5,19 @@ import { count } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { useAsync } from '../../common/useAsync';
 import { useLive } from '../../common/useLive';
-import { Button, Card, DialogButton, EmptyState, ErrorNotice, LongList, Path, Row, Section, Untrusted, useToast } from '../../components';
+import {
+  Button,
+  Card,
+  DialogButton,
+  EmptyState,
+  ErrorNotice,
+  LongList,
+  Path,
+  Row,
+  Section,
+  Untrusted,
+  useToast,
+} from '../../components';
 import { useWorkspace } from '../../frame/workspace';
 import { OwnAgentsDialog } from './OwnAgentsDialog';
 import { StudioDialog } from './Studio';
@@ -29,7 +41,10 @@ export function FoldersPage() {
   function describe(folder: string) {
     const trouble = overview.health.flatMap(({ files }) => files).find(({ path }) => path === folder);
     if (trouble) return <Untrusted text={asSentence(trouble.detail)} />;
-    return count(overview.agents.filter(({ path }) => path.startsWith(folder) && /[/\\]/.test(path.charAt(folder.length))).length, 'agent');
+    return count(
+      overview.agents.filter(({ path }) => path.startsWith(folder) && /[/\\]/.test(path.charAt(folder.length))).length,
+      'agent',
+    );
   }
 
   const waiting = overview.agents.filter(({ status }) => status === 'needs_review').length;
@@ -67,7 +82,11 @@ export function FoldersPage() {
         <Card>
           <Row
             title="Your own agents"
-            description={waiting > 0 ? `${count(waiting, 'agent')} waiting. Accept those that are provably yours in one review.` : 'None is waiting for review.'}
+            description={
+              waiting > 0
+                ? `${count(waiting, 'agent')} waiting. Accept those that are provably yours in one review.`
+                : 'None is waiting for review.'
+            }
           >
             <DialogButton label="Review all…" disabled={waiting === 0}>
               {(close) => <OwnAgentsDialog onClose={close} />}

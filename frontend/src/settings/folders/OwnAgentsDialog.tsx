@@ -4,7 +4,19 @@ import { useCallback, useState } from 'react';
 import { Findings } from '../../arrival/Findings';
 import { count, toggled } from '../../common/format';
 import { useAsync } from '../../common/useAsync';
-import { Badge, Checkbox, DialogButton, ErrorNotice, FormDialog, JobProgress, LongList, MessageDialog, Notice, Path, Untrusted } from '../../components';
+import {
+  Badge,
+  Checkbox,
+  DialogButton,
+  ErrorNotice,
+  FormDialog,
+  JobProgress,
+  LongList,
+  MessageDialog,
+  Notice,
+  Path,
+  Untrusted,
+} from '../../components';
 import { OutcomeDialog } from '../../reports/Outcome';
 
 const highRisks = (agent: fleet.OwnAgent) => agent.findings.filter(({ severity }) => severity === 'high').length;
@@ -33,9 +45,17 @@ export function OwnAgentsDialog({ onClose }: { onClose: () => void }) {
     >
       {review.loading && <JobProgress job="review" label="Reading your agents" />}
       <ErrorNotice error={review.error} />
-      {review.data?.length === 0 && <Notice>The agents that are waiting each need a look of their own. Choose them in the list.</Notice>}
+      {review.data?.length === 0 && (
+        <Notice>The agents that are waiting each need a look of their own. Choose them in the list.</Notice>
+      )}
       <LongList items={agents} first={4} keyOf={({ path }) => path}>
-        {(agent) => <OwnAgent agent={agent} checked={!spared.includes(agent.path)} onChange={(on) => setSpared(toggled(spared, agent.path, !on))} />}
+        {(agent) => (
+          <OwnAgent
+            agent={agent}
+            checked={!spared.includes(agent.path)}
+            onChange={(on) => setSpared(toggled(spared, agent.path, !on))}
+          />
+        )}
       </LongList>
       {costly > 0 && (
         <Checkbox
@@ -49,19 +69,36 @@ export function OwnAgentsDialog({ onClose }: { onClose: () => void }) {
   );
 }
 
-function OwnAgent({ agent, ...tick }: { agent: fleet.OwnAgent; checked: boolean; onChange: (checked: boolean) => void }) {
+function OwnAgent({
+  agent,
+  ...tick
+}: {
+  agent: fleet.OwnAgent;
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+}) {
   const { path, name, findings, review_token } = agent;
   const readCode = useCallback((file: string) => ReviewedCode(path, review_token, file), [path, review_token]);
   const high = highRisks(agent);
   return (
     <div className="row">
       <div className="row-text">
-        <Checkbox label={<Untrusted text={name} />} description={findings[0] && <Untrusted text={findings[0].text} />} {...tick} />
+        <Checkbox
+          label={<Untrusted text={name} />}
+          description={findings[0] && <Untrusted text={findings[0].text} />}
+          {...tick}
+        />
       </div>
       {high > 0 && <Badge tone="danger">{count(high, 'high risk')}</Badge>}
       <DialogButton label="Details" variant="ghost">
         {(close) => (
-          <MessageDialog size="large" title={<Untrusted text={name} />} description={<Path path={path} />} closeLabel="Close" onClose={close}>
+          <MessageDialog
+            size="large"
+            title={<Untrusted text={name} />}
+            description={<Path path={path} />}
+            closeLabel="Close"
+            onClose={close}
+          >
             <Findings findings={findings} readCode={readCode} />
           </MessageDialog>
         )}

@@ -4,7 +4,17 @@ import { useState } from 'react';
 import { toggled } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
-import { Button, Checkbox, DialogButton, FormDialog, LongList, Notice, Path, Section, useToast } from '../../components';
+import {
+  Button,
+  Checkbox,
+  DialogButton,
+  FormDialog,
+  LongList,
+  Notice,
+  Path,
+  Section,
+  useToast,
+} from '../../components';
 import { useWorkspace } from '../../frame/workspace';
 
 /** Makes the offer once. The Folders page keeps it afterwards. */
@@ -57,15 +67,26 @@ export function StudioDialog({ studio, onClose }: { studio: fleet.Studio; onClos
         {studio.folders.length === 0 && <p className="muted">It tracks none that still exist.</p>}
         <LongList items={studio.folders}>
           {(folder) => (
-            <Checkbox label={<Path path={folder} />} checked={folders.includes(folder)} onChange={(on) => setFolders(toggled(folders, folder, on))} />
+            <Checkbox
+              label={<Path path={folder} />}
+              checked={folders.includes(folder)}
+              onChange={(on) => setFolders(toggled(folders, folder, on))}
+            />
           )}
         </LongList>
       </Section>
       {studio.daemons.length > 0 && (
-        <Section title="Daemons to trust" description="A daemon runs agents on a server. One that you trust can read all their secrets.">
+        <Section
+          title="Daemons to trust"
+          description="A daemon runs agents on a server. One that you trust can read all their secrets."
+        >
           <LongList items={studio.daemons}>
             {({ key, fingerprint }) => (
-              <Checkbox label={<code>{fingerprint}</code>} checked={daemons.includes(key)} onChange={(on) => setDaemons(toggled(daemons, key, on))} />
+              <Checkbox
+                label={<code>{fingerprint}</code>}
+                checked={daemons.includes(key)}
+                onChange={(on) => setDaemons(toggled(daemons, key, on))}
+              />
             )}
           </LongList>
         </Section>

@@ -9,13 +9,17 @@ export function HealthPage() {
   if (overview.health.length === 0) {
     return (
       <EmptyState icon={ShieldCheck} title="Nothing needs attention">
-        Keyward looks for readable keys, share passwords left on, duplicates and stray backups. To test your phrase, run the recovery drill.
+        Keyward looks for readable keys, share passwords left on, duplicates and stray backups. To test your phrase, run
+        the recovery drill.
       </EmptyState>
     );
   }
   const listed = new Set(overview.agents.map(({ path }) => path));
   const row = ({ path, name, detail }: fleet.Affected) => (
-    <Row title={<Untrusted text={name} />} description={detail ? <Untrusted text={asSentence(detail)} /> : <Path path={path} />}>
+    <Row
+      title={<Untrusted text={name} />}
+      description={detail ? <Untrusted text={asSentence(detail)} /> : <Path path={path} />}
+    >
       {listed.has(path) ? (
         <Button size="small" onClick={() => show({ screen: 'agent', path })}>
           Open

@@ -4,7 +4,20 @@ import { useState } from 'react';
 import { count, day } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { useAsync } from '../../common/useAsync';
-import { Badge, Button, Checkbox, DialogButton, Did, ErrorNotice, FormDialog, JobProgress, LongList, Notice, Row, Section } from '../../components';
+import {
+  Badge,
+  Button,
+  Checkbox,
+  DialogButton,
+  Did,
+  ErrorNotice,
+  FormDialog,
+  JobProgress,
+  LongList,
+  Notice,
+  Row,
+  Section,
+} from '../../components';
 import { OutcomeDialog, UnreachedList } from '../../reports/Outcome';
 
 export function FormerPhrases({ formers }: { formers: profile.FormerSummary[] }) {
@@ -19,8 +32,15 @@ export function FormerPhrases({ formers }: { formers: profile.FormerSummary[] })
       <Section title="Replaced phrases" description="Each is kept until you delete it, to open agents that were away.">
         <LongList items={formers} keyOf={({ did }) => did}>
           {({ did, replaced_at, leaked, phrase_kept }) => (
-            <Row title={<Did did={did} />} description={`Replaced on ${day(replaced_at)}${leaked ? ', as it may have leaked' : ''}`}>
-              {phrase_kept ? <DialogButton label="Delete…">{(close) => <ForgetDialog did={did} onClose={close} />}</DialogButton> : <Badge>Deleted</Badge>}
+            <Row
+              title={<Did did={did} />}
+              description={`Replaced on ${day(replaced_at)}${leaked ? ', as it may have leaked' : ''}`}
+            >
+              {phrase_kept ? (
+                <DialogButton label="Delete…">{(close) => <ForgetDialog did={did} onClose={close} />}</DialogButton>
+              ) : (
+                <Badge>Deleted</Badge>
+              )}
             </Row>
           )}
         </LongList>
@@ -40,7 +60,9 @@ export function FormerPhrases({ formers }: { formers: profile.FormerSummary[] })
         </Section>
       )}
       <ErrorNotice error={reach.error ?? unreached.error} />
-      {handover && <OutcomeDialog title="Tried every agent" outcome={handover} onClose={() => setHandover(undefined)} />}
+      {handover && (
+        <OutcomeDialog title="Tried every agent" outcome={handover} onClose={() => setHandover(undefined)} />
+      )}
     </>
   );
 }

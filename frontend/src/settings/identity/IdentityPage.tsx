@@ -15,7 +15,9 @@ export function IdentityPage() {
             <Did did={owner_did} label="owner DID" />
           </Row>
           <Row title="Contact card" description="Lets others share an agent with you, with no password.">
-            <DialogButton label="Get my card…">{(close) => <ContactCardDialog ownerDid={owner_did} onClose={close} />}</DialogButton>
+            <DialogButton label="Get my card…">
+              {(close) => <ContactCardDialog ownerDid={owner_did} onClose={close} />}
+            </DialogButton>
           </Row>
         </Card>
       </Section>
@@ -43,12 +45,18 @@ export function IdentityPage() {
           </Row>
           <Row
             title="Delegation"
-            description={delegation_valid ? 'Your signature that this computer acts for you.' : 'Import your phrase again to sign for this computer.'}
+            description={
+              delegation_valid
+                ? 'Your signature that this computer acts for you.'
+                : 'Import your phrase again to sign for this computer.'
+            }
           >
             <Badge tone={delegation_valid ? 'success' : 'danger'}>{delegation_valid ? 'Valid' : 'Not valid'}</Badge>
           </Row>
           <Row title="Key store" description={`Your phrase and keys are in ${identity.key_store_text}.`}>
-            <DialogButton label="Move keys…">{(close) => <MoveKeysDialog current={identity.key_store} onClose={close} />}</DialogButton>
+            <DialogButton label="Move keys…">
+              {(close) => <MoveKeysDialog current={identity.key_store} onClose={close} />}
+            </DialogButton>
           </Row>
         </Card>
       </Section>

@@ -2,7 +2,19 @@ import { ContactCard, MoveKeys, RotateIdentity } from '@wails/go/app/App';
 import type { fleet } from '@wails/go/models';
 import { useState } from 'react';
 import { useAsync } from '../../common/useAsync';
-import { Card, Checkbox, Did, DocumentDialog, ErrorNotice, FormDialog, JobProgress, MessageDialog, Notice, Row, useToast } from '../../components';
+import {
+  Card,
+  Checkbox,
+  Did,
+  DocumentDialog,
+  ErrorNotice,
+  FormDialog,
+  JobProgress,
+  MessageDialog,
+  Notice,
+  Row,
+  useToast,
+} from '../../components';
 import { OutcomeDialog } from '../../reports/Outcome';
 import { KeyStoreChoice } from '../../restore/KeyStoreChoice';
 
@@ -69,13 +81,13 @@ export function RotateDialog({ onClose, onBackUp }: { onClose: () => void; onBac
       description="You get new words and a new DID, and every agent gets new keys. Keyward then lists the secrets to change at their providers."
       submitLabel="Rotate"
       danger
-      progress={<JobProgress job="handover" label="Sealing your agents" />}
+      progress={<JobProgress job="handover" label="Sealing your agents" stoppable={false} />}
       onSubmit={async () => setHandover(await RotateIdentity(newDids))}
       onClose={onClose}
     >
       <Notice tone="warning" title="Your paper backup stops working">
-        Your other computers lose access until you import the new phrase there. Copies of files that someone already has still open with
-        the old one.
+        Your other computers lose access until you import the new phrase there. Copies of files that someone already has
+        still open with the old one.
       </Notice>
       <Checkbox
         label="Give each agent a new DID too"
