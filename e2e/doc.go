@@ -3,4 +3,7 @@
 //
 // Each test's Desktop has its own display, session bus, keyring and home
 // folder, so nothing touches the desktop of whoever runs the tests.
+//
+// With E2E_THEME=light or dark, every screen is saved in e2e/screenshots;
+// E2E_SIZE=small takes them at 900x600.
 package e2e

@@ -168,5 +168,5 @@ func TestALockedKeychainIsNotTakenForAnEmptyOne(t *testing.T) {
 	// It is "locked" or "not answering", depending on whether the system can show a prompt.
 	w = desktop.Launch(Options{})
 	w.WaitForText("No key was replaced")
-	w.See("keychain", "trouble-keychain")
+	w.WaitForText("keychain")
 }

@@ -88,7 +88,7 @@ export function DrillPage() {
       {progress}
       <ErrorNotice error={drill.error} />
       <Problems title="Files with a problem" problems={result.problems} />
-      <LongList items={rows} first={20}>
+      {rows.length > 0 && <Section title="Your agents"><LongList items={rows} first={20}>
         {({ name, path, reason, label, tone }) => (
           <Row
             title={<Untrusted text={name} />}
@@ -97,7 +97,7 @@ export function DrillPage() {
             <Badge tone={tone}>{label}</Badge>
           </Row>
         )}
-      </LongList>
+      </LongList></Section>}
     </>
   );
 }
