@@ -88,16 +88,20 @@ export function DrillPage() {
       {progress}
       <ErrorNotice error={drill.error} />
       <Problems title="Files with a problem" problems={result.problems} />
-      {rows.length > 0 && <Section title="Your agents"><LongList items={rows} first={20}>
-        {({ name, path, reason, label, tone }) => (
-          <Row
-            title={<Untrusted text={name} />}
-            description={reason ? <Untrusted text={reason} /> : <Path path={path} />}
-          >
-            <Badge tone={tone}>{label}</Badge>
-          </Row>
-        )}
-      </LongList></Section>}
+      {rows.length > 0 && (
+        <Section title="Your agents">
+          <LongList items={rows} first={20}>
+            {({ name, path, reason, label, tone }) => (
+              <Row
+                title={<Untrusted text={name} />}
+                description={reason ? <Untrusted text={reason} /> : <Path path={path} />}
+              >
+                <Badge tone={tone}>{label}</Badge>
+              </Row>
+            )}
+          </LongList>
+        </Section>
+      )}
     </>
   );
 }
