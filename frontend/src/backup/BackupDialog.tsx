@@ -5,19 +5,36 @@ import { Card, FormDialog, Row, TextField, useToast } from '../components';
 import './Backup.css';
 import { Words } from './Words';
 
-export function BackupDialog({ ownerDid, onClose }: { ownerDid: string; onClose: () => void }) {
+interface Leaving {
+  leaveLabel: string;
+  onClose: () => void;
+}
+
+export function BackupDialog({
+  ownerDid,
+  backedUp,
+  onClose,
+}: {
+  ownerDid: string;
+  backedUp?: boolean;
+  onClose: () => void;
+}) {
+  const leaveLabel = backedUp ? 'Close' : 'Later';
   const [warned, setWarned] = useState(false);
   const [seen, setSeen] = useState(false);
   const [positions, setPositions] = useState<number[]>();
 
-  if (positions) return <Check positions={positions} onBack={() => setPositions(undefined)} onClose={onClose} />;
-  if (!warned) return <Warning onNext={() => setWarned(true)} onClose={onClose} />;
+  if (positions)
+    return (
+      <Check positions={positions} onBack={() => setPositions(undefined)} leaveLabel={leaveLabel} onClose={onClose} />
+    );
+  if (!warned) return <Warning onNext={() => setWarned(true)} leaveLabel={leaveLabel} onClose={onClose} />;
   return (
     <FormDialog
       title="Write these words down"
       description="Keep them in order. Next, Keyward asks for three of them."
       submitLabel="I wrote them down"
-      cancelLabel="Later"
+      cancelLabel={leaveLabel}
       ready={seen}
       onSubmit={async () => setPositions(await BackupQuestions())}
       onClose={onClose}
@@ -27,13 +44,13 @@ export function BackupDialog({ ownerDid, onClose }: { ownerDid: string; onClose:
   );
 }
 
-function Warning({ onNext, onClose }: { onNext: () => void; onClose: () => void }) {
+function Warning({ onNext, leaveLabel, onClose }: Leaving & { onNext: () => void }) {
   return (
     <FormDialog
       title="Back up your recovery phrase"
       description="Your recovery phrase, or seed, is the words from which your identity is made."
       submitLabel="Continue"
-      cancelLabel="Later"
+      cancelLabel={leaveLabel}
       onSubmit={onNext}
       onClose={onClose}
     >
@@ -58,7 +75,7 @@ function Warning({ onNext, onClose }: { onNext: () => void; onClose: () => void 
   );
 }
 
-function Check({ positions, onBack, onClose }: { positions: number[]; onBack: () => void; onClose: () => void }) {
+function Check({ positions, onBack, leaveLabel, onClose }: Leaving & { positions: number[]; onBack: () => void }) {
   const toast = useToast();
   const [answers, setAnswers] = useState<Record<number, string>>({});
   async function confirm() {
@@ -71,7 +88,7 @@ function Check({ positions, onBack, onClose }: { positions: number[]; onBack: ()
       title="Check your copy"
       description="Type these words from your paper."
       submitLabel="Finish"
-      cancelLabel="Later"
+      cancelLabel={leaveLabel}
       ready={positions.every((position) => answers[position]?.trim())}
       onSubmit={confirm}
       onBack={onBack}

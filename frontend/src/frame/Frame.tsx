@@ -78,7 +78,13 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
           {view.screen === 'settings' && <SettingsScreen page={view.page} />}
         </main>
       </div>
-      {dialog === 'backup' && <BackupDialog ownerDid={workspace.identity.owner_did} onClose={closeDialog} />}
+      {dialog === 'backup' && (
+        <BackupDialog
+          ownerDid={workspace.identity.owner_did}
+          backedUp={workspace.identity.backed_up}
+          onClose={closeDialog}
+        />
+      )}
       {dialog === 'new-agent' && <NewAgentDialog onClose={closeDialog} />}
       {arrival && !dialog && (
         <ArrivalDialog
