@@ -67,6 +67,8 @@ func TestImportDrillAndRotate(t *testing.T) {
 	w.See("Your paper backup stops working", "rotate")
 	w.Click("Rotate")
 	w.See("Change these secrets at their providers", "rotate-done")
+	w.Click("Copy the list")
+	w.WaitForClipboard("Archivist: token\nCourier: token\nTraveller: token")
 	w.Clicks("Done", "Later")
 	w.WaitForText("Seed not backed up")
 }
@@ -115,6 +117,15 @@ func TestComingFromADFStudio(t *testing.T) {
 	w.See("password protects nothing", "weak-lock")
 	w.Clicks("Continue", "Accept & Open")
 	w.WaitForText("You can set a real lock")
+
+	// The lock password is typed once, in the dialog, and the agent then opens.
+	w.LaunchAgain(testkit.Fixture(t, "legacy-locked.adf", desktop.Home))
+	w.Click("Continue")
+	w.Type("Lock password", "fake legacy password 1")
+	w.Click(strings.TrimSpace(w.Texts("dialog [type=submit]")[0]))
+	w.waitForNoDialog()
+	w.WaitForText("Only someone with the lock password")
+	w.expectSecret("provider:anthropic:apiKey", "fake-provider-key-1")
 }
 
 func TestAProfileThatDoesNotStart(t *testing.T) {

@@ -1,7 +1,18 @@
 import type { fleet } from '@wails/go/models';
 import { asSentence } from '../common/errors';
 import { count } from '../common/format';
-import { LongList, MessageDialog, Names, Notice, Path, Row, Section, Untrusted } from '../components';
+import {
+  CopyButton,
+  escapeInvisible,
+  LongList,
+  MessageDialog,
+  Names,
+  Notice,
+  Path,
+  Row,
+  Section,
+  Untrusted,
+} from '../components';
 
 export function Problems({ title, problems }: { title: string; problems: fleet.Problem[] }) {
   if (problems.length === 0) return null;
@@ -48,13 +59,18 @@ export function OutcomeDialog({ title, outcome, leaked, onClose }: OutcomeDialog
     ...updated.map(({ name, change_upstream }) => ({ name, secrets: change_upstream })),
     ...(leaked ? unreached : []),
   ].filter(({ secrets }) => secrets.length > 0);
+  const checklist = exposed.map(({ name, secrets }) => escapeInvisible(`${name}: ${secrets.join(', ')}`)).join('\n');
   const noted = updated.filter(({ notes }) => notes.length > 0);
   return (
     <MessageDialog title={title} description={`${count(updated.length, 'agent')} updated.`} onClose={onClose}>
       {exposed.length > 0 && (
         <>
-          <Notice tone="warning" title="Change these secrets at their providers">
-            Whoever had access before may have kept them.
+          <Notice
+            tone="warning"
+            title="Change these secrets at their providers"
+            action={<CopyButton label="Copy the list" copy={checklist} />}
+          >
+            Whoever had access before may have kept them. This list is shown only once, so copy it.
           </Notice>
           <LongList items={exposed}>
             {({ name, secrets }) => <Row title={<Untrusted text={name} />} description={<Names names={secrets} />} />}
