@@ -113,5 +113,7 @@ func (a *App) RunDrill(typed string) (fleet.Drill, error) {
 
 // RepairAgents seals them again for the current phrase.
 func (a *App) RepairAgents(paths []string) (fleet.Outcome, error) {
-	return runJob(a, "repair", func(ctx context.Context, agents *fleet.Fleet) (fleet.Outcome, error) { return agents.Repair(ctx, paths) })
+	return runJob(a, "repair", func(ctx context.Context, agents *fleet.Fleet) (fleet.Outcome, error) {
+		return agents.Repair(ctx, paths)
+	})
 }

@@ -68,7 +68,9 @@ func (w *Window) waitForNoDialog() {
 
 func (w *Window) waitForFocus(label string) {
 	w.t.Helper()
-	eventually(w.t, func() error { return expectEqual("the focus", strings.TrimSpace(strings.Join(w.Texts("button:focus"), "")), label) })
+	eventually(w.t, func() error {
+		return expectEqual("the focus", strings.TrimSpace(strings.Join(w.Texts("button:focus"), "")), label)
+	})
 }
 
 // backUp goes through the open backup dialog, and returns the words.

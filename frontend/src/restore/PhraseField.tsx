@@ -7,7 +7,8 @@ import { complete, completions, wordCount } from './completion';
 import './PhraseField.css';
 
 function useSuggestions(typed: string): string[] {
-  return useAsync(useCallback(() => SuggestWords(typed), [typed])).data ?? [];
+  const { data = [] } = useAsync(useCallback(() => SuggestWords(typed), [typed]));
+  return data;
 }
 
 export function PhraseField({ value, onChange }: { value: string; onChange: (value: string) => void }) {

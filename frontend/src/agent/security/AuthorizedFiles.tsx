@@ -1,7 +1,8 @@
-import { AgentFiles, AuthorizeFile, DeauthorizeFile, ReadAgentFile } from '@wails/go/app/App';
+import { AuthorizeFile, DeauthorizeFile, ReadAgentFile } from '@wails/go/app/App';
+import type { adf } from '@wails/go/models';
 import { useCallback } from 'react';
+import type { AppError } from '../../common/errors';
 import { useAsync } from '../../common/useAsync';
-import { useLive } from '../../common/useLive';
 import {
   Badge,
   Button,
@@ -16,8 +17,7 @@ import {
 import { ChangeDialog } from '../ChangeDialog';
 import { useChange } from '../useChange';
 
-export function AuthorizedFiles({ path }: { path: string }) {
-  const files = useLive(useCallback(() => AgentFiles(path), [path]));
+export function AuthorizedFiles({ path, files }: { path: string; files: { data?: adf.FileInfo[]; error?: AppError } }) {
   const change = useChange();
   return (
     <Section title="Authorized files" description="Code in an authorized file may use restricted tools without asking.">

@@ -1,7 +1,8 @@
-import { ReadAgentFile, WipeAgent } from '@wails/go/app/App';
+import { AgentFiles, ReadAgentFile, WipeAgent } from '@wails/go/app/App';
 import type { app } from '@wails/go/models';
 import { useCallback } from 'react';
 import { Findings } from '../../arrival/Findings';
+import { useLive } from '../../common/useLive';
 import { Button, Card, DialogButton, Row, Section } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
 import { AuthorizedFiles } from './AuthorizedFiles';
@@ -14,6 +15,9 @@ export function SecurityTab({ view: { details, security } }: { view: app.AgentVi
   const { path } = details;
   const { review } = useWorkspace();
   const readCode = useCallback(async (file: string) => (await ReadAgentFile(path, file)).text, [path]);
+  const files = useLive(useCallback(() => AgentFiles(path), [path]));
+  // A list that came late would move the buttons below it from under the pointer.
+  if (!files.data && !files.error) return null;
   return (
     <>
       <Section title="What it can do">
@@ -21,7 +25,7 @@ export function SecurityTab({ view: { details, security } }: { view: app.AgentVi
       </Section>
       <MessageLevel path={path} level={security.message_level} />
       <Guards path={path} switches={security.switches} />
-      <AuthorizedFiles path={path} />
+      <AuthorizedFiles path={path} files={files} />
       <Lock details={details} />
       <Section title="Start afresh">
         <Card>
