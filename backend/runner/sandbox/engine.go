@@ -60,12 +60,23 @@ func evaluate(script Script, inbox <-chan message) (string, error) {
 	if _, err := step.Call(quickjs.UndefinedValue, body, script.Function != "", script.Argument); err != nil {
 		return "", thrown(err.Error())
 	}
-	return e.loop(vm, step)
+	value, err := e.loop(vm, step)
+	if err != nil && isFull(vm) {
+		// With no room for an exception, the engine fails in arbitrary ways.
+		return "", outOfMemory()
+	}
+	return value, err
+}
+
+func isFull(vm *quickjs.VM) bool {
+	_, err := vm.Eval("void new ArrayBuffer(1 << 20)", quickjs.EvalGlobal)
+	return err != nil
 }
 
 // loop runs promise jobs and timers until the script has settled.
 func (e *engine) loop(vm *quickjs.VM, step quickjs.Value) (string, error) {
 	for !e.settled {
+		// An error that is not the code's only says that more jobs are waiting.
 		jobs, err := vm.ExecutePendingJobs()
 		if _, fromCode := errors.AsType[*quickjs.Error](err); fromCode && !e.settled {
 			return "", thrown(err.Error())

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 
 	"keyward/backend/fault"
 )
@@ -28,10 +29,15 @@ func supervise(ctx context.Context, script Script, host Host) (Result, error) {
 		return Result{}, fault.New(fault.Failed, "cannot start the sandbox: %w", err)
 	}
 
+	end := sync.OnceFunc(func() {
+		_ = worker.Process.Kill()
+		_ = worker.Wait()
+	})
+	defer end() // in case the host panics
+
 	output := &boundedText{limit: maxOutputBytes}
 	value, err := converse(ctx, toWorker, bufio.NewReader(fromWorker), script, host, output)
-	_ = worker.Process.Kill()
-	_ = worker.Wait()
+	end()
 	if errors.Is(err, errWorkerLost) {
 		err = causeOfDeath(worker.ProcessState, lastWords.String())
 	}
