@@ -67,9 +67,6 @@ func TestSizeAndDepthLimits(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := sandbox.Run(t.Context(), test.script, nil)
-			if raceDetector && err != nil && strings.Contains(err.Error(), memory) {
-				t.Skip("the race detector's own memory reached the limit first")
-			}
 			wantFault(t, err, test.want)
 		})
 	}
