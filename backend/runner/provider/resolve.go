@@ -1,0 +1,188 @@
+package provider
+
+import (
+	"cmp"
+	"crypto/subtle"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"keyward/backend/fault"
+	"keyward/backend/jsonv"
+	"keyward/backend/secret"
+)
+
+// KeyState is the state of an agent's row provider:<id>:apiKey.
+type KeyState int
+
+// A key that cannot be read is KeyLocked, never KeyAbsent.
+const (
+	KeyAbsent KeyState = iota
+	KeyLocked
+	KeyOpen
+)
+
+// AgentKey looks up the agent's own key for a provider.
+type AgentKey func(id string) (secret.Text, KeyState, error)
+
+// Where a setting came from, in the words of adf_effective_runtime.
+const (
+	fromAgent    = "agent"
+	fromApp      = "app"
+	fromModel    = "agent_model"
+	fromProvider = "provider"
+	fromNowhere  = "none"
+)
+
+const (
+	defaultMaxTokens = 4096
+	mostTokens       = 1 << 30
+)
+
+// Resolved is a provider ready to be called. It keeps no connection or state,
+// so resolving again before each turn picks up a changed config or an opened key.
+type Resolved struct {
+	Model     string
+	MaxTokens int
+	// Temperature and TopP are nil where the config leaves them to the provider.
+	Temperature, TopP *float64
+	Params            []Param
+	// KeyLocked says that the agent has a key of its own that is not open.
+	KeyLocked bool
+
+	// Transport carries the requests. If nil, they go directly, without a proxy.
+	Transport http.RoundTripper
+	// StallTimeout is how long the model may be silent. Zero means five minutes.
+	StallTimeout time.Duration
+
+	entry                           Entry
+	address                         *url.URL
+	key                             secret.Text
+	vision                          bool
+	source, keySource, paramsSource string
+}
+
+// Resolve finds the provider that the config's model names, and its key.
+// appKey answers a missing key with an empty one or with fault.NotFound.
+func Resolve(config *jsonv.Value, own AgentKey, app []Entry, appKey func(id string) (secret.Text, error)) (*Resolved, error) {
+	model := config.Get("model")
+	id := model.Get("provider").Str()
+	if id == "" {
+		return nil, fault.New(fault.Usage, "this agent has no model provider").WithCode(fault.NotFound).
+			WithHint("Choose a provider and a model for it.")
+	}
+	var inFile []Entry
+	for _, item := range config.Get("providers").Items() {
+		inFile = append(inFile, entryOf(item))
+	}
+	agents, apps := find(inFile, id), find(app, id)
+	if agents == nil && apps == nil {
+		return nil, fault.New(fault.Usage, "the provider %s is not set up", shown(id)).WithCode(fault.NotFound).
+			WithHint("Add it in Settings, or choose another for this agent.")
+	}
+
+	r := &Resolved{entry: *cmp.Or(agents, apps), source: fromApp, keySource: fromNowhere}
+	var err error
+	if r.address, err = r.entry.address(); err != nil {
+		return nil, err
+	}
+	if err = r.readModel(model); err != nil {
+		return nil, err
+	}
+	if agents == nil {
+		err = r.borrowKey(appKey)
+	} else {
+		r.source = fromAgent
+		err = r.chooseKey(own, apps, appKey)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func find(entries []Entry, id string) *Entry {
+	if at := slices.IndexFunc(entries, func(e Entry) bool { return e.ID == id }); at >= 0 {
+		return &entries[at]
+	}
+	return nil
+}
+
+func (r *Resolved) readModel(model *jsonv.Value) error {
+	if r.Model = cmp.Or(model.Get("model_id").Str(), r.entry.DefaultModel); r.Model == "" {
+		return fault.New(fault.Usage, "no model is chosen for the provider %s", r.entry.label()).
+			WithHint("Choose a model for this agent, or give the provider a default one.")
+	}
+	r.MaxTokens = cmp.Or(whole(model.Get("max_tokens"), mostTokens), defaultMaxTokens)
+	r.Temperature, r.TopP = number(model.Get("temperature")), number(model.Get("top_p"))
+	r.vision = model.Get("vision").Truthy()
+	switch params := model.Get("params"); {
+	case params.Kind() == jsonv.Array:
+		r.Params, r.paramsSource = paramsOf(params), fromModel
+	case len(r.entry.Params) > 0:
+		r.Params, r.paramsSource = r.entry.Params, fromProvider
+	default:
+		r.paramsSource = fromNowhere
+	}
+	return nil
+}
+
+func number(v *jsonv.Value) *float64 {
+	if v.Kind() != jsonv.Number {
+		return nil
+	}
+	return new(v.Float())
+}
+
+// chooseKey finds the key for an entry in the agent's file. apps is the app's entry of the same id, if any.
+func (r *Resolved) chooseKey(own AgentKey, apps *Entry, appKey func(string) (secret.Text, error)) error {
+	key, state, err := own(r.entry.ID)
+	switch {
+	case err != nil:
+		return err
+	case state == KeyLocked:
+		r.KeyLocked = true
+	case state == KeyOpen && key.Reveal() != "":
+		r.key, r.keySource = key, fromAgent
+		if apps != nil {
+			// This only labels the key, so a key store that does not answer stops nothing.
+			other, _ := appKey(r.entry.ID)
+			if subtle.ConstantTimeCompare([]byte(key.Reveal()), []byte(other.Reveal())) == 1 {
+				r.keySource = fromApp
+			}
+		}
+	case apps != nil && r.entry.sameEndpoint(*apps):
+		return r.borrowKey(appKey)
+	}
+	return nil
+}
+
+func (r *Resolved) borrowKey(appKey func(string) (secret.Text, error)) error {
+	key, err := appKey(r.entry.ID)
+	if err != nil && !fault.Is(err, fault.NotFound) {
+		return err
+	}
+	if key.Reveal() != "" {
+		r.key, r.keySource = key, fromApp
+	}
+	return nil
+}
+
+// Key is the key in use, if any, so that it can be redacted from tool results.
+func (r *Resolved) Key() secret.Text { return r.key }
+
+// Snapshot is the provider object of adf_effective_runtime.
+func (r *Resolved) Snapshot() *jsonv.Value {
+	v := jsonv.NewObject().SetString("id", r.entry.ID).SetString("source", r.source).SetString("type", r.entry.Type)
+	if r.entry.Name != "" {
+		v.SetString("name", r.entry.Name)
+	}
+	if !r.entry.fixedEndpoint() {
+		v.SetString("base_url", endpoint(r.address))
+	}
+	if r.entry.RequestDelayMs > 0 {
+		v.Set("request_delay_ms", jsonv.NewInt(r.entry.RequestDelayMs))
+	}
+	return v.SetString("model", r.Model).SetString("params_source", r.paramsSource).SetString("api_key_source", r.keySource)
+}

@@ -1,0 +1,208 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"keyward/backend/jsonv"
+)
+
+// Format is a wire format.
+type Format string
+
+// The two formats.
+const (
+	Anthropic Format = "anthropic"
+	OpenAI    Format = "openai"
+)
+
+// Request is what a client sent, decoded to one shape for both formats.
+type Request struct {
+	// Index counts requests from 0.
+	Index  int
+	Format Format
+	Host   string
+	// Path includes the query.
+	Path   string
+	Header http.Header
+	// Key is the bearer token.
+	Key  string
+	Body string
+	JSON *jsonv.Value
+
+	Model    string
+	System   string
+	Messages []Message
+	Tools    []string
+}
+
+// Message is a turn of the user or the assistant. Tool results belong to the user.
+type Message struct {
+	Role    string
+	Text    string
+	Calls   []Call
+	Results []Result
+}
+
+// Result is what a tool returned. OpenAI's format has no IsError.
+type Result struct {
+	CallID  string
+	Content string
+	IsError bool
+}
+
+// Last is the newest message.
+func (r Request) Last() Message { return r.Messages[len(r.Messages)-1] }
+
+// Contains reports whether text is anywhere in the address, the headers or the body.
+func (r Request) Contains(text string) bool {
+	return strings.Contains(fmt.Sprint(r.Host, r.Path, r.Header, r.Body), text)
+}
+
+var errNoRoute = errors.New("no such route")
+
+func decode(r *http.Request) (Request, error) {
+	body, err := io.ReadAll(r.Body)
+	request := Request{
+		Host: r.Host, Path: r.URL.RequestURI(), Header: r.Header, Body: string(body),
+		Key: strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "),
+	}
+	if err != nil {
+		return request, err
+	}
+	if request.JSON, err = jsonv.Parse(request.Body); err != nil {
+		return request, err
+	}
+	request.Model = request.JSON.Get("model").Str()
+	for _, tool := range request.JSON.Get("tools").Items() {
+		request.Tools = append(request.Tools, cmp.Or(tool.Get("function"), tool).Get("name").Str())
+	}
+	switch {
+	case strings.HasSuffix(r.URL.Path, "/v1/messages"):
+		request.Format = Anthropic
+		err = request.readAnthropic()
+	case strings.HasSuffix(r.URL.Path, "/chat/completions"):
+		request.Format = OpenAI
+		err = request.readOpenAI()
+	default:
+		err = errNoRoute
+	}
+	if err == nil {
+		err = request.check()
+	}
+	return request, err
+}
+
+// textOf reads content, which is a string or a list of parts.
+func textOf(content *jsonv.Value) string {
+	var texts []string
+	for _, part := range content.Items() {
+		if part.Get("type").Str() == "text" {
+			texts = append(texts, part.Get("text").Str())
+		}
+	}
+	return content.Str() + strings.Join(texts, "\n\n")
+}
+
+func (r *Request) readAnthropic() error {
+	if r.Header.Get("Anthropic-Version") == "" || !r.JSON.Get("max_tokens").Truthy() {
+		return errors.New("anthropic-version and max_tokens are required")
+	}
+	r.System = textOf(r.JSON.Get("system"))
+	for _, sent := range r.JSON.Get("messages").Items() {
+		content := sent.Get("content")
+		if content.Str() == "" && len(content.Items()) == 0 {
+			return errors.New("a message has no content")
+		}
+		message := Message{Role: sent.Get("role").Str(), Text: textOf(content)}
+		for i, block := range content.Items() {
+			switch kind := block.Get("type").Str(); {
+			case kind == "tool_use" && block.Get("input").Kind() == jsonv.Object:
+				message.Calls = append(message.Calls, Call{block.Get("id").Str(), block.Get("name").Str(), block.Get("input").JSON()})
+			case kind == "tool_result" && i == len(message.Results):
+				message.Results = append(message.Results,
+					Result{block.Get("tool_use_id").Str(), textOf(block.Get("content")), block.Get("is_error").Truthy()})
+			case kind == "text" && strings.TrimSpace(block.Get("text").Str()) != "":
+			case kind == "thinking" && block.Get("signature").Truthy():
+			case kind == "redacted_thinking", kind == "image":
+			default:
+				return fmt.Errorf("block %d, of type %q, is unknown, incomplete or out of place", i, kind)
+			}
+		}
+		r.Messages = append(r.Messages, message)
+	}
+	return nil
+}
+
+func (r *Request) readOpenAI() error {
+	afterTool := false
+	for _, sent := range r.JSON.Get("messages").Items() {
+		role, text := sent.Get("role").Str(), textOf(sent.Get("content"))
+		switch {
+		case role == "system":
+			r.System = text
+		case role == "tool":
+			if !afterTool {
+				r.Messages = append(r.Messages, Message{Role: "user"})
+			}
+			last := &r.Messages[len(r.Messages)-1]
+			last.Results = append(last.Results, Result{CallID: sent.Get("tool_call_id").Str(), Content: text})
+		case role == "user" && afterTool:
+			r.Messages[len(r.Messages)-1].Text = text
+		case !sent.Get("content").Truthy() && !sent.Get("tool_calls").Truthy():
+			return errors.New("a message has no content")
+		default:
+			message := Message{Role: role, Text: text}
+			for _, call := range sent.Get("tool_calls").Items() {
+				message.Calls = append(message.Calls,
+					Call{call.Get("id").Str(), call.Get("function", "name").Str(), call.Get("function", "arguments").Str()})
+			}
+			r.Messages = append(r.Messages, message)
+		}
+		afterTool = role == "tool"
+	}
+	return nil
+}
+
+// check applies the rules of the strictest providers to the conversation.
+func (r *Request) check() error {
+	if r.Model == "" || !r.JSON.Get("stream").Truthy() {
+		return errors.New("a model and stream are required")
+	}
+	if len(r.Messages)%2 == 0 {
+		return errors.New("the conversation must begin and end with the user")
+	}
+	plain := regexp.MustCompile(`^[\w-]{1,64}$`)
+	for _, tool := range r.Tools {
+		if !plain.MatchString(tool) {
+			return fmt.Errorf("the tool name %q is not allowed", tool)
+		}
+	}
+	used, open := map[string]bool{}, map[string]bool{}
+	for i, message := range r.Messages {
+		if message.Role != []string{"user", "assistant"}[i%2] {
+			return fmt.Errorf("message %d: roles must alternate", i)
+		}
+		for _, result := range message.Results {
+			if !open[result.CallID] {
+				return fmt.Errorf("message %d: a tool result answers no call", i)
+			}
+			delete(open, result.CallID)
+		}
+		if len(open) > 0 {
+			return fmt.Errorf("message %d: a tool call has no result", i)
+		}
+		for _, call := range message.Calls {
+			if used[call.ID] || !plain.MatchString(call.ID) || !plain.MatchString(call.Name) || message.Role == "user" {
+				return fmt.Errorf("message %d: a tool call is repeated, misnamed or out of place", i)
+			}
+			used[call.ID], open[call.ID] = true, true
+		}
+	}
+	return nil
+}
