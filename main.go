@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"keyward/app"
+	"keyward/backend/runner/sandbox"
 	"keyward/backend/version"
 	"keyward/desktop"
 )
@@ -25,6 +26,7 @@ KEYWARD_HOME chooses the profile folder.
 `
 
 func main() {
+	sandbox.ServeIfWorker()
 	desktop.DisableInspector()
 
 	args, err := desktop.ParseArgs(os.Args[1:])

@@ -115,6 +115,9 @@ func (r record) size() int {
 	return size
 }
 
+// errEnough, from a visit, ends a query without an error.
+var errEnough = errors.New("enough rows")
+
 // each visits the rows of a query. The record is reused; its values are not.
 func (c *conn) each(query string, visit func(record) error, args ...any) error {
 	rows, err := c.sql.QueryContext(context.Background(), query, args...)
@@ -134,7 +137,9 @@ func (c *conn) each(query string, visit func(record) error, args ...any) error {
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
-		if err := visit(row); err != nil {
+		if err := visit(row); errors.Is(err, errEnough) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 	}

@@ -27,6 +27,12 @@ func pastLimit(format string, args ...any) error {
 		WithHint("Keyward sets this limit so that no file can use up the computer's memory.")
 }
 
+// HasTriggers refuses a file in which storing anything would run its own SQL.
+func HasTriggers() error {
+	return fault.New(fault.NeedsReview, "the agent has SQL triggers that would run on what is stored").
+		WithHint("Its owner removes them by accepting it with `keyward accept`.")
+}
+
 func readOnly(path string) error {
 	return fault.New(fault.Failed, "cannot write %s: the file or its folder is read-only", filepath.Base(path)).
 		WithCode(fault.ReadOnly).WithHint("Work on a copy in a folder that you can write to.")

@@ -1,6 +1,7 @@
 package adf
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -13,6 +14,12 @@ func LambdaFile(lambda string) string {
 		return lambda[:at]
 	}
 	return lambda
+}
+
+// SplitLambda is a reference's file and function, which is main if none is named.
+func SplitLambda(lambda string) (file, function string) {
+	file = LambdaFile(lambda)
+	return file, cmp.Or(strings.TrimPrefix(lambda[len(file):], ":"), "main")
 }
 
 // referencedPaths are the workspace paths that a lambda or a shell line could

@@ -18,15 +18,28 @@ type LogEntry struct {
 	Message string    `json:"message"`
 }
 
+const insertLog = `INSERT INTO adf_logs (level, origin, event, target, message, created_at) VALUES (?, ?, ?, nullif(?, ''), ?, ?)`
+
+func (e LogEntry) columns() []any {
+	return []any{cmp.Or(e.Level, "info"), cmp.Or(e.Origin, LogOrigin), e.Event, e.Target, e.Message, time.Now().UnixMilli()}
+}
+
 func (tx *Tx) writeLogs() error {
 	for _, entry := range tx.logs {
-		err := tx.exec(`INSERT INTO adf_logs (level, origin, event, target, message, created_at) VALUES (?, ?, ?, nullif(?, ''), ?, ?)`,
-			cmp.Or(entry.Level, "info"), cmp.Or(entry.Origin, LogOrigin), entry.Event, entry.Target, entry.Message, time.Now().UnixMilli())
-		if err != nil {
+		if err := tx.exec(insertLog, entry.columns()...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// AddLog records an event in the agent's log.
+func (w *Work) AddLog(entry LogEntry) error { return w.insert(insertLog, entry.columns()...) }
+
+// TimeOf turns a stored time into one that JSON can hold.
+func TimeOf(unixMilli int64) time.Time {
+	const year9999 = 253_402_300_799_000
+	return time.UnixMilli(min(max(unixMilli, 0), year9999)).UTC()
 }
 
 // Log is the newest entries, newest first, with long text cut short.
@@ -35,9 +48,8 @@ func (r *Reader) Log(limit int) ([]LogEntry, error) {
 	err := r.conn.each(`SELECT created_at, substr(level, 1, 20), substr(origin, 1, 100), substr(event, 1, 100), substr(target, 1, 300),
 		iif(octet_length(message) <= ?, substr(message, 1, 2000), '(too long to show)') FROM adf_logs ORDER BY id DESC LIMIT ?`,
 		func(row record) error {
-			const year9999 = 253_402_300_799_000 // later times do not encode as JSON
 			entries = append(entries, LogEntry{
-				Time:  time.UnixMilli(min(max(row.integer(0), 0), year9999)).UTC(),
+				Time:  TimeOf(row.integer(0)),
 				Level: row.loose(1), Origin: row.loose(2), Event: row.loose(3), Target: row.loose(4), Message: row.loose(5),
 			})
 			return nil

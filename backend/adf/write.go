@@ -111,6 +111,12 @@ func (tx *Tx) dropTriggers() error {
 }
 
 func (tx *Tx) writeHistory() error {
+	// A new identity starts without another's notes of what it has seen.
+	if tx.reader.layout.tables[seenTable] && (tx.clearHistory || tx.Meta[MetaDID] != tx.before.meta[MetaDID]) {
+		if err := tx.exec("DROP TABLE " + seenTable); err != nil {
+			return err
+		}
+	}
 	for _, table := range historyTables() {
 		if tx.clearHistory && tx.reader.layout.tables[table] {
 			if err := tx.exec("DELETE FROM " + table); err != nil {

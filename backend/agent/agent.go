@@ -16,6 +16,7 @@ import (
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
+	"keyward/backend/receipt"
 	"keyward/backend/secret"
 	"keyward/backend/text"
 )
@@ -31,6 +32,14 @@ type Agent struct {
 
 // Create writes a new agent. An empty name stands for the file's.
 func Create(install *profile.Install, path, name string) (*Agent, error) {
+	return CreateWith(install, path, name, func(e *custody.Edit) error {
+		e.SetGrants(receipt.Grants{Mode: receipt.Auto})
+		return nil
+	})
+}
+
+// CreateWith lets fill finish the new agent before it is written.
+func CreateWith(install *profile.Install, path, name string, fill func(*custody.Edit) error) (*Agent, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -40,6 +49,9 @@ func Create(install *profile.Install, path, name string) (*Agent, error) {
 	}
 	state, report, err := custody.Access{Install: install}.Create(path, name, func(e *custody.Edit) error {
 		if err := e.RenewKeys(); err != nil {
+			return err
+		}
+		if err := fill(e); err != nil {
 			return err
 		}
 		e.ApproveInstructions()
@@ -135,6 +147,14 @@ func readApproved(install *profile.Install, path string) (*custody.State, error)
 
 // Path is the file, absolute and with links followed.
 func (a *Agent) Path() string { return a.state.Path }
+
+// Source is an agent for the packages that serve and run it.
+type Source = custody.Source
+
+// Source lets another package follow this agent, without asking again for its lock password.
+func (a *Agent) Source() Source {
+	return Source{Path: a.Path(), Profile: a.state.Install.Profile, Lock: a.state.Keys.Lock}
+}
 
 // DID is the agent's identity.
 func (a *Agent) DID() identity.DID { return a.state.DID }

@@ -124,24 +124,29 @@ type PeerStatement struct {
 // IssueCertificate signs a statement with the agent's key. The certificate is
 // returned and not stored: it belongs with its subject.
 func (a *Agent) IssueCertificate(peer PeerStatement) (string, error) {
+	certificate, err := IssueAs(a.state, peer)
+	if err != nil {
+		return "", err
+	}
+	a.logUse("certificate_issued", string(certificate.Subject()), "Certified "+string(certificate.Subject())+" as "+certificate.Role())
+	return certificate.JSON(), nil
+}
+
+// IssueAs is IssueCertificate for a running agent.
+func IssueAs(state *custody.State, peer PeerStatement) (attest.Certificate, error) {
 	statement := attest.Statement{Subject: identity.DID(strings.TrimSpace(peer.Subject)), Role: peer.Role, Scope: peer.Scope}
 	if expires := strings.TrimSpace(peer.Expires); expires != "" {
 		var readable bool
 		if statement.Expires, readable = attest.ParseTime(expires); !readable {
-			return "", fault.New(fault.Refused, "the expiry %.40q is not a date", expires).
+			return attest.Certificate{}, fault.New(fault.Refused, "the expiry %.40q is not a date", expires).
 				WithHint("Write it as 2030-12-31, or 2030-12-31T18:00:00Z.")
 		}
 	}
-	key, err := a.state.SigningKey()
+	key, err := state.SigningKey()
 	if err != nil {
-		return "", err
+		return attest.Certificate{}, err
 	}
-	certificate, err := attest.IssuePeer(key, statement, time.Now())
-	if err != nil {
-		return "", err
-	}
-	a.logUse("certificate_issued", string(statement.Subject), "Certified "+string(statement.Subject)+" as "+certificate.Role())
-	return certificate.JSON(), nil
+	return attest.IssuePeer(key, statement, time.Now())
 }
 
 // AddCertificate stores what a peer has signed about this agent. One that is there already is left alone.
@@ -153,14 +158,21 @@ func (a *Agent) AddCertificate(document string) error {
 	if err := certificate.CheckPeer(a.DID(), time.Now()); err != nil || holds(a.state, certificate) {
 		return err
 	}
-	return a.change(func(e *custody.Edit) error {
-		if err := certificate.CheckPeer(e.DID, time.Now()); err != nil || holds(e.State, certificate) {
-			return err
-		}
-		e.Certificates = append(e.Certificates, certificate.JSON())
-		e.Log("certificate_added", string(certificate.Issuer()), "Added a certificate with the role %s", certificate.Role())
-		return nil
-	})
+	return a.change(func(e *custody.Edit) error { return PutCertificate(e, document) })
+}
+
+// PutCertificate is AddCertificate inside an edit.
+func PutCertificate(e *custody.Edit, document string) error {
+	certificate, err := parseCertificate(document)
+	if err != nil {
+		return err
+	}
+	if err := certificate.CheckPeer(e.DID, time.Now()); err != nil || holds(e.State, certificate) {
+		return err
+	}
+	e.Certificates = append(e.Certificates, certificate.JSON())
+	e.Log("certificate_added", string(certificate.Issuer()), "Added a certificate with the role %s", certificate.Role())
+	return nil
 }
 
 func holds(state *custody.State, certificate attest.Certificate) bool {

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"keyward/backend/adf"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
@@ -14,13 +13,19 @@ import (
 // Config is the JSON at a dotted path, or the whole config for "" or ".".
 // In a list, a step is a position from 0, or an entry's name or id.
 func (a *Agent) Config(path string) (string, error) {
-	value := a.state.Config
-	for _, step := range steps(path) {
-		if value = child(value, step); value == nil {
-			return "", noSetting(path)
-		}
+	value := Setting(a.state.Config, path)
+	if value == nil {
+		return "", noSetting(path)
 	}
 	return value.JSON(), nil
+}
+
+// Setting is the value at such a path, or nil.
+func Setting(config *jsonv.Value, path string) *jsonv.Value {
+	for _, step := range steps(path) {
+		config = child(config, step)
+	}
+	return config
 }
 
 func steps(path string) []string {
@@ -51,22 +56,14 @@ func noSetting(path string) error {
 
 // SetConfig writes JSON at a path, as the owner: guards and locked fields do not hold it back.
 func (a *Agent) SetConfig(path, document string) error {
-	where := steps(path)
-	if len(where) == 0 {
-		return fault.New(fault.Usage, "name the setting to change, such as security.level")
+	path = strings.Join(steps(path), ".")
+	value, err := jsonv.Parse(document)
+	if err != nil {
+		return fault.New(fault.Refused, "the value is not JSON: %w", err).
+			WithHint(`Text needs double quotes, which a shell needs quoted in turn: '"like this"'.`)
 	}
-	path = strings.Join(where, ".")
 	return a.change(func(e *custody.Edit) error {
-		value, err := jsonv.Parse(document)
-		if err != nil {
-			return fault.New(fault.Refused, "the value is not JSON: %w", err).
-				WithHint(`Text needs double quotes, which a shell needs quoted in turn: '"like this"'.`)
-		}
-		before := checkedValues(e.Config)
-		if err := put(e.Config, where, value); err != nil {
-			return err
-		}
-		if err := checkSettings(e.State, before); err != nil {
+		if err := PutSetting(e.State, path, value.Clone()); err != nil {
 			return err
 		}
 		switch path {
@@ -78,6 +75,28 @@ func (a *Agent) SetConfig(path, document string) error {
 		e.Log("config_changed", path, "Changed the setting %s", path)
 		return e.Tx.ReloadCode()
 	})
+}
+
+// SetModel chooses the provider by its id. An empty model stands for the provider's default.
+func (a *Agent) SetModel(provider, model string) error {
+	return a.change(func(e *custody.Edit) error {
+		e.Config.SetPath([]string{"model", "provider"}, jsonv.NewString(strings.TrimSpace(provider)))
+		e.Config.SetPath([]string{"model", "model_id"}, jsonv.NewString(strings.TrimSpace(model)))
+		e.Log("config_changed", "model", "Chose the provider %s", provider)
+		return nil
+	})
+}
+
+// PutSetting writes a value into the config of a state that is being edited, and checks its type. It applies no guard.
+func PutSetting(state *custody.State, path string, value *jsonv.Value) error {
+	where, before := steps(path), checkedValues(state.Config)
+	if len(where) == 0 {
+		return fault.New(fault.Usage, "name the setting to change, such as security.level")
+	}
+	if err := put(state.Config, where, value); err != nil {
+		return err
+	}
+	return checkSettings(state, before)
 }
 
 func put(parent *jsonv.Value, where []string, value *jsonv.Value) error {
@@ -144,9 +163,7 @@ func checkSettings(state *custody.State, before map[string]string) error {
 			}[kind])
 		case path == messageLevel && !slices.Contains([]float64{0, 1, 2}, value.Float()):
 			return fault.New(fault.Refused, "%s must be 0, 1 or 2", path).WithHint("0 sends plain messages, 1 signs them, and 2 also encrypts them.")
-		case path == allowList && slices.ContainsFunc(value.Strings(), func(did string) bool {
-			return did == string(state.Install.RuntimeDID) || did == state.Meta[adf.MetaRuntimeDID]
-		}):
+		case path == allowList && slices.ContainsFunc(value.Strings(), state.IsRuntimeDID):
 			return fault.New(fault.Refused, "that is the DID of a computer, which never sends messages").
 				WithHint("An allow list takes the DIDs of agents.")
 		}

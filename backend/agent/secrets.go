@@ -35,12 +35,13 @@ func (a *Agent) Secrets() []Secret {
 		case !opens:
 			state = "damaged"
 		}
-		secrets = append(secrets, Secret{Name: row.Purpose, CodeAccess: row.CodeAccess, State: state, NeverForCode: neverForCode(row.Purpose)})
+		secrets = append(secrets, Secret{Name: row.Purpose, CodeAccess: row.CodeAccess, State: state, NeverForCode: NeverForCode(row.Purpose)})
 	}
 	return secrets
 }
 
-func neverForCode(name string) bool {
+// NeverForCode marks token stores and credential files.
+func NeverForCode(name string) bool {
 	return strings.HasPrefix(name, "mcp:") && (strings.HasSuffix(name, ":oauth") || strings.Contains(name, ":file:"))
 }
 
@@ -129,7 +130,7 @@ func CleanValue(input []byte) (secret.Text, error) {
 
 // SetSecret adds or replaces a secret with exactly this value. Code cannot read a new one.
 func (a *Agent) SetSecret(name string, value secret.Text) error {
-	return a.change(func(e *custody.Edit) error { return putSecret(e, name, value) })
+	return a.change(func(e *custody.Edit) error { return PutSecret(e, name, value) })
 }
 
 // ReplaceSecret is SetSecret for one that must exist already.
@@ -138,11 +139,12 @@ func (a *Agent) ReplaceSecret(name string, value secret.Text) error {
 		if _, err := findSecret(e.State, name); err != nil {
 			return err
 		}
-		return putSecret(e, name, value)
+		return PutSecret(e, name, value)
 	})
 }
 
-func putSecret(e *custody.Edit, typed string, value secret.Text) error {
+// PutSecret is SetSecret inside an edit.
+func PutSecret(e *custody.Edit, typed string, value secret.Text) error {
 	const maxName = 1024
 	name := StoredName(e.Snapshot, typed)
 	_, exists := e.Row(name)
@@ -182,7 +184,7 @@ func (a *Agent) SetCodeAccess(name string, allowed bool) error {
 		if err != nil {
 			return err
 		}
-		if allowed && neverForCode(row.Purpose) {
+		if allowed && NeverForCode(row.Purpose) {
 			return fault.New(fault.Refused, "agent code may never read an MCP server's tokens or credential files").
 				WithHint("Store what the code needs as a secret of its own.")
 		}

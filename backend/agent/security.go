@@ -7,6 +7,7 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
+	"keyward/backend/message"
 )
 
 const (
@@ -54,12 +55,12 @@ func guardSwitches() []guardSwitch {
 // Security reads those settings as ADF Studio would act on them.
 func (a *Agent) Security() Security {
 	config := a.state.Config
-	security := Security{MessageLevel: int(min(max(config.Get(steps(messageLevel)...).Float(), 0), 2))}
+	security := Security{MessageLevel: message.Level(config)}
 	for _, guard := range guardSwitches() {
 		value := config.Get(steps(guard.path)...)
 		on := value.Truthy() || (value == nil && guard.onByDefault)
 		if guard.path == allowUnsigned {
-			on = !value.IsFalse() && !config.Get("security", "require_signature").Truthy()
+			on = !message.RequiresSignature(config)
 		}
 		security.Switches = append(security.Switches, Switch{guard.path, guard.title, guard.description, on, guard.widens})
 	}

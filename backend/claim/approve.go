@@ -12,6 +12,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/profile"
+	"keyward/backend/receipt"
 	"keyward/backend/secret"
 )
 
@@ -139,6 +140,7 @@ func Claim(install *profile.Install, path string, options Options) (Result, erro
 			return err
 		}
 		switchOff(e, options)
+		e.SetGrants(receipt.Grants{Mode: receipt.Default})
 		e.Log("claimed", string(former), "Claimed the agent under a new identity")
 		return nil
 	})

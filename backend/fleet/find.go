@@ -25,6 +25,30 @@ type found struct {
 	problems []Problem
 }
 
+func newSearch() *found {
+	return &found{tracked: map[string]bool{}, folders: map[string]int{}, backups: []string{}, problems: []Problem{}}
+}
+
+// Files are the agent files at these paths, with folders searched. With no paths, they are the fleet's.
+func (f *Fleet) Files(paths []string) ([]string, []Problem) {
+	search := newSearch()
+	if len(paths) == 0 {
+		var err error
+		if search, err = f.find(); err != nil {
+			return nil, []Problem{problemAt(f.profile.Home, err)}
+		}
+	}
+	for _, path := range paths {
+		path, _ = filepath.Abs(path) // it fails only without a working folder, and then so does the reading
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			search.walk(realPath(path), 0)
+		} else {
+			search.tracked[realPath(path)] = true
+		}
+	}
+	return search.paths(), search.problems
+}
+
 func (f *Fleet) find() (*found, error) {
 	folders, err := f.Folders()
 	if err != nil {
@@ -34,7 +58,7 @@ func (f *Fleet) find() (*found, error) {
 	if err != nil {
 		return nil, err
 	}
-	search := &found{tracked: map[string]bool{}, folders: map[string]int{}, backups: []string{}, problems: []Problem{}}
+	search := newSearch()
 	for _, folder := range folders {
 		search.walk(realPath(folder), 0)
 	}

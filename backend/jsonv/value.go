@@ -192,3 +192,15 @@ func (v *Value) Omit(keys ...string) *Value {
 	}
 	return rest
 }
+
+// Clone shares nothing that can be edited with the original.
+func (v *Value) Clone() *Value {
+	if v == nil {
+		return nil
+	}
+	clone := &Value{kind: v.kind, text: v.text, keys: slices.Clone(v.keys), items: slices.Clone(v.items)}
+	for i, item := range clone.items {
+		clone.items[i] = item.Clone()
+	}
+	return clone
+}

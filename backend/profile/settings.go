@@ -28,6 +28,8 @@ type Settings struct {
 	TrustedDaemons []string `json:"trustedDaemonEncKeys,omitempty"`
 	// Daemons is every key that this install has ever trusted, by slot label.
 	Daemons map[string]DaemonRecord `json:"daemons,omitempty"`
+	// ReceiveAt is where the window listens for messages while it is open, and empty if it does not.
+	ReceiveAt string `json:"receiveAt,omitempty"`
 	// StudioOffered is set once ADF Studio's folders have been taken or declined.
 	StudioOffered bool `json:"studioOffered,omitempty"`
 }
@@ -43,6 +45,7 @@ type Identity struct {
 	RuntimeItem string          `json:"runtimeItem"`
 	BackedUp    bool            `json:"backedUp"`
 	Former      []FormerOwner   `json:"formerOwners,omitempty"`
+	Providers   []Provider      `json:"providers,omitempty"`
 	// Discarded are items that are no longer used and may not have been deleted yet.
 	Discarded []StoredItem `json:"discardedItems,omitempty"`
 }

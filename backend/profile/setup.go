@@ -199,6 +199,9 @@ func (i *Identity) move(items *itemWriter, to keystore.Kind, leaveUnreadable boo
 	for at := range i.Former {
 		places = append(places, place{"phrase", &i.Former[at].PhraseItem, false}, place{"runtime", &i.Former[at].RuntimeItem, false})
 	}
+	for at := range i.Providers {
+		places = append(places, place{"provider", &i.Providers[at].KeyItem, false})
+	}
 	for _, place := range places {
 		if *place.item == "" {
 			continue

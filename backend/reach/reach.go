@@ -64,6 +64,12 @@ func Listed(findings []Finding) []Finding {
 	return append([]Finding{overflow}, findings[:maxFindings]...)
 }
 
+// SameFindings reports whether two lists say the same, in any order.
+func SameFindings(a, b []Finding) bool {
+	byText := func(x, y Finding) int { return cmp.Or(cmp.Compare(x.Text, y.Text), cmp.Compare(x.Detail, y.Detail)) }
+	return slices.Equal(slices.SortedFunc(slices.Values(a), byText), slices.SortedFunc(slices.Values(b), byText))
+}
+
 // Digest names content in an id or a receipt.
 func Digest(content []byte) string {
 	digest := sha256.Sum256(content)

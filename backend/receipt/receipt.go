@@ -44,6 +44,7 @@ type Receipt struct {
 	// Retired are digests of the latest values replaced or deleted under the current keys.
 	Retired      []string `json:"retired,omitempty"`
 	Instructions string   `json:"instructions"`
+	Grants       Grants   `json:"grants"`
 }
 
 // Fingerprints name the keys in use. An envelope that is absent or closed has none.

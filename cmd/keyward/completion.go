@@ -51,7 +51,7 @@ func completeArguments(words []string) cobra.CompletionFunc {
 			return keyStoreKinds(), cobra.ShellCompDirectiveNoFileComp
 		case strings.Contains(word, "|"):
 			return strings.Split(word, "|"), cobra.ShellCompDirectiveNoFileComp
-		case slices.Contains([]string{"NAME", "PATH", "JSON", "DID"}, word):
+		case slices.Contains([]string{"NAME", "PATH", "JSON", "DID", "URL"}, word) && words[0] != "PATH...":
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		default:
 			return nil, cobra.ShellCompDirectiveDefault

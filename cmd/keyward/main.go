@@ -13,10 +13,14 @@ import (
 
 	"keyward/backend/fault"
 	"keyward/backend/profile"
+	"keyward/backend/runner/sandbox"
 	"keyward/backend/version"
 )
 
-func main() { os.Exit(run(os.Args[1:], profile.Open)) }
+func main() {
+	sandbox.ServeIfWorker()
+	os.Exit(run(os.Args[1:], profile.Open))
+}
 
 // cli is what the commands of one run share.
 type cli struct {
@@ -47,12 +51,15 @@ func run(args []string, openProfile func() (*profile.Profile, error)) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	failure := fault.From(err)
-	c.stderr.line("keyward: error: %s", failure.Message)
-	if failure.Hint != "" {
-		c.stderr.line("keyward: hint: %s", failure.Hint)
+	c.explain(err)
+	return map[fault.Kind]int{fault.Failed: 1, fault.Usage: 2, fault.NeedsReview: 3, fault.Locked: 4, fault.Refused: 5}[fault.From(err).Kind]
+}
+
+func (c *cli) explain(err error) {
+	c.stderr.line("keyward: error: %s", err)
+	if hint := fault.From(err).Hint; hint != "" {
+		c.stderr.line("keyward: hint: %s", hint)
 	}
-	return map[fault.Kind]int{fault.Failed: 1, fault.Usage: 2, fault.NeedsReview: 3, fault.Locked: 4, fault.Refused: 5}[failure.Kind]
 }
 
 // exitStatus ends the run with a code and no message.
@@ -99,6 +106,8 @@ KEYWARD_HOME chooses the profile folder.`
 	section("You and your agents:", c.identityGroup(), c.fleetGroup(), c.newCommand())
 	section("An agent arrives:", c.inspectCommand(), c.acceptCommand(), c.claimCommand(), c.unlockCommand(), c.sampleCommand())
 	section("Secrets and sharing:", c.secretGroup(), c.execCommand(), c.shareCommand(), c.sharePasswordGroup(), c.lockGroup())
+	section("Running an agent:", c.chatCommand(), c.historyCommand(), c.codeCommand(), c.permitGroup(), c.providerGroup())
+	section("Messages and servers:", c.sendCommand(), c.inboxCommand(), c.cardGroup(), c.messageGroup(), c.serveCommand(), c.daemonsGroup())
 	section("One agent:", c.configGroup(), c.filesCommand(), c.authorizeCommand(), c.attestGroup(), c.logCommand(), c.rekeyCommand(), c.wipeCommand())
 	root.AddCommand(c.completionCommand(root), c.build(command{
 		use: "version", short: "Print the version", example: "keyward version", noProfile: true, run: c.printVersion,

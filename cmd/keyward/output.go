@@ -76,6 +76,17 @@ func (o *output) block(margin, content string) {
 	}
 }
 
+// flowing prints a piece of text that more will follow.
+func (o *output) flowing(piece string) {
+	for _, r := range piece {
+		if r == '\n' || r == '\t' {
+			o.raw(string(r))
+		} else {
+			o.raw(text.Line(string(r)))
+		}
+	}
+}
+
 // content gives a program the exact bytes, and a person text that cannot drive the terminal.
 func (o *output) content(data string) {
 	if o.isTerminal() {

@@ -17,11 +17,13 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"keyward/backend/profile"
+	"keyward/backend/runner/sandbox"
 	"keyward/backend/text"
 	"keyward/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
+	sandbox.ServeIfWorker()
 	testscript.Main(m, map[string]func(){"keyward": func() {
 		// Leave the developer's terminal. Under ttyin this fails, and the script's own stays.
 		_, _ = syscall.Setsid()

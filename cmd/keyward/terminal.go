@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"runtime"
@@ -19,8 +20,9 @@ import (
 // terminal is where questions are asked, wherever stdin and stdout point.
 type terminal struct {
 	*output
-	in    *os.File
-	typed *bufio.Reader
+	in      *os.File
+	typed   *bufio.Reader
+	reading chan string
 }
 
 // tty is nil if the process has no terminal.
@@ -48,14 +50,34 @@ func (c *cli) stdinTerminal() *terminal {
 }
 
 // ask reads a line that may be seen. The end of input is an empty answer.
-func (t *terminal) ask(prompt string) string {
+func (t *terminal) ask(prompt string) string { return t.askUntil(context.Background(), prompt) }
+
+// askUntil gives an empty answer when the context ends.
+func (t *terminal) askUntil(ctx context.Context, prompt string) string {
+	answer, _ := t.readLine(ctx, prompt)
+	return answer
+}
+
+func (t *terminal) readLine(ctx context.Context, prompt string) (line string, more bool) {
 	t.raw(text.Line(prompt) + " ")
-	answer, err := t.typed.ReadString('\n')
-	if err != nil {
-		t.raw("\n")
-		return ""
+	// A read cannot be called off, so one that was given up on serves the next question.
+	if t.reading == nil {
+		t.reading = make(chan string, 1)
+		go func(read chan<- string) {
+			typed, _ := t.typed.ReadString('\n')
+			read <- typed
+		}(t.reading)
 	}
-	return strings.TrimSpace(answer)
+	select {
+	case line = <-t.reading:
+		t.reading = nil
+	case <-ctx.Done():
+	}
+	if !strings.HasSuffix(line, "\n") {
+		t.raw("\n")
+		return "", false
+	}
+	return strings.TrimSpace(line), true
 }
 
 // askHidden reads a line without echo. It edits the line itself, because the

@@ -95,6 +95,9 @@ func (s *State) keysDiffer(approved *receipt.Receipt) bool {
 	if s.Locked() && s.Keys.Lock == nil {
 		return approved.Keys.Lock == "" // which lock it is shows once its password is given
 	}
+	if s.Headless {
+		return current.Credentials != approved.Keys.Credentials
+	}
 	return current != approved.Keys
 }
 
@@ -208,6 +211,17 @@ func (s *State) sealedDigests() map[string]string {
 		}
 	}
 	return digests
+}
+
+// SecretsDigest changes when a secret whose name has a prefix does.
+func (s *State) SecretsDigest(prefix string) string {
+	var all []byte
+	for _, row := range s.Secrets() {
+		if strings.HasPrefix(row.Purpose, prefix) {
+			all = append(all, row.Purpose+digestOf(row)...)
+		}
+	}
+	return reach.Digest(all)
 }
 
 func digestOf(row adf.Row) string {

@@ -174,7 +174,7 @@ func (e *Edit) nextReceipt() *receipt.Receipt {
 	const maxRetired = 256
 	next := &receipt.Receipt{
 		Agent: e.DID, Owner: e.Install.OwnerDID, Counter: e.previous.Counter + 1, Reach: e.Reach.Approve(), Keys: e.fingerprints(),
-		Guests: e.guests(), Sealed: e.sealedDigests(), Instructions: e.previous.Instructions,
+		Guests: e.guests(), Sealed: e.sealedDigests(), Instructions: e.previous.Instructions, Grants: e.previous.Grants,
 	}
 	if e.Known != nil {
 		next.Counter = max(next.Counter, e.Known.Counter+1)

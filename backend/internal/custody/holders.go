@@ -1,6 +1,9 @@
 package custody
 
-import "keyward/backend/envelope"
+import (
+	"keyward/backend/adf"
+	"keyward/backend/envelope"
+)
 
 // Holder says whom a slot lets in, going by its label.
 type Holder string
@@ -34,4 +37,10 @@ func (s *State) HolderOf(slot envelope.Slot) Holder {
 	default:
 		return OtherComputer
 	}
+}
+
+// IsRuntimeDID reports whether a DID is known to be a computer's: this one's, or one that the file names.
+func (s *State) IsRuntimeDID(did string) bool {
+	_, hasSlot := s.Envelopes[envelope.Credentials].Find(envelope.RuntimeSlot, did)
+	return did != "" && (hasSlot || did == s.Meta[adf.MetaRuntimeDID] || (s.Install != nil && did == string(s.Install.RuntimeDID)))
 }

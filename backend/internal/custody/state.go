@@ -54,6 +54,8 @@ type State struct {
 	Changes []reach.Finding
 	// KeysBroken is set if the signing key does not open, or is not the DID's.
 	KeysBroken bool
+	// Headless is set on a daemon without the phrase, which opens only the credentials.
+	Headless bool
 	// borrowed is set if an envelope opened, but not by this install's own slot.
 	borrowed bool
 }

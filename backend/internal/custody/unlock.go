@@ -34,6 +34,10 @@ func (s *State) Unlock(lock *envelope.LockKey) error {
 		_, err := s.SigningKey()
 		s.KeysBroken = err != nil && (row.Algorithm != underLock || !s.HasLock() || s.Keys.Lock != nil)
 	}
+	return s.compareWithReceipt()
+}
+
+func (s *State) compareWithReceipt() error {
 	s.Reach = reach.Of(s.Snapshot)
 	return s.findChanges()
 }
@@ -89,6 +93,10 @@ func (s *State) SigningKey() (*identity.SigningKey, error) {
 		if key, err := identity.ParseSigningKey(der); err == nil && key.DID() == s.DID {
 			return key, nil
 		}
+	}
+	if s.Headless {
+		return nil, fault.New(fault.Locked, "a daemon without the phrase cannot sign or decrypt for an agent").
+			WithHint("Do it on the owner's computer, or import the phrase here with `keyward identity import`.")
 	}
 	return nil, fault.New(fault.Locked, "no key of yours opens the agent's signing key").
 		WithHint("If the agent is yours, import the phrase that it was made with. Otherwise claim it.")

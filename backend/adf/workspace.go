@@ -1,0 +1,104 @@
+package adf
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"keyward/backend/attest"
+)
+
+// WorkFile is a file of the agent's workspace, as its tools see it.
+type WorkFile struct {
+	Path       string `json:"path"`
+	Content    []byte `json:"-"`
+	MimeType   string `json:"mime_type"`
+	Size       int64  `json:"size"`
+	Protection string `json:"protection"`
+	Authorized bool   `json:"authorized"`
+	CreatedAt  string `json:"created_at"`
+	UpdatedAt  string `json:"updated_at"`
+}
+
+func (r *Reader) workFiles(content, where string, args ...any) ([]WorkFile, error) {
+	files := []WorkFile{}
+	err := r.conn.each(`SELECT path, `+content+`, mime_type, octet_length(content), protection, authorized, created_at, updated_at FROM adf_files WHERE `+where,
+		func(row record) error {
+			file := WorkFile{
+				Path: row.loose(0), MimeType: row.loose(2), Size: row.integer(3), Protection: row.loose(4), Authorized: row.flag(5),
+				CreatedAt: row.loose(6), UpdatedAt: row.loose(7),
+			}
+			file.Content, _ = row.bytes(1)
+			files = append(files, file)
+			return nil
+		}, args...)
+	return files, err
+}
+
+// WorkFile is nil if there is none at the path.
+func (r *Reader) WorkFile(path string) (*WorkFile, error) {
+	files, err := r.workFiles("content", "path = ? COLLATE BINARY LIMIT 1", path)
+	if len(files) == 0 {
+		return nil, err
+	}
+	return &files[0], err
+}
+
+// WorkFiles lists the first 10,000 below a prefix, without their content.
+func (r *Reader) WorkFiles(prefix string) ([]WorkFile, error) {
+	return r.workFiles("NULL", "substr(path, 1, length(?1)) = ?1 ORDER BY path LIMIT ?2", prefix, maxListed)
+}
+
+// Reader reads the parts of the file that the Snapshot does not hold.
+func (tx *Tx) Reader() *Reader { return tx.reader }
+
+// PutFile writes a workspace file, which loses any authorization. Call ReloadCode before the end.
+func (tx *Tx) PutFile(file WorkFile) error {
+	return tx.reader.conn.upsert(
+		`UPDATE adf_files SET content = ?2, size = octet_length(?2), mime_type = ?3, authorized = 0, updated_at = ?5 WHERE path = ?1 COLLATE BINARY AND ?4 IS NOT NULL`,
+		`INSERT OR ABORT INTO adf_files (path, content, size, mime_type, protection, authorized, created_at, updated_at) VALUES (?1, ?2, octet_length(?2), ?3, ?4, 0, ?5, ?5)`,
+		file.Path, append([]byte{}, file.Content...), file.MimeType, cmp.Or(file.Protection, "none"), attest.Timestamp(time.Now()))
+}
+
+// DeleteFile removes a workspace file. Call ReloadCode before the end.
+func (tx *Tx) DeleteFile(path string) error {
+	return tx.exec(`DELETE FROM adf_files WHERE path = ? COLLATE BINARY`, path)
+}
+
+// MetaEntry is one of the agent's notes about itself.
+type MetaEntry struct{ Key, Value, Protection string }
+
+// MetaEntries lists the first 10,000, or the one with a key.
+func (r *Reader) MetaEntries(key string) (entries []MetaEntry, err error) {
+	spent := 0
+	err = r.conn.each(`SELECT key, value, protection FROM adf_meta WHERE ?1 IN ('', key) ORDER BY key LIMIT ?2`, func(row record) error {
+		entries = append(entries, MetaEntry{row.loose(0), row.loose(1), row.loose(2)})
+		if spent += row.size(); spent > maxSnapshotSize {
+			return errEnough
+		}
+		return nil
+	}, key, maxListed)
+	return entries, err
+}
+
+// IsIdentityMeta marks the keys that say what the file is and whose.
+func IsIdentityMeta(key string) bool {
+	return slices.Contains([]string{metaSchema, metaCertificates, MetaDID, MetaOwnerDID, MetaRuntimeDID, MetaDIDHistory, MetaParent, "adf_version"},
+		strings.ToLower(strings.TrimSpace(key)))
+}
+
+// PutMeta writes an entry other than those. Its protection counts only if it is new.
+func (tx *Tx) PutMeta(entry MetaEntry) error {
+	return tx.putMeta(entry.Key, entry.Value, cmp.Or(entry.Protection, "none"))
+}
+
+// DeleteMeta removes an entry other than those.
+func (tx *Tx) DeleteMeta(key string) error {
+	return tx.exec(`DELETE FROM adf_meta WHERE key = ? COLLATE BINARY`, key)
+}
+
+// DeleteReceived removes a message from the inbox.
+func (tx *Tx) DeleteReceived(id string) error {
+	return tx.exec(`DELETE FROM adf_inbox WHERE id = ?`, id)
+}

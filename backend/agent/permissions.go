@@ -1,0 +1,183 @@
+package agent
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"keyward/backend/fault"
+	"keyward/backend/internal/custody"
+	"keyward/backend/receipt"
+)
+
+// Permissions are what the owner lets the agent do when it runs.
+type Permissions struct {
+	// Mode is read_only, default, approve_edits or auto.
+	Mode string `json:"mode"`
+	// RunTokens and DayTokens cap the model's tokens. 0 is no cap.
+	RunTokens int     `json:"run_tokens"`
+	DayTokens int     `json:"day_tokens"`
+	Grants    []Grant `json:"grants"`
+}
+
+// Grant is one thing that can be withdrawn.
+type Grant struct {
+	// Kind is tool, command, listener or host.
+	Kind string `json:"kind"`
+	// Value is the tool's name, the command line, or the origin.
+	Value string `json:"value"`
+	// Secret is the one that may be sent to a host.
+	Secret string `json:"secret"`
+}
+
+// The kinds of grant.
+const (
+	ToolGrant     = "tool"
+	CommandGrant  = "command"
+	ListenerGrant = "listener"
+	HostGrant     = "host"
+)
+
+// Permissions reads them from the receipt.
+func (a *Agent) Permissions() Permissions { return PermissionsOf(a.state.Grants()) }
+
+// PermissionsOf lists grants for a person.
+func PermissionsOf(grants receipt.Grants) Permissions {
+	permissions := Permissions{Mode: string(grants.Mode), RunTokens: grants.RunTokens, DayTokens: grants.DayTokens, Grants: []Grant{}}
+	list := func(kind, secret string, values []string) {
+		for _, value := range values {
+			permissions.Grants = append(permissions.Grants, Grant{kind, value, secret})
+		}
+	}
+	list(ToolGrant, "", grants.Tools)
+	list(CommandGrant, "", grants.Commands)
+	list(ListenerGrant, "", grants.Listeners)
+	for _, secret := range slices.Sorted(maps.Keys(grants.Hosts)) {
+		list(HostGrant, secret, grants.Hosts[secret])
+	}
+	return permissions
+}
+
+func (a *Agent) changeGrants(sentence string, change func(*custody.Edit, *receipt.Grants) error) error {
+	return a.change(func(e *custody.Edit) error {
+		grants := e.Grants()
+		if err := change(e, &grants); err != nil {
+			return err
+		}
+		e.SetGrants(grants)
+		e.Log("permissions_changed", "", "%s", sentence)
+		return nil
+	})
+}
+
+// SetMode chooses which actions wait for the owner.
+func (a *Agent) SetMode(mode string) error {
+	if !slices.Contains(receipt.Modes(), receipt.Mode(mode)) {
+		return fault.New(fault.Usage, "the mode is read_only, default, approve_edits or auto")
+	}
+	return a.changeGrants("Set the mode to "+mode, func(_ *custody.Edit, grants *receipt.Grants) error {
+		grants.Mode = receipt.Mode(mode)
+		return nil
+	})
+}
+
+// SetCaps limits the model's tokens for one run and for one day. 0 is no cap.
+func (a *Agent) SetCaps(run, day int) error {
+	if run < 0 || day < 0 {
+		return fault.New(fault.Usage, "a cap is a number of tokens, or 0 for none")
+	}
+	return a.changeGrants("Changed the spending caps", func(_ *custody.Edit, grants *receipt.Grants) error {
+		grants.RunTokens, grants.DayTokens = run, day
+		return nil
+	})
+}
+
+// Allow adds a grant, with an address as a person types it.
+func (a *Agent) Allow(grant Grant) error { return a.setGrant(grant, true) }
+
+// Withdraw takes one away.
+func (a *Agent) Withdraw(grant Grant) error { return a.setGrant(grant, false) }
+
+func (a *Agent) setGrant(grant Grant, allowed bool) (err error) {
+	// A secret travels encrypted unless the owner writes http://; listeners speak plain HTTP.
+	if scheme := map[string]string{HostGrant: "https", ListenerGrant: "http"}[grant.Kind]; scheme != "" {
+		if grant.Value, err = parseOrigin(grant.Value, scheme); err != nil {
+			return err
+		}
+	}
+	return a.change(func(e *custody.Edit) error { return PutGrant(e, grant, allowed) })
+}
+
+// PutGrant is Allow or Withdraw inside an edit, for a grant in its stored form.
+func PutGrant(e *custody.Edit, grant Grant, allowed bool) error {
+	if grant.Kind == HostGrant && allowed {
+		if _, err := findSecret(e.State, grant.Secret); err != nil {
+			return err
+		}
+	}
+	grants := e.Grants()
+	grant.Secret = StoredName(e.Snapshot, grant.Secret)
+	if err := SetGrant(&grants, grant, allowed); err != nil {
+		return err
+	}
+	e.SetGrants(grants)
+	e.Log("permissions_changed", grant.Secret, "%s the %s %.200s", map[bool]string{true: "Allowed", false: "Withdrew"}[allowed], grant.Kind, grant.Value)
+	return nil
+}
+
+// SetGrant adds or removes a grant that is already in its stored form.
+func SetGrant(grants *receipt.Grants, grant Grant, allowed bool) error {
+	hosts := grants.Hosts[grant.Secret]
+	list := map[string]*[]string{ToolGrant: &grants.Tools, CommandGrant: &grants.Commands, ListenerGrant: &grants.Listeners, HostGrant: &hosts}[grant.Kind]
+	switch {
+	case list == nil || grant.Value == "":
+		return fault.New(fault.Usage, "a grant names a tool, a command, a listener or a host")
+	case !allowed && !slices.Contains(*list, grant.Value):
+		return fault.New(fault.Failed, "the agent has no such grant").WithCode(fault.NotFound).WithHint("`keyward permit show` lists them.")
+	}
+	if *list = slices.DeleteFunc(*list, func(value string) bool { return value == grant.Value }); allowed {
+		*list = append(*list, grant.Value)
+	}
+	if grants.Hosts == nil {
+		grants.Hosts = map[string][]string{}
+	}
+	if grants.Hosts[grant.Secret] = hosts; len(hosts) == 0 {
+		delete(grants.Hosts, grant.Secret)
+	}
+	return nil
+}
+
+func parseOrigin(typed, scheme string) (string, error) {
+	if typed = strings.TrimSpace(typed); !strings.Contains(typed, "://") {
+		typed = scheme + "://" + typed
+	}
+	address, err := url.Parse(typed)
+	if err != nil || address.Hostname() == "" || address.User != nil || (address.Scheme != "http" && address.Scheme != "https") ||
+		strings.ContainsFunc(address.Host, func(r rune) bool { return r == '*' || r > '~' }) {
+		return "", fault.New(fault.Refused, "that is not one host").
+			WithHint("Write it like api.example.net or http://192.168.1.5:7295, in ASCII and without wildcards.")
+	}
+	return Origin(address), nil
+}
+
+// Origin is a URL's scheme, host and port, in the one form that grants hold.
+func Origin(address *url.URL) string {
+	usual := map[string]string{"http": ":80", "https": ":443"}[address.Scheme]
+	// Only ASCII is folded: Unicode's rules would make other hosts equal to a granted one.
+	host := strings.Map(func(r rune) rune {
+		if r >= 'A' && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, address.Host)
+	return address.Scheme + "://" + strings.TrimSuffix(host, usual)
+}
+
+// ClearConversation deletes the conversation, and with it the tools granted for it.
+func (a *Agent) ClearConversation() error {
+	return a.changeGrants("Cleared the conversation", func(e *custody.Edit, grants *receipt.Grants) error {
+		grants.Tools = nil
+		return e.Tx.ClearConversation()
+	})
+}

@@ -1,0 +1,109 @@
+package custody
+
+import (
+	"slices"
+
+	"keyward/backend/adf"
+	"keyward/backend/envelope"
+	"keyward/backend/fault"
+	"keyward/backend/identity"
+	"keyward/backend/profile"
+)
+
+// Source is an agent that is served or run for a long time, and so is judged afresh whenever it changes.
+type Source struct {
+	// Path is absolute, with links followed.
+	Path    string
+	Profile *profile.Profile
+	Lock    *envelope.LockKey
+	// Headless is set for a daemon that has no identity.
+	Headless *Headless
+}
+
+// Headless is all that a daemon without the phrase has.
+type Headless struct {
+	Key *identity.EncryptionKey
+	// Owner is whose receipt a file must carry. If it is empty, the operator answers for each file.
+	Owner identity.DID
+}
+
+// Install is nil where no receipt is asked for.
+func (s Source) Install() (*profile.Install, error) {
+	switch {
+	case s.Headless == nil:
+		return s.Profile.Install()
+	case s.Headless.Owner == "":
+		return nil, nil
+	default:
+		return &profile.Install{Identity: profile.Identity{OwnerDID: s.Headless.Owner}, Profile: s.Profile}, nil
+	}
+}
+
+// Read gives the agent if it may be used, after any upkeep that it is owed.
+func (s Source) Read() (*State, error) {
+	install, err := s.Install()
+	if err != nil {
+		return nil, err
+	}
+	state, err := Read(install, s.Path)
+	if err == nil {
+		err = s.admit(state)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.Headless == nil {
+		// Upkeep that cannot be written now waits for the next reading.
+		if settled, _, err := state.Settle(); err == nil {
+			return settled, nil
+		}
+	}
+	state.Remember()
+	return state, nil
+}
+
+// Judge is Read for a snapshot from inside a transaction.
+func (s Source) Judge(snapshot *adf.Snapshot) (*State, error) {
+	install, err := s.Install()
+	if err != nil {
+		return nil, err
+	}
+	state, err := survey(install, s.Path, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return state, s.admit(state)
+}
+
+func (s Source) admit(state *State) error {
+	if s.Headless == nil {
+		if err := state.Unlock(s.Lock); err != nil {
+			return err
+		}
+		return state.RequireUsable(state.DID)
+	}
+	key := s.Headless.Key
+	state.Headless = true
+	state.Keys.Credentials = state.Envelopes[envelope.Credentials].Unwrap(envelope.RuntimeSlot, envelope.DaemonLabel(key.Recipient()), key)
+	switch {
+	case s.Headless.Owner != "" && state.Approval == nil:
+		return fault.New(fault.NeedsReview, "%s has not been approved by %s", state.FileName(), s.Headless.Owner).
+			WithHint("Its owner accepts or claims it on their own computer, and then copies it here.")
+	case slices.ContainsFunc(state.Triggers, adf.Trigger.OnAgentTable):
+		return adf.HasTriggers()
+	case state.Locked():
+		return fault.New(fault.Locked, "%s has a local lock, which no daemon can open", state.FileName()).
+			WithHint("Its owner removes the lock with `keyward lock remove`.")
+	case state.Keys.Credentials == nil:
+		return fault.New(fault.Locked, "%s has no slot for this daemon's key, %s", state.FileName(), s.Profile.DaemonKeyPath()).
+			WithHint("On the owner's computer, run `keyward daemons trust %s` (or use Settings, Daemons), then copy the agent here again.", key.Recipient())
+	}
+	if err := state.compareWithReceipt(); err != nil {
+		return err
+	}
+	if len(state.Changes) > 0 {
+		return fault.New(fault.NeedsReview, "%s has changed since its owner approved it: %s", state.FileName(), state.Changes[0].Text).
+			WithHint("Its owner reviews it with `keyward accept` on their own computer, and then copies it here again.")
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package profile
+
+import (
+	"slices"
+
+	"keyward/backend/fault"
+	"keyward/backend/secret"
+)
+
+// Provider is a model provider that all of this install's agents may use. Its key is an item in the key store.
+type Provider struct {
+	ID           string `json:"id"`
+	Type         string `json:"type"`
+	Name         string `json:"name,omitempty"`
+	BaseURL      string `json:"baseUrl,omitempty"`
+	DefaultModel string `json:"defaultModel,omitempty"`
+	KeyItem      string `json:"keyItem,omitempty"`
+}
+
+func (i *Identity) providerAt(id string) int {
+	return slices.IndexFunc(i.Providers, func(provider Provider) bool { return provider.ID == id })
+}
+
+// PutProvider adds or replaces a provider. Without a new key it keeps the old one, if that goes to the same place.
+func (i *Install) PutProvider(provider Provider, key secret.Text) error {
+	return i.Profile.changeIdentity(func(settings *Settings, items *itemWriter) (err error) {
+		record := settings.Identity
+		at := record.providerAt(provider.ID)
+		if at < 0 {
+			at, record.Providers = len(record.Providers), append(record.Providers, Provider{})
+		}
+		old := record.Providers[at]
+		if provider.KeyItem = old.KeyItem; key.Given() || old.Type != provider.Type || old.BaseURL != provider.BaseURL {
+			record.discard(old.KeyItem)
+			provider.KeyItem = ""
+		}
+		if key.Reveal() != "" {
+			provider.KeyItem, err = items.put(record.KeyStore, "provider", key)
+		}
+		record.Providers[at] = provider
+		return err
+	})
+}
+
+// RemoveProvider deletes a provider and its key.
+func (i *Install) RemoveProvider(id string) error {
+	return i.Profile.changeIdentity(func(settings *Settings, _ *itemWriter) error {
+		record := settings.Identity
+		at := record.providerAt(id)
+		if at < 0 {
+			return fault.New(fault.Failed, "there is no provider %.100q", id).WithCode(fault.NotFound).WithHint("`keyward provider list` shows them.")
+		}
+		record.discard(record.Providers[at].KeyItem)
+		record.Providers = slices.Delete(record.Providers, at, at+1)
+		return nil
+	})
+}
+
+// ProviderKey is empty for a provider that has none.
+func (i *Install) ProviderKey(id string) (secret.Text, error) {
+	at := i.providerAt(id)
+	if at < 0 || i.Providers[at].KeyItem == "" {
+		return secret.Text{}, nil
+	}
+	key, err := i.Profile.store(i.KeyStore).Get(i.Providers[at].KeyItem)
+	if fault.Is(err, fault.KeyMissing) {
+		err = fault.New(fault.Locked, "the key of the provider %.100q is missing from the key store", id).WithHint("Enter it again in Settings, or with `keyward provider add`.")
+	}
+	return key, err
+}

@@ -1,0 +1,76 @@
+package runner
+
+import (
+	"cmp"
+	"strings"
+
+	"keyward/backend/internal/custody"
+	"keyward/backend/profile"
+	"keyward/backend/runner/provider"
+	"keyward/backend/secret"
+)
+
+// Provider is one that all of this install's agents may use. It never holds the key.
+type Provider struct {
+	// ID is what an agent's model.provider names. Empty stands for the type.
+	ID string `json:"id"`
+	// Type is anthropic, openai, openrouter or openai-compatible.
+	Type         string `json:"type"`
+	BaseURL      string `json:"base_url"`
+	DefaultModel string `json:"default_model"`
+	HasKey       bool   `json:"has_key"`
+}
+
+// Providers lists them. install may be nil.
+func Providers(install *profile.Install) []Provider {
+	providers := []Provider{}
+	if install != nil {
+		for _, stored := range install.Providers {
+			providers = append(providers, Provider{stored.ID, stored.Type, stored.BaseURL, stored.DefaultModel, stored.KeyItem != ""})
+		}
+	}
+	return providers
+}
+
+func (p Provider) entry() provider.Entry {
+	id := cmp.Or(strings.TrimSpace(p.ID), p.Type)
+	return provider.Entry{ID: id, Name: id, Type: p.Type, BaseURL: strings.TrimSpace(p.BaseURL), DefaultModel: strings.TrimSpace(p.DefaultModel)}
+}
+
+// Check says what is wrong with a provider as it was typed.
+func (p Provider) Check() error { return p.entry().Check() }
+
+// PutProvider adds or replaces one. If no key is given, the old one stays as long as the address does.
+func PutProvider(install *profile.Install, typed Provider, key secret.Text) error {
+	entry := typed.entry()
+	if err := entry.Check(); err != nil {
+		return err
+	}
+	if key.Given() {
+		key = secret.Hide(strings.TrimSpace(key.Reveal())) // no header can carry the spaces that a paste brings
+	}
+	return install.PutProvider(profile.Provider{ID: entry.ID, Type: entry.Type, BaseURL: entry.BaseURL, DefaultModel: entry.DefaultModel}, key)
+}
+
+func (r *Runner) resolve(state *custody.State) (*provider.Resolved, error) {
+	own := func(id string) (secret.Text, provider.KeyState, error) {
+		row, stored := state.Row("provider:" + id + ":apiKey")
+		switch value, opens := state.Keys.Open(row); {
+		case !stored:
+			return secret.Text{}, provider.KeyAbsent, nil
+		case !opens:
+			return secret.Text{}, provider.KeyLocked, nil
+		default:
+			return secret.Hide(string(value)), provider.KeyOpen, nil
+		}
+	}
+	var entries []provider.Entry
+	for _, stored := range Providers(state.Install) {
+		entries = append(entries, stored.entry())
+	}
+	resolved, err := provider.Resolve(state.Config, own, entries, func(id string) (secret.Text, error) { return state.Install.ProviderKey(id) })
+	if err == nil {
+		resolved.Transport, resolved.StallTimeout = r.ModelTransport, r.StallTimeout
+	}
+	return resolved, err
+}

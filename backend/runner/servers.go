@@ -1,0 +1,165 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"sync"
+
+	"keyward/backend/agent"
+	"keyward/backend/internal/custody"
+	"keyward/backend/receipt"
+	"keyward/backend/runner/gate"
+	"keyward/backend/runner/mcpclient"
+	"keyward/backend/runner/tools"
+	"keyward/backend/secret"
+)
+
+// startServer is the name under which starting an MCP server's program is asked about.
+const startServer = "start_mcp_server"
+
+// servers are the MCP sessions that last from one run to the next.
+type servers struct {
+	mu       sync.Mutex
+	sessions map[serverKey]*mcpclient.Session
+}
+
+// serverKey changes with anything that a session was started from.
+type serverKey struct {
+	name, command, secrets string
+	// granted is unset for one that the owner let start once.
+	granted bool
+}
+
+func (s *servers) keepOnly(wanted []serverKey) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, session := range s.sessions {
+		if !slices.Contains(wanted, key) || session.Ended() {
+			_ = session.Close()
+			delete(s.sessions, key)
+		}
+	}
+}
+
+func (s *servers) closeAll() { s.keepOnly(nil) }
+
+func (s *servers) get(key serverKey) *mcpclient.Session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.sessions[key]
+}
+
+func (s *servers) put(key serverKey, session *mcpclient.Session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.sessions == nil {
+		s.sessions = map[serverKey]*mcpclient.Session{}
+	}
+	s.sessions[key] = session
+}
+
+// addServers gives this run the tools of the servers that may run. One that fails is reported, and the rest go on.
+func (r *run) addServers(ctx context.Context, state *custody.State) {
+	grants, declared := r.grants(state), mcpclient.ServersOf(state.Config)
+	if grants.Mode == receipt.ReadOnly { // none of their tools counts as reading
+		declared = nil
+	}
+	keys := make([]serverKey, len(declared))
+	for i, server := range declared {
+		keys[i] = serverKey{server.Name, server.CommandLine(), state.SecretsDigest("mcp:"), slices.Contains(grants.Commands, server.CommandLine())}
+	}
+	r.servers.keepOnly(keys)
+	for i, server := range declared {
+		session, err := r.connect(ctx, state, server, keys[i])
+		if err != nil {
+			r.notice(r.box.Redactor(state)("The MCP server " + server.Name + " is not running: " + err.Error() + "."))
+			continue
+		}
+		for _, offered := range session.Tools() {
+			if !slices.ContainsFunc(r.box.Tools, func(tool tools.Tool) bool { return tool.Name == offered.Name }) {
+				r.box.Tools = append(r.box.Tools, tools.FromServer(session, offered, server.Restricted))
+			}
+		}
+	}
+}
+
+func (r *run) connect(ctx context.Context, state *custody.State, server mcpclient.Server, key serverKey) (*mcpclient.Session, error) {
+	if session := r.servers.get(key); session != nil {
+		return session, nil
+	}
+	if err := server.NotRun(); err != nil {
+		return nil, err
+	}
+	if !server.Remote && !key.granted {
+		question := gate.Question{
+			Tool: startServer, Caller: gate.Model, Arguments: r.box.Redactor(state)(key.command), MayGrant: true,
+			Reasons: []string{"This starts a program on this computer, outside any sandbox. It can do whatever you can."},
+		}
+		answer := r.ask(ctx, question, agent.Grant{Kind: agent.CommandGrant, Value: key.command})
+		if key.granted = answer == gate.Always; answer == gate.Deny {
+			return nil, errNotApproved
+		}
+	}
+	// The owner saw a remote server's address in the review, so it may be a local one.
+	guard := r.Network
+	guard.Allow = func(*url.URL) bool { return true }
+	session, err := mcpclient.Connect(ctx, server, func(name string) (secret.Text, bool, error) {
+		row, stored := state.Row(name)
+		value, opens := state.Keys.Open(row)
+		if stored && !opens {
+			return secret.Text{}, true, state.ClosedError()
+		}
+		return secret.Hide(string(value)), stored, nil
+	}, guard.Client())
+	if err == nil {
+		r.servers.put(key, session)
+	}
+	return session, err
+}
+
+var errNotApproved = errors.New("you did not approve its command")
+
+func (r *Runner) unapprovedCommands(state *custody.State) []string {
+	commands := []string{}
+	for _, server := range mcpclient.ServersOf(state.Config) {
+		if server.NotRun() == nil && !server.Remote && !slices.Contains(r.grants(state).Commands, server.CommandLine()) {
+			commands = append(commands, server.CommandLine())
+		}
+	}
+	return commands
+}
+
+// describeServers lists names and places, and never a value, an argument or a query.
+func describeServers(state *custody.State) []map[string]any {
+	described := []map[string]any{}
+	for _, entry := range state.Config.Get("mcp", "servers").Items() {
+		names := append([]string{}, entry.Get("env_keys").Strings()...)
+		for name := range entry.Get("env").Members() {
+			names = append(names, name)
+		}
+		for _, variable := range entry.Get("env_schema").Items() {
+			names = append(names, variable.Get("key").Str())
+		}
+		slices.Sort(names)
+		server := map[string]any{
+			"name": entry.Get("name").Str(), "pinned_to_app_registration": false, "transport": entry.Get("transport").Str(), "env_names": slices.Compact(names),
+		}
+		optional := map[string]string{
+			"command": entry.Get("command").Str(), "run_location": entry.Get("run_location").Str(),
+			"package": cmp.Or(entry.Get("npm_package").Str(), entry.Get("pypi_package").Str()),
+		}
+		if address, err := url.Parse(entry.Get("url").Str()); err == nil && address.Host != "" {
+			optional = map[string]string{"url": (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()}
+		}
+		for field, value := range optional {
+			if value != "" {
+				server[field] = value
+			}
+		}
+		described = append(described, server)
+	}
+	return described
+}

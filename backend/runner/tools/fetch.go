@@ -1,0 +1,113 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"keyward/backend/agent"
+	"keyward/backend/internal/custody"
+	"keyward/backend/jsonv"
+	"keyward/backend/mesh"
+	"keyward/backend/runner/gate"
+)
+
+func fetchTool() Tool {
+	return Tool{
+		Name: "sys_fetch", Class: gate.Use, Run: fetch,
+		Description: "Make an HTTP request. In a header's value, ${NAME} stands for the stored secret NAME, if your owner has tied it to that host.",
+		Schema:      takes("url! string", "method GET|HEAD|POST|PUT|PATCH|DELETE", "headers object", "body string", "timeout_ms number"),
+		Check: func(c *Call) error {
+			if method := c.text("method"); (method != "" && method != http.MethodGet && method != http.MethodHead) || c.text("body") != "" {
+				c.Class = gate.Change
+			}
+			return nil
+		},
+	}
+}
+
+// guardedClient also reaches the given origins where they are local.
+func (c *Call) guardedClient(origins []string) *http.Client {
+	policy := c.Network
+	policy.AllowLocal = c.State.Config.Get("security", "allow_local_fetch").Truthy()
+	policy.Allow = func(address *url.URL) bool { return slices.Contains(origins, agent.Origin(address)) }
+	return policy.Client()
+}
+
+func fetch(ctx context.Context, c *Call) (string, error) {
+	const maxBody = 8 << 20
+	// Filters see the references, and never the secrets.
+	asked, err := c.Agent.Filter(ctx, c.State, mesh.FetchPoint, c.Args.Pick("url", "headers", "body", "timeout_ms").SetString("method", cmp.Or(c.text("method"), http.MethodGet)))
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(cmp.Or(max(c.Args.Get("timeout_ms").Float(), 0), 30_000), 60_000))*time.Millisecond)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, asked.Get("method").Str(), asked.Get("url").Str(), strings.NewReader(asked.Get("body").Str()))
+	if err != nil {
+		return "", invalid("The url is not valid.")
+	}
+	for name, value := range asked.Get("headers").Members() {
+		filled, err := c.fillIn(value.Str(), agent.Origin(request.URL))
+		if err != nil {
+			return "", err
+		}
+		// These two would let an echo of a secret come back compressed or in pieces, past the redactor.
+		if key := http.CanonicalHeaderKey(name); key != "Accept-Encoding" && (key != "Range" || !strings.Contains(asked.Get("headers").JSON(), "${")) {
+			request.Header.Set(name, filled)
+		}
+	}
+	response, err := c.guardedClient(nil).Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return "", failed.Err
+	}
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	raw, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
+	if err != nil {
+		return "", err
+	}
+	headers := jsonv.NewObject()
+	for name, values := range response.Header {
+		headers.SetString(strings.ToLower(name), strings.Join(values, ", "))
+	}
+	result := jsonv.NewObject().Set("status", jsonv.NewInt(response.StatusCode)).SetString("statusText", http.StatusText(response.StatusCode)).Set("headers", headers)
+	if len(raw) > maxBody {
+		result.Set("truncated", jsonv.NewBool(true))
+	}
+	body := c.Redactor(c.State)(string(raw))
+	if !utf8.ValidString(body) {
+		body = base64.StdEncoding.EncodeToString([]byte(body))
+		result.SetString("_body_encoding", "base64")
+	}
+	return result.SetString("body", body).JSON(), nil
+}
+
+// fillIn replaces each ${NAME}. The agent is told the same whether a secret is missing or not tied.
+func (c *Call) fillIn(value, origin string) (string, error) {
+	var filled strings.Builder
+	for {
+		before, rest, found := strings.Cut(value, "${")
+		name, after, closed := strings.Cut(rest, "}")
+		if !found || !closed {
+			return filled.String() + value, nil
+		}
+		row, _ := c.State.Row(name)
+		secret, opens := c.State.Keys.Open(row)
+		if !opens || !custody.IsSecret(name) || !slices.Contains(c.Grants(c.State).Hosts[name], origin) {
+			return "", failure("PROTECTION_DENIED", "Your owner has not tied a secret named %.100q to %s, so nothing was sent.", name, origin)
+		}
+		filled.WriteString(before + strings.TrimSpace(string(secret)))
+		value = after
+	}
+}

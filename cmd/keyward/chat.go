@@ -1,0 +1,200 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"keyward/backend/adf"
+	"keyward/backend/agent"
+	"keyward/backend/runner"
+	"keyward/backend/runner/gate"
+	"keyward/backend/text"
+)
+
+func (c *cli) chatCommand() *cobra.Command {
+	var fresh bool
+	return c.build(command{
+		use: "chat FILE", short: "Talk to an agent", tooMany: "The message is typed at the prompt, or read from stdin.",
+		long: `
+At a terminal, Ctrl-C stops an answer and Ctrl-D leaves. Otherwise stdin is one
+message. With no terminal to ask on, what needs approval is denied; --yes
+approves all of it unseen.`,
+		example: "keyward chat scout.adf\necho 'Sum up your inbox.' | keyward chat scout.adf",
+		flags: func(flags *pflag.FlagSet) {
+			flags.BoolVar(&fresh, "new", false, "first delete the conversation so far, and the grants made for it")
+		},
+		run: c.withAgent(func(a *agent.Agent, _ []string) error {
+			if fresh {
+				if err := c.confirm("Delete the conversation with %s for good", a.Name()); err != nil {
+					return err
+				}
+				if err := a.ClearConversation(); err != nil {
+					return err
+				}
+			}
+			return c.running(c.chat)(a, nil)
+		}),
+	})
+}
+
+func (c *cli) running(run func(*runner.Runner, []string) error) agentFunc {
+	return func(a *agent.Agent, args []string) error {
+		r := runner.Of(a.Source())
+		defer r.Close()
+		return run(r, args)
+	}
+}
+
+func (c *cli) chat(r *runner.Runner, _ []string) error {
+	tty := c.stdinTerminal()
+	if tty == nil {
+		words, err := c.readText("message", stdinPath, 1<<20)
+		if err != nil {
+			return err
+		}
+		return c.turn(r, text.TrimLineEnding(words))
+	}
+	for {
+		words, more := tty.readLine(context.Background(), ">")
+		if !more {
+			return nil
+		}
+		if strings.TrimSpace(words) == "" {
+			continue
+		}
+		if err := c.turn(r, words); err != nil {
+			c.explain(err)
+		}
+	}
+}
+
+// untilSignal lets a run end in good order, with its history whole and its servers stopped.
+func untilSignal() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+}
+
+func (c *cli) turn(r *runner.Runner, words string) error {
+	ctx, release := untilSignal()
+	defer release()
+	midLine := false
+	endLine := func() {
+		if midLine {
+			c.stdout.raw("\n")
+		}
+		midLine = false
+	}
+	outcome, err := r.Chat(ctx, words, func(event runner.Event) {
+		if event.Kind != runner.TextEvent {
+			endLine()
+			c.show(ctx, r, event)
+		} else if !c.json && event.Text != "" {
+			c.stdout.flowing(event.Text)
+			midLine = !strings.HasSuffix(event.Text, "\n")
+		}
+	})
+	if endLine(); err != nil {
+		return err
+	}
+	if outcome.Stopped {
+		c.say("Stopped.")
+	}
+	return c.result(outcome, nil)
+}
+
+func (c *cli) show(ctx context.Context, r *runner.Runner, event runner.Event) {
+	switch event.Kind {
+	case runner.CallEvent:
+		c.say("· %.100s %s", event.Tool, text.Shorten(event.Text, 160))
+	case runner.ResultEvent:
+		if event.Failed {
+			c.say("  failed: %s", text.Shorten(event.Text, 300))
+		}
+	case runner.NoticeEvent:
+		c.warn("%s", event.Text)
+	case runner.QuestionEvent:
+		_ = r.Board.Answer(event.Question.ID, c.approval(ctx, *event.Question)) // an answer that comes too late counts as no
+	}
+}
+
+func (c *cli) approval(ctx context.Context, question gate.Question) gate.Answer {
+	if c.yes {
+		return gate.Once
+	}
+	tty := c.tty()
+	if tty == nil {
+		c.warn("%s needs approval, and there is no terminal to ask on. `keyward permit` changes what it asks for.", question.Tool)
+		return gate.Deny
+	}
+	tty.line("The agent's %s asks for %s:", choose(question.Caller == gate.Model, "model", "code"), question.Tool)
+	tty.block("  | ", question.Arguments)
+	for _, reason := range question.Reasons {
+		tty.line("%s", reason)
+	}
+	ctx, cancel := context.WithDeadline(ctx, question.Expires)
+	defer cancel()
+	switch answer := strings.ToLower(tty.askUntil(ctx, "Allow it? "+choose(question.MayGrant, "[y]es, [a]lways, [N]o", "[y/N]"))); {
+	case answer == "y" || answer == "yes":
+		return gate.Once
+	case (answer == "a" || answer == "always") && question.MayGrant:
+		return gate.Always
+	default:
+		return gate.Deny
+	}
+}
+
+func (c *cli) historyCommand() *cobra.Command {
+	return c.build(command{
+		use: "history FILE", short: "Show the end of an agent's conversation", example: "keyward history scout.adf",
+		run: c.withAgent(c.running(func(r *runner.Runner, _ []string) error {
+			conversation, err := r.Conversation()
+			if err != nil {
+				return err
+			}
+			return c.result(conversation, func() {
+				for _, entry := range conversation.Entries {
+					c.stdout.line("%s", strings.TrimSpace("["+entry.Kind+"] "+entry.Tool+choose(entry.Failed, " (failed)", "")))
+					c.stdout.block("  | ", entry.Text)
+					c.stdout.block("  > ", entry.Result)
+				}
+			})
+		})),
+	})
+}
+
+func (c *cli) codeCommand() *cobra.Command {
+	return c.build(command{
+		use: "code FILE SCRIPT", short: "Run a script as an agent's own code, and print what it returns",
+		long:    "\nSCRIPT is a .js or .ts file, - for stdin, or the code itself. It is the body of an\nasync function, runs unauthorized, and passes the same gate as any other.",
+		example: "keyward code scout.adf check.js\nkeyward code scout.adf 'return await adf.fs_list({})'",
+		run: c.withAgent(c.running(func(r *runner.Runner, args []string) (err error) {
+			name, source := "script.js", args[0]
+			if _, missing := os.Stat(source); missing == nil || source == stdinPath || slices.Contains([]string{".js", ".mjs", ".ts"}, filepath.Ext(source)) {
+				name = filepath.Base(source)
+				if source, err = c.readText("script", source, adf.MaxCodeSize); err != nil {
+					return err
+				}
+			}
+			ctx, release := untilSignal()
+			defer release()
+			result, err := r.Code(ctx, name, source, func(event runner.Event) {
+				if event.Kind == runner.QuestionEvent || event.Kind == runner.NoticeEvent {
+					c.show(ctx, r, event)
+				}
+			})
+			if c.stderr.block("", result.Output); err != nil {
+				return err
+			}
+			return c.stdout.encode(json.RawMessage(cmp.Or(result.JSON, "null")))
+		})),
+	})
+}

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"keyward/backend/agent"
+	"keyward/backend/fault"
+	"keyward/backend/runner"
+	"keyward/backend/secret"
+)
+
+func (c *cli) permitGroup() *cobra.Command {
+	var withdraw bool
+	var caps *pflag.FlagSet
+	var perRun, perDay int
+	granting := func(use, short, example string, grantOf func(args []string) agent.Grant) *cobra.Command {
+		return c.build(command{
+			use: use, short: short, example: example,
+			flags: func(flags *pflag.FlagSet) { flags.BoolVar(&withdraw, "withdraw", false, "take it away instead") },
+			run: c.changing(func(a *agent.Agent, args []string) error {
+				if withdraw {
+					return a.Withdraw(grantOf(args))
+				}
+				return a.Allow(grantOf(args))
+			}),
+		})
+	}
+	of := func(kind string) func([]string) agent.Grant {
+		return func(args []string) agent.Grant { return agent.Grant{Kind: kind, Value: args[0]} }
+	}
+	return group("permit", "What an agent may do when it runs", "keyward permit show scout.adf",
+		c.build(command{
+			use: "show FILE", short: "Show its model, mode, caps and grants, and what Keyward does not run", example: "keyward permit show scout.adf",
+			run: c.withAgent(c.running(c.showPermissions)),
+		}),
+		c.build(command{
+			use: "mode FILE read_only|default|approve_edits|auto", short: "Choose what waits for your approval", example: "keyward permit mode scout.adf approve_edits",
+			long: "\nread_only refuses all but reading. default asks for all but reading.\napprove_edits asks for changes. auto asks only for restricted and protected things.",
+			run:  c.changing(func(a *agent.Agent, args []string) error { return a.SetMode(args[0]) }),
+		}),
+		c.build(command{
+			use: "caps FILE", short: "Cap the tokens that its model may use", example: "keyward permit caps scout.adf --run 200000 --day 2000000",
+			flags: func(flags *pflag.FlagSet) {
+				caps = flags
+				flags.IntVar(&perRun, "run", 0, "`tokens` for one run; 0 for no cap")
+				flags.IntVar(&perDay, "day", 0, "`tokens` for one day; 0 for no cap")
+			},
+			run: c.changing(func(a *agent.Agent, _ []string) error {
+				switch now := a.Permissions(); {
+				case !caps.Changed("run") && !caps.Changed("day"):
+					return fault.New(fault.Usage, "give --run, --day or both")
+				case !caps.Changed("run"):
+					perRun = now.RunTokens
+				case !caps.Changed("day"):
+					perDay = now.DayTokens
+				}
+				return a.SetCaps(perRun, perDay)
+			}),
+		}),
+		granting("host FILE NAME URL", "Let a secret be sent to one host, as ${NAME} in a header", "keyward permit host scout.adf github_token api.github.com",
+			func(args []string) agent.Grant {
+				return agent.Grant{Kind: agent.HostGrant, Secret: args[0], Value: args[1]}
+			}),
+		granting("listener FILE URL", "Let it find and write to the agents at a listener, a local one too", "keyward permit listener scout.adf office:7295", of(agent.ListenerGrant)),
+		granting("tool FILE TOOL", "Let it use a tool unasked for the rest of the conversation", "keyward permit tool scout.adf fs_write --withdraw", of(agent.ToolGrant)),
+		granting("command FILE LINE", "Let an MCP server start with exactly this command line", "keyward permit command scout.adf 'uvx mcp-server-time'", of(agent.CommandGrant)),
+	)
+}
+
+func (c *cli) showPermissions(r *runner.Runner, _ []string) error {
+	overview, err := r.Overview()
+	if err != nil {
+		return err
+	}
+	return c.result(overview, func() {
+		capped := func(tokens int) string { return choose(tokens == 0, "no cap", strconv.Itoa(tokens)+" tokens") }
+		permissions := overview.Permissions
+		rows := [][]string{
+			{"Model", cmp.Or(overview.Problem, overview.Model+" at "+overview.Provider+", key from: "+overview.KeyFrom)}, {"Mode", permissions.Mode},
+			{"One run", capped(permissions.RunTokens)}, {"One day", capped(permissions.DayTokens)},
+		}
+		for _, grant := range permissions.Grants {
+			rows = append(rows, []string{"Allowed " + grant.Kind, strings.TrimSpace(grant.Secret + " " + grant.Value)})
+		}
+		for _, waiting := range overview.UnapprovedCommands {
+			rows = append(rows, []string{"Unapproved command", waiting})
+		}
+		c.stdout.table(rows)
+		c.stdout.list("It declares these, which Keyward does not run:", overview.NotRun)
+	})
+}
+
+func (c *cli) providerGroup() *cobra.Command {
+	var typed runner.Provider
+	var noKey bool
+	return group("provider", "Model providers that all your agents may use", "keyward provider list",
+		c.build(command{
+			use: "add ID", short: "Add or replace a provider", tooMany: valueIsNoArgument,
+			long:    "\nIts key comes from the terminal or stdin, and is kept in your key store.",
+			example: "keyward provider add anthropic --model MODEL\nkeyward provider add ollama --type openai-compatible --base-url http://localhost:11434/v1 --no-key",
+			flags: func(flags *pflag.FlagSet) {
+				flags.StringVar(&typed.Type, "type", "", "anthropic, openai, openrouter or openai-compatible, if the ID is not one of these")
+				flags.StringVar(&typed.BaseURL, "base-url", "", "its `URL`, for the last two types")
+				flags.StringVar(&typed.DefaultModel, "model", "", "the model for agents that name none")
+				flags.BoolVar(&noKey, "no-key", false, "it needs no key")
+			},
+			run: func(args []string) error {
+				typed.ID = args[0]
+				typed.Type = cmp.Or(typed.Type, choose(typed.BaseURL != "" && typed.ID != "openrouter", "openai-compatible", typed.ID))
+				return c.addProvider(typed, noKey)
+			},
+		}),
+		c.build(command{use: "list", short: "List them, without their keys", example: "keyward provider list", run: c.listProviders}),
+		c.build(command{
+			use: "rm ID", short: "Delete a provider and its key", example: "keyward provider rm ollama",
+			run: func(args []string) error {
+				install, err := c.home.Install()
+				if err != nil {
+					return err
+				}
+				return install.RemoveProvider(args[0])
+			},
+		}),
+		c.build(command{
+			use: "use FILE ID [MODEL]", short: "Choose an agent's provider and model", example: "keyward provider use scout.adf anthropic",
+			run: c.changing(func(a *agent.Agent, args []string) error { return a.SetModel(args[0], strings.Join(args[1:], "")) }),
+		}),
+	)
+}
+
+func (c *cli) addProvider(typed runner.Provider, noKey bool) (err error) {
+	if err := typed.Check(); err != nil {
+		return err
+	}
+	key := secret.Hide("")
+	if !noKey {
+		if key, err = c.readValue("the API key", false); err != nil {
+			return err
+		}
+	}
+	install, err := c.ensureInstall()
+	if err != nil {
+		return err
+	}
+	return runner.PutProvider(install, typed, key)
+}
+
+func (c *cli) listProviders([]string) error {
+	install, err := c.home.InstallIfAny()
+	if err != nil {
+		return err
+	}
+	providers := runner.Providers(install)
+	return c.result(providers, func() {
+		var rows [][]string
+		for _, listed := range providers {
+			rows = append(rows, []string{listed.ID, listed.Type, choose(listed.HasKey, "has a key", "no key"), listed.DefaultModel, listed.BaseURL})
+		}
+		if c.stdout.table(rows); len(rows) == 0 {
+			c.say("There are none. `keyward provider add` adds one.")
+		}
+	})
+}
