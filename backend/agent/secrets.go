@@ -2,6 +2,7 @@ package agent
 
 import (
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -126,6 +127,12 @@ func CleanValue(input []byte) (secret.Text, error) {
 		value = line
 	}
 	return secret.Hide(value), nil
+}
+
+// IsPadded reports whether one line comes with what a careless copy picks up, and a provider then refuses.
+func IsPadded(value secret.Text) bool {
+	core := strings.TrimFunc(value.Reveal(), func(r rune) bool { return unicode.IsSpace(r) || text.Unsafe(r) })
+	return core != value.Reveal() && !strings.ContainsAny(core, "\r\n")
 }
 
 // SetSecret adds or replaces a secret with exactly this value. Code cannot read a new one.

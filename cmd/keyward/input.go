@@ -200,14 +200,8 @@ func (c *cli) readValue(name string, raw bool) (secret.Text, error) {
 		return secret.Hide(string(input)), err
 	}
 	value, err := agent.CleanValue(input)
-	if err == nil && isPadded(value.Reveal()) {
+	if err == nil && agent.IsPadded(value) {
 		c.warn("the value has spaces, blank lines or invisible characters around it, and they count as part of it")
 	}
 	return value, err
-}
-
-// isPadded reports whether one line comes with what a careless copy picks up, and a provider then refuses.
-func isPadded(value string) bool {
-	core := strings.TrimFunc(value, func(r rune) bool { return unicode.IsSpace(r) || text.Unsafe(r) })
-	return core != value && !strings.ContainsAny(core, "\r\n")
 }
