@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
 	"keyward/backend/runner/provider"
@@ -69,8 +70,14 @@ func (r *Runner) resolve(state *custody.State) (*provider.Resolved, error) {
 		entries = append(entries, stored.entry())
 	}
 	resolved, err := provider.Resolve(state.Config, own, entries, func(id string) (secret.Text, error) { return state.Install.ProviderKey(id) })
-	if err == nil {
-		resolved.Transport, resolved.StallTimeout = r.ModelTransport, r.StallTimeout
+	switch {
+	case err != nil:
+		return nil, err
+	case resolved.KeyLocked && state.Keys.Credentials == nil && !state.Locked():
+		return nil, state.ClosedError()
+	case resolved.KeyLocked:
+		return nil, fault.New(fault.Locked, "the agent's key for its provider does not open").WithHint("Set that secret again.")
 	}
-	return resolved, err
+	resolved.Transport, resolved.StallTimeout = r.ModelTransport, r.StallTimeout
+	return resolved, nil
 }

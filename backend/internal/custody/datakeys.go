@@ -199,7 +199,7 @@ func (s *State) ClosedError() error {
 		return s.needLockPassword()
 	case s.EnvelopeState(envelope.Credentials) == envelope.Locked:
 		return fault.New(fault.Locked, "the secrets of %s are still locked with the share password", s.FileName()).
-			WithHint("Enter it in the agent's Identity tab, or with `keyward unlock`.")
+			WithHint("Enter it on the agent's page, or with `keyward unlock`.")
 	case s.NeedsLockPassword():
 		return s.needLockPassword()
 	default:

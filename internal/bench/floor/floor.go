@@ -83,3 +83,19 @@ func Each(folder string, visit func(path string)) {
 		visit(filepath.Join(folder, entry.Name()))
 	}
 }
+
+// StoreMessages checks two signatures and makes one durable commit for each message, in this process.
+func StoreMessages(path string, bodies []string) {
+	db := Must(sql.Open("sqlite", "file:"+path+"?mode=rw&_synchronous=FULL"))
+	defer func() { Check(db.Close()) }()
+	insert := Must(db.Prepare(`INSERT INTO adf_inbox (id, message_id, "from", content, received_at) VALUES (?1, ?1, 'sender', ?2, 0)`))
+	defer func() { Check(insert.Close()) }()
+	public, private, err := ed25519.GenerateKey(nil)
+	Check(err)
+	signature := ed25519.Sign(private, []byte(bodies[0]))
+	for _, body := range bodies {
+		if ed25519.Verify(public, []byte(bodies[0]), signature) && ed25519.Verify(public, []byte(bodies[0]), signature) {
+			Must(insert.Exec(rand.Text(), body))
+		}
+	}
+}
