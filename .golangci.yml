@@ -22,6 +22,7 @@ linters:
     staticcheck:
       dot-import-whitelist:
         - keyward/internal/testkit
+        - keyward/internal/bench/floor
   exclusions:
     presets:
       # Unchecked errors from Close, Flush, Remove and printing.

@@ -72,7 +72,7 @@ stress:
 fuzz:
 	scripts/fuzz '$(FUZZTIME)'
 
-bench:
+bench: setup-test frontend
 	go run ./internal/bench
 
 install: build

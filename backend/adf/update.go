@@ -67,9 +67,9 @@ func Update(path string, change func(*Tx) error) (Outcome, error) {
 		outcome, err = updateOnce(path, false, 10*time.Second, change)
 	}
 	if errors.Is(err, errNotAlone) {
-		// The other program may only be passing through.
-		for range 25 {
-			time.Sleep(20 * time.Millisecond)
+		// The other program may only be passing through, or be a daemon, which lets go twice a second.
+		for start := time.Now(); time.Since(start) < 2500*time.Millisecond; {
+			time.Sleep(2 * time.Millisecond)
 			if outcome, err = updateOnce(path, true, 0, change); sqliteCode(err) != sqlite3.SQLITE_BUSY {
 				return outcome, explain(path, err)
 			}

@@ -220,10 +220,19 @@ func (tx *Tx) writeCertificates() error {
 	}
 	// Edits only remove certificates and append new ones.
 	added := tx.Certificates
+	var removed []*jsonv.Value
 	for _, old := range tx.before.certificates {
 		if len(added) > 0 && added[0] == old {
 			added = added[1:]
-		} else if err := tx.exec(`DELETE FROM adf_attestations WHERE raw_json = ?`, old); err != nil {
+		} else {
+			removed = append(removed, jsonv.NewString(old))
+		}
+	}
+	if len(removed) > 0 {
+		err := tx.reader.conn.unlimited(func() error {
+			return tx.exec(`DELETE FROM adf_attestations WHERE raw_json IN (SELECT value FROM json_each(?))`, jsonv.NewArray(removed...).JSON())
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -65,7 +65,10 @@ func Accept(install *profile.Install, path string, options Options) (Result, err
 		newLock = envelope.RenewLockKey(options.LockPassword, install.Profile.Cost)
 	}
 	return approve(state, options, func(e *custody.Edit, adopted bool) error {
-		unproven, vouched := !e.Yours(), e.KeysVouched()
+		unproven, vouched, owedNewDID, did := !e.Yours(), e.KeysVouched(), e.OwesNewDID(), e.DID
+		if options.KeepKey {
+			e.ForgetLostPasswords()
+		}
 		var err error
 		switch {
 		case newLock != nil:
@@ -95,7 +98,10 @@ func Accept(install *profile.Install, path string, options Options) (Result, err
 			}
 		}
 		e.Log("accepted", "", "Accepted the agent after review")
-		return e.CatchUp()
+		if err := e.CatchUp(); err != nil || !owedNewDID || e.DID != did {
+			return err
+		}
+		return e.NewDIDAfterLeak()
 	})
 }
 
@@ -123,8 +129,11 @@ func Claim(install *profile.Install, path string, options Options) (Result, erro
 	}
 	return approve(state, options, func(e *custody.Edit, _ bool) error {
 		former := e.DID
-		// The owner's own lock stays. Anyone else's password must stop working.
-		if !e.Locked() || !e.Yours() {
+		// Only a lock that the owner's receipt names stays. Anyone else's password must stop working.
+		if !e.Locked() || !e.KeysVouched() || e.KeysBroken {
+			if e.Locked() {
+				e.Note("Its lock was removed, since nothing shows that you set it. You can set your own.")
+			}
 			e.DropSigningKey()
 			if err := e.RenewKeys(); err != nil {
 				return err

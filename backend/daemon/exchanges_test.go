@@ -33,7 +33,8 @@ func call(t *testing.T, method, url, body string, headers ...string) (int, strin
 			request.Host = headers[i+1]
 		}
 	}
-	response := Must(mesh.OwnersClient().Do(request))
+	response, err := mesh.OwnersClient().Do(request)
+	OK(t, err)
 	defer func() { _ = response.Body.Close() }()
 	return response.StatusCode, string(Must(io.ReadAll(response.Body)))
 }

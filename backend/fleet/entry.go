@@ -115,5 +115,15 @@ func isUnreached(state *custody.State) bool {
 		return state.Unreached()
 	}
 	_, former := state.Install.FormerOwner(state.Owner)
-	return former && state.OwnerVerified
+	return (former && state.OwnerVerified) || sharedToFormer(state) != ""
+}
+
+// sharedToFormer is the replaced identity to whose contact card a copy was sent that is not claimed yet.
+func sharedToFormer(state *custody.State) identity.DID {
+	for _, former := range state.Install.Former {
+		if _, sealed := state.Envelopes[envelope.Credentials].Find(envelope.OwnerSlot, string(former.DID)); sealed && !state.Yours() {
+			return former.DID
+		}
+	}
+	return ""
 }

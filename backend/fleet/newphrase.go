@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
+	"keyward/backend/receipt"
 )
 
 // ImportPreview is what to show before a phrase is imported. A mistyped phrase
@@ -156,7 +158,7 @@ func (f *Fleet) Unreached(ctx context.Context) ([]Unreached, error) {
 		if err := state.Unlock(nil); err != nil || !isUnreached(state) {
 			return reading{did: state.DID, err: err}
 		}
-		return reading{did: state.DID, unreached: []Unreached{{state.Path, nameOf(state), state.Owner, whyUnreached(state), state.SecretNames(nil)}}}
+		return reading{did: state.DID, unreached: []Unreached{{state.Path, nameOf(state), cmp.Or(sharedToFormer(state), state.Owner), whyUnreached(state), state.SecretNames(nil)}}}
 	})
 	if err != nil {
 		return nil, err
@@ -170,7 +172,7 @@ func (f *Fleet) Unreached(ctx context.Context) ([]Unreached, error) {
 	}
 	all, err := f.profile.AllKnown()
 	for _, known := range all {
-		if known.OwnerDID != install.OwnerDID && !present[known.DID] && len(known.Paths) > 0 {
+		if !present[known.DID] && len(known.Paths) > 0 && (known.OwnerDID != install.OwnerDID || heldByRevoked(install, known)) {
 			unreached = append(unreached, Unreached{
 				known.Paths[len(known.Paths)-1], known.Name, known.OwnerDID, "Its file is not there now. Open it once, wherever it is.", []string{},
 			})
@@ -178,6 +180,11 @@ func (f *Fleet) Unreached(ctx context.Context) ([]Unreached, error) {
 	}
 	slices.SortFunc(unreached, func(a, b Unreached) int { return strings.Compare(a.Path, b.Path) })
 	return unreached, err
+}
+
+func heldByRevoked(install *profile.Install, known profile.Known) bool {
+	last, err := receipt.Parse(known.Receipt)
+	return err == nil && slices.ContainsFunc(last.Holders, func(holder string) bool { return install.Settings.Daemons[holder].Revoked })
 }
 
 func whyUnreached(state *custody.State) string {

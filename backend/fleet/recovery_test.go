@@ -40,7 +40,7 @@ func TestAgentsFollowAnImportedPhrase(t *testing.T) {
 	away := filepath.Join(t.TempDir(), "away.adf")
 	OK(t, os.Rename(o.Create(t, o.at("away.adf"), "api", "value").Path(), away))
 
-	handover := Must(o.Fleet.Import(t.Context(), phrase, profile.ImportOptions{}))
+	handover := Must(o.Import(t.Context(), phrase, profile.ImportOptions{}))
 	if !opensWith(t, phrase, o.at("here.adf")) || opensWith(t, old, o.at("here.adf")) || o.Open(t, o.at("here.adf")).DID() != did || len(handover.Unreached) != 2 {
 		t.Fatalf("%+v", handover)
 	}
@@ -84,7 +84,7 @@ func TestRotationShutsOutAStolenComputer(t *testing.T) {
 		thief.Open(t, o.at("a.adf"))
 		before, loot := ADFCheck(t, o.at("a.adf"), "--phrase", leaked.Text().Reveal()), Copy(t, o.at("a.adf"), filepath.Join(t.TempDir(), "loot.adf"))
 
-		handover := Must(o.Fleet.Rotate(t.Context(), newDIDs))
+		handover := Must(o.Rotate(t.Context(), newDIDs))
 		after := ADFCheck(t, o.at("a.adf"), "--phrase", o.Phrase().Text().Reveal())
 		if !opensWith(t, o.Phrase(), o.at("a.adf")) || (after.DID != string(did)) != newDIDs || o.Me().RuntimeDID == runtime || o.Me().BackedUp ||
 			after.DataKeys["env:identity"] == before.DataKeys["env:identity"] || after.DataKeys["env:credentials"] == before.DataKeys["env:credentials"] ||

@@ -30,8 +30,8 @@ func (f *Fleet) Watch(ctx context.Context, changed func()) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-watcher.Errors: // events were lost
-			matters = true
+		case lost := <-watcher.Errors: // such as an overflow of events
+			matters = lost != nil
 		case event := <-watcher.Events:
 			matters = f.matters(event)
 		case <-next.C:

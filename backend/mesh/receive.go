@@ -176,7 +176,7 @@ func (a *Agent) Verify(ctx context.Context, body []byte, at time.Time) (Verdict,
 		return Verdict{Status: rejection.Status, Error: &rejection.Text}, nil
 	}
 	if err != nil {
-		return Verdict{Status: http.StatusServiceUnavailable, Error: new(err.Error())}, nil
+		return Verdict{Status: http.StatusServiceUnavailable, Error: new(err.Error())}, nil //nolint:nilerr // a filter that fails is a verdict too
 	}
 	meta, err := jsonv.Parse(row.Meta)
 	return Verdict{Status: http.StatusAccepted, From: row.From, Content: row.Content, Meta: meta}, err

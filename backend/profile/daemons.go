@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
@@ -16,6 +17,8 @@ type DaemonRecord struct {
 	Name string `json:"name,omitempty"`
 	// Revoked asks for a new data key in every agent that the daemon could open.
 	Revoked bool `json:"revoked,omitempty"`
+	// Since is when the owner last trusted or revoked it here, in Unix nanoseconds.
+	Since int64 `json:"since,omitempty,string"`
 }
 
 // ParseDaemonKey reads a daemon's public key, as `keyward daemons key` prints it.
@@ -62,13 +65,13 @@ func (i *Install) RecordDaemons() error {
 	return i.Profile.UpdateSettings(func(settings *Settings) error {
 		keys, err := settings.DaemonKeys()
 		for _, key := range keys {
-			settings.recordDaemon(key, "", false)
+			settings.recordDaemon(key, "", false, settings.Daemons[envelope.DaemonLabel(key)].Since)
 		}
 		return err
 	})
 }
 
-func (s *Settings) recordDaemon(key identity.Recipient, name string, revoked bool) {
+func (s *Settings) recordDaemon(key identity.Recipient, name string, revoked bool, since int64) {
 	if s.Daemons == nil {
 		s.Daemons = map[string]DaemonRecord{}
 	}
@@ -76,7 +79,7 @@ func (s *Settings) recordDaemon(key identity.Recipient, name string, revoked boo
 	if name == "" {
 		name = s.Daemons[label].Name
 	}
-	s.Daemons[label] = DaemonRecord{Key: key.String(), Name: name, Revoked: revoked}
+	s.Daemons[label] = DaemonRecord{Key: key.String(), Name: name, Revoked: revoked, Since: since}
 }
 
 // TrustDaemon lets a daemon open the credentials of every agent, as each is next opened.
@@ -86,7 +89,7 @@ func (p *Profile) TrustDaemon(key identity.Recipient, name string) error {
 	}
 	return p.UpdateSettings(func(settings *Settings) error {
 		settings.TrustedDaemons = append(slices.DeleteFunc(settings.TrustedDaemons, sameKey(key)), key.String())
-		settings.recordDaemon(key, name, false)
+		settings.recordDaemon(key, name, false, time.Now().UnixNano())
 		return nil
 	})
 }
@@ -96,7 +99,7 @@ func (p *Profile) TrustDaemon(key identity.Recipient, name string) error {
 func (p *Profile) RevokeDaemon(key identity.Recipient, keepKeys bool) error {
 	return p.UpdateSettings(func(settings *Settings) error {
 		settings.TrustedDaemons = slices.DeleteFunc(settings.TrustedDaemons, sameKey(key))
-		settings.recordDaemon(key, "", !keepKeys)
+		settings.recordDaemon(key, "", !keepKeys, time.Now().UnixNano())
 		return nil
 	})
 }

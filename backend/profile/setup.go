@@ -54,7 +54,7 @@ func (i *Identity) become(items *itemWriter, phrase identity.Phrase, runtime *Ru
 // ImportOptions are the unusual choices of an import.
 type ImportOptions struct {
 	// KeyStore is where the keys are to live. It is the way out of a store that
-	// is lost: what cannot be read from the old one is left there.
+	// is lost: keys that can be made again are left there.
 	KeyStore keystore.Kind
 	// Runtime are keys for this install, in place of random ones.
 	Runtime *Runtime
@@ -73,7 +73,7 @@ func (p *Profile) Import(phrase identity.Phrase, options ImportOptions) error {
 			}
 			settings.Identity = &Identity{KeyStore: choice}
 		} else if options.KeyStore != "" {
-			if err := settings.Identity.move(items, options.KeyStore, true); err != nil {
+			if err := settings.Identity.move(items, options.KeyStore, did); err != nil {
 				return err
 			}
 		}
@@ -181,11 +181,12 @@ func (p *Profile) MoveKeys(to keystore.Kind) error {
 		return err
 	}
 	return p.changeIdentity(func(settings *Settings, items *itemWriter) error {
-		return settings.Identity.move(items, to, false)
+		return settings.Identity.move(items, to, "")
 	})
 }
 
-func (i *Identity) move(items *itemWriter, to keystore.Kind, leaveUnreadable bool) error {
+// move may leave behind what cannot be read only during an import, and then never a phrase other than the one imported.
+func (i *Identity) move(items *itemWriter, to keystore.Kind, imported identity.DID) error {
 	choice, err := items.profile.Host.Choose(to)
 	if err != nil {
 		return err
@@ -194,13 +195,16 @@ func (i *Identity) move(items *itemWriter, to keystore.Kind, leaveUnreadable boo
 		role      string
 		item      *string
 		essential bool
+		// owner is set for a phrase.
+		owner identity.DID
 	}
-	places := []place{{"phrase", &i.PhraseItem, true}, {"runtime", &i.RuntimeItem, true}}
+	places := []place{{"phrase", &i.PhraseItem, true, i.OwnerDID}, {"runtime", &i.RuntimeItem, true, ""}}
 	for at := range i.Former {
-		places = append(places, place{"phrase", &i.Former[at].PhraseItem, false}, place{"runtime", &i.Former[at].RuntimeItem, false})
+		former := &i.Former[at]
+		places = append(places, place{"phrase", &former.PhraseItem, false, former.DID}, place{"runtime", &former.RuntimeItem, false, ""})
 	}
 	for at := range i.Providers {
-		places = append(places, place{"provider", &i.Providers[at].KeyItem, false})
+		places = append(places, place{"provider", &i.Providers[at].KeyItem, false, ""})
 	}
 	for _, place := range places {
 		if *place.item == "" {
@@ -213,8 +217,11 @@ func (i *Identity) move(items *itemWriter, to keystore.Kind, leaveUnreadable boo
 			if *place.item, err = items.put(choice, place.role, value); err != nil {
 				return err
 			}
-		case leaveUnreadable || (!place.essential && fault.Is(err, fault.KeyMissing)):
+		case fault.Is(err, fault.KeyMissing) && (imported != "" || !place.essential), imported != "" && (place.owner == "" || place.owner == imported):
 			*place.item = ""
+		case imported != "":
+			return fault.From(err).WithHint("It holds the phrase of %s, which agents may still need, so nothing was changed. "+
+				"Unlock it; or, if it is lost for good, move settings.json away and import again.", place.owner)
 		default:
 			return err
 		}

@@ -37,6 +37,8 @@ type Receipt struct {
 	Guests []string `json:"guest_slots,omitempty"`
 	// Holders are the guests that have had the current credentials key, even if their slot is gone.
 	Holders []string `json:"key_holders,omitempty"`
+	// Revoked says when each daemon was shut out, in Unix nanoseconds, so that no other computer lets it back in.
+	Revoked map[string]int64 `json:"revoked_daemons,omitempty"`
 	// Wraps are digests of the owner and daemon slots that Keyward made, and so knows to open.
 	Wraps []string `json:"wraps,omitempty"`
 	// Sealed has a digest of each sealed value by name, and an empty one for a plain value.

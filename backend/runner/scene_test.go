@@ -85,7 +85,7 @@ func (s *scene) chat(turns ...model.Turn) (runner.Outcome, error) {
 	s.mu.Lock()
 	s.script, s.questions, s.events = turns, nil, nil
 	s.mu.Unlock()
-	return s.Chat(s.T.Context(), "go on", s.watch)
+	return s.Chat(s.Context(), "go on", s.watch)
 }
 
 // use has the model call one tool, and returns what the model is then told.
@@ -117,7 +117,7 @@ func (s *scene) refused(tool, arguments, words string) {
 func (s *scene) code(source string) string {
 	s.Helper()
 	s.questions = nil
-	result, err := s.Code(s.T.Context(), "test.js", `try {`+source+`} catch (error) { return error.code }`, s.watch)
+	result, err := s.Code(s.Context(), "test.js", `try {`+source+`} catch (error) { return error.code }`, s.watch)
 	OK(s.T, err)
 	return strings.Trim(result.JSON, `"`)
 }

@@ -119,10 +119,10 @@ func (c *cli) listDaemons([]string) error {
 
 // keyOrFile is the argument itself, unless it names a file.
 func (c *cli) keyOrFile(argument string) (string, error) {
-	if info, err := os.Stat(argument); argument != stdinPath && (err != nil || info.IsDir()) {
-		return argument, nil
+	if info, err := os.Stat(argument); argument == stdinPath || (err == nil && !info.IsDir()) {
+		return c.readText("daemon's public key", argument, maxSmallFile)
 	}
-	return c.readText("daemon's public key", argument, maxSmallFile)
+	return argument, nil
 }
 
 func (c *cli) trustDaemon(argument, name string) error {
@@ -168,7 +168,7 @@ func (c *cli) daemonsChanged(handover fleet.Handover, err error) error {
 	if err != nil {
 		return err
 	}
-	c.say("Updated %s. Any that the daemon has a copy of must be copied to it again.", text.Count(len(handover.Updated), "agent"))
+	c.say("Updated %s. Any that the daemon has a copy of must be brought to it again: use rsync, or stop it first.", text.Count(len(handover.Updated), "agent"))
 	c.tellAll(handover.Updated, handover.Problems)
 	if len(handover.Unreached) > 0 {
 		c.say("Not reached yet, so still under their old keys:")

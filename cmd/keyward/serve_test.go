@@ -116,7 +116,8 @@ func (s *served) call(method, path, body string, headers ...string) string {
 	if len(headers) > 0 {
 		request.Header.Set(headers[0], headers[1])
 	}
-	response := Must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	OK(s, err)
 	defer func() { _ = response.Body.Close() }()
 	return string(Must(io.ReadAll(response.Body)))
 }

@@ -61,7 +61,8 @@ func deliver(address string, to identity.DID, bodies []string) {
 			answers := bufio.NewReader(connection)
 			for i := first; i < len(bodies); i += senders {
 				Must(fmt.Fprintf(connection, "POST /agents/%s/inbox HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", to, address, len(bodies[i]), bodies[i]))
-				answer := Must(http.ReadResponse(answers, nil))
+				answer, err := http.ReadResponse(answers, nil)
+				Check(err)
 				Must(io.Copy(io.Discard, answer.Body))
 				Check(answer.Body.Close())
 				require(answer.StatusCode == http.StatusAccepted, "get its message accepted")

@@ -8,7 +8,6 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/envelope"
-	"keyward/backend/identity"
 	"keyward/backend/text"
 )
 
@@ -23,8 +22,10 @@ type dues struct {
 	rewrap  bool
 	daemons bool
 	// loose are secrets that another program stored unprotected.
-	loose  bool
-	untidy bool
+	loose bool
+	// unpinned: secrets were stored that the receipt does not yet tie to their names.
+	unpinned bool
+	untidy   bool
 }
 
 // Pending reports whether CatchUp has anything to do.
@@ -50,6 +51,7 @@ func (s *State) dues(wraps, holders []string) dues {
 		due.rewrap = due.rewrap || !found || !slices.Contains(wraps, wrapDigest(name, slot))
 	}
 	due.loose = slices.ContainsFunc(s.Rows, s.isLoose)
+	due.unpinned = s.Approval != nil && !maps.Equal(s.Approval.Sealed, s.sealedDigests())
 	return due
 }
 
@@ -59,14 +61,22 @@ func (s *State) isLoose(row adf.Row) bool {
 
 // holderLostAccess also sees a slot that another program removed without changing the key.
 func (s *State) holderLostAccess(holders []string) bool {
-	trusted, _ := s.Install.Settings.DaemonKeys() // a bad list is reported on writing
+	trusted, _ := s.daemonKeys() // a bad list is reported on writing
 	return slices.ContainsFunc(holders, func(holder string) bool {
-		if strings.HasPrefix(holder, passwordGuest) {
-			return !s.Envelopes[envelope.Credentials].HasPassword()
-		}
 		_, isTrusted := trusted[holder]
-		return s.Install.Settings.Daemons[holder].Revoked && !isTrusted
+		return s.isLostPassword(holder) || (s.Install.Settings.Daemons[holder].Revoked && !isTrusted)
 	})
+}
+
+func (s *State) isLostPassword(holder string) bool {
+	return strings.HasPrefix(holder, passwordGuest) && !slices.Contains(s.guests(), holder)
+}
+
+// ForgetLostPasswords is for an owner who keeps a data key although another program has changed its share password.
+func (e *Edit) ForgetLostPasswords() {
+	if e.Envelopes[envelope.Credentials].HasPassword() {
+		e.previous.Holders = slices.DeleteFunc(slices.Clone(e.previous.Holders), e.isLostPassword)
+	}
 }
 
 // CatchUp does the upkeep that is due. Every change to an accepted file starts with it.
@@ -98,8 +108,7 @@ func (e *Edit) CatchUp() error {
 	}
 	switch {
 	case due.newDID:
-		e.Log("rekeyed", string(e.DID), "Gave the agent a new identity, because your phrase was replaced")
-		return e.NewDID()
+		return e.NewDIDAfterLeak()
 	case due.reattest:
 		e.Log("owner_changed", string(e.Install.OwnerDID), "Moved the agent to your new identity")
 		return e.Attest()
@@ -107,6 +116,12 @@ func (e *Edit) CatchUp() error {
 		return e.attestOperator(time.Now())
 	}
 	return nil
+}
+
+// NewDIDAfterLeak is NewDID as a rotation asked for it.
+func (e *Edit) NewDIDAfterLeak() error {
+	e.Log("rekeyed", string(e.DID), "Gave the agent a new identity, because your phrase was replaced")
+	return e.NewDID()
 }
 
 // RenewAfterLoss is RenewKeys for when someone has lost access, who may have seen the secrets.
@@ -120,65 +135,4 @@ func (e *Edit) RenewAfterLoss() error {
 	// Another program may have removed the slot, and left it in a free page.
 	e.Tx.Scrub()
 	return e.RenewKeys()
-}
-
-// daemonDifference lists the daemon slots to remove and to make. Only keys that
-// this install has trusted are removed, so two computers do not undo each other.
-func (s *State) daemonDifference(wraps []string) (stale []string, missing map[string]identity.Recipient) {
-	missing, err := s.Install.Settings.DaemonKeys()
-	if err != nil {
-		return nil, nil // reported by the commands that write the list, and by any new data key
-	}
-	trusted := maps.Clone(missing)
-	for _, slot := range s.Envelopes[envelope.Credentials].Select(envelope.Slot.IsDaemon) {
-		_, isTrusted := trusted[slot.Label()]
-		if _, wasTrusted := s.Install.Settings.Daemons[slot.Label()]; wasTrusted && !isTrusted {
-			stale = append(stale, slot.Label())
-		}
-		if slices.Contains(wraps, wrapDigest(envelope.Credentials, slot)) {
-			delete(missing, slot.Label())
-		}
-	}
-	return stale, missing
-}
-
-func (e *Edit) reconcileDaemons(keyIsNew bool) error {
-	if e.Keys.Credentials == nil {
-		return nil
-	}
-	wraps := e.previous.Wraps
-	if keyIsNew {
-		wraps = nil
-	}
-	stale, missing := e.daemonDifference(wraps)
-	e.removeSlots(envelope.Credentials, func(slot envelope.Slot) bool { return slot.IsDaemon() && slices.Contains(stale, slot.Label()) })
-	if len(missing) == 0 {
-		return nil
-	}
-	if err := e.Install.RecordDaemons(); err != nil {
-		return err
-	}
-	for _, label := range slices.Sorted(maps.Keys(missing)) {
-		if _, had := e.Envelopes[envelope.Credentials].Find(envelope.RuntimeSlot, label); !had {
-			e.logDaemonSlot("added", label)
-		}
-		if err := e.wrapVouched(envelope.Credentials, envelope.RuntimeSlot, label, missing[label]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (e *Edit) removeSlots(name envelope.Name, match func(envelope.Slot) bool) {
-	for _, slot := range e.Envelopes[name].Select(match) {
-		if slot.IsDaemon() {
-			e.logDaemonSlot("removed", slot.Label())
-		}
-	}
-	e.Envelopes[name].Remove(match)
-}
-
-// logDaemonSlot writes the row that ADF Studio does.
-func (e *Edit) logDaemonSlot(verb, label string) {
-	e.Tx.Log(adf.LogEntry{Origin: "identity", Event: "daemon_slot", Message: "Trusted-daemon credentials slot " + verb + ": " + label})
 }

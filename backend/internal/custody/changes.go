@@ -30,7 +30,9 @@ func (s *State) RequireReviewed() error {
 		return nil
 	}
 	reason, verb := "has not been reviewed", "accept"
-	if len(s.Changes) > 0 {
+	if s.Scenario == Unclaimed {
+		reason = "has no identity, and has not been reviewed"
+	} else if len(s.Changes) > 0 {
 		reason = "has changed since you approved it"
 	}
 	if s.NeedsClaim() {
@@ -71,6 +73,12 @@ func (s *State) leaked() (leaked, newDID bool) {
 	if s.Approval != nil && s.Approval.Owner != s.Install.OwnerDID {
 		owner = s.Approval.Owner
 	}
+	// Another computer, which was not told of the leak, may have moved it to the new phrase under the same keys.
+	if owner == s.Install.OwnerDID && s.Approval != nil && s.Known != nil && s.Known.OwnerDID != owner {
+		if seen, err := receipt.Parse(s.Known.Receipt); err == nil && seen.Keys == s.Approval.Keys {
+			owner = s.Known.OwnerDID
+		}
+	}
 	former, _ := s.Install.FormerOwner(owner)
 	return former.Leaked, former.Leaked && former.NewAgentDIDs
 }
@@ -84,10 +92,16 @@ func (s *State) KeysLeaked() bool {
 	return leaked
 }
 
+// OwesNewDID reports whether a rotation asked for a new identity that the agent has yet to get.
+func (s *State) OwesNewDID() bool {
+	_, newDID := s.leaked()
+	return newDID
+}
+
 // KeysVouched reports whether the owner's latest approval names the keys in use.
 func (s *State) KeysVouched() bool {
 	latest := s.latest()
-	return s.Yours() && latest != nil && !s.KeysLeaked() && !s.keysDiffer(latest)
+	return s.Yours() && latest != nil && !s.KeysLeaked() && !s.keysDiffer(latest) && !slices.ContainsFunc(latest.Holders, s.isLostPassword)
 }
 
 func (s *State) keysDiffer(approved *receipt.Receipt) bool {
@@ -120,7 +134,7 @@ func (s *State) findChanges() error {
 	switch {
 	case !s.Yours():
 		s.change(reach.High, "No longer proves that you own it")
-	case s.Approval == nil && s.KeysLeaked():
+	case s.Approval == nil && s.Receipt != nil && s.Owner != s.Install.OwnerDID:
 		s.change(reach.High, "Was approved with the phrase that you replaced, and not on this computer")
 	case s.keysDiffer(approved):
 		s.change(reach.High, "Its secrets are sealed under a different key than the one that you approved")
@@ -186,7 +200,7 @@ func (s *State) ownSlot(slot envelope.Slot) bool {
 }
 
 func (s *State) findNewGuests(approved *receipt.Receipt) {
-	trusted, _ := s.Install.Settings.DaemonKeys() // a bad list trusts nobody here, and is reported on writing
+	trusted, _ := s.daemonKeys() // a bad list trusts nobody here, and is reported on writing
 	for _, guest := range s.guests() {
 		_, isTrusted := trusted[guest]
 		switch {
@@ -206,7 +220,7 @@ func (s *State) findNewGuests(approved *receipt.Receipt) {
 func (s *State) sealedDigests() map[string]string {
 	digests := map[string]string{}
 	for _, row := range s.Rows {
-		if IsSecret(row.Purpose) || row.Purpose == privateKeyRow {
+		if IsSecret(row.Purpose) || row.Purpose == privateKeyRow || !IsPlain(row) {
 			digests[row.Purpose] = digestOf(row)
 		}
 	}
@@ -238,11 +252,16 @@ func digestOf(row adf.Row) string {
 // findMovedValues makes up for the format, which does not bind a value to its name.
 func (s *State) findMovedValues(approved *receipt.Receipt) {
 	var formerName map[string]string
-	for _, row := range s.Secrets() {
+	unpinned := map[string]string{}
+	for _, row := range s.Rows {
 		digest := digestOf(row)
 		if digest == "" || digest == approved.Sealed[row.Purpose] {
 			continue
 		}
+		if twin, copied := unpinned[digest]; copied {
+			s.change(reach.High, "One sealed value stands under both %s and %s", twin, row.Purpose)
+		}
+		unpinned[digest] = row.Purpose
 		if formerName == nil {
 			formerName = map[string]string{}
 			for name, digest := range approved.Sealed {

@@ -29,6 +29,17 @@ func (e *Edit) RenewIdentityKey() error {
 	return e.renew(envelope.Identity)
 }
 
+// retireOldComputers keeps short-lived installs from filling the envelopes. One that returns comes back through the phrase.
+func (e *Edit) retireOldComputers() {
+	const kept = 32
+	others := e.Envelopes[envelope.Identity].Select(func(slot envelope.Slot) bool { return e.HolderOf(slot) == OtherComputer })
+	for _, old := range others[:max(len(others)-kept, 0)] {
+		for _, descriptor := range e.Envelopes {
+			descriptor.Remove(func(slot envelope.Slot) bool { return slot.Is(envelope.RuntimeSlot, old.Label()) })
+		}
+	}
+}
+
 // AddMissingEnvelopes makes those that the file lacks, and keeps the keys of the others.
 func (e *Edit) AddMissingEnvelopes() error {
 	missing := slices.DeleteFunc(envelope.Names(), func(name envelope.Name) bool { return e.Envelopes[name] != nil })
@@ -42,7 +53,7 @@ func (e *Edit) renew(names ...envelope.Name) error {
 	if err := e.Tx.RequireAlone(); err != nil {
 		return err
 	}
-	trusted, err := e.Install.Settings.DaemonKeys()
+	trusted, err := e.daemonKeys()
 	if err != nil {
 		return err
 	}
@@ -77,7 +88,7 @@ func (s *State) Losses() (password bool, others []string) {
 	if s.Install == nil || s.Keys.Credentials == nil {
 		return false, nil
 	}
-	trusted, _ := s.Install.Settings.DaemonKeys() // a bad list is reported on writing
+	trusted, _ := s.daemonKeys() // a bad list is reported on writing
 	for _, slot := range s.Envelopes[envelope.Credentials].Slots() {
 		switch {
 		case slot.IsPassword():
@@ -167,10 +178,10 @@ func (e *Edit) reseal(old Keyring) {
 		if describesKeys(row.Purpose) || (row.Algorithm == e.homeOf(row.Purpose) && old.sameKey(e.Keys, row.Algorithm)) {
 			continue
 		}
-		if value, opens := old.Open(row); opens {
-			e.seal(row.Purpose, value)
-		} else if row.Purpose == publicKeyRow {
+		if row.Purpose == publicKeyRow { // from the DID, since anything could have been put in its place
 			e.putPublicKey()
+		} else if value, opens := old.Open(row); opens {
+			e.seal(row.Purpose, value)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/envelope"
+	"keyward/backend/fault"
 	"keyward/backend/profile"
 	"keyward/backend/reach"
 	"keyward/backend/receipt"
@@ -143,8 +144,13 @@ func (e *Edit) LeaveWithoutReceipt() { e.noReceipt = true }
 func (e *Edit) ApproveInstructions() { e.previous.Instructions = e.instructionsDigest() }
 
 func (e *Edit) finish() error {
+	e.retireOldComputers()
 	for _, name := range envelope.Names() {
 		if descriptor := e.Envelopes[name]; descriptor != nil {
+			// What is past a limit would be refused at the next reading, on every computer.
+			if _, err := envelope.ParseDescriptor(name, descriptor.Marshal()); err != nil {
+				return fault.New(fault.Refused, "nothing was changed, since afterwards %w", err).WithHint("Revoke the daemons that you no longer use.")
+			}
 			e.seal(envelopePrefix+string(name), descriptor.Marshal())
 		} else {
 			e.DeleteRow(envelopePrefix + string(name))
@@ -175,6 +181,7 @@ func (e *Edit) nextReceipt() *receipt.Receipt {
 	next := &receipt.Receipt{
 		Agent: e.DID, Owner: e.Install.OwnerDID, Counter: e.previous.Counter + 1, Reach: e.Reach.Approve(), Keys: e.fingerprints(),
 		Guests: e.guests(), Sealed: e.sealedDigests(), Instructions: e.previous.Instructions, Grants: e.previous.Grants,
+		Revoked: e.revocations(),
 	}
 	if e.Known != nil {
 		next.Counter = max(next.Counter, e.Known.Counter+1)

@@ -58,7 +58,7 @@ func (k Keyring) Open(row adf.Row) ([]byte, bool) {
 		return row.Value, true
 	case row.Algorithm == underLock && k.Lock != nil:
 		return k.Lock.OpenRow(row.Salt, row.Value)
-	case row.Algorithm == underIdentity && k.Identity != nil && row.Purpose == privateKeyRow:
+	case row.Algorithm == underIdentity && k.Identity != nil && !IsSecret(row.Purpose):
 		return k.Identity.Open(row.Value)
 	case row.Algorithm == underCredentials && k.Credentials != nil && IsSecret(row.Purpose):
 		return k.Credentials.Open(row.Value)
@@ -89,7 +89,7 @@ func (k Keyring) sameKey(other Keyring, algorithm string) bool {
 
 // homeOf says how a row belongs stored.
 func (s *State) homeOf(purpose string) string {
-	switch {
+	switch row, stored := s.Row(purpose); {
 	case describesKeys(purpose):
 		return plain
 	case s.Keys.Lock != nil && !s.hasEnvelopes():
@@ -98,6 +98,9 @@ func (s *State) homeOf(purpose string) string {
 		return underIdentity
 	case IsSecret(purpose):
 		return underCredentials
+	case stored && !IsPlain(row) && purpose != publicKeyRow:
+		// A lock opens a value under any name, so this may be a secret that someone copied here to have it decrypted.
+		return underIdentity
 	default:
 		return plain
 	}

@@ -3,6 +3,7 @@ package custody
 import (
 	"cmp"
 	"errors"
+	"maps"
 
 	"keyward/backend/adf"
 	"keyward/backend/fault"
@@ -71,7 +72,7 @@ func (s Source) Apply(approved []reach.Finding, change func(*Edit) error) error 
 func (s Source) Sign(change func(*Edit) error) error {
 	if s.Headless != nil {
 		return fault.New(fault.Locked, "a daemon without the phrase cannot approve anything in the owner's name").
-			WithHint("Make this change on the owner's computer, and copy the agent here again.")
+			WithHint("Make this change on the owner's computer, and bring the agent here again.")
 	}
 	state, err := s.Read()
 	if err == nil {
@@ -92,7 +93,15 @@ func (s Source) unsigned(change func(*Edit) error) error {
 		if err != nil {
 			return err
 		}
-		return change(&Edit{State: state, Tx: tx, Report: NewReport()})
+		sealed, owesNewKey := state.sealedDigests(), !state.Headless && state.Unreached()
+		if err := change(&Edit{State: state, Tx: tx, Report: NewReport()}); err != nil {
+			return err
+		}
+		if owesNewKey && !maps.Equal(sealed, state.sealedDigests()) {
+			return fault.New(fault.Failed, "no secret can be stored until the agent has its new keys").WithCode(fault.InUse).
+				WithHint("Close it in other programs, and try again.")
+		}
+		return nil
 	})
 	return err
 }

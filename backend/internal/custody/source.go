@@ -88,7 +88,7 @@ func (s Source) admit(state *State) error {
 	switch {
 	case s.Headless.Owner != "" && state.Approval == nil:
 		return fault.New(fault.NeedsReview, "%s has not been approved by %s", state.FileName(), s.Headless.Owner).
-			WithHint("Its owner accepts or claims it on their own computer, and then copies it here.")
+			WithHint("Its owner accepts or claims it on their own computer, and then brings it here.")
 	case slices.ContainsFunc(state.Triggers, adf.Trigger.OnAgentTable):
 		return adf.HasTriggers()
 	case state.Locked():
@@ -96,14 +96,14 @@ func (s Source) admit(state *State) error {
 			WithHint("Its owner removes the lock with `keyward lock remove`.")
 	case state.Keys.Credentials == nil:
 		return fault.New(fault.Locked, "%s has no slot for this daemon's key, %s", state.FileName(), s.Profile.DaemonKeyPath()).
-			WithHint("On the owner's computer, run `keyward daemons trust %s` (or use Settings, Daemons), then copy the agent here again.", key.Recipient())
+			WithHint("On the owner's computer, run `keyward daemons trust %s` (or use Settings, Daemons), then bring the agent here again with rsync, or copy it beside the old one and rename it.", key.Recipient())
 	}
 	if err := state.compareWithReceipt(); err != nil {
 		return err
 	}
 	if len(state.Changes) > 0 {
 		return fault.New(fault.NeedsReview, "%s has changed since its owner approved it: %s", state.FileName(), state.Changes[0].Text).
-			WithHint("Its owner reviews it with `keyward accept` on their own computer, and then copies it here again.")
+			WithHint("Its owner reviews it with `keyward accept` on their own computer, and then brings it here again.")
 	}
 	return nil
 }

@@ -153,10 +153,10 @@ func (s *State) trusts(owner identity.DID) bool {
 	return owner == s.Install.OwnerDID || (former && s.Known != nil)
 }
 
-// trustsReceiptOf is stricter after a leak: only the very receipt last seen here counts.
+// trustsReceiptOf takes from a former owner only the very receipt last seen
+// here. The phrase may have been replaced on another computer because it leaked.
 func (s *State) trustsReceiptOf(owner identity.DID) bool {
-	former, _ := s.Install.FormerOwner(owner)
-	return s.trusts(owner) && (!former.Leaked || s.Known.Receipt == s.Receipt.Body)
+	return s.trusts(owner) && (owner == s.Install.OwnerDID || s.Known.Receipt == s.Receipt.Body)
 }
 
 // findOwner takes the first owner certificate that verifies, preferring the

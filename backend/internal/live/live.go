@@ -1,7 +1,7 @@
 // Package live keeps up with an agent that is being served or run.
 //
 // Its file is open only while writes keep coming, so the owner can change its
-// keys or copy a new version over it without stopping anything. Writes that
+// keys or rename a new version over it without stopping anything. Writes that
 // arrive together share one durable commit, and each sees the file's current
 // state, judged inside that transaction.
 package live
@@ -17,8 +17,14 @@ import (
 	"keyward/backend/profile"
 )
 
-// linger is how long the file stays open for another write. A change of data key waits longer than this.
-const linger = 200 * time.Millisecond
+const (
+	// linger is how long the file stays open for another write.
+	linger = 20 * time.Millisecond
+	// Under steady traffic it is still closed for a gap after each stretch, in
+	// which a change of data key, which needs the file to itself, gets its turn.
+	stretch = 500 * time.Millisecond
+	gap     = 8 * time.Millisecond
+)
 
 // Agent is safe for concurrent use.
 type Agent struct {

@@ -2,6 +2,7 @@ package live
 
 import (
 	"slices"
+	"time"
 
 	"keyward/backend/adf"
 )
@@ -10,6 +11,7 @@ import (
 type writer struct {
 	agent   *Agent
 	session *adf.Session
+	opened  time.Time
 	judged  reading
 }
 
@@ -41,7 +43,12 @@ func (w *writer) try(batch []*write) (culprit int, stored bool, err error) {
 	if w.session != nil && w.session.Replaced() {
 		w.close()
 	}
+	if w.session != nil && time.Since(w.opened) > stretch {
+		w.close()
+		time.Sleep(gap)
+	}
 	if w.session == nil {
+		w.opened = time.Now()
 		if w.session, err = adf.OpenSession(w.agent.Source.Path); err != nil {
 			return -1, false, err
 		}

@@ -184,7 +184,7 @@ func (c *Call) inProcess(neighbour *mesh.Agent) mesh.Transport {
 			return rejection.Status, rejection.Text, nil
 		}
 		if err != nil {
-			return http.StatusServiceUnavailable, "Agent is unavailable", nil
+			return http.StatusServiceUnavailable, "Agent is unavailable", nil //nolint:nilerr // the cause is not the sender's to know
 		}
 		return http.StatusAccepted, "", nil
 	}

@@ -94,8 +94,11 @@ func StoreMessages(path string, bodies []string) {
 	Check(err)
 	signature := ed25519.Sign(private, []byte(bodies[0]))
 	for _, body := range bodies {
-		if ed25519.Verify(public, []byte(bodies[0]), signature) && ed25519.Verify(public, []byte(bodies[0]), signature) {
-			Must(insert.Exec(rand.Text(), body))
+		for range 2 {
+			if !ed25519.Verify(public, []byte(bodies[0]), signature) {
+				panic("the signature does not verify")
+			}
 		}
+		Must(insert.Exec(rand.Text(), body))
 	}
 }

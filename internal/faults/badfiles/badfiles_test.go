@@ -89,7 +89,7 @@ func TestFilesJustInsideTheLimitsAreAffordable(t *testing.T) {
 		"a config of 7 MiB":   config(`"padding":"` + strings.Repeat("x", 7<<20) + `"`),
 		"240,000 values":      config(`"many":[` + strings.Repeat("0,", 240_000) + `0]`),
 		"9,999 secrets":       repeated(9_998, `INSERT INTO adf_identity (purpose, value) SELECT 's' || i, 'x'`),
-		"9,992 certificates":  repeated(9_990, `INSERT INTO adf_attestations (issuer, subject, role, issued_at, signature, raw_json) SELECT '', '', '', '', '', (SELECT raw_json FROM adf_attestations)`),
+		"9,992 certificates":  repeated(9_990, `INSERT INTO adf_attestations (issuer, subject, role, issued_at, signature, raw_json) SELECT '', '', '', '', '', (SELECT json_set(raw_json, '$.scope', i) FROM adf_attestations)`),
 		"a 200 MiB workspace": repeated(100, `INSERT INTO adf_files SELECT i, zeroblob(2 << 20), NULL, 0, 'none', 0, '', ''`),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -17,7 +17,7 @@ func main() {
 		w.Header().Set("Content-Type", "text/html")
 		_, _ = io.WriteString(w, "<html><head></head><body>"+strings.Repeat("<p>A line of text", 30)+"</body></html>")
 	})
-	if err := wails.Run(&options.App{Width: 1180, Height: 760, AssetServer: &assetserver.Options{Handler: page}}); err != nil {
+	if err := wails.Run(&options.App{Width: 1120, Height: 740, AssetServer: &assetserver.Options{Handler: page}}); err != nil {
 		log.Fatal(err)
 	}
 }
