@@ -49,7 +49,7 @@ func TestANewAgent(t *testing.T) {
 func TestCleanValue(t *testing.T) {
 	const pem = "-----BEGIN X-----\nAAAA\n-----END X-----\n"
 	for input, want := range map[string]string{
-		"sk-test\n": "sk-test", "sk-test\r\n": "sk-test", " sk ": " sk ", pem: pem, "\xef\xbb\xbfsk\r\n": "sk", "\xff\xfes\x00k\x00\r\x00\n\x00": "sk",
+		"sk-test\n": "sk-test", "sk-test\r\n": "sk-test", "sk \n": "sk ", pem: pem, "\xef\xbb\xbfsk\r\n": "sk", "\xff\xfes\x00k\x00\r\x00\n\x00": "sk",
 	} {
 		if got := Must(agent.CleanValue([]byte(input))).Reveal(); got != want {
 			t.Errorf("%q gives %q", input, got)

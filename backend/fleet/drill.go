@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"slices"
 
 	"keyward/backend/agent"
 	"keyward/backend/envelope"
@@ -68,7 +69,7 @@ func (f *Fleet) Drill(ctx context.Context, phrase identity.Phrase) (Drill, error
 	if err != nil {
 		return Drill{}, err
 	}
-	drill.Problems, drill.Passed = append(search.problems, problems...), drill.Current || install == nil
+	drill.Problems, drill.Passed = slices.Concat(search.problems, problems), drill.Current || install == nil
 	for _, result := range drill.Agents {
 		drill.Passed = drill.Passed && result.Verdict != Fails
 	}

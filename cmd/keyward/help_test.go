@@ -14,7 +14,10 @@ import (
 )
 
 func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
-	manual := string(testkit.Must(os.ReadFile(filepath.Join(testkit.Root(), "docs", "cli.md"))))
+	manual := ""
+	for _, page := range testkit.Must(filepath.Glob(filepath.Join(testkit.Root(), "docs", "cli*.md"))) {
+		manual += string(testkit.Must(os.ReadFile(page)))
+	}
 	root := (&cli{}).root()
 	root.InitDefaultHelpCmd()
 	var check func(*cobra.Command)

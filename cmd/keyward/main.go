@@ -108,6 +108,7 @@ KEYWARD_HOME chooses the profile folder.`
 	section("Secrets and sharing:", c.secretGroup(), c.execCommand(), c.shareCommand(), c.sharePasswordGroup(), c.lockGroup())
 	section("Running an agent:", c.chatCommand(), c.historyCommand(), c.codeCommand(), c.permitGroup(), c.providerGroup())
 	section("Messages and servers:", c.sendCommand(), c.inboxCommand(), c.cardGroup(), c.messageGroup(), c.serveCommand(), c.daemonsGroup())
+	section("Facing the internet:", append(c.packageCommands(), c.publicCommands()...)...)
 	section("One agent:", c.configGroup(), c.filesCommand(), c.authorizeCommand(), c.attestGroup(), c.logCommand(), c.rekeyCommand(), c.wipeCommand())
 	root.AddCommand(c.completionCommand(root), c.build(command{
 		use: "version", short: "Print the version", example: "keyward version", noProfile: true, run: c.printVersion,
