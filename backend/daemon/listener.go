@@ -41,6 +41,7 @@ func (d *Daemon) meshHandler() http.Handler {
 	routes.HandleFunc("GET /ping", func(w http.ResponseWriter, _ *http.Request) {
 		answer(w, http.StatusOK, fields{"runtime_id": nil, "proto": "alf/0.2"})
 	})
+	d.addRelayRoute(routes)
 	routes.HandleFunc("GET /agents", d.directory)
 	routes.HandleFunc("POST /agents/{name}/inbox", d.receive)
 	routes.HandleFunc("GET /agents/{name}/card", d.visiting(func(m *member, r *http.Request) (any, error) { return m.Card(reachedAt(r)) }))
