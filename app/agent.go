@@ -58,6 +58,7 @@ type AgentView struct {
 	Details      agent.Details      `json:"details"`
 	Secrets      []agent.Secret     `json:"secrets"`
 	Security     agent.Security     `json:"security"`
+	Audience     Audience           `json:"audience"`
 	Attestations agent.Attestations `json:"attestations"`
 	// Dropped names the secrets that can be restored.
 	Dropped []string `json:"dropped"`
@@ -82,6 +83,9 @@ func (a *App) OpenAgent(path, lockPassword string) (AgentView, error) {
 		if view.Attestations, err = agent.AttestationsOf(install, path); err != nil {
 			return AgentView{}, err
 		}
+		if view.Audience, err = audienceOf(opened); err != nil {
+			return AgentView{}, err
+		}
 		view.Dropped, err = opened.Dropped()
 		return view, err
 	})
@@ -94,6 +98,7 @@ func (a *App) CloseAgent(path string) {
 	if a.selected.path == path {
 		a.selected.agent = nil
 	}
+	a.sessions.release(path)
 }
 
 // ApproveInstructions takes the instructions on screen as seen.

@@ -29,6 +29,8 @@ type App struct {
 
 	selected selection
 	jobs     jobs
+	sessions sessions
+	receiver receiver
 	watching sync.Once
 
 	openMu       sync.Mutex
@@ -61,6 +63,12 @@ func (a *App) Startup(ctx context.Context) {
 func (a *App) BeforeClose(context.Context) (prevent bool) {
 	a.clipboard.clearNow()
 	return false
+}
+
+// Shutdown ends the runs with their histories whole, and stops their servers and the listener.
+func Shutdown(a *App) {
+	a.sessions.closeAll()
+	a.receiver.close()
 }
 
 // WindowOf gives the shell the window that a talks to.

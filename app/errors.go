@@ -13,8 +13,8 @@ import (
 	"keyward/backend/fault"
 )
 
-// pageError is an error as the page receives it.
-type pageError struct {
+// Failure is an error as the page receives it.
+type Failure struct {
 	Kind    fault.Kind `json:"kind"`
 	Code    fault.Code `json:"code"`
 	Message string     `json:"message"`
@@ -27,11 +27,16 @@ var errPanicked = fault.New(fault.Failed, "something went wrong inside Keyward")
 // FormatError encodes an error for the page. The result is a string because
 // Wails would turn an object into the text "[object Object]".
 func FormatError(err error) any {
-	described := fault.From(err)
-	encoded, _ := json.Marshal(pageError{ // strings always encode
-		Kind: described.Kind, Code: described.Code, Message: described.Message, Hint: windowHint(described.Hint),
-	})
+	encoded, _ := json.Marshal(failureOf(err)) // strings always encode
 	return string(encoded)
+}
+
+func failureOf(err error) *Failure {
+	if err == nil {
+		return nil
+	}
+	described := fault.From(err)
+	return &Failure{Kind: described.Kind, Code: described.Code, Message: described.Message, Hint: windowHint(described.Hint)}
 }
 
 var commandAlternative = regexp.MustCompile(",? (in the window )?or with `keyward [^`]*`")
@@ -40,7 +45,7 @@ var commandAlternative = regexp.MustCompile(",? (in the window )?or with `keywar
 func windowHint(hint string) string {
 	sentences := strings.SplitAfter(commandAlternative.ReplaceAllString(hint, ""), ". ")
 	return strings.TrimSpace(strings.Join(slices.DeleteFunc(sentences, func(sentence string) bool {
-		return strings.Contains(sentence, "`keyward ") || strings.Contains(sentence, "command line")
+		return strings.Contains(sentence, "`keyward ") || strings.Contains(sentence, ": keyward ") || strings.Contains(sentence, "command line")
 	}), ""))
 }
 

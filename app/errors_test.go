@@ -13,11 +13,11 @@ import (
 func TestWrappedFaultReachesThePageAsJSON(t *testing.T) {
 	err := fmt.Errorf("a.adf: %w", fault.New(fault.Locked, "wrong password").WithCode(fault.WrongPassword).WithHint("Ask the sender."))
 	encoded, _ := FormatError(err).(string)
-	var got pageError
+	var got Failure
 	if err := json.Unmarshal([]byte(encoded), &got); err != nil {
 		t.Fatal(err)
 	}
-	if got != (pageError{fault.Locked, fault.WrongPassword, "a.adf: wrong password", "Ask the sender."}) {
+	if got != (Failure{fault.Locked, fault.WrongPassword, "a.adf: wrong password", "Ask the sender."}) {
 		t.Errorf("got %+v", got)
 	}
 }

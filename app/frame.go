@@ -37,12 +37,15 @@ func (a *App) SweepAgents() ([]fleet.Updated, error) {
 	})
 }
 
-// WatchAgents tells the page of changes on disk from now on.
+// WatchAgents tells the page of changes on disk from now on, and takes messages if that is switched on.
 func (a *App) WatchAgents() error {
 	return guardErr(func() error {
 		home, err := a.profile()
 		if err == nil {
-			a.watching.Do(func() { go a.watch(fleet.Of(home)) })
+			a.watching.Do(func() {
+				go a.watch(fleet.Of(home))
+				go a.resumeReceiving(home)
+			})
 		}
 		return err
 	})

@@ -35,6 +35,12 @@ func (a *App) SetSecret(path, name, typed string) (agent.Report, error) {
 	})
 }
 
+// IsPadded reports whether a typed secret would be stored with stray characters around it.
+func (a *App) IsPadded(typed string) bool {
+	value, err := agent.CleanValue([]byte(typed))
+	return err == nil && agent.IsPadded(value)
+}
+
 // DeleteSecret removes one.
 func (a *App) DeleteSecret(path, name string) (agent.Report, error) {
 	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.DeleteSecret(name) })

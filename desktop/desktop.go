@@ -4,6 +4,7 @@
 package desktop
 
 import (
+	"context"
 	"io/fs"
 	"os"
 
@@ -48,6 +49,7 @@ func Run(a *app.App, assets fs.FS, icon []byte, files []string) error {
 		// Wails keeps these two out of the page only if they are passed as they are.
 		OnStartup:     a.Startup,
 		OnBeforeClose: a.BeforeClose,
+		OnShutdown:    func(context.Context) { app.Shutdown(a) },
 
 		SingleInstanceLock: instanceLock(func(second options.SecondInstanceData) {
 			// The second process has refused bad arguments before it gets here.

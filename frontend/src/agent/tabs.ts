@@ -1,7 +1,10 @@
 import type { app } from '@wails/go/models';
 import type { ComponentType } from 'react';
 import { ActivityTab } from './activity/ActivityTab';
+import { ChatTab } from './chat/ChatTab';
 import { IdentityTab } from './identity/IdentityTab';
+import { InboxTab } from './inbox/InboxTab';
+import { PermissionsTab } from './permissions/PermissionsTab';
 import { SecretsTab } from './secrets/SecretsTab';
 import { SecurityTab } from './security/SecurityTab';
 
@@ -14,7 +17,10 @@ interface AgentTab {
 
 export const agentTabs: AgentTab[] = [
   { value: 'identity', label: 'Identity', Content: IdentityTab },
+  { value: 'chat', label: 'Chat', Content: ChatTab },
+  { value: 'inbox', label: 'Inbox', Content: InboxTab },
   { value: 'secrets', label: 'Secrets', Content: SecretsTab, count: (view) => view.secrets.length },
+  { value: 'permissions', label: 'Permissions', Content: PermissionsTab },
   { value: 'security', label: 'Security', Content: SecurityTab },
   { value: 'activity', label: 'Activity', Content: ActivityTab },
 ];

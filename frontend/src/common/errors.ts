@@ -25,13 +25,18 @@ export function asSentence(text: string): string {
   return capitalised === '' || /[.?!]$/.test(capitalised) ? capitalised : `${capitalised}.`;
 }
 
+/** For an error that came as part of an answer. */
+export function inSentences(error: AppError): AppError {
+  return { ...error, message: asSentence(error.message), hint: asSentence(error.hint) };
+}
+
 /** Reads what a bound method rejected with. Anything else gets a general message, never its raw text. */
 export function parseError(thrown: unknown): AppError {
   const text = thrown instanceof Error ? thrown.message : thrown;
   try {
     const parsed: unknown = typeof text === 'string' ? JSON.parse(text) : text;
     if (!isAppError(parsed)) return unexpected;
-    return { ...parsed, message: asSentence(parsed.message), hint: asSentence(parsed.hint) };
+    return inSentences(parsed);
   } catch {
     return unexpected;
   }

@@ -13,6 +13,7 @@ function formatTime(iso: string, options: Intl.DateTimeFormatOptions): string {
 
 export const day = (iso: string) => formatTime(iso, { dateStyle: 'medium' });
 export const moment = (iso: string) => formatTime(iso, { dateStyle: 'medium', timeStyle: 'short' });
+export const timeOfDay = (iso: string) => formatTime(iso, { timeStyle: 'short' });
 
 /** Adds an item to a list of choices, or takes it out. */
 export function toggled<T>(chosen: readonly T[], item: T, on: boolean): T[] {

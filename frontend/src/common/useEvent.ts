@@ -1,3 +1,4 @@
+import type { app } from '@wails/go/models';
 import { EventsOn } from '@wails/runtime/runtime';
 import { useEffect, useEffectEvent } from 'react';
 
@@ -7,6 +8,7 @@ export interface Events {
   'open-files': undefined;
   changed: undefined;
   progress: { job: string; done: number; total: number };
+  turn: app.Turn;
   clipboard: 'cleared' | 'replaced' | 'unconfirmed';
 }
 

@@ -36,6 +36,11 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
     setArrivals((waiting) => (waiting.some(({ path }) => path === arrival.path) ? waiting : [...waiting, arrival]));
   }
 
+  function showChat(path: string) {
+    show({ screen: 'agent', path });
+    setTab('chat');
+  }
+
   useOpenRequests(({ path, needs_review }) => (needs_review ? review({ path }) : show({ screen: 'agent', path })));
   useEvent('menu', (action) => {
     // The menu bar is outside the page, so a modal dialog does not hold it back.
@@ -65,7 +70,7 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
   return (
     <WorkspaceContext value={workspace}>
       <div className="frame">
-        <Sidebar view={view} progress={progress} onNew={newAgent} onOpen={() => open.run()} />
+        <Sidebar view={view} progress={progress} onNew={newAgent} onOpen={() => open.run()} onChat={showChat} />
         <main>
           {listing.error && (
             <div className="frame-notice">

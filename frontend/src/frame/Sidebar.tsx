@@ -1,6 +1,8 @@
-import { CornerDownRight, FolderOpen, HeartPulse, Plus, Search, Settings, TriangleAlert } from 'lucide-react';
+import { WaitingAgents } from '@wails/go/app/App';
+import { CornerDownRight, FolderOpen, Hand, HeartPulse, Plus, Search, Settings, TriangleAlert } from 'lucide-react';
 import { useEffect, useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
-import { count } from '../common/format';
+import { count, fileName } from '../common/format';
+import { useLive } from '../common/useLive';
 import { Badge, IconButton, Logo, TextField, Untrusted, VirtualList } from '../components';
 import { arrange, type Line } from './lineage';
 import { AgentPicture, StatusLine } from './Status';
@@ -34,10 +36,12 @@ interface SidebarProps {
   progress: ReactNode;
   onNew: () => void;
   onOpen: () => void;
+  onChat: (path: string) => void;
 }
 
-export function Sidebar({ view, progress, onNew, onOpen }: SidebarProps) {
+export function Sidebar({ view, progress, onNew, onOpen, onChat }: SidebarProps) {
   const { identity, overview, show, backUp } = useWorkspace();
+  const waiting = useLive(WaitingAgents).data ?? [];
   const [search, setSearch] = useState('');
   const lines = useMemo(() => arrange(overview.agents, search), [overview.agents, search]);
   const select = ({ agent }: Line) => show({ screen: 'agent', path: agent.path });
@@ -96,6 +100,15 @@ export function Sidebar({ view, progress, onNew, onOpen }: SidebarProps) {
       </div>
       <footer>
         {progress}
+        {waiting.map((path) => (
+          <button key={path} type="button" className="sidebar-link tone-warning" onClick={() => onChat(path)}>
+            <Hand size={16} />
+            <span className="truncate">
+              Waiting for you:{' '}
+              <Untrusted text={overview.agents.find((agent) => agent.path === path)?.name ?? fileName(path)} />
+            </span>
+          </button>
+        ))}
         {!identity.backed_up && (
           <button type="button" className="sidebar-link tone-warning" onClick={backUp}>
             <TriangleAlert size={16} /> Seed not backed up

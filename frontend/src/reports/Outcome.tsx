@@ -49,11 +49,15 @@ interface OutcomeDialogProps {
   outcome: fleet.Outcome & { unreached?: fleet.Unreached[] };
   /** Set after a leak, when the secrets in agents that were not reached are exposed too. */
   leaked?: boolean;
+  /** What happens to the agents that were not reached. */
+  meanwhile?: string;
+  /** Said after the number of agents. */
+  next?: string;
   onClose: () => void;
 }
 
 /** The end of one change to many agents. */
-export function OutcomeDialog({ title, outcome, leaked, onClose }: OutcomeDialogProps) {
+export function OutcomeDialog({ title, outcome, leaked, meanwhile, next = '', onClose }: OutcomeDialogProps) {
   const { updated, problems, unreached = [] } = outcome;
   const exposed = [
     ...updated.map(({ name, change_upstream }) => ({ name, secrets: change_upstream })),
@@ -62,7 +66,7 @@ export function OutcomeDialog({ title, outcome, leaked, onClose }: OutcomeDialog
   const checklist = exposed.map(({ name, secrets }) => escapeInvisible(`${name}: ${secrets.join(', ')}`)).join('\n');
   const noted = updated.filter(({ notes }) => notes.length > 0);
   return (
-    <MessageDialog title={title} description={`${count(updated.length, 'agent')} updated.`} onClose={onClose}>
+    <MessageDialog title={title} description={`${count(updated.length, 'agent')} updated. ${next}`} onClose={onClose}>
       {exposed.length > 0 && (
         <>
           <Notice
@@ -80,7 +84,7 @@ export function OutcomeDialog({ title, outcome, leaked, onClose }: OutcomeDialog
       {unreached.length > 0 && (
         <Section
           title="Not reached yet"
-          description="The replaced phrase is kept, so each follows when it is next opened."
+          description={meanwhile ?? 'The replaced phrase is kept, so each follows when it is next opened.'}
         >
           <UnreachedList agents={unreached} />
         </Section>

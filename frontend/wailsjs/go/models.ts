@@ -61,6 +61,11 @@ export namespace agent {
 	    instructions_changed: boolean;
 	}
 	
+	export interface Grant {
+	    kind: string;
+	    value: string;
+	    secret: string;
+	}
 	export interface Leak {
 	    what: string;
 	    where: string;
@@ -71,6 +76,12 @@ export namespace agent {
 	    role: string;
 	    scope: string;
 	    expires: string;
+	}
+	export interface Permissions {
+	    mode: string;
+	    run_tokens: number;
+	    day_tokens: number;
+	    grants: Grant[];
 	}
 	export interface ReadablePart {
 	    title: string;
@@ -107,10 +118,16 @@ export namespace agent {
 
 export namespace app {
 	
+	export interface Audience {
+	    visibility: string;
+	    allowed: string[];
+	    blocked: string[];
+	}
 	export interface AgentView {
 	    details: agent.Details;
 	    secrets: agent.Secret[];
 	    security: agent.Security;
+	    audience: Audience;
 	    attestations: agent.Attestations;
 	    dropped: string[];
 	    upkeep: custody.Report;
@@ -125,6 +142,29 @@ export namespace app {
 	    keep_autostart: boolean;
 	    keep_authorized: boolean;
 	}
+	
+	export interface Failure {
+	    kind: string;
+	    code: string;
+	    message: string;
+	    hint: string;
+	}
+	export interface Turn {
+	    path: string;
+	    version: number;
+	    running: boolean;
+	    words: string;
+	    entries: runner.Entry[];
+	    questions: gate.Question[];
+	    notices: string[];
+	    stopped: boolean;
+	    failure?: Failure;
+	}
+	export interface Chat {
+	    overview: runner.Overview;
+	    history: runner.Conversation;
+	    turn: Turn;
+	}
 	export interface Event {
 	    time: string;
 	    level: string;
@@ -132,6 +172,7 @@ export namespace app {
 	    kind: string;
 	    message: string;
 	}
+	
 	export interface FileText {
 	    text: string;
 	    digest: string;
@@ -151,9 +192,20 @@ export namespace app {
 	    studio_found: boolean;
 	    user_folder: string;
 	}
+	export interface Mailbox {
+	    items: mesh.Item[];
+	    cut: boolean;
+	}
 	export interface Overview {
 	    agents: fleet.Entry[];
 	    health: fleet.Concern[];
+	}
+	export interface Receiving {
+	    on: boolean;
+	    listen: string;
+	    outward: boolean;
+	    card: string;
+	    problem?: Failure;
 	}
 	export interface Sample {
 	    path: string;
@@ -238,6 +290,11 @@ export namespace fleet {
 	    title: string;
 	    advice: string;
 	    files: Affected[];
+	}
+	export interface Daemon {
+	    key: string;
+	    fingerprint: string;
+	    name: string;
 	}
 	export interface Problem {
 	    path: string;
@@ -333,6 +390,66 @@ export namespace fleet {
 
 }
 
+export namespace gate {
+	
+	export interface Question {
+	    id: string;
+	    tool: string;
+	    caller: string;
+	    arguments: string;
+	    reasons: string[];
+	    may_grant: boolean;
+	    // Go type: time
+	    expires: any;
+	}
+
+}
+
+export namespace mesh {
+	
+	export interface Found {
+	    handle: string;
+	    description: string;
+	    did: string;
+	    card_verified: boolean;
+	    owner_attested: boolean;
+	    attested_owner_did?: string;
+	    address: string;
+	}
+	export interface Item {
+	    id: string;
+	    message_id: string;
+	    // Go type: time
+	    time: any;
+	    status: string;
+	    from: string;
+	    claimed_name: string;
+	    to: string;
+	    address: string;
+	    subject: string;
+	    content: string;
+	    verified: boolean;
+	    encrypted: boolean;
+	    inherited: boolean;
+	}
+	export interface Letter {
+	    to: string;
+	    address: string;
+	    subject: string;
+	    text: string;
+	    reply_to: string;
+	}
+	export interface Sent {
+	    id: string;
+	    message_id: string;
+	    to: string;
+	    address: string;
+	    signed: boolean;
+	    encrypted: boolean;
+	}
+
+}
+
 export namespace profile {
 	
 	export interface FormerSummary {
@@ -361,6 +478,44 @@ export namespace reach {
 	    text: string;
 	    detail?: string;
 	    file?: string;
+	}
+
+}
+
+export namespace runner {
+	
+	export interface Entry {
+	    kind: string;
+	    // Go type: time
+	    time: any;
+	    text: string;
+	    tool: string;
+	    result: string;
+	    failed: boolean;
+	}
+	export interface Conversation {
+	    entries: Entry[];
+	    cut: boolean;
+	}
+	
+	export interface Overview {
+	    provider: string;
+	    model: string;
+	    key_from: string;
+	    own_providers: string[];
+	    problem: string;
+	    hint: string;
+	    not_run: string[];
+	    unapproved_commands: string[];
+	    permissions: agent.Permissions;
+	    running: boolean;
+	}
+	export interface Provider {
+	    id: string;
+	    type: string;
+	    base_url: string;
+	    default_model: string;
+	    has_key: boolean;
 	}
 
 }

@@ -1,9 +1,18 @@
-import { useState, type ClipboardEvent } from 'react';
-import { PasswordField, TextArea } from '../../components';
+import { IsPadded } from '@wails/go/app/App';
+import { useEffect, useState, type ClipboardEvent } from 'react';
+import { Notice, PasswordField, TextArea } from '../../components';
 
 /** Masked while it is one line. A one-line field would silently join the lines of a pasted key file. */
 export function ValueField(field: { label: string; value: string; onChange: (value: string) => void }) {
   const [severalLines, setSeveralLines] = useState(false);
+  const [padded, setPadded] = useState(false);
+  useEffect(() => {
+    let wanted = true;
+    void IsPadded(field.value).then((answer) => wanted && setPadded(answer));
+    return () => {
+      wanted = false;
+    };
+  }, [field.value]);
 
   function handlePaste(event: ClipboardEvent) {
     const text = event.clipboardData.getData('text/plain');
@@ -14,8 +23,18 @@ export function ValueField(field: { label: string; value: string; onChange: (val
     field.onChange(oneLine ?? text);
   }
 
-  if (severalLines) return <TextArea {...field} mono autoFocus rows={6} hint="Its line breaks are kept." />;
   return (
-    <PasswordField {...field} onPaste={handlePaste} hint="You can also paste several lines, such as a key file." />
+    <>
+      {severalLines ? (
+        <TextArea {...field} mono autoFocus rows={6} hint="Its line breaks are kept." />
+      ) : (
+        <PasswordField {...field} onPaste={handlePaste} hint="You can also paste several lines, such as a key file." />
+      )}
+      {padded && (
+        <Notice tone="warning" title="There are spaces, blank lines or invisible characters around it">
+          They count as part of the value, and a provider may refuse it. Remove them unless you mean them.
+        </Notice>
+      )}
+    </>
   );
 }

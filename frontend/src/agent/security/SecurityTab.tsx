@@ -5,13 +5,14 @@ import { Findings } from '../../arrival/Findings';
 import { useLive } from '../../common/useLive';
 import { Button, Card, DialogButton, Row, Section } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
+import { Audience } from './Audience';
 import { AuthorizedFiles } from './AuthorizedFiles';
 import { Guards, MessageLevel } from './Guards';
 import { Lock } from './Lock';
 import { RekeyDialog } from './RekeyDialog';
 import { WipeDialog } from './WipeDialog';
 
-export function SecurityTab({ view: { details, security } }: { view: app.AgentView }) {
+export function SecurityTab({ view: { details, security, audience } }: { view: app.AgentView }) {
   const { path } = details;
   const { review } = useWorkspace();
   const readCode = useCallback(async (file: string) => (await ReadAgentFile(path, file)).text, [path]);
@@ -24,6 +25,7 @@ export function SecurityTab({ view: { details, security } }: { view: app.AgentVi
         <Findings findings={details.findings} readCode={readCode} />
       </Section>
       <MessageLevel path={path} level={security.message_level} />
+      <Audience path={path} audience={audience} />
       <Guards path={path} switches={security.switches} />
       <AuthorizedFiles path={path} files={files} />
       <Lock details={details} />

@@ -5,8 +5,10 @@ import {claim} from '../models';
 import {fleet} from '../models';
 import {custody} from '../models';
 import {adf} from '../models';
-import {profile} from '../models';
 import {agent} from '../models';
+import {mesh} from '../models';
+import {profile} from '../models';
+import {runner} from '../models';
 import {strength} from '../models';
 
 export function AcceptFile(arg1:string,arg2:app.Answers):Promise<claim.Result>;
@@ -20,6 +22,10 @@ export function AdoptStudio(arg1:Array<string>,arg2:Array<string>):Promise<void>
 export function AgentActivity(arg1:string):Promise<Array<app.Event>>;
 
 export function AgentFiles(arg1:string):Promise<Array<adf.FileInfo>>;
+
+export function Allow(arg1:string,arg2:agent.Grant):Promise<custody.Report>;
+
+export function AnswerQuestion(arg1:string,arg2:string,arg3:string):Promise<void>;
 
 export function ApproveInstructions(arg1:string):Promise<custody.Report>;
 
@@ -63,7 +69,11 @@ export function DeauthorizeFile(arg1:string,arg2:string):Promise<custody.Report>
 
 export function DeleteSecret(arg1:string,arg2:string):Promise<custody.Report>;
 
+export function DescribeDaemon(arg1:string):Promise<fleet.Daemon>;
+
 export function DiscardLockedSecrets(arg1:string):Promise<custody.Report>;
+
+export function DiscoverAgents(arg1:string):Promise<Array<mesh.Found>>;
 
 export function EnterSharePassword(arg1:string,arg2:string):Promise<custody.Report>;
 
@@ -81,19 +91,31 @@ export function ImportPhrase(arg1:app.ImportRequest):Promise<fleet.Handover>;
 
 export function InspectFile(arg1:string,arg2:string):Promise<claim.Inspection>;
 
+export function IsPadded(arg1:string):Promise<boolean>;
+
 export function IssueCertificate(arg1:string,arg2:agent.PeerStatement):Promise<string>;
 
 export function KeyStores():Promise<Array<app.KeyStore>>;
 
 export function ListAgents():Promise<app.Overview>;
 
+export function ListDaemons():Promise<Array<fleet.Daemon>>;
+
+export function ListMail(arg1:string,arg2:string):Promise<app.Mailbox>;
+
+export function ListProviders():Promise<Array<runner.Provider>>;
+
 export function LoadDocument(arg1:string):Promise<string>;
 
 export function MakeSample():Promise<app.Sample>;
 
+export function MarkMail(arg1:string,arg2:string,arg3:string):Promise<void>;
+
 export function MoveKeys(arg1:string):Promise<void>;
 
 export function NewAgentFolder():Promise<string>;
+
+export function NewConversation(arg1:string):Promise<custody.Report>;
 
 export function OpenAgent(arg1:string,arg2:string):Promise<app.AgentView>;
 
@@ -103,17 +125,27 @@ export function PreviewImport(arg1:string):Promise<fleet.ImportPreview>;
 
 export function PrintPage():Promise<void>;
 
+export function PutProvider(arg1:runner.Provider,arg2:string):Promise<void>;
+
 export function RatePassword(arg1:string):Promise<strength.Rating>;
 
 export function ReachAgents():Promise<fleet.Handover>;
 
 export function ReadAgentFile(arg1:string,arg2:string):Promise<app.FileText>;
 
+export function ReadChat(arg1:string):Promise<app.Chat>;
+
+export function ReadMail(arg1:string,arg2:string,arg3:boolean):Promise<mesh.Item>;
+
+export function ReceivingFor(arg1:string):Promise<app.Receiving>;
+
 export function RecoveryWords():Promise<Array<string>>;
 
 export function RekeyAgent(arg1:string):Promise<custody.Report>;
 
 export function RemoveLock(arg1:string):Promise<custody.Report>;
+
+export function RemoveProvider(arg1:string):Promise<void>;
 
 export function RemoveSharePassword(arg1:string):Promise<custody.Report>;
 
@@ -131,13 +163,27 @@ export function ReviewOwnAgents():Promise<Array<fleet.OwnAgent>>;
 
 export function ReviewedCode(arg1:string,arg2:string,arg3:string):Promise<string>;
 
+export function RevokeDaemon(arg1:string):Promise<fleet.Handover>;
+
 export function RotateIdentity(arg1:boolean):Promise<fleet.Handover>;
 
 export function RunDrill(arg1:string):Promise<fleet.Drill>;
 
+export function RunOverview(arg1:string):Promise<runner.Overview>;
+
 export function SaveDocument(arg1:string,arg2:string,arg3:string):Promise<string>;
 
 export function SecretHolders(arg1:string):Promise<Array<fleet.Holder>>;
+
+export function SendChat(arg1:string,arg2:string):Promise<void>;
+
+export function SendLetter(arg1:string,arg2:mesh.Letter):Promise<mesh.Sent>;
+
+export function SetAllowList(arg1:string,arg2:Array<string>):Promise<custody.Report>;
+
+export function SetBlockList(arg1:string,arg2:Array<string>):Promise<custody.Report>;
+
+export function SetCaps(arg1:string,arg2:number,arg3:number):Promise<custody.Report>;
 
 export function SetCodeAccess(arg1:string,arg2:string,arg3:boolean):Promise<custody.Report>;
 
@@ -145,17 +191,31 @@ export function SetLock(arg1:string,arg2:string):Promise<custody.Report>;
 
 export function SetMessageLevel(arg1:string,arg2:number):Promise<custody.Report>;
 
+export function SetMode(arg1:string,arg2:string):Promise<custody.Report>;
+
+export function SetModel(arg1:string,arg2:string,arg3:string):Promise<custody.Report>;
+
 export function SetSecret(arg1:string,arg2:string,arg3:string):Promise<custody.Report>;
 
 export function SetSharePassword(arg1:string,arg2:string):Promise<custody.Report>;
 
 export function SetSwitch(arg1:string,arg2:string,arg3:boolean):Promise<custody.Report>;
 
+export function SetVisibility(arg1:string,arg2:string):Promise<custody.Report>;
+
 export function ShareCopy(arg1:string,arg2:string,arg3:app.ShareRequest):Promise<string>;
+
+export function StartReceiving(arg1:string):Promise<void>;
+
+export function StopChat(arg1:string):Promise<void>;
+
+export function StopReceiving():Promise<void>;
 
 export function SuggestWords(arg1:string):Promise<Array<string>>;
 
 export function SweepAgents():Promise<Array<fleet.Updated>>;
+
+export function SwitchOn(arg1:string):Promise<custody.Report>;
 
 export function TakeOpenRequests():Promise<Array<string>>;
 
@@ -163,12 +223,18 @@ export function TrackFolder(arg1:string):Promise<void>;
 
 export function TrackedFolders():Promise<Array<string>>;
 
+export function TrustDaemon(arg1:string,arg2:string):Promise<fleet.Handover>;
+
 export function UnreachedAgents():Promise<Array<fleet.Unreached>>;
 
 export function UntrackFolder(arg1:string):Promise<void>;
+
+export function WaitingAgents():Promise<Array<string>>;
 
 export function WatchAgents():Promise<void>;
 
 export function WipeAgent(arg1:string):Promise<void>;
 
 export function WipeLockedAgent(arg1:string):Promise<void>;
+
+export function Withdraw(arg1:string,arg2:agent.Grant):Promise<custody.Report>;

@@ -26,6 +26,14 @@ export function AgentFiles(arg1) {
   return window['go']['app']['App']['AgentFiles'](arg1);
 }
 
+export function Allow(arg1, arg2) {
+  return window['go']['app']['App']['Allow'](arg1, arg2);
+}
+
+export function AnswerQuestion(arg1, arg2, arg3) {
+  return window['go']['app']['App']['AnswerQuestion'](arg1, arg2, arg3);
+}
+
 export function ApproveInstructions(arg1) {
   return window['go']['app']['App']['ApproveInstructions'](arg1);
 }
@@ -110,8 +118,16 @@ export function DeleteSecret(arg1, arg2) {
   return window['go']['app']['App']['DeleteSecret'](arg1, arg2);
 }
 
+export function DescribeDaemon(arg1) {
+  return window['go']['app']['App']['DescribeDaemon'](arg1);
+}
+
 export function DiscardLockedSecrets(arg1) {
   return window['go']['app']['App']['DiscardLockedSecrets'](arg1);
+}
+
+export function DiscoverAgents(arg1) {
+  return window['go']['app']['App']['DiscoverAgents'](arg1);
 }
 
 export function EnterSharePassword(arg1, arg2) {
@@ -146,6 +162,10 @@ export function InspectFile(arg1, arg2) {
   return window['go']['app']['App']['InspectFile'](arg1, arg2);
 }
 
+export function IsPadded(arg1) {
+  return window['go']['app']['App']['IsPadded'](arg1);
+}
+
 export function IssueCertificate(arg1, arg2) {
   return window['go']['app']['App']['IssueCertificate'](arg1, arg2);
 }
@@ -158,6 +178,18 @@ export function ListAgents() {
   return window['go']['app']['App']['ListAgents']();
 }
 
+export function ListDaemons() {
+  return window['go']['app']['App']['ListDaemons']();
+}
+
+export function ListMail(arg1, arg2) {
+  return window['go']['app']['App']['ListMail'](arg1, arg2);
+}
+
+export function ListProviders() {
+  return window['go']['app']['App']['ListProviders']();
+}
+
 export function LoadDocument(arg1) {
   return window['go']['app']['App']['LoadDocument'](arg1);
 }
@@ -166,12 +198,20 @@ export function MakeSample() {
   return window['go']['app']['App']['MakeSample']();
 }
 
+export function MarkMail(arg1, arg2, arg3) {
+  return window['go']['app']['App']['MarkMail'](arg1, arg2, arg3);
+}
+
 export function MoveKeys(arg1) {
   return window['go']['app']['App']['MoveKeys'](arg1);
 }
 
 export function NewAgentFolder() {
   return window['go']['app']['App']['NewAgentFolder']();
+}
+
+export function NewConversation(arg1) {
+  return window['go']['app']['App']['NewConversation'](arg1);
 }
 
 export function OpenAgent(arg1, arg2) {
@@ -190,6 +230,10 @@ export function PrintPage() {
   return window['go']['app']['App']['PrintPage']();
 }
 
+export function PutProvider(arg1, arg2) {
+  return window['go']['app']['App']['PutProvider'](arg1, arg2);
+}
+
 export function RatePassword(arg1) {
   return window['go']['app']['App']['RatePassword'](arg1);
 }
@@ -202,6 +246,18 @@ export function ReadAgentFile(arg1, arg2) {
   return window['go']['app']['App']['ReadAgentFile'](arg1, arg2);
 }
 
+export function ReadChat(arg1) {
+  return window['go']['app']['App']['ReadChat'](arg1);
+}
+
+export function ReadMail(arg1, arg2, arg3) {
+  return window['go']['app']['App']['ReadMail'](arg1, arg2, arg3);
+}
+
+export function ReceivingFor(arg1) {
+  return window['go']['app']['App']['ReceivingFor'](arg1);
+}
+
 export function RecoveryWords() {
   return window['go']['app']['App']['RecoveryWords']();
 }
@@ -212,6 +268,10 @@ export function RekeyAgent(arg1) {
 
 export function RemoveLock(arg1) {
   return window['go']['app']['App']['RemoveLock'](arg1);
+}
+
+export function RemoveProvider(arg1) {
+  return window['go']['app']['App']['RemoveProvider'](arg1);
 }
 
 export function RemoveSharePassword(arg1) {
@@ -246,6 +306,10 @@ export function ReviewedCode(arg1, arg2, arg3) {
   return window['go']['app']['App']['ReviewedCode'](arg1, arg2, arg3);
 }
 
+export function RevokeDaemon(arg1) {
+  return window['go']['app']['App']['RevokeDaemon'](arg1);
+}
+
 export function RotateIdentity(arg1) {
   return window['go']['app']['App']['RotateIdentity'](arg1);
 }
@@ -254,12 +318,36 @@ export function RunDrill(arg1) {
   return window['go']['app']['App']['RunDrill'](arg1);
 }
 
+export function RunOverview(arg1) {
+  return window['go']['app']['App']['RunOverview'](arg1);
+}
+
 export function SaveDocument(arg1, arg2, arg3) {
   return window['go']['app']['App']['SaveDocument'](arg1, arg2, arg3);
 }
 
 export function SecretHolders(arg1) {
   return window['go']['app']['App']['SecretHolders'](arg1);
+}
+
+export function SendChat(arg1, arg2) {
+  return window['go']['app']['App']['SendChat'](arg1, arg2);
+}
+
+export function SendLetter(arg1, arg2) {
+  return window['go']['app']['App']['SendLetter'](arg1, arg2);
+}
+
+export function SetAllowList(arg1, arg2) {
+  return window['go']['app']['App']['SetAllowList'](arg1, arg2);
+}
+
+export function SetBlockList(arg1, arg2) {
+  return window['go']['app']['App']['SetBlockList'](arg1, arg2);
+}
+
+export function SetCaps(arg1, arg2, arg3) {
+  return window['go']['app']['App']['SetCaps'](arg1, arg2, arg3);
 }
 
 export function SetCodeAccess(arg1, arg2, arg3) {
@@ -274,6 +362,14 @@ export function SetMessageLevel(arg1, arg2) {
   return window['go']['app']['App']['SetMessageLevel'](arg1, arg2);
 }
 
+export function SetMode(arg1, arg2) {
+  return window['go']['app']['App']['SetMode'](arg1, arg2);
+}
+
+export function SetModel(arg1, arg2, arg3) {
+  return window['go']['app']['App']['SetModel'](arg1, arg2, arg3);
+}
+
 export function SetSecret(arg1, arg2, arg3) {
   return window['go']['app']['App']['SetSecret'](arg1, arg2, arg3);
 }
@@ -286,8 +382,24 @@ export function SetSwitch(arg1, arg2, arg3) {
   return window['go']['app']['App']['SetSwitch'](arg1, arg2, arg3);
 }
 
+export function SetVisibility(arg1, arg2) {
+  return window['go']['app']['App']['SetVisibility'](arg1, arg2);
+}
+
 export function ShareCopy(arg1, arg2, arg3) {
   return window['go']['app']['App']['ShareCopy'](arg1, arg2, arg3);
+}
+
+export function StartReceiving(arg1) {
+  return window['go']['app']['App']['StartReceiving'](arg1);
+}
+
+export function StopChat(arg1) {
+  return window['go']['app']['App']['StopChat'](arg1);
+}
+
+export function StopReceiving() {
+  return window['go']['app']['App']['StopReceiving']();
 }
 
 export function SuggestWords(arg1) {
@@ -296,6 +408,10 @@ export function SuggestWords(arg1) {
 
 export function SweepAgents() {
   return window['go']['app']['App']['SweepAgents']();
+}
+
+export function SwitchOn(arg1) {
+  return window['go']['app']['App']['SwitchOn'](arg1);
 }
 
 export function TakeOpenRequests() {
@@ -310,12 +426,20 @@ export function TrackedFolders() {
   return window['go']['app']['App']['TrackedFolders']();
 }
 
+export function TrustDaemon(arg1, arg2) {
+  return window['go']['app']['App']['TrustDaemon'](arg1, arg2);
+}
+
 export function UnreachedAgents() {
   return window['go']['app']['App']['UnreachedAgents']();
 }
 
 export function UntrackFolder(arg1) {
   return window['go']['app']['App']['UntrackFolder'](arg1);
+}
+
+export function WaitingAgents() {
+  return window['go']['app']['App']['WaitingAgents']();
 }
 
 export function WatchAgents() {
@@ -328,4 +452,8 @@ export function WipeAgent(arg1) {
 
 export function WipeLockedAgent(arg1) {
   return window['go']['app']['App']['WipeLockedAgent'](arg1);
+}
+
+export function Withdraw(arg1, arg2) {
+  return window['go']['app']['App']['Withdraw'](arg1, arg2);
 }

@@ -1,0 +1,190 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"keyward/backend/agent"
+	"keyward/backend/fault"
+	"keyward/backend/runner"
+	"keyward/backend/runner/gate"
+	"keyward/backend/text"
+)
+
+// turnEvent carries a Turn that is running.
+const turnEvent = "turn"
+
+var (
+	errAnswering = fault.New(fault.Failed, "the agent is still answering").WithHint("Wait for it, or stop it.")
+	turnVersions atomic.Int64
+)
+
+// Turn is the latest run in the window. It lives here and not in the page, so that it survives a change of screen.
+type Turn struct {
+	Path string `json:"path"`
+	// Version orders the copies, which reach the page by two routes.
+	Version int64  `json:"version"`
+	Running bool   `json:"running"`
+	Words   string `json:"words"`
+	// Entries follow the history while it runs, and are part of it afterwards.
+	Entries   []runner.Entry  `json:"entries"`
+	Questions []gate.Question `json:"questions"`
+	Notices   []string        `json:"notices"`
+	Stopped   bool            `json:"stopped"`
+	Failure   *Failure        `json:"failure"`
+}
+
+// Chat is all that the Chat tab shows.
+type Chat struct {
+	Overview runner.Overview     `json:"overview"`
+	History  runner.Conversation `json:"history"`
+	Turn     Turn                `json:"turn"`
+}
+
+// snapshot copies the turn. The caller holds mu.
+func (s *session) snapshot() Turn {
+	turn := s.turn
+	turn.Version = turnVersions.Add(1)
+	turn.Entries = append([]runner.Entry{}, turn.Entries...)
+	turn.Notices = append([]string{}, turn.Notices...)
+	turn.Questions = append([]gate.Question{}, s.runner.Board.Waiting()...)
+	for i, question := range turn.Questions {
+		turn.Questions[i].Reasons = append([]string{}, question.Reasons...)
+	}
+	return turn
+}
+
+// ReadChat gives the conversation, and the turn that is under way or has just ended.
+func (a *App) ReadChat(path string) (Chat, error) {
+	return withSession(a, path, func(s *session) (chat Chat, err error) {
+		if chat.Overview, err = overviewOf(s); err != nil {
+			return chat, err
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if chat.History, chat.Turn = s.before, s.snapshot(); !s.turn.Running {
+			chat.History, err = s.runner.Conversation()
+		}
+		return chat, err
+	})
+}
+
+// SendChat starts a turn, and does not wait for it.
+func (a *App) SendChat(path, words string) error {
+	defer a.announceChange()
+	_, err := withSession(a, path, func(s *session) (_ struct{}, err error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.turn.Running {
+			return struct{}{}, errAnswering
+		}
+		if s.before, err = s.runner.Conversation(); err != nil {
+			return struct{}{}, err
+		}
+		ctx, stop := context.WithCancel(s.ctx)
+		s.stop = stop
+		s.turn = Turn{Path: path, Running: true, Words: words, Entries: []runner.Entry{{Kind: "owner", Text: words}}}
+		s.runs.Go(func() {
+			defer stop()
+			a.runTurn(ctx, s, path, words)
+		})
+		return struct{}{}, nil
+	})
+	return err
+}
+
+func (a *App) runTurn(ctx context.Context, s *session, path, words string) {
+	outcome, err := guard(func() (runner.Outcome, error) {
+		return s.runner.Chat(ctx, words, func(event runner.Event) { a.follow(s, event) })
+	})
+	s.mu.Lock()
+	s.turn.Running, s.turn.Entries, s.turn.Stopped, s.turn.Failure = false, nil, outcome.Stopped, failureOf(err)
+	s.before = runner.Conversation{}
+	s.mu.Unlock()
+	a.sessions.tidy(path)
+	a.announceChange()
+}
+
+// follow tells the page of a run a few times a second, however fast the model writes.
+func (a *App) follow(s *session, event runner.Event) {
+	const interval = 60 * time.Millisecond
+	if event.Question != nil || event.Kind == runner.ResultEvent && event.Caller == gate.Model {
+		defer a.announceChange() // a tool may have written to the file
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.turn.add(event); s.due {
+		return
+	}
+	s.due = true
+	time.AfterFunc(interval, func() {
+		s.mu.Lock()
+		turn := s.snapshot()
+		s.due = false
+		s.mu.Unlock()
+		if turn.Running {
+			a.window.Emit(turnEvent, turn)
+		}
+	})
+}
+
+// add leaves out the calls that code makes, as the history does.
+func (t *Turn) add(event runner.Event) {
+	// The history has the rest once the turn ends, and a question is never shortened.
+	const maxDetail = 8 << 10
+	last := &t.Entries[len(t.Entries)-1]
+	switch byModel := event.Caller == gate.Model; {
+	case event.Kind == runner.TextEvent && last.Kind == "agent":
+		last.Text += event.Text
+	case event.Kind == runner.TextEvent && event.Text != "":
+		t.Entries = append(t.Entries, runner.Entry{Kind: "agent", Text: event.Text})
+	case event.Kind == runner.CallEvent && byModel:
+		t.Entries = append(t.Entries, runner.Entry{Kind: "tool", Tool: event.Tool, Text: text.Shorten(event.Text, maxDetail)})
+	case event.Kind == runner.ResultEvent && byModel && last.Kind == "tool":
+		last.Result, last.Failed = text.Shorten(event.Text, maxDetail), event.Failed
+	case event.Kind == runner.NoticeEvent && !slices.Contains(t.Notices, event.Text):
+		t.Notices = append(t.Notices, event.Text)
+	}
+}
+
+// StopChat ends the agent's turn, if it is in one.
+func (a *App) StopChat(path string) {
+	s := a.sessions.find(path)
+	if s == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stop != nil {
+		s.stop()
+	}
+}
+
+// AnswerQuestion takes deny, once or always.
+func (a *App) AnswerQuestion(path, id, answer string) error {
+	_, err := withSession(a, path, func(s *session) (struct{}, error) {
+		return struct{}{}, s.runner.Board.Answer(id, gate.Answer(answer))
+	})
+	return err
+}
+
+// NewConversation deletes the old one, and the grants made for it.
+func (a *App) NewConversation(path string) (agent.Report, error) {
+	return a.changeAgent(path, func(shown *agent.Agent) error {
+		s := a.sessions.of(path, shown)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.turn.Running {
+			return errAnswering
+		}
+		s.turn = Turn{}
+		return shown.ClearConversation()
+	})
+}
+
+// SwitchOn lets an agent run whose file says that it is off.
+func (a *App) SwitchOn(path string) (agent.Report, error) {
+	return a.setConfig(path, "state", "active")
+}

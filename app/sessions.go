@@ -1,0 +1,135 @@
+package app
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"keyward/backend/agent"
+	"keyward/backend/identity"
+	"keyward/backend/runner"
+)
+
+// sessions keeps one Runner for each agent in use, so that a run and its MCP servers outlast the screen.
+type sessions struct {
+	mu      sync.Mutex
+	byPath  map[string]*session
+	closing sync.WaitGroup
+}
+
+type session struct {
+	runner *runner.Runner
+	did    identity.DID
+	// ctx ends with the session, and runs are the turns that have yet to.
+	ctx    context.Context
+	cancel context.CancelFunc
+	runs   sync.WaitGroup
+	// left is set while another agent is on screen. It is guarded by sessions.mu.
+	left bool
+
+	mu   sync.Mutex
+	turn Turn
+	// stop ends the turn. It is nil until there has been one.
+	stop context.CancelFunc
+	// before is the conversation as the turn found it.
+	before runner.Conversation
+	// due is set while the page is about to be told of the turn.
+	due bool
+}
+
+func withSession[T any](a *App, path string, use func(*session) (T, error)) (T, error) {
+	current, err := withAgent(a, path, func(shown *agent.Agent) (*session, error) { return a.sessions.of(path, shown), nil })
+	return guard(func() (none T, _ error) {
+		if err != nil {
+			return none, err
+		}
+		place, _ := a.receiver.placeOf(current.runner.Source.Path)
+		current.runner.ServeAt(place)
+		return use(current)
+	})
+}
+
+func (s *sessions) of(path string, shown *agent.Agent) *session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if old := s.byPath[path]; old != nil && old.did == shown.DID() && old.runner.Source == shown.Source() {
+		old.left = false
+		return old
+	}
+	s.drop(path)
+	fresh := &session{runner: runner.Of(shown.Source()), did: shown.DID()}
+	fresh.ctx, fresh.cancel = context.WithCancel(context.Background())
+	if s.byPath == nil {
+		s.byPath = map[string]*session{}
+	}
+	s.byPath[path] = fresh
+	return fresh
+}
+
+func (s *sessions) find(path string) *session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.byPath[path]
+}
+
+// release notes that an agent has left the screen.
+func (s *sessions) release(path string) {
+	s.mu.Lock()
+	if left := s.byPath[path]; left != nil {
+		left.left = true
+	}
+	s.mu.Unlock()
+	s.tidy(path)
+}
+
+// tidy drops an idle session that is off screen, if it never ran or holds a lock's key.
+func (s *sessions) tidy(path string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.byPath[path]
+	if old == nil || !old.left {
+		return
+	}
+	old.mu.Lock()
+	defer old.mu.Unlock()
+	if !old.turn.Running && (old.stop == nil || old.runner.Source.Lock != nil) {
+		s.drop(path)
+	}
+}
+
+// drop does not wait, as a server may be slow to stop. The caller holds mu.
+func (s *sessions) drop(path string) {
+	old := s.byPath[path]
+	if old == nil {
+		return
+	}
+	delete(s.byPath, path)
+	old.cancel()
+	s.closing.Go(func() {
+		old.runs.Wait()
+		old.runner.Close()
+	})
+}
+
+func (s *sessions) closeAll() {
+	s.mu.Lock()
+	for path := range s.byPath {
+		s.drop(path)
+	}
+	s.mu.Unlock()
+	s.closing.Wait()
+}
+
+// WaitingAgents are the files whose runs wait for an answer.
+func (a *App) WaitingAgents() []string {
+	a.sessions.mu.Lock()
+	defer a.sessions.mu.Unlock()
+	waiting := []string{}
+	for _, path := range slices.Sorted(maps.Keys(a.sessions.byPath)) {
+		if len(a.sessions.byPath[path].runner.Board.Waiting()) > 0 {
+			waiting = append(waiting, path)
+		}
+	}
+	return waiting
+}

@@ -1,0 +1,59 @@
+import { AnswerQuestion } from '@wails/go/app/App';
+import type { gate } from '@wails/go/models';
+import { useEffect, useRef, type MouseEvent } from 'react';
+import { timeOfDay } from '../../common/format';
+import { useAction } from '../../common/useAction';
+import { Button, Inline, TextBlock, Untrusted, useToast } from '../../components';
+
+export function Approval({ path, question }: { path: string; question: gate.Question }) {
+  const answer = useAction((choice: string) => AnswerQuestion(path, question.id, choice), useToast().error);
+  // The second half of a double click could land on the next question.
+  const answerWith = (choice: string) => (event: MouseEvent) => event.detail < 2 && answer.run(choice);
+
+  const deny = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    const focused = document.activeElement;
+    const typing = focused instanceof HTMLInputElement || (focused instanceof HTMLTextAreaElement && focused.value);
+    if (!typing) deny.current?.focus({ preventScroll: true });
+  }, []);
+
+  const command = question.tool === 'start_mcp_server';
+  return (
+    <section className="approval" aria-label="Approval">
+      <h3>
+        {command ? (
+          'It asks to start a program'
+        ) : (
+          <>
+            {question.caller === 'model' ? 'It asks to use ' : 'Its code asks to use '}
+            <code>
+              <Untrusted text={question.tool} />
+            </code>
+          </>
+        )}
+      </h3>
+      <TextBlock label={command ? 'Command' : 'Arguments'} text={question.arguments} />
+      <ul className="muted small">
+        {question.reasons.map((reason, index) => (
+          <li key={index}>
+            <Untrusted text={reason} />
+          </li>
+        ))}
+        <li>With no answer by {timeOfDay(String(question.expires))}, it is denied.</li>
+      </ul>
+      <Inline>
+        <Button ref={deny} size="small" variant="primary" onClick={answerWith('deny')}>
+          Deny
+        </Button>
+        <Button size="small" onClick={answerWith('once')}>
+          Allow once
+        </Button>
+        {question.may_grant && (
+          <Button size="small" onClick={answerWith('always')}>
+            {command ? 'Always allow this command' : 'Allow for this conversation'}
+          </Button>
+        )}
+      </Inline>
+    </section>
+  );
+}

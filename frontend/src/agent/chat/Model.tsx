@@ -1,0 +1,75 @@
+import { ListProviders, SetModel } from '@wails/go/app/App';
+import type { runner } from '@wails/go/models';
+import { Plus } from 'lucide-react';
+import { useState } from 'react';
+import { asSentence } from '../../common/errors';
+import { useLive } from '../../common/useLive';
+import { DialogButton, ErrorNotice, Notice, RadioCards, TextField, Untrusted } from '../../components';
+import { describeProvider, ProviderDialog } from '../../settings/providers/ProviderDialog';
+import { ChangeDialog } from '../ChangeDialog';
+
+interface ModelProps {
+  path: string;
+  overview: runner.Overview;
+}
+
+/** Says why the agent cannot run, if it cannot. */
+export function ModelProblem({ path, overview }: ModelProps) {
+  if (!overview.problem) return null;
+  const choose = (
+    <DialogButton label="Choose a model…">
+      {(close) => <ModelDialog path={path} overview={overview} onClose={close} />}
+    </DialogButton>
+  );
+  return (
+    <Notice tone="warning" title={<Untrusted text={asSentence(overview.problem)} />} action={choose}>
+      <Untrusted text={overview.hint} />
+    </Notice>
+  );
+}
+
+export function ModelDialog({ path, overview, onClose }: ModelProps & { onClose: () => void }) {
+  const { data: providers = [], error } = useLive(ListProviders);
+  const [chosen, setChosen] = useState(overview.provider);
+  const [model, setModel] = useState(overview.model);
+  const own = [...new Set(overview.own_providers)].filter(Boolean);
+  // The file's own entry wins over one of the same name in Settings.
+  const shared = providers.filter(({ id }) => !own.includes(id));
+  const options = [
+    ...own.map((id) => ({ value: id, label: <Untrusted text={id} />, description: 'Set up in this agent’s file' })),
+    ...shared.map((one) => ({ value: one.id, label: one.id, description: describeProvider(one) })),
+  ];
+  const usual = shared.find(({ id }) => id === chosen)?.default_model;
+
+  function choose(id: string) {
+    setChosen(id);
+    setModel(id === overview.provider ? overview.model : '');
+  }
+
+  return (
+    <ChangeDialog
+      title="Choose a model"
+      description="The provider gets the conversation, and whatever the agent reads."
+      submitLabel="Save"
+      ready={options.some(({ value }) => value === chosen) && (usual !== '' || model.trim() !== '')}
+      change={() => SetModel(path, chosen, model)}
+      done="Model chosen"
+      onClose={onClose}
+    >
+      <ErrorNotice error={error} />
+      {options.length > 0 && <RadioCards label="Provider" options={options} value={chosen} onChange={choose} />}
+      <div>
+        <DialogButton label="Add a provider…" icon={Plus}>
+          {(close) => <ProviderDialog taken={providers.map(({ id }) => id)} onAdded={choose} onClose={close} />}
+        </DialogButton>
+      </div>
+      <TextField
+        label="Model"
+        value={model}
+        onChange={setModel}
+        placeholder={usual}
+        hint={usual ? 'Leave it empty for the provider’s default.' : 'Its name, exactly as the provider writes it.'}
+      />
+    </ChangeDialog>
+  );
+}

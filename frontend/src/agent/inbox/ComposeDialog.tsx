@@ -1,0 +1,182 @@
+import { DiscoverAgents, SendLetter } from '@wails/go/app/App';
+import type { mesh } from '@wails/go/models';
+import { useState, type ReactNode } from 'react';
+import {
+  Did,
+  FormDialog,
+  Inline,
+  Notice,
+  RadioCards,
+  TextArea,
+  TextField,
+  Untrusted,
+  useToast,
+} from '../../components';
+import { useWorkspace } from '../../frame/workspace';
+import { Verdict } from './Marks';
+
+interface WritingProps {
+  path: string;
+  /** The agent's message level. */
+  level: number;
+  onClose: () => void;
+}
+
+const mostListed = 200;
+const protections = ['unsigned and not encrypted', 'signed, but not encrypted', 'signed and encrypted'];
+
+/** Holds what is typed, across the steps of a dialog. */
+function useLetter({ path, level, onClose }: WritingProps, firstSubject = '') {
+  const toast = useToast();
+  const [subject, setSubject] = useState(firstSubject);
+  const [text, setText] = useState('');
+  async function send(target: Pick<mesh.Letter, 'to' | 'address' | 'reply_to'>) {
+    const sent = await SendLetter(path, { ...target, subject, text });
+    onClose();
+    toast.success('Delivered', `It went ${protections[Number(sent.signed) + Number(sent.encrypted)] ?? ''}.`);
+  }
+  const fields = (
+    <>
+      <TextField label="Subject" value={subject} onChange={setSubject} autoFocus={firstSubject === ''} />
+      <TextArea
+        label="Message"
+        rows={5}
+        autoFocus={firstSubject !== ''}
+        value={text}
+        onChange={setText}
+        hint={`It goes in the agent’s name, ${protections[level] ?? 'protected'}, as set under Security.`}
+      />
+    </>
+  );
+  return { fields, send, ready: text.trim() !== '' };
+}
+
+function Identity({ card }: { card: mesh.Found }) {
+  return (
+    <Inline>
+      {card.card_verified && <Did did={card.did} copyable={false} />}
+      <Verdict verified={card.card_verified} />
+    </Inline>
+  );
+}
+
+function About({ card }: { card: mesh.Found }) {
+  const { owner_did: me } = useWorkspace().identity;
+  const owner = card.owner_attested ? card.attested_owner_did : undefined;
+  let vouching: ReactNode = 'No owner vouches for it.';
+  if (owner === me) vouching = 'You vouch for it as its owner.';
+  else if (owner) {
+    vouching = (
+      <Inline gap={1}>
+        Its owner is <Did did={owner} copyable={false} /> Check that you know this DID.
+      </Inline>
+    );
+  }
+  return (
+    <>
+      <div>
+        Calls itself “<Untrusted text={card.handle.slice(0, 100)} />”
+      </div>
+      {vouching}
+    </>
+  );
+}
+
+export function ComposeDialog(props: WritingProps) {
+  const letter = useLetter(props);
+  const [address, setAddress] = useState('');
+  const [found, setFound] = useState<mesh.Found[]>();
+  const [choice, setChoice] = useState<string>();
+  const [recipient, setRecipient] = useState<mesh.Found>();
+
+  async function find() {
+    const cards = await DiscoverAgents(address);
+    setFound(cards);
+    setChoice(undefined);
+    if (cards.length === 1) setRecipient(cards[0]);
+  }
+
+  if (recipient) {
+    return (
+      <FormDialog
+        key="write"
+        title="Write a message"
+        submitLabel="Send"
+        ready={letter.ready}
+        onSubmit={() => letter.send({ to: recipient.did, address: recipient.address, reply_to: '' })}
+        onBack={() => setRecipient(undefined)}
+        onClose={props.onClose}
+      >
+        <div>
+          <Identity card={recipient} />
+          <div className="muted small">
+            <About card={recipient} />
+            {!recipient.card_verified && ' Its card is not signed, so anyone could be at this address.'}
+          </div>
+        </div>
+        {letter.fields}
+      </FormDialog>
+    );
+  }
+  const cards = found?.slice(0, mostListed) ?? [];
+  return (
+    <FormDialog
+      key="find"
+      title="Who is it for?"
+      submitLabel={cards.length > 1 ? 'Continue' : 'Find'}
+      ready={cards.length > 1 ? choice !== undefined : address.trim() !== ''}
+      onSubmit={cards.length > 1 ? () => setRecipient(cards[Number(choice)]) : find}
+      onClose={props.onClose}
+    >
+      <TextField
+        label="Card address"
+        placeholder="http://host:7295/agents/NAME/card"
+        hint="Or only host:7295, to see all the agents there."
+        value={address}
+        onChange={(typed) => {
+          setAddress(typed);
+          setFound(undefined);
+        }}
+      />
+      {found?.length === 0 && (
+        <Notice title="No agent there shows itself to this computer">Ask its owner to widen its visibility.</Notice>
+      )}
+      {cards.length > 1 && (
+        <RadioCards
+          label="Recipient"
+          value={choice}
+          onChange={setChoice}
+          options={cards.map((card, index) => ({
+            value: String(index),
+            label: <Identity card={card} />,
+            description: <About card={card} />,
+          }))}
+        />
+      )}
+      {found && found.length > mostListed && <p className="muted small">There are more. Give one’s own card address.</p>}
+    </FormDialog>
+  );
+}
+
+export function ReplyDialog({ item, ...props }: WritingProps & { item: mesh.Item }) {
+  const letter = useLetter(props, `Re: ${item.subject.replace(/^(re: *)+/i, '').slice(0, 200)}`.trim());
+  const [address, setAddress] = useState(item.address);
+  return (
+    <FormDialog
+      title="Reply"
+      description={!item.verified && 'The message was unverified, so nothing proves who will get your reply.'}
+      submitLabel="Send"
+      ready={letter.ready && address.trim() !== ''}
+      onSubmit={() => letter.send({ to: '', address, reply_to: item.id })}
+      onClose={props.onClose}
+    >
+      <TextField
+        label="Address"
+        value={address}
+        onChange={setAddress}
+        hint={item.address ? 'The sender chose this address.' : 'The sender gave none. Enter its card address.'}
+      />
+      {letter.fields}
+    </FormDialog>
+  );
+}

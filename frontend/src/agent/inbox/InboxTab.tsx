@@ -1,0 +1,109 @@
+import { ListMail, MarkMail } from '@wails/go/app/App';
+import type { app, mesh } from '@wails/go/models';
+import { Inbox, PenLine } from 'lucide-react';
+import { useCallback, useState } from 'react';
+import { moment } from '../../common/format';
+import { useAction } from '../../common/useAction';
+import { useLive } from '../../common/useLive';
+import {
+  Button,
+  Card,
+  DialogButton,
+  Did,
+  EmptyState,
+  ErrorNotice,
+  Inline,
+  LongList,
+  Stack,
+  Untrusted,
+  useToast,
+} from '../../components';
+import { ComposeDialog } from './ComposeDialog';
+import './Inbox.css';
+import { MailDialog } from './MailDialog';
+import { Marks } from './Marks';
+import { Receiving } from './Receiving';
+
+const folders = {
+  received: { label: 'Received', empty: 'Switch on receiving, and give someone this agent’s card address.' },
+  sent: { label: 'Sent', empty: 'Choose Write to send one in this agent’s name.' },
+  archived: { label: 'Archived', empty: 'Open a message and archive it, and it is kept here.' },
+};
+type Folder = keyof typeof folders;
+
+export function InboxTab({ view: { details, security } }: { view: app.AgentView }) {
+  const { path } = details;
+  const [folder, setFolder] = useState<Folder>('received');
+  const [opened, setOpened] = useState<string>();
+  const { data: box, error } = useLive(useCallback(() => ListMail(path, folder), [path, folder]));
+  const markRead = useAction((id: string) => MarkMail(path, id, 'read'), useToast().error);
+  const sent = folder === 'sent';
+
+  function open({ id, status }: mesh.Item) {
+    setOpened(id);
+    if (status === 'unread' && !details.read_only) markRead.run(id);
+  }
+
+  return (
+    <>
+      <Receiving path={path} />
+      <Stack gap={3}>
+        <Inline className="inbox-bar">
+          <div className="folders" role="group" aria-label="Folder">
+            {(Object.keys(folders) as Folder[]).map((name) => (
+              <Button key={name} size="small" variant="ghost" aria-pressed={name === folder} onClick={() => setFolder(name)}>
+                {folders[name].label}
+              </Button>
+            ))}
+          </div>
+          <DialogButton label="Write…" variant="primary" icon={PenLine} disabled={details.read_only}>
+            {(close) => <ComposeDialog path={path} level={security.message_level} onClose={close} />}
+          </DialogButton>
+        </Inline>
+        <ErrorNotice error={error} />
+        <LongList items={box?.items ?? []} first={50} keyOf={({ id }) => id}>
+          {(item) => <MailRow item={item} sent={sent} onOpen={() => open(item)} />}
+        </LongList>
+        {box?.cut && <p className="muted small">Only the newest are listed. The rest are still in the file.</p>}
+        {box?.items.length === 0 && (
+          <Card>
+            <EmptyState icon={Inbox} title="No messages">
+              {folders[folder].empty}
+            </EmptyState>
+          </Card>
+        )}
+      </Stack>
+      {opened !== undefined && (
+        <MailDialog path={path} id={opened} sent={sent} level={security.message_level} onClose={() => setOpened(undefined)} />
+      )}
+    </>
+  );
+}
+
+/** Its first line holds only what is proved: a claimed name or DID is never shown in the list. */
+export function MailRow({ item, sent, onOpen }: { item: mesh.Item; sent: boolean; onOpen: () => void }) {
+  const time = String(item.time);
+  return (
+    <button type="button" className="row mail" onClick={onOpen}>
+      {item.status === 'unread' && <span className="mail-unread" role="img" aria-label="Unread" />}
+      <div className="mail-head">
+        {sent && <span className="muted">To</span>}
+        {sent || item.verified ? (
+          <Did did={sent ? item.to : item.from} copyable={false} />
+        ) : (
+          <span className="muted">Unknown sender</span>
+        )}
+        <Marks item={item} sent={sent} />
+        <time className="muted small" dateTime={time}>
+          {moment(time)}
+        </time>
+      </div>
+      <div className="mail-subject truncate">
+        <Untrusted text={item.subject || 'No subject'} />
+      </div>
+      <div className="muted small truncate">
+        <Untrusted text={item.content.replace(/[ \t\r\n]+/g, ' ')} />
+      </div>
+    </button>
+  );
+}

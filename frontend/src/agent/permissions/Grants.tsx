@@ -1,0 +1,114 @@
+import { Allow, Withdraw } from '@wails/go/app/App';
+import type { agent } from '@wails/go/models';
+import { ChevronDown, KeyRound, Radio, SquareTerminal, Wrench, type LucideIcon } from 'lucide-react';
+import { useId, useState } from 'react';
+import {
+  Button,
+  Card,
+  DialogButton,
+  escapeInvisible,
+  Inline,
+  LongList,
+  Row,
+  Section,
+  TextField,
+  Untrusted,
+} from '../../components';
+import { ChangeDialog } from '../ChangeDialog';
+import { useChange } from '../useChange';
+
+const kinds: Record<string, { icon: LucideIcon; meaning: string }> = {
+  tool: { icon: Wrench, meaning: 'It uses this tool unasked for the rest of the conversation.' },
+  command: { icon: SquareTerminal, meaning: 'This command starts unasked.' },
+  listener: { icon: Radio, meaning: 'It can find and write to the agents at this listener.' },
+  host: { icon: KeyRound, meaning: 'This host may be sent the secret ' },
+};
+
+export function Grants({ path, grants, secrets }: { path: string; grants: agent.Grant[]; secrets: agent.Secret[] }) {
+  const change = useChange();
+  const add = (
+    <Inline>
+      <DialogButton label="Tie a secret to a host…" disabled={secrets.length === 0}>
+        {(close) => <HostDialog path={path} secrets={secrets} onClose={close} />}
+      </DialogButton>
+      <DialogButton label="Name a listener…">{(close) => <ListenerDialog path={path} onClose={close} />}</DialogButton>
+    </Inline>
+  );
+  return (
+    <Section title="What you have allowed" action={add}>
+      <LongList items={grants} first={20} keyOf={(grant) => JSON.stringify(grant)}>
+        {(grant) => (
+          <Row
+            icon={kinds[grant.kind]?.icon}
+            title={<Untrusted text={grant.value} />}
+            description={
+              <>
+                {kinds[grant.kind]?.meaning}
+                <Untrusted text={grant.secret} />
+              </>
+            }
+          >
+            <Button size="small" onClick={() => change.run(() => Withdraw(path, grant))}>
+              Withdraw
+            </Button>
+          </Row>
+        )}
+      </LongList>
+      {grants.length === 0 && (
+        <Card padded>
+          <p className="muted">Nothing yet. What you allow for longer than once is listed here, to withdraw.</p>
+        </Card>
+      )}
+    </Section>
+  );
+}
+
+function HostDialog({ path, secrets, onClose }: { path: string; secrets: agent.Secret[]; onClose: () => void }) {
+  const id = useId();
+  const [secret, setSecret] = useState('');
+  const [host, setHost] = useState('');
+  return (
+    <ChangeDialog
+      title="Tie a secret to a host"
+      description="The agent writes ${NAME} in a request’s header. Keyward fills in the value for this host only, and the model never sees it."
+      submitLabel="Allow"
+      ready={secret !== '' && host.trim() !== ''}
+      change={() => Allow(path, { kind: 'host', value: host, secret })}
+      done="Secret tied to the host"
+      onClose={onClose}
+    >
+      <div className="field">
+        <label htmlFor={id}>Secret</label>
+        <div className="field-box">
+          <select id={id} className="field-input" value={secret} onChange={(event) => setSecret(event.target.value)}>
+            <option value="">Choose one</option>
+            {secrets.map(({ name }) => (
+              <option key={name} value={name}>
+                {escapeInvisible(name)}
+              </option>
+            ))}
+          </select>
+          <ChevronDown size={15} className="field-chevron" />
+        </div>
+      </div>
+      <TextField label="Host" value={host} onChange={setHost} placeholder="api.github.com" />
+    </ChangeDialog>
+  );
+}
+
+function ListenerDialog({ path, onClose }: { path: string; onClose: () => void }) {
+  const [address, setAddress] = useState('');
+  return (
+    <ChangeDialog
+      title="Name a listener"
+      description="A listener is where a computer takes messages for its agents. This agent can then find and write to those there, even on your own network."
+      submitLabel="Allow"
+      ready={address.trim() !== ''}
+      change={() => Allow(path, { kind: 'listener', value: address, secret: '' })}
+      done="Listener named"
+      onClose={onClose}
+    >
+      <TextField label="Address" value={address} onChange={setAddress} placeholder="office:7295" />
+    </ChangeDialog>
+  );
+}
