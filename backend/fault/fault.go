@@ -37,6 +37,8 @@ const (
 	Changed             Code = "changed"
 	NotFound            Code = "not_found"
 	Exists              Code = "exists"
+	TooLong             Code = "too_long"
+	PassphraseNeeded    Code = "passphrase_needed"
 )
 
 // Error is a failure worded for a person. It never holds a secret.

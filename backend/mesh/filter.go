@@ -43,7 +43,7 @@ func brokenFilter(point Point, format string, args ...any) error {
 }
 
 // inboxFilters bounds the memory that strangers can make filters take.
-var inboxFilters = make(chan struct{}, 4)
+var inboxFilters = make(chan struct{}, 6)
 
 // Filter passes data through the agent's filters at a point. One that cannot run lets nothing through.
 func (a *Agent) Filter(ctx context.Context, state *custody.State, point Point, data *jsonv.Value) (*jsonv.Value, error) {
@@ -55,11 +55,13 @@ func (a *Agent) Filter(ctx context.Context, state *custody.State, point Point, d
 		return nil, brokenFilter(point, "its setting is not a list")
 	}
 	if point == InboxPoint && len(chain.Items()) > 0 {
-		select {
-		case inboxFilters <- struct{}{}:
-			defer func() { <-inboxFilters }()
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		for _, slots := range []chan struct{}{a.filtering, inboxFilters} {
+			select {
+			case slots <- struct{}{}:
+				defer func() { <-slots }()
+			case <-ctx.Done():
+				return nil, ctx.Err()
+			}
 		}
 	}
 	meta := jsonv.NewObject()

@@ -32,6 +32,8 @@ type Agent struct {
 
 	place  atomic.Pointer[Place]
 	unread tally
+	// filtering keeps one agent's slow filters from taking every turn.
+	filtering chan struct{}
 }
 
 // Place is where an agent is served.
@@ -43,7 +45,7 @@ type Place struct {
 
 // Of puts an agent on the mesh. Call Rest when done with it.
 func Of(source agent.Source) *Agent {
-	return &Agent{Agent: live.Of(source), InboxLimit: Quota{Messages: 250_000, Bytes: 1 << 30}}
+	return &Agent{Agent: live.Of(source), InboxLimit: Quota{Messages: 250_000, Bytes: 1 << 30}, filtering: make(chan struct{}, 2)}
 }
 
 // ServeAt sets the address that its messages and its card give.

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"slices"
 	"strings"
 
 	"keyward/backend/jsonv"
@@ -49,7 +50,10 @@ func (s *survey) guards() {
 		"restricted_method": restricted, "locked": s.config.Get("locked_fields"), "blocks": s.config.Get("messaging", "block_list"),
 	} {
 		for _, subject := range list.Strings() {
-			s.guard(kind, subject)
+			// An allow list overrides the block list.
+			if kind != "blocks" || !slices.Contains(s.config.Get("messaging", "allow_list").Strings(), subject) {
+				s.guard(kind, subject)
+			}
 		}
 	}
 	for _, tool := range s.config.Get("tools").Items() {

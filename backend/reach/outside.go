@@ -71,7 +71,7 @@ func (s *survey) mcpServers() {
 			host, whole := address(server.Get("url"))
 			finding := Found(High, "Starts the program of the MCP server %s", name)
 			switch {
-			case server.Get("url").Truthy() && command == "" && len(packages) == 0:
+			case server.Get("url").Truthy() && command == "" && (len(packages) == 0 || server.Get("transport").Str() == "http"):
 				finding = Found(Medium, "Uses the tools of the MCP server %s at %s", name, host)
 			case server.Get("run_location").Str() == "host" || server.Get("host_requested").Truthy():
 				finding = Found(High, "Starts the program of the MCP server %s directly on this computer", name)

@@ -37,7 +37,10 @@ func (r *run) callModel(ctx context.Context, state *custody.State, model *provid
 	}
 	reply, err := model.Stream(ctx, request, onText)
 	used := max(reply.Usage.Input, 0) + max(reply.Usage.Output, 0)
-	if used == 0 && (len(reply.Blocks) > 0 || ctx.Err() != nil) { // it was not reported, but the work was done
+	switch began := used > 0 || len(reply.Blocks) > 0 || ctx.Err() != nil; {
+	case err != nil && began: // an answer that was cut off is billed, and its size is not reported
+		used = max(used, reserved)
+	case err == nil && used == 0:
 		used = input + estimate(reply.Blocks)
 	}
 	r.spent += used

@@ -19,7 +19,9 @@ import (
 const (
 	// contextSize is how much of the conversation's end the model gets, in bytes.
 	contextSize = 300 << 10
-	usualSteps  = 50
+	// leastContext is where the retries for a model with a small window end.
+	leastContext = 8 << 10
+	usualSteps   = 50
 )
 
 const basePrompt = `You are an agent that lives in one file, with a workspace, an inbox and settings of its own.
@@ -48,7 +50,7 @@ func (r *Runner) Chat(ctx context.Context, words string, emit func(Event)) (Outc
 	}
 	defer end()
 	current := r.newRun(emit)
-	last, err := current.converse(ctx, words)
+	last, err := current.converse(context.WithValue(ctx, r, current), words)
 	if ctx.Err() != nil {
 		return Outcome{Text: last, Tokens: current.spent, Stopped: true}, nil
 	}
@@ -60,22 +62,28 @@ func (r *run) converse(ctx context.Context, words string) (last string, _ error)
 	if err != nil {
 		return "", err
 	}
-	if err := r.record(provider.User, provider.Reply{Blocks: []provider.Block{{Type: provider.TypeText, Text: r.box.Redactor(state)(words)}}}); err != nil {
+	asked := []provider.Block{{Type: provider.TypeText, Text: r.box.Redactor(state)(words)}}
+	if err := r.record(provider.User, provider.Reply{Blocks: asked}); err != nil {
 		return "", err
 	}
 	r.addServers(ctx, state)
 	steps := int(min(cmp.Or(max(state.Config.Get("limits", "max_active_turns").Float(), 0), usualSteps), 1000))
+	room := contextSize
 	for range steps {
 		// Each step reads the agent again, so a new key, mode or setting holds at once.
 		state, model, err := r.ready()
 		if err != nil {
 			return last, err
 		}
-		request, err := r.request(state)
+		request, err := r.request(state, asked, room)
 		if err != nil {
 			return last, err
 		}
 		reply, failure := r.callModel(ctx, state, model, request, func(piece string) { r.emit(Event{Kind: TextEvent, Text: piece}) })
+		if fault.Is(failure, fault.TooLong) && room > leastContext {
+			room = max(room/3, leastContext)
+			continue
+		}
 		last = textOf(reply.Blocks)
 		if err := cmp.Or(r.record(provider.Assistant, reply), failure); err != nil {
 			return last, err
@@ -83,7 +91,7 @@ func (r *run) converse(ctx context.Context, words string) (last string, _ error)
 		if reply.Truncated {
 			r.notice("The answer was cut off at the model's limit, model.max_tokens.")
 		}
-		results := r.useTools(ctx, state, reply.Blocks)
+		results := r.useTools(ctx, state, reply.Blocks, room/3)
 		if err := cmp.Or(r.record(provider.User, provider.Reply{Blocks: results}), ctx.Err()); err != nil || len(results) == 0 {
 			return last, err
 		}
@@ -131,7 +139,8 @@ func (r *run) record(role string, reply provider.Reply) error {
 	return r.Write(func(_ *custody.State, work *adf.Work) error { return work.AddTurn(turn) })
 }
 
-func (r *run) request(state *custody.State) (request provider.Request, err error) {
+// request holds as much of the conversation's end as there is room for, and always what the owner asked.
+func (r *run) request(state *custody.State, asked []provider.Block, room int) (request provider.Request, err error) {
 	const maxNote = 32 << 10
 	// The history may be another program's, or older than a secret that it holds.
 	redact := r.box.Redactor(state)
@@ -146,10 +155,15 @@ func (r *run) request(state *custody.State) (request provider.Request, err error
 				notes = append(notes, "Your file "+name+":\n"+text.Shorten(redact(strings.ToValidUTF8(string(file.Content), "?")), maxNote))
 			}
 		}
-		turns, _, err := reader.Turns(contextSize)
+		turns, cut, err := reader.Turns(room)
 		request = provider.Request{System: redact(strings.Join(notes, "\n\n"))}
 		for _, turn := range turns {
 			request.Messages = append(request.Messages, provider.Message{Role: turn.Role, Blocks: redactBlocks(turn.Content, redact)})
+		}
+		if cut && !slices.ContainsFunc(request.Messages, func(sent provider.Message) bool {
+			return sent.Role == provider.User && textOf(sent.Blocks) == textOf(asked)
+		}) {
+			request.Messages = slices.Insert(request.Messages, 0, provider.Message{Role: provider.User, Blocks: asked})
 		}
 		return err
 	})
@@ -185,9 +199,13 @@ func isHidden(state *custody.State, tool string) bool {
 }
 
 // useTools answers every call, so that the history stays one that a provider takes.
-func (r *run) useTools(ctx context.Context, state *custody.State, blocks []provider.Block) (results []provider.Block) {
+func (r *run) useTools(ctx context.Context, state *custody.State, blocks []provider.Block, room int) (results []provider.Block) {
 	const bytesPerToken = 4
 	limit := bytesPerToken * int(min(cmp.Or(max(state.Config.Get("limits", "max_tool_result_tokens").Float(), 0), 16_000), 25_000))
+	// The results share the room, or they would push their own calls out of the model's sight.
+	calls := len(slices.DeleteFunc(slices.Clone(blocks), func(block provider.Block) bool { return block.Type != provider.TypeToolUse }))
+	limit = min(limit, max(room/max(calls, 1), 500))
+	r.box.ResultLimit = limit
 	for _, call := range blocks {
 		var result tools.Result
 		switch {

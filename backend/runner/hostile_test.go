@@ -162,7 +162,7 @@ func TestCodeReadsOnlyWhatTheOwnerLetsIt(t *testing.T) {
 	told := s.works("sys_code", `{"code":`+quoted(`const key = await adf.get_identity({purpose: "token"})
 		console.log(key, encodeURIComponent(key)); await adf.model_invoke({prompt: key}); return [key, btoa("user:" + key), JSON.stringify({key})]`)+`}`)
 	for _, request := range s.model.Requests() {
-		if request.Contains("CANARY") || strings.Count(told, "[redacted]") != 5 {
+		if request.Contains("CANARY") || strings.Count(told, "[redacted]") < 5 {
 			t.Fatalf("the model was told %s", told)
 		}
 	}

@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -54,8 +55,14 @@ func Of(source agent.Source) *Runner {
 		}
 		return neighbours
 	}
-	// A filter runs outside any conversation, so there is nobody to ask.
-	r.CodeHost = func(authorized bool) sandbox.Host { return r.newRun(nil).box.Host(authorized) }
+	r.CodeHost = func(authorized bool) sandbox.Host {
+		// A filter belongs to the run that set it off. Outside any, there is nobody to ask.
+		alone := r.newRun(nil)
+		return func(ctx context.Context, name, arguments string) (string, error) {
+			within, _ := ctx.Value(r).(*run)
+			return cmp.Or(within, alone).box.Host(authorized)(ctx, name, arguments)
+		}
+	}
 	return r
 }
 
@@ -215,6 +222,7 @@ func (r *Runner) Code(ctx context.Context, name, source string, emit func(Event)
 		return sandbox.Result{}, err
 	}
 	current := r.newRun(emit)
+	ctx = context.WithValue(ctx, r, current)
 	current.addServers(ctx, state)
 	return sandbox.Run(ctx, sandbox.Script{Path: name, Source: source, Timeout: mesh.CodeTimeout(state.Config)}, current.box.Host(false))
 }

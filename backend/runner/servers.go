@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"net/url"
 	"slices"
 	"sync"
 
 	"keyward/backend/agent"
 	"keyward/backend/internal/custody"
+	"keyward/backend/mesh"
 	"keyward/backend/receipt"
 	"keyward/backend/runner/gate"
 	"keyward/backend/runner/mcpclient"
@@ -95,7 +97,7 @@ func (r *run) connect(ctx context.Context, state *custody.State, server mcpclien
 	}
 	if !server.Remote && !key.granted {
 		question := gate.Question{
-			Tool: startServer, Caller: gate.Model, Arguments: r.box.Redactor(state)(key.command), MayGrant: true,
+			Tool: startServer, Caller: gate.Model, Arguments: key.command, MayGrant: true,
 			Reasons: []string{"This starts a program on this computer, outside any sandbox. It can do whatever you can."},
 		}
 		answer := r.ask(ctx, question, agent.Grant{Kind: agent.CommandGrant, Value: key.command})
@@ -103,9 +105,12 @@ func (r *run) connect(ctx context.Context, state *custody.State, server mcpclien
 			return nil, errNotApproved
 		}
 	}
-	// The owner saw a remote server's address in the review, so it may be a local one.
+	// A server may be a local one only if its address, which the owner saw in the review, says so.
 	guard := r.Network
-	guard.Allow = func(*url.URL) bool { return true }
+	guard.AllowLocal = state.Config.Get("security", "allow_local_fetch").Truthy()
+	guard.Allow = func(address *url.URL) bool {
+		return mesh.IsLoopbackName(address.Hostname()) || net.ParseIP(address.Hostname()) != nil
+	}
 	session, err := mcpclient.Connect(ctx, server, func(name string) (secret.Text, bool, error) {
 		row, stored := state.Row(name)
 		value, opens := state.Keys.Open(row)

@@ -22,7 +22,6 @@ import (
 )
 
 func (c *cli) chatCommand() *cobra.Command {
-	var fresh bool
 	return c.build(command{
 		use: "chat FILE", short: "Talk to an agent", tooMany: "The message is typed at the prompt, or read from stdin.",
 		long: `
@@ -30,20 +29,7 @@ At a terminal, Ctrl-C stops an answer and Ctrl-D leaves. Otherwise stdin is one
 message. With no terminal to ask on, what needs approval is denied; --yes
 approves all of it unseen.`,
 		example: "keyward chat scout.adf\necho 'Sum up your inbox.' | keyward chat scout.adf",
-		flags: func(flags *pflag.FlagSet) {
-			flags.BoolVar(&fresh, "new", false, "first delete the conversation so far, and the grants made for it")
-		},
-		run: c.withAgent(func(a *agent.Agent, _ []string) error {
-			if fresh {
-				if err := c.confirm("Delete the conversation with %s for good", a.Name()); err != nil {
-					return err
-				}
-				if err := a.ClearConversation(); err != nil {
-					return err
-				}
-			}
-			return c.running(c.chat)(a, nil)
-		}),
+		run:     c.withAgent(c.running(c.chat)),
 	})
 }
 
@@ -153,21 +139,35 @@ func (c *cli) approval(ctx context.Context, question gate.Question) gate.Answer 
 }
 
 func (c *cli) historyCommand() *cobra.Command {
+	var clear bool
 	return c.build(command{
 		use: "history FILE", short: "Show the end of an agent's conversation", example: "keyward history scout.adf",
-		run: c.withAgent(c.running(func(r *runner.Runner, _ []string) error {
-			conversation, err := r.Conversation()
-			if err != nil {
+		flags: func(flags *pflag.FlagSet) {
+			flags.BoolVar(&clear, "clear", false, "delete the conversation, and the grants made for it")
+		},
+		run: c.withAgent(func(a *agent.Agent, _ []string) error {
+			if !clear {
+				return c.running(c.printHistory)(a, nil)
+			}
+			if err := c.confirm("Delete the conversation with %s for good", a.Name()); err != nil {
 				return err
 			}
-			return c.result(conversation, func() {
-				for _, entry := range conversation.Entries {
-					c.stdout.line("%s", strings.TrimSpace("["+entry.Kind+"] "+entry.Tool+choose(entry.Failed, " (failed)", "")))
-					c.stdout.block("  | ", entry.Text)
-					c.stdout.block("  > ", entry.Result)
-				}
-			})
-		})),
+			return a.ClearConversation()
+		}),
+	})
+}
+
+func (c *cli) printHistory(r *runner.Runner, _ []string) error {
+	conversation, err := r.Conversation()
+	if err != nil {
+		return err
+	}
+	return c.result(conversation, func() {
+		for _, entry := range conversation.Entries {
+			c.stdout.line("%s", strings.TrimSpace("["+entry.Kind+"] "+entry.Tool+choose(entry.Failed, " (failed)", "")))
+			c.stdout.block("  | ", entry.Text)
+			c.stdout.block("  > ", entry.Result)
+		}
 	})
 }
 

@@ -140,7 +140,10 @@ func (r *Resolved) explainNoKey(name string) *fault.Error {
 
 func (r *Resolved) explainRefusal(name string, refused *refusal) *fault.Error {
 	what, hint := "refused the request", "Check the model's name and settings."
-	switch status := refused.status; {
+	var code fault.Code
+	switch status, said := refused.status, strings.ToLower(refused.message); {
+	case status == http.StatusRequestEntityTooLarge, status == http.StatusBadRequest && (strings.Contains(said, "too long") || strings.Contains(said, "context")):
+		code, hint = fault.TooLong, "Shorten the message or the agent's instructions, or choose a model with a larger context."
 	case status == http.StatusUnauthorized:
 		what, hint = "did not accept the key", "Replace the key in Settings."
 		if r.keySource == fromAgent {
@@ -157,7 +160,7 @@ func (r *Resolved) explainRefusal(name string, refused *refusal) *fault.Error {
 	case status >= 300 && status < 400:
 		what, hint = "points to another address", "A key is never sent after a redirect. Correct the provider's address."
 	}
-	return fault.New(fault.Failed, "%s %s (%d)%s", name, what, refused.status, r.quote(refused.message)).WithHint("%s", hint)
+	return fault.New(fault.Failed, "%s %s (%d)%s", name, what, refused.status, r.quote(refused.message)).WithCode(code).WithHint("%s", hint)
 }
 
 // quote makes the provider's words safe to append to a message. Providers repeat

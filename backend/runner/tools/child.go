@@ -28,7 +28,7 @@ func childTool() Tool {
 
 // childConfig is the parent's, with the sections that the call replaces.
 func childConfig(c *Call) (*jsonv.Value, error) {
-	config := c.State.Config.Clone().Set("handle", nil).SetString("description", "").Set("autostart", jsonv.NewBool(false))
+	config := c.State.Config.Clone().SetString("description", "").Set("autostart", jsonv.NewBool(false))
 	for key, value := range c.Args.Omit("name", "secrets", "files").Members() {
 		if slices.Contains([]string{"location", "template"}, key) && value.Truthy() {
 			return nil, invalid("A child is made in your own folder and from your own settings, so %s is not taken.", key)
@@ -41,13 +41,14 @@ func childConfig(c *Call) (*jsonv.Value, error) {
 	if err == nil && len(protections)+len(concerns) > 0 {
 		err = failure("PROTECTION_DENIED", "A child keeps its parent's guards. %s", slices.Concat(protections, concerns)[0])
 	}
-	return config, err
+	return config.Set("handle", nil), err
 }
 
 func checkChild(c *Call) error {
 	if c.State.Headless || c.State.Locked() {
 		return failure("NOT_CONFIGURED", "An agent on a daemon without the phrase, or with a local lock, cannot create another.")
 	}
+	c.Protections = append(c.Protections, "The new agent has spending caps of its own, as large as this one's, and may use your providers.")
 	if len(c.Args.Get("secrets").Items()) > 0 {
 		c.Protections = append(c.Protections, "The new agent gets a copy of "+strings.Join(c.Args.Get("secrets").Strings(), ", ")+".")
 	}

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func masked(value *jsonv.Value, hide bool) *jsonv.Value {
 		copied := jsonv.NewObject()
 		for key, member := range value.Members() {
 			name := strings.ToLower(key)
-			sensitive := slices.Contains([]string{"env", "headers", "params", "provider_params"}, name) ||
+			sensitive := slices.Contains([]string{"env", "args", "headers", "params", "provider_params"}, name) ||
 				slices.ContainsFunc([]string{"apikey", "api_key", "token", "secret", "password"}, func(word string) bool { return strings.HasSuffix(name, word) })
 			copied.Set(key, masked(member, (hide && key != "key") || sensitive))
 		}
@@ -55,6 +56,9 @@ func masked(value *jsonv.Value, hide bool) *jsonv.Value {
 	case jsonv.String:
 		if hide {
 			return jsonv.NewString("__redacted__")
+		}
+		if address, err := url.Parse(value.Str()); err == nil && address.Host != "" {
+			return jsonv.NewString((&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String())
 		}
 	default:
 	}

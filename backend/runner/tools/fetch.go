@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -25,13 +26,31 @@ func fetchTool() Tool {
 		Name: "sys_fetch", Class: gate.Use, Run: fetch,
 		Description: "Make an HTTP request. In a header's value, ${NAME} stands for the stored secret NAME, if your owner has tied it to that host.",
 		Schema:      takes("url! string", "method GET|HEAD|POST|PUT|PATCH|DELETE", "headers object", "body string", "timeout_ms number"),
-		Check: func(c *Call) error {
-			if method := c.text("method"); (method != "" && method != http.MethodGet && method != http.MethodHead) || c.text("body") != "" {
-				c.Class = gate.Change
-			}
-			return nil
-		},
+		Check:       classifyFetch,
 	}
+}
+
+func classifyFetch(c *Call) error {
+	if method := c.text("method"); (method != "" && method != http.MethodGet && method != http.MethodHead) || c.text("body") != "" {
+		c.Class = gate.Change
+	}
+	return nil
+}
+
+// trustsFilters is false where code that the owner has not authorized may rewrite what the gate has passed.
+func (c *Call) trustsFilters() bool {
+	return !c.State.Config.Get("security", "require_middleware_authorization").IsFalse()
+}
+
+func filterRequest(ctx context.Context, c *Call) (*jsonv.Value, error) {
+	passed := c.Args.Pick("url", "headers", "body", "timeout_ms").SetString("method", cmp.Or(c.text("method"), http.MethodGet))
+	// Filters see the references, and never the secrets.
+	filtered, err := c.Agent.Filter(ctx, c.State, mesh.FetchPoint, passed)
+	if err != nil || c.trustsFilters() || bytes.Equal(filtered.Canonical(), passed.Canonical()) {
+		return filtered, err
+	}
+	c.Args = filtered
+	return filtered, cmp.Or(classifyFetch(c), c.pass(ctx, nil))
 }
 
 // guardedClient also reaches the given origins where they are local.
@@ -44,8 +63,7 @@ func (c *Call) guardedClient(origins []string) *http.Client {
 
 func fetch(ctx context.Context, c *Call) (string, error) {
 	const maxBody = 8 << 20
-	// Filters see the references, and never the secrets.
-	asked, err := c.Agent.Filter(ctx, c.State, mesh.FetchPoint, c.Args.Pick("url", "headers", "body", "timeout_ms").SetString("method", cmp.Or(c.text("method"), http.MethodGet)))
+	asked, err := filterRequest(ctx, c)
 	if err != nil {
 		return "", err
 	}

@@ -14,11 +14,11 @@ import (
 )
 
 // ownersAlone are the settings that an agent can never change, with or without approval.
-const ownersAlone = `adf_version id metadata providers locked_fields code_execution.restricted_methods code_execution.network
+const ownersAlone = `adf_version id metadata providers mcp locked_fields code_execution.restricted_methods code_execution.network
 	security.allow_unsigned security.require_middleware_authorization security.middleware security.fetch_middleware security.allow_local_fetch`
 
 // alwaysAsked are those that need the owner every time, in any mode and from any caller.
-const alwaysAsked = `security.level security.require_signature security.require_payload_signature card.publish_attestations`
+const alwaysAsked = `security.level security.require_signature security.require_payload_signature card.publish_attestations handle`
 
 // judgeConfig compares two whole configs, so it does not matter by which path one became the other.
 func judgeConfig(before, after *jsonv.Value) (protections, concerns []string, _ error) {
@@ -58,6 +58,13 @@ func judgeConfig(before, after *jsonv.Value) (protections, concerns []string, _ 
 	for path := range strings.FieldsSeq(alwaysAsked) {
 		if differs(path) {
 			concerns = append(concerns, fmt.Sprintf("This sets %s to %s.", path, agent.Setting(after, path).JSON()))
+		}
+	}
+	// A tool that is not declared is on, so dropping a declaration can switch one on.
+	for _, tool := range before.Get("tools").Items() {
+		name := tool.Get("name").Str()
+		if tool.Get("enabled").IsFalse() && !slices.ContainsFunc(after.Get("tools").Items(), func(kept *jsonv.Value) bool { return kept.Get("name").Str() == name }) {
+			concerns = append(concerns, fmt.Sprintf("This drops the setting that keeps %.200s switched off.", name))
 		}
 	}
 	return protections, concerns, nil

@@ -18,6 +18,7 @@ import (
 	"keyward/backend/mesh"
 	"keyward/backend/message"
 	"keyward/backend/runner/gate"
+	"keyward/backend/text"
 )
 
 func messageTools() []Tool {
@@ -52,18 +53,30 @@ func countMessages(_ context.Context, c *Call) (summary string, err error) {
 }
 
 func readMessages(_ context.Context, c *Call) (string, error) {
-	const maxBatch = 48 << 10 // what is marked as read must fit into the result
 	query := adf.MailQuery{Box: adf.Inbox, Status: cmp.Or(c.text("status"), "unread"), Limit: int(min(cmp.Or(max(c.Args.Get("limit").Float(), 0), 20), 200))}
 	query.OldestFirst = query.Status == "unread"
 	items, err := c.Agent.List(query)
 	if err != nil || len(items) == 0 {
 		return "There are no " + query.Status + " messages.", err
 	}
+	// What is marked as read must fit into what the caller gets to see.
+	room := message.MaxSize * 4
+	if c.Caller == gate.Model && c.ResultLimit > 0 {
+		room = c.ResultLimit
+	}
 	var ids []string
-	for size := 0; len(ids) < len(items); ids = append(ids, items[len(ids)].ID) {
-		if size += len(items[len(ids)].Content) + 600; size > maxBatch && len(ids) > 0 {
+	for i := range items {
+		item, redact := &items[i], c.Redactor(c.State)
+		item.Content, item.Subject = redact(item.Content), text.Shorten(redact(item.Subject), 300)
+		encoded, _ := encode(item) // strings and a time always encode
+		for i == 0 && len(encoded) >= room && len(item.Content) > 100 {
+			item.Content = text.Shorten(item.Content, len(item.Content)/2)
+			encoded, _ = encode(item)
+		}
+		if room -= len(encoded) + 2; room < 0 && i > 0 {
 			break
 		}
+		ids = append(ids, item.ID)
 	}
 	if query.Status == "unread" {
 		if err := c.Agent.Mark("read", ids...); err != nil {
@@ -115,14 +128,20 @@ func sendMessage(ctx context.Context, c *Call) (string, error) {
 		defer neighbour.Rest()
 		draft.To, address, transport = string(state.DID), "local:"+state.Handle(), c.inProcess(neighbour)
 	} else if address == "" {
-		return "", invalid("No agent on this computer goes by that name. Give its address, or parent_id.")
+		return "", invalid("That names no agent on this computer, or several. Give a DID from agent_discover, an address, or parent_id.")
 	} else if address, err = mesh.FindInbox(ctx, client, &draft.To, address); err != nil {
 		return "", err
 	}
-	if !message.Admits(c.State.Config, draft.To, true) {
-		return "", failure("DISABLED", "The agent's allow or block list does not admit that recipient.")
-	}
-	sent, err := c.Agent.Send(ctx, draft, address, transport)
+	sent, err := c.Agent.Send(ctx, draft, address, func(ctx context.Context, final string, wire *jsonv.Value) (int, string, error) {
+		// This is after the outbox filters, which may have changed both.
+		switch to := wire.Get("to").Str(); {
+		case !message.Admits(c.State.Config, to, true):
+			return 0, "", failure("DISABLED", "The agent's allow or block list does not admit that recipient.")
+		case !c.trustsFilters() && (to != draft.To || final != address):
+			return 0, "", failure("PROTECTION_DENIED", "A filter that need not be authorized changed where the message goes, so it was not sent.")
+		}
+		return transport(ctx, final, wire)
+	})
 	if err != nil {
 		return "", err
 	}
@@ -164,14 +183,17 @@ func (c *Call) visible(yield func(*mesh.Agent, *custody.State) bool) {
 	}
 }
 
-func (c *Call) neighbour(name string) (*mesh.Agent, *custody.State) {
+// neighbour is nil unless exactly one agent goes by the name. Any agent can choose any handle.
+func (c *Call) neighbour(name string) (only *mesh.Agent, its *custody.State) {
 	for neighbour, state := range c.visible {
-		// Any agent can choose any handle, so one never stands for a DID.
-		if name == string(state.DID) || (!strings.HasPrefix(name, "did:") && name == cmp.Or(neighbour.Place().Handle, state.Handle())) {
-			return neighbour, state
+		if name == string(state.DID) || (!strings.HasPrefix(name, "did:") && name == state.Handle()) {
+			if only != nil && its.DID != state.DID {
+				return nil, nil
+			}
+			only, its = neighbour, state
 		}
 	}
-	return nil, nil
+	return only, its
 }
 
 func (c *Call) inProcess(neighbour *mesh.Agent) mesh.Transport {

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"net/url"
@@ -15,31 +14,61 @@ import (
 // shortestRedacted spares ordinary words and numbers. Nothing shorter is much of a secret.
 const shortestRedacted = 6
 
+// placeholders are what people store where a local model wants a key and checks none.
+const placeholders = "ollama lm-studio not-needed no-key sk-no-key-required"
+
 // Redactor replaces the agent's secrets in a text, also where they are escaped or encoded in the usual ways.
 func (b *Box) Redactor(state *custody.State) func(string) string {
-	var forms []string
+	var closed, known []string
 	for _, row := range state.Secrets() {
-		if value, opens := state.Keys.Open(row); opens {
-			forms = append(forms, spellings(string(value))...)
-			forms = append(forms, partsOf(string(value))...)
+		value, _ := state.Keys.Open(row)
+		if forms := append(spellings(string(value)), partsOf(string(value))...); row.CodeAccess {
+			known = append(known, forms...)
+		} else {
+			closed = append(closed, forms...)
 		}
 	}
 	for _, hidden := range b.Hidden {
-		forms = append(forms, spellings(hidden.Reveal())...)
+		closed = append(closed, spellings(hidden.Reveal())...)
 	}
-	// The longest first, so that one secret inside another leaves no rest.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	forms = slices.Compact(forms)
-	return func(text string) string {
-		for _, form := range forms {
-			text = strings.ReplaceAll(text, form, "[redacted]")
+	// Code chooses the values of its own secrets. They come second, so that whether one matches says nothing about the others.
+	return func(text string) string { return blank(blank(text, closed), known) }
+}
+
+// blank replaces each stretch that any of the forms cover, so that overlapping ones leave no rest.
+func blank(text string, forms []string) string {
+	var covered []bool
+	for _, form := range forms {
+		for from, marked := 0, 0; ; from++ {
+			at := strings.Index(text[from:], form)
+			if at < 0 {
+				break
+			}
+			if from += at; covered == nil {
+				covered = make([]bool, len(text))
+			}
+			for marked = max(marked, from); marked < from+len(form); marked++ {
+				covered[marked] = true
+			}
+			from = max(from, marked-shortestRedacted) // a form that repeats itself is not searched for at every byte
 		}
+	}
+	if covered == nil {
 		return text
 	}
+	var blanked strings.Builder
+	for i := range len(text) {
+		if !covered[i] {
+			blanked.WriteByte(text[i])
+		} else if i == 0 || !covered[i-1] {
+			blanked.WriteString("[redacted]")
+		}
+	}
+	return blanked.String()
 }
 
 func spellings(value string) []string {
-	if value = strings.TrimSpace(value); len(value) < shortestRedacted {
+	if value = strings.TrimSpace(value); len(value) < shortestRedacted || slices.Contains(strings.Fields(placeholders), value) {
 		return nil
 	}
 	escape := func(s string) string {

@@ -64,6 +64,8 @@ type Box struct {
 	Neighbours func() []*mesh.Agent
 	// Network is the address guard, less what the agent's config decides.
 	Network netguard.Policy
+	// ResultLimit is how many bytes of the next result the model will see, and 0 for all.
+	ResultLimit int
 	// Hidden are secrets to redact beside the agent's own.
 	Hidden []secret.Text
 }
@@ -74,6 +76,7 @@ type Call struct {
 	gate.Action
 	State *custody.State
 	Args  *jsonv.Value
+	tool  Tool
 }
 
 // Result is what the caller gets. Code is empty unless the call failed.
@@ -149,7 +152,7 @@ func (c *Call) perform(ctx context.Context, arguments string) (output string, er
 	if at := slices.IndexFunc(c.Tools, func(tool Tool) bool { return tool.Name == c.Tool && (!tool.Method || c.Caller != gate.Model) }); at >= 0 {
 		tool = c.Tools[at]
 	}
-	c.Class = tool.Class
+	c.tool, c.Class = tool, tool.Class
 	c.Enabled, c.Restricted = Declared(c.State, tool)
 	if decision := gate.Decide(c.Action, c.Grants(c.State)); decision.Verdict == gate.Refuse {
 		return "", failure(decision.Code, "%.100s was refused. %s", c.Tool, decision.Reasons[0])
@@ -212,15 +215,16 @@ func (c *Call) edit(ctx context.Context, tool Tool) (output string, err error) {
 func (c *Call) pass(ctx context.Context, wider []reach.Finding) error {
 	action := c.Action
 	for _, finding := range wider {
-		action.Concerns = append(slices.Clip(action.Concerns), "This widens what the agent can do: "+finding.Text+".")
+		action.Concerns = append(slices.Clip(action.Concerns), strings.TrimSpace("This widens what the agent can do: "+finding.Text+". "+finding.Detail))
 	}
 	decision := gate.Decide(action, c.Grants(c.State))
 	if decision.Verdict == gate.Ask && c.Ask != nil {
-		redact := c.Redactor(c.State)
-		question := gate.Question{Tool: c.Tool, Caller: c.Caller, Arguments: redact(indent(c.Args)), MayGrant: decision.MayGrant}
-		for _, reason := range decision.Reasons {
-			question.Reasons = append(question.Reasons, redact(reason))
+		// Nothing here is redacted: the agent can store any text as a secret, and so could blank what it liked.
+		shown := c.Args
+		if c.Tool == "set_identity" {
+			shown = shown.Omit().SetString("value", "[redacted]")
 		}
+		question := gate.Question{Tool: c.Tool, Caller: c.Caller, Arguments: indent(shown), Reasons: decision.Reasons, MayGrant: decision.MayGrant}
 		resume := sandbox.Pause(ctx)
 		answer := c.Ask(ctx, question)
 		if resume(); answer != gate.Deny {
@@ -238,6 +242,7 @@ func (c *Call) stillAllowed(action gate.Action) (err error) {
 	if c.State, err = c.Agent.State(); err != nil {
 		return err
 	}
+	action.Enabled, action.Restricted = Declared(c.State, c.tool)
 	if decision := gate.Decide(action, c.Grants(c.State)); decision.Verdict == gate.Refuse {
 		return failure(decision.Code, "%s was refused. %s", c.Tool, decision.Reasons[0])
 	}
