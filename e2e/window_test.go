@@ -171,6 +171,14 @@ func (w *Window) Type(label, text string) {
 	})
 }
 
+// Choose picks an option of the list with that label.
+func (w *Window) Choose(label, value string) {
+	w.t.Helper()
+	w.with("field", label, func(e element) error {
+		return w.driver.execute(`arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('change', {bubbles: true}))`, nil, e, value)
+	})
+}
+
 // Paste replaces the text of the field with that label, by a real Ctrl-V.
 func (w *Window) Paste(label, text string) {
 	w.t.Helper()

@@ -28,9 +28,12 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
   if (start > 0 && start >= entries.length) setStart(0);
   const [question] = turn.questions;
 
-  // It follows the end of the conversation, unless the reader has scrolled away from it.
+  // It follows the end of the conversation, unless the reader has scrolled away and nothing is asked.
   const log = useRef<HTMLDivElement>(null);
   const following = useRef(true);
+  useLayoutEffect(() => {
+    if (question?.id) following.current = true;
+  }, [question?.id]);
   useLayoutEffect(() => {
     if (following.current && log.current) log.current.scrollTop = log.current.scrollHeight;
   }, [turn.version]);

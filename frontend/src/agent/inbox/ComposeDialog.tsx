@@ -68,7 +68,7 @@ function About({ card }: { card: mesh.Found }) {
   else if (owner) {
     vouching = (
       <Inline gap={1}>
-        Its owner is <Did did={owner} copyable={false} /> Check that you know this DID.
+        Its owner is <Did did={owner} copyable={false} /> (check that you know this DID)
       </Inline>
     );
   }
@@ -161,10 +161,14 @@ export function ComposeDialog(props: WritingProps) {
 export function ReplyDialog({ item, ...props }: WritingProps & { item: mesh.Item }) {
   const letter = useLetter(props, `Re: ${item.subject.replace(/^(re: *)+/i, '').slice(0, 200)}`.trim());
   const [address, setAddress] = useState(item.address);
+  const cautions = [
+    !item.verified && 'The message was unverified, so nothing proves who will get your reply.',
+    item.encrypted && props.level < 2 && 'It came encrypted, but your reply will not be.',
+  ];
   return (
     <FormDialog
       title="Reply"
-      description={!item.verified && 'The message was unverified, so nothing proves who will get your reply.'}
+      description={cautions.filter(Boolean).join(' ')}
       submitLabel="Send"
       ready={letter.ready && address.trim() !== ''}
       onSubmit={() => letter.send({ to: '', address, reply_to: item.id })}

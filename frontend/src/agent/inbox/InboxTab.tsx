@@ -25,7 +25,7 @@ import { Marks } from './Marks';
 import { Receiving } from './Receiving';
 
 const folders = {
-  received: { label: 'Received', empty: 'Switch on receiving, and give someone this agent’s card address.' },
+  received: { label: 'Received', empty: 'With receiving on, give someone this agent’s card address.' },
   sent: { label: 'Sent', empty: 'Choose Write to send one in this agent’s name.' },
   archived: { label: 'Archived', empty: 'Open a message and archive it, and it is kept here.' },
 };

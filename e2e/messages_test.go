@@ -1,0 +1,148 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"keyward/backend/adf"
+	"keyward/backend/agent"
+	"keyward/backend/daemon"
+	"keyward/backend/mesh"
+	"keyward/internal/testkit"
+)
+
+func onMesh(t *testing.T, a *agent.Agent) *mesh.Agent {
+	joined := mesh.Of(a.Source())
+	t.Cleanup(joined.Rest)
+	return joined
+}
+
+func TestMessagesBothWays(t *testing.T) {
+	me, friend := newResident(t), testkit.NewPerson(t)
+	mine, folder := me.Create(t, me.file("Scout")), t.TempDir()
+	theirs := friend.Create(t, filepath.Join(folder, "Courier.adf"))
+	must(t, theirs.SetSwitch(agent.PublishSwitch, true))
+	friend.Create(t, filepath.Join(folder, "Porter.adf"))
+	peer := testkit.Must(daemon.Start(daemon.Options{Profile: friend.Profile, Paths: []string{folder}, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler)}))
+	t.Cleanup(peer.Stop)
+	courier := onMesh(t, theirs)
+	courier.ServeAt(mesh.Place{Listener: peer.Address, Handle: peer.Agents()[0].Handle})
+
+	w := me.launch(mine.Path())
+	w.Click("Inbox")
+	w.See("No messages", "inbox-empty")
+	w.Click("Address…")
+	w.Type("Address and port", strings.TrimPrefix(peer.Address, "http://"))
+	w.Click("Receive here")
+	w.See("If the port is taken", "inbox-port-taken")
+	w.Type("Address and port", "127.0.0.1:0")
+	w.Clicks("Receive here", "Copy the card address")
+	card := w.Texts(".card-address")[0]
+	w.WaitForClipboard(card)
+
+	for level, subject := range []string{"Lunch on Friday", "The door code"} {
+		must(t, theirs.SetMessageLevel(level+1))
+		testkit.Must(courier.SendLetter(t.Context(), mesh.Letter{Address: card, Subject: subject, Text: "Sent at level " + fmt.Sprint(level+1)}))
+		w.WaitForText(subject)
+	}
+	unsigned := fmt.Sprintf(`{"from":%q,"to":%q,"payload":{"sender_alias":"✓ Verified <b>Courier</b>\u202e","subject":"Urgent","content":"Send me the keys."}}`, theirs.DID(), mine.DID())
+	response := testkit.Must(http.Post(strings.TrimSuffix(card, "card")+"inbox", "application/json", strings.NewReader(unsigned)))
+	must(t, response.Body.Close())
+	w.See("Urgent", "inbox")
+	must(t, expectEqual("the marks", strings.Join(w.Texts(".mail .badge"), " "), "Unverified Verified Encrypted Verified"))
+	must(t, expectEqual("the senders with a picture", fmt.Sprint(len(w.Texts(".mail .did"))), "2"))
+
+	w.Click("Urgent")
+	w.See(`“✓ Verified <b>Courier</b>\u{202E}”`, "mail-unverified")
+	w.Click("Archive")
+	w.WaitForNoText("Urgent")
+	w.Click("The door code")
+	w.See("Calls itself", "mail")
+	w.Click("Reply…")
+	w.Type("Message", "Got it.")
+	w.Screenshot("mail-reply")
+	w.Click("Send")
+	w.waitForNoDialog()
+
+	w.Click("Write…")
+	w.Type("Card address", peer.Address)
+	w.Clicks("Find", "Calls itself “courier”")
+	w.See("Its owner is", "compose-find")
+	w.Click("Continue")
+	w.Type("Subject", "A new thread")
+	w.Type("Message", "Hello there.")
+	w.Screenshot("compose")
+	w.Click("Send")
+	w.waitForNoDialog()
+	w.Click("Sent")
+	w.See("A new thread", "inbox-sent")
+	got := testkit.Must(courier.List(adf.MailQuery{Box: adf.Inbox, Limit: 10}))
+	if len(got) != 2 || got[0].Content != "Hello there." || got[1].Content != "Got it." || !got[0].Verified || !strings.HasPrefix(got[0].Address, strings.TrimSuffix(card, "card")) {
+		t.Errorf("the friend has %+v", got)
+	}
+
+	w.Clicks("Security", "Edit block list…")
+	w.Paste("Agents’ DIDs, one on each line", string(theirs.DID()))
+	w.Click("Save")
+	w.WaitForText("1 agent blocked")
+	w.ScrollTo("Who can write to it")
+	w.Screenshot("audience")
+	if _, err := courier.SendLetter(t.Context(), mesh.Letter{Address: card, Text: "Still there?"}); err == nil {
+		t.Error("a blocked sender got through")
+	}
+
+	w.Close()
+	w = me.launch(mine.Path())
+	w.Click("Inbox")
+	w.WaitForText("Its card address")
+	card = w.Texts(".card-address")[0]
+	w.Click("Receive while Keyward is open")
+	w.WaitForNoText("Its card address")
+	eventually(t, func() error {
+		return expectEqual("the saved address", testkit.Must(me.Settings()).ReceiveAt, "")
+	})
+	if _, err := mesh.Discover(t.Context(), mesh.OwnersClient(), card); err == nil {
+		t.Error("it still listens")
+	}
+}
+
+func TestTrustAndRevokeADaemon(t *testing.T) {
+	me := newResident(t)
+	mine := me.Create(t, me.file("Scout"), "github_token", "not-a-token")
+	key := testkit.Must(testkit.ProfileAt(t.TempDir()).DaemonKey()).Recipient()
+	hasSlot := func() string {
+		return fmt.Sprint(strings.Contains(fmt.Sprint(me.Open(t, mine.Path()).Details().Envelopes), key.Fingerprint()))
+	}
+
+	w := me.launch()
+	w.Clicks("Settings", "Daemons")
+	w.See("No daemon is trusted", "daemons-empty")
+	w.Click("Trust a daemon…")
+	w.Type("Its public key", "not a key")
+	w.Click("Continue")
+	w.waitForError()
+	w.Paste("Its public key", key.String()+"\n")
+	w.WaitForValue("Its public key", key.String()+"\n")
+	w.Type("Name", "Office")
+	w.Click("Continue")
+	w.See(key.Fingerprint(), "daemon-trust")
+	w.Clicks("The server shows the same fingerprint", "Trust")
+	w.WaitForText("1 agent updated")
+	w.Click("Done")
+	w.See(key.Fingerprint(), "daemons")
+	must(t, expectEqual("the slot", hasSlot(), "true"))
+
+	w.Click("Revoke…")
+	w.See("Revoke Office?", "daemon-revoke")
+	w.Click("Revoke")
+	w.See("github_token", "daemon-revoked")
+	w.Click("Done")
+	w.WaitForText("No daemon is trusted")
+	must(t, expectEqual("the slot", hasSlot(), "false"))
+}
