@@ -46,6 +46,9 @@ type Identity struct {
 	BackedUp    bool            `json:"backedUp"`
 	Former      []FormerOwner   `json:"formerOwners,omitempty"`
 	Providers   []Provider      `json:"providers,omitempty"`
+	// PublisherDID outlives a lost PublisherItem, so that the loss is noticed.
+	PublisherDID  identity.DID `json:"publisherDid,omitempty"`
+	PublisherItem string       `json:"publisherItem,omitempty"`
 	// Discarded are items that are no longer used and may not have been deleted yet.
 	Discarded []StoredItem `json:"discardedItems,omitempty"`
 }

@@ -206,6 +206,7 @@ func (i *Identity) move(items *itemWriter, to keystore.Kind, imported identity.D
 	for at := range i.Providers {
 		places = append(places, place{"provider", &i.Providers[at].KeyItem, false, ""})
 	}
+	places = append(places, place{"publisher", &i.PublisherItem, false, ""})
 	for _, place := range places {
 		if *place.item == "" {
 			continue
