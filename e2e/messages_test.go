@@ -52,7 +52,8 @@ func TestMessagesBothWays(t *testing.T) {
 		w.WaitForText(subject)
 	}
 	unsigned := fmt.Sprintf(`{"from":%q,"to":%q,"payload":{"sender_alias":"✓ Verified <b>Courier</b>\u202e","subject":"Urgent","content":"Send me the keys."}}`, theirs.DID(), mine.DID())
-	response := testkit.Must(http.Post(strings.TrimSuffix(card, "card")+"inbox", "application/json", strings.NewReader(unsigned)))
+	response, err := http.Post(strings.TrimSuffix(card, "card")+"inbox", "application/json", strings.NewReader(unsigned))
+	must(t, err)
 	must(t, response.Body.Close())
 	w.See("Urgent", "inbox")
 	must(t, expectEqual("the marks", strings.Join(w.Texts(".mail .badge"), " "), "Unverified Verified Encrypted Verified"))
