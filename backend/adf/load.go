@@ -19,7 +19,7 @@ type loader struct {
 // Snapshot reads the small tables. Its cost does not grow with the file's size.
 func (r *Reader) Snapshot() (*Snapshot, error) {
 	l := loader{Reader: r, snapshot: &Snapshot{Meta: map[string]string{}, Triggers: slices.Clone(r.layout.triggers), Untidy: r.unfinished}}
-	for _, step := range []func() error{l.meta, l.config, l.rows, l.certificates, l.receipt, l.timers, l.code} {
+	for _, step := range []func() error{l.meta, l.config, l.rows, l.certificates, l.receipt, l.private, l.timers, l.code} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -218,9 +218,14 @@ func (l *loader) code() error {
 		case len(l.snapshot.Code) == maxListed:
 			return pastLimit("the file has more than the limit of 10,000 code files")
 		}
-		l.snapshot.Code = append(l.snapshot.Code, CodeFile{Path: path, Content: content, Authorized: row.flag(1), Referenced: referenced[path]})
+		l.snapshot.Code = append(l.snapshot.Code, l.codeFile(path, content, row.flag(1), referenced[path]))
 		return nil
 	}, args...)
 	slices.SortStableFunc(l.snapshot.Code, func(a, b CodeFile) int { return strings.Compare(a.Path, b.Path) })
 	return err
+}
+
+func (r *Reader) codeFile(path string, content []byte, authorized, referenced bool) CodeFile {
+	_, wrapped := asBytes.unwrap(content)
+	return CodeFile{Path: path, Content: content, Authorized: authorized, Referenced: referenced, Sealed: wrapped && r.inForce().Cipher != nil}
 }

@@ -2,7 +2,11 @@ package adf
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
 	"time"
+
+	"keyward/backend/text"
 )
 
 // LogOrigin marks Keyward's entries in an agent's log.
@@ -16,17 +20,28 @@ type LogEntry struct {
 	Event   string    `json:"event"`
 	Target  string    `json:"target"`
 	Message string    `json:"message"`
+	Seal    Seal      `json:"seal,omitempty"`
 }
 
-const insertLog = `INSERT INTO adf_logs (level, origin, event, target, message, created_at) VALUES (?, ?, ?, nullif(?, ''), ?, ?)`
+const insertLog = `INSERT INTO adf_logs (id, level, origin, event, target, message, created_at) VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?)`
 
-func (e LogEntry) columns() []any {
-	return []any{cmp.Or(e.Level, "info"), cmp.Or(e.Origin, LogOrigin), e.Event, e.Target, e.Message, time.Now().UnixMilli()}
+func (r *Reader) logColumns(entry LogEntry) ([]any, error) {
+	id, err := r.nextID(logTable, "id")
+	if err != nil {
+		return nil, err
+	}
+	target, targetErr := r.inForce().seal(logTable, "target", fmt.Sprint(id), entry.Target, Intact)
+	message, err := r.inForce().seal(logTable, "message", fmt.Sprint(id), entry.Message, Intact)
+	return []any{id, cmp.Or(entry.Level, "info"), cmp.Or(entry.Origin, LogOrigin), entry.Event, target, message, time.Now().UnixMilli()}, cmp.Or(targetErr, err)
 }
 
 func (tx *Tx) writeLogs() error {
 	for _, entry := range tx.logs {
-		if err := tx.exec(insertLog, entry.columns()...); err != nil {
+		columns, err := tx.reader.logColumns(entry)
+		if err == nil {
+			err = tx.exec(insertLog, columns...)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -34,7 +49,13 @@ func (tx *Tx) writeLogs() error {
 }
 
 // AddLog records an event in the agent's log.
-func (w *Work) AddLog(entry LogEntry) error { return w.insert(insertLog, entry.columns()...) }
+func (w *Work) AddLog(entry LogEntry) error {
+	columns, err := w.logColumns(entry)
+	if err != nil {
+		return err
+	}
+	return w.insert(insertLog, columns...)
+}
 
 // TimeOf turns a stored time into one that JSON can hold.
 func TimeOf(unixMilli int64) time.Time {
@@ -45,14 +66,17 @@ func TimeOf(unixMilli int64) time.Time {
 // Log is the newest entries, newest first, with long text cut short.
 func (r *Reader) Log(limit int) ([]LogEntry, error) {
 	var entries []LogEntry
-	err := r.conn.each(`SELECT created_at, substr(level, 1, 20), substr(origin, 1, 100), substr(event, 1, 100), substr(target, 1, 300),
-		iif(octet_length(message) <= ?, substr(message, 1, 2000), '(too long to show)') FROM adf_logs ORDER BY id DESC LIMIT ?`,
+	err := r.conn.each(`SELECT created_at, substr(level, 1, 20), substr(origin, 1, 100), substr(event, 1, 100), iif(octet_length(target) <= ?1, target),
+		iif(octet_length(message) <= ?1, message, '(too long to show)'), CAST(id AS TEXT) FROM adf_logs ORDER BY id DESC LIMIT ?2`,
 		func(row record) error {
-			entries = append(entries, LogEntry{
-				Time:  TimeOf(row.integer(0)),
-				Level: row.loose(1), Origin: row.loose(2), Event: row.loose(3), Target: row.loose(4), Message: row.loose(5),
-			})
+			entry := LogEntry{Time: TimeOf(row.integer(0)), Level: row.loose(1), Origin: row.loose(2), Event: row.loose(3)}
+			entry.Target = text.Shorten(r.inForce().openText(logTable, "target", row.loose(6), row[4], &entry.Seal), 300)
+			entry.Message = text.Shorten(r.inForce().openText(logTable, "message", row.loose(6), row[5], &entry.Seal), 2000)
+			if entry.Message == "" && entry.Seal != Intact {
+				entry.Message = strings.ReplaceAll(entry.Event, "_", " ") + " (" + string(entry.Seal) + ")"
+			}
+			entries = append(entries, entry)
 			return nil
-		}, MaxConfigSize, limit)
+		}, 1<<20, limit)
 	return entries, err
 }

@@ -1,7 +1,9 @@
 package adf
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -9,35 +11,49 @@ import (
 type Turn struct {
 	Role, Content, Model, Tokens string
 	At                           int64
+	Seal                         Seal
 }
 
 // AddTurn appends to the conversation.
 func (w *Work) AddTurn(turn Turn) error {
-	return w.insert(`INSERT INTO adf_loop (role, content_json, model, tokens, created_at) VALUES (?, ?, nullif(?, ''), nullif(?, ''), ?)`,
-		turn.Role, turn.Content, turn.Model, turn.Tokens, time.Now().UnixMilli())
+	seq, err := w.nextID(loopTable, "seq")
+	if err != nil {
+		return err
+	}
+	content, err := w.inForce().seal(loopTable, "content_json", fmt.Sprint(seq, "/", turn.Role, "/"), turn.Content, Intact)
+	if err != nil {
+		return err
+	}
+	return w.insert(`INSERT INTO adf_loop (seq, role, content_json, model, tokens, created_at) VALUES (?, ?, ?, nullif(?, ''), nullif(?, ''), ?)`,
+		seq, turn.Role, content, turn.Model, turn.Tokens, time.Now().UnixMilli())
 }
 
 // Turns is the end of the conversation, oldest first: the rows that fit a size, and always the last.
 func (r *Reader) Turns(size int) (turns []Turn, cut bool, err error) {
-	ordered, err := r.conn.first(`SELECT count(*) FROM pragma_table_info('adf_loop') WHERE name = 'ord'`)
+	const maxTurns, maxTurnSize = 2000, 2 << 20
+	_, key, err := r.columnsOf(loopTable)
 	if err != nil {
 		return nil, false, err
 	}
 	order := "seq DESC"
-	if ordered.flag(0) { // ADF Studio places a summary before the rows that it kept
+	if strings.Contains(key, "ord") { // ADF Studio places a summary before the rows that it kept
 		order = "coalesce(ord, seq) DESC, seq DESC"
 	}
-	err = r.conn.each(`SELECT role, iif(octet_length(content_json) <= ?1, content_json), model, tokens, created_at FROM adf_loop
-		WHERE seq IN (SELECT seq FROM adf_loop ORDER BY seq DESC LIMIT ?2) ORDER BY `+order, func(row record) error {
-		if size -= row.size(); size < 0 && len(turns) > 0 {
+	// Only the keys are sorted, so that no more content is read than fits.
+	err = r.conn.each(`SELECT role, iif(octet_length(content_json) <= ?1, content_json), model, tokens, created_at, `+key+`
+		FROM (SELECT seq AS listed FROM adf_loop WHERE seq IN (SELECT seq FROM adf_loop ORDER BY seq DESC LIMIT ?2) ORDER BY `+order+` LIMIT ?2)
+		CROSS JOIN adf_loop ON seq = listed`, func(row record) error {
+		turn := Turn{Role: row.loose(0), Model: row.loose(2), Tokens: row.loose(3), At: row.integer(4)}
+		turn.Content = r.inForce().openText(loopTable, "content_json", row.loose(5), row[1], &turn.Seal)
+		if size -= len(turn.Content); size < 0 && len(turns) > 0 {
 			cut = true
 			return errEnough
 		}
-		turns = append(turns, Turn{row.loose(0), row.loose(1), row.loose(2), row.loose(3), row.integer(4)})
+		turns = append(turns, turn)
 		return nil
-	}, 1<<20, 2000)
+	}, maxTurnSize, maxTurns)
 	slices.Reverse(turns)
-	return turns, cut || len(turns) == 2000, err
+	return turns, cut || len(turns) == maxTurns, err
 }
 
 // ClearConversation deletes every turn.

@@ -29,6 +29,7 @@ type Mail struct {
 	// Source is the inbox's alone, and Address and StatusCode the outbox's.
 	Source, Address string
 	StatusCode      int64
+	Seal            Seal
 }
 
 const mailColumns = `id, message_id, "from", "to", reply_to, network, thread_id, parent_id, subject, content, content_type,
@@ -54,17 +55,37 @@ func (m *Mail) columns(more ...any) []any {
 	return append(columns, more...)
 }
 
+// content are the fields that a private agent seals, by column.
+func (m *Mail) content() map[string]*string {
+	return map[string]*string{"content": &m.Content, "subject": &m.Subject, "attachments": &m.Attachments, "meta": &m.Meta, "original_message": &m.Original}
+}
+
+func (m *Mail) key() string { return m.ID + "/" + m.From + "/" + m.To }
+
+func (w *Work) insertMail(table sealedTable, query string, m Mail, more ...any) error {
+	if sealing := w.inForce(); sealing.Now >= table.scope {
+		for column, field := range m.content() {
+			sealed, err := sealing.seal(table, column, m.key(), *field, Intact)
+			if err != nil {
+				return err
+			}
+			*field = record{sealed}.loose(0)
+		}
+	}
+	return w.insert(query, m.columns(more...)...)
+}
+
 const twentyValues = `?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?`
 
 // AddReceived stores a message in the inbox.
 func (w *Work) AddReceived(m *Mail) error {
-	return w.insert(`INSERT INTO adf_inbox (`+mailColumns+`, received_at, source, sent_at) VALUES (`+twentyValues+`, ?, ?, nullif(?, 0))`,
-		m.columns(m.At, m.Source, m.SentAt)...)
+	return w.insertMail(inboxTable, `INSERT INTO adf_inbox (`+mailColumns+`, received_at, source, sent_at) VALUES (`+twentyValues+`, ?, ?, nullif(?, 0))`,
+		*m, m.At, m.Source, m.SentAt)
 }
 
 // AddSent stores a message in the outbox.
 func (w *Work) AddSent(m *Mail) error {
-	return w.insert(`INSERT INTO adf_outbox (`+mailColumns+`, created_at, address) VALUES (`+twentyValues+`, ?, ?)`, m.columns(m.At, m.Address)...)
+	return w.insertMail(outboxTable, `INSERT INTO adf_outbox (`+mailColumns+`, created_at, address) VALUES (`+twentyValues+`, ?, ?)`, *m, m.At, m.Address)
 }
 
 // SetDelivery records how sending ended. A code of 0 stands for no answer.
@@ -142,8 +163,9 @@ type MailQuery struct {
 // Mail lists messages, and stops early once they take 32 MiB.
 func (r *Reader) Mail(query MailQuery) ([]Mail, error) {
 	rest, where, order := "received_at, sent_at, source, NULL, NULL", "1", "DESC"
+	table := inboxTable
 	if query.Box == Outbox {
-		rest = "created_at, created_at, NULL, address, status_code"
+		table, rest = outboxTable, "created_at, created_at, NULL, address, status_code"
 	}
 	var args []any
 	for column, value := range map[string]string{"id": query.ID, "status": query.Status} {
@@ -160,6 +182,9 @@ func (r *Reader) Mail(query MailQuery) ([]Mail, error) {
 		mail := Mail{At: row.integer(0), SentAt: row.integer(1), Source: row.loose(2), Address: row.loose(3), StatusCode: row.integer(4)}
 		for i, text := range mail.texts() {
 			*text = row.loose(5 + i)
+		}
+		for column, field := range mail.content() {
+			*field = r.inForce().openText(table, column, mail.key(), *field, &mail.Seal)
 		}
 		if listed, spent = append(listed, mail), spent+row.size(); spent > maxSnapshotSize {
 			return errEnough

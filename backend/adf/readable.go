@@ -17,6 +17,8 @@ type Part struct {
 	Rows  int
 	// History is set for the parts that a copy can leave out.
 	History bool
+	// Sealed is set for the parts of a private agent that are encrypted.
+	Sealed bool
 }
 
 // Parts lists every table with rows, but for the identity store and Keyward's own.
@@ -37,7 +39,10 @@ func (r *Reader) Parts() ([]Part, error) {
 			return nil, err
 		}
 		if rows := int(count.integer(0)); rows > 0 {
-			parts = append(parts, Part{Table: table, Rows: rows, History: slices.Contains(historyTables(), table)})
+			parts = append(parts, Part{
+				Table: table, Rows: rows, History: slices.Contains(historyTables(), table),
+				Sealed: slices.ContainsFunc(r.tablesToConvert(), func(sealed sealedTable) bool { return sealed.name == table }),
+			})
 		}
 	}
 	return parts, nil
@@ -77,10 +82,13 @@ func (tx *Tx) Authorize(path string, authorized bool) (found bool, err error) {
 		tx.Code[at].Authorized = authorized
 		return true, nil
 	}
-	content, found, err := tx.reader.File(path)
-	if found {
-		tx.Code = slices.Insert(tx.Code, at, CodeFile{Path: path, Content: content, Authorized: authorized})
-	}
+	err = tx.reader.conn.each(`SELECT content FROM adf_files WHERE path = ? LIMIT 1`, func(row record) error {
+		var content []byte
+		if content, found = row.bytes(0); found {
+			tx.Code = slices.Insert(tx.Code, at, tx.reader.codeFile(path, content, authorized, false))
+		}
+		return nil
+	}, path)
 	return found, err
 }
 
@@ -88,15 +96,6 @@ func (tx *Tx) Authorize(path string, authorized bool) (found bool, err error) {
 func (tx *Tx) ReloadCode() error {
 	tx.Code = nil
 	return (&loader{Reader: tx.reader, snapshot: tx.Snapshot}).code()
-}
-
-// File is the content of a workspace file of at most MaxCodeSize.
-func (r *Reader) File(path string) (content []byte, found bool, err error) {
-	err = r.conn.each(`SELECT content FROM adf_files WHERE path = ?`, func(row record) error {
-		content, found = row.bytes(0)
-		return nil
-	}, path)
-	return content, found, err
 }
 
 // FileInfo describes a workspace file.
@@ -109,7 +108,7 @@ type FileInfo struct {
 // Files lists the first 10,000 workspace files, authorized ones first.
 func (r *Reader) Files() ([]FileInfo, error) {
 	files := []FileInfo{}
-	err := r.conn.each(`SELECT path, octet_length(content), authorized FROM adf_files ORDER BY authorized = 0, path LIMIT ?`, func(row record) error {
+	err := r.conn.each(`SELECT path, `+r.fileSize()+`, authorized FROM adf_files ORDER BY authorized = 0, path LIMIT ?`, func(row record) error {
 		files = append(files, FileInfo{Path: row.loose(0), Size: row.integer(1), Authorized: row.flag(2)})
 		return nil
 	}, maxListed)

@@ -57,8 +57,10 @@ type Snapshot struct {
 	// Certificates are raw JSON in the order added, unreadable ones included.
 	Certificates []string
 	Receipt      *Receipt
-	Triggers     []Trigger
-	Timers       []Timer
+	// Private describes a private agent's encryption, and is empty for any other.
+	Private  string
+	Triggers []Trigger
+	Timers   []Timer
 	// Code is the files that are authorized or that the config or a timer runs.
 	Code []CodeFile
 	// Untidy is set when an earlier write was cut off before it had cleared old bytes.
@@ -105,6 +107,8 @@ type CodeFile struct {
 	Path       string
 	Content    []byte
 	Authorized bool
+	// Sealed is set if Content is encrypted.
+	Sealed bool
 	// Referenced is set if the config or a timer names the file.
 	Referenced bool
 }

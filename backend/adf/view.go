@@ -11,8 +11,9 @@ import (
 
 // Reader reads one moment of a file.
 type Reader struct {
-	conn   *conn
-	layout layout
+	conn    *conn
+	layout  layout
+	sealing *Sealing
 	// unfinished is set when a killed writer left its log beside the file.
 	unfinished bool
 }

@@ -19,28 +19,42 @@ type WorkFile struct {
 	Authorized bool   `json:"authorized"`
 	CreatedAt  string `json:"created_at"`
 	UpdatedAt  string `json:"updated_at"`
+	Seal       Seal   `json:"seal,omitempty"`
 }
 
 func (r *Reader) workFiles(content, where string, args ...any) ([]WorkFile, error) {
 	files := []WorkFile{}
-	err := r.conn.each(`SELECT path, `+content+`, mime_type, octet_length(content), protection, authorized, created_at, updated_at FROM adf_files WHERE `+where,
+	err := r.conn.each(`SELECT path, `+content+`, mime_type, `+r.fileSize()+`, protection, authorized, created_at, updated_at FROM adf_files WHERE `+where,
 		func(row record) error {
 			file := WorkFile{
 				Path: row.loose(0), MimeType: row.loose(2), Size: row.integer(3), Protection: row.loose(4), Authorized: row.flag(5),
 				CreatedAt: row.loose(6), UpdatedAt: row.loose(7),
 			}
-			file.Content, _ = row.bytes(1)
+			content, state, _ := r.inForce().open(filesTable, "content", file.Path, row[1])
+			file.Content, _ = record{content}.bytes(0)
+			file.Seal = state
 			files = append(files, file)
 			return nil
 		}, args...)
 	return files, err
 }
 
-// WorkFile is nil if there is none at the path.
+// fileSize is SQL. The size column is only a claim, but the stored length of a sealed file is not its own.
+func (r *Reader) fileSize() string {
+	if r.inForce().Now == Workspace {
+		return "size"
+	}
+	return "octet_length(content)"
+}
+
+// WorkFile is nil if there is none at the path. One of a private agent that does not open is an error.
 func (r *Reader) WorkFile(path string) (*WorkFile, error) {
 	files, err := r.workFiles("content", "path = ? COLLATE BINARY LIMIT 1", path)
 	if len(files) == 0 {
 		return nil, err
+	}
+	if state := files[0].Seal; state == Locked || state == Altered {
+		return nil, SealError(state, path)
 	}
 	return &files[0], err
 }
@@ -55,10 +69,14 @@ func (tx *Tx) Reader() *Reader { return tx.reader }
 
 // PutFile writes a workspace file, which loses any authorization. Call ReloadCode before the end.
 func (tx *Tx) PutFile(file WorkFile) error {
+	content, err := tx.reader.inForce().seal(filesTable, "content", file.Path, append([]byte{}, file.Content...), file.Seal)
+	if err != nil {
+		return err
+	}
 	return tx.reader.conn.upsert(
-		`UPDATE adf_files SET content = ?2, size = octet_length(?2), mime_type = ?3, authorized = 0, updated_at = ?5 WHERE path = ?1 COLLATE BINARY AND ?4 IS NOT NULL`,
-		`INSERT OR ABORT INTO adf_files (path, content, size, mime_type, protection, authorized, created_at, updated_at) VALUES (?1, ?2, octet_length(?2), ?3, ?4, 0, ?5, ?5)`,
-		file.Path, append([]byte{}, file.Content...), file.MimeType, cmp.Or(file.Protection, "none"), attest.Timestamp(time.Now()))
+		`UPDATE adf_files SET content = ?2, size = ?6, mime_type = ?3, authorized = 0, updated_at = ?5 WHERE path = ?1 COLLATE BINARY AND ?4 IS NOT NULL`,
+		`INSERT OR ABORT INTO adf_files (path, content, size, mime_type, protection, authorized, created_at, updated_at) VALUES (?1, ?2, ?6, ?3, ?4, 0, ?5, ?5)`,
+		file.Path, content, file.MimeType, cmp.Or(file.Protection, "none"), attest.Timestamp(time.Now()), len(file.Content))
 }
 
 // DeleteFile removes a workspace file. Call ReloadCode before the end.

@@ -26,6 +26,7 @@ func historyTables() []string {
 type stored struct {
 	meta         map[string]string
 	config       string
+	private      string
 	rows         []Row
 	certificates []string
 	receipt      Receipt
@@ -35,7 +36,7 @@ type stored struct {
 
 func (s *Snapshot) stored() stored {
 	state := stored{
-		meta: maps.Clone(s.Meta), config: s.Config.JSON(), rows: slices.Clone(s.Rows),
+		meta: maps.Clone(s.Meta), config: s.Config.JSON(), private: s.Private, rows: slices.Clone(s.Rows),
 		certificates: slices.Clone(s.Certificates), triggers: slices.Clone(s.Triggers),
 	}
 	if s.Receipt != nil {
@@ -50,7 +51,7 @@ func (s *Snapshot) stored() stored {
 }
 
 func (s stored) equal(other stored) bool {
-	return maps.Equal(s.meta, other.meta) && s.config == other.config && slices.EqualFunc(s.rows, other.rows, Row.equal) &&
+	return maps.Equal(s.meta, other.meta) && s.config == other.config && s.private == other.private && slices.EqualFunc(s.rows, other.rows, Row.equal) &&
 		slices.Equal(s.certificates, other.certificates) && s.receipt == other.receipt &&
 		slices.Equal(s.triggers, other.triggers) && slices.Equal(s.authorized, other.authorized)
 }
@@ -65,7 +66,7 @@ func (r Row) sameContent(other Row) bool {
 func (tx *Tx) write() error {
 	steps := []func() error{
 		tx.checkWhole, tx.dropTriggers, tx.writeHistory, tx.writeMeta, tx.writeConfig, tx.writeRows,
-		tx.writeCertificates, tx.writeAuthorized, tx.writeReceipt, tx.writeLogs, tx.readBack,
+		tx.writeCertificates, tx.writeAuthorized, tx.writeReceipt, tx.writePrivate, tx.writeLogs, tx.readBack,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -127,8 +128,7 @@ func (tx *Tx) writeHistory() error {
 	if !tx.clearHistory {
 		return nil
 	}
-	// Later ADF Studio keeps the turn in progress here.
-	return tx.exec(`DELETE FROM adf_meta WHERE key GLOB 'adf_runtime_turn_checkpoint*'`)
+	return tx.DropTurnInProgress()
 }
 
 func (tx *Tx) putMeta(key, value, protection string) error {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"keyward/backend/adf"
-	"keyward/backend/internal/custody"
 )
 
 // logUse records a use that does not change the file. A full disk must not
@@ -41,5 +40,5 @@ func (a *Agent) Activity(limit int) ([]adf.LogEntry, error) {
 }
 
 func (a *Agent) view(read func(*adf.Reader) error) error {
-	return custody.View(a.state.Install, a.Path(), func(_ string, reader *adf.Reader) error { return read(reader) })
+	return a.state.View(read)
 }

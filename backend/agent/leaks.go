@@ -49,7 +49,7 @@ func surveyReadable(state *custody.State, reader *adf.Reader, noHistory bool) ([
 	readable, search := []ReadablePart{}, newLeakSearch(state)
 	search.inConfig(state.Config, nil)
 	for _, part := range parts {
-		if part.History && noHistory {
+		if (part.History && noHistory) || part.Sealed {
 			continue
 		}
 		title := titleOf(part.Table)

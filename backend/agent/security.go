@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -92,11 +93,12 @@ func (a *Agent) Files() (files []adf.FileInfo, err error) {
 // File is the content of a workspace file.
 func (a *Agent) File(path string) (content []byte, err error) {
 	err = a.view(func(reader *adf.Reader) error {
-		var found bool
-		if content, found, err = reader.File(path); err == nil && !found {
-			return noFile(path)
+		file, err := reader.WorkFile(path)
+		if file == nil {
+			return cmp.Or(err, noFile(path))
 		}
-		return err
+		content = file.Content
+		return nil
 	})
 	return content, err
 }
@@ -108,7 +110,11 @@ func (a *Agent) Authorize(path string, shown []byte) error {
 		if err := setAuthorized(e, path, true); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(e.Code, func(file adf.CodeFile) bool { return file.Path == path && slices.Equal(file.Content, shown) }) {
+		e.MarkCodeReviewed(path)
+		if !slices.ContainsFunc(e.Code, func(file adf.CodeFile) bool {
+			source, state := e.Sealing().OpenCode(file)
+			return file.Path == path && adf.SealError(state, path) == nil && slices.Equal(source, shown)
+		}) {
 			return fault.New(fault.Failed, "%.200q changed while you were reading it", path).WithCode(fault.Changed).WithHint("Read it again.")
 		}
 		e.Log("file_authorized", path, "Authorized the code in %s", path)

@@ -9,6 +9,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
+	"keyward/backend/private"
 	"keyward/backend/secret"
 )
 
@@ -23,6 +24,8 @@ type ShareOptions struct {
 	Only []string
 	// NoHistory leaves out the conversation, inbox, outbox, audit records, tasks and logs.
 	NoHistory bool
+	// WithPrivate includes what a private agent has encrypted, under the share password. Otherwise that is left out.
+	WithPrivate bool
 }
 
 // SharePlan is what a copy would give away, to be shown before it is written.
@@ -32,6 +35,8 @@ type SharePlan struct {
 	LeftOut []string `json:"left_out"`
 	// Readable are the parts that anyone who gets the copy can read.
 	Readable []ReadablePart `json:"readable"`
+	// Private is history or workspace if the agent has encrypted that much, which stays out of the copy unless asked for.
+	Private string `json:"private"`
 	// Leaks are keys in those parts. Each needs the sender's agreement.
 	Leaks []Leak `json:"leaks"`
 }
@@ -43,6 +48,9 @@ func (a *Agent) PlanShare(options ShareOptions) (SharePlan, error) {
 		return SharePlan{}, err
 	}
 	plan := SharePlan{Secrets: included, LeftOut: a.state.SecretNames(func(row adf.Row) bool { return !isAmong(included, row.Purpose) })}
+	if a.state.Privacy != nil {
+		plan.Private = map[bool]string{true: "workspace", false: "history"}[a.Privacy().Workspace]
+	}
 	err = a.view(func(reader *adf.Reader) (err error) {
 		plan.Readable, plan.Leaks, err = surveyReadable(a.state, reader, options.NoHistory)
 		return err
@@ -98,6 +106,17 @@ func (a *Agent) Share(out string, options ShareOptions) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	var holder *private.Holder
+	if options.WithPrivate {
+		if !options.Password.Given() {
+			return "", fault.New(fault.Usage, "encrypted content can be shared only under a share password")
+		}
+		made, err := private.NewHolder(options.Password, a.state.Install.Profile.Cost)
+		if err != nil {
+			return "", err
+		}
+		holder = &made
+	}
 	access := custody.Access{Install: a.state.Install, Lock: a.state.Keys.Lock}
 	copied, _, err := access.Export(a.Path(), out, func(e *custody.Edit) error {
 		if err := e.RequireUsable(a.DID()); err != nil {
@@ -108,6 +127,9 @@ func (a *Agent) Share(out string, options ShareOptions) (string, error) {
 			return err
 		}
 		if err := e.Detach(func(name string) bool { return isAmong(included, name) }); err != nil {
+			return err
+		}
+		if err := sharePrivate(e, holder); err != nil {
 			return err
 		}
 		if options.NoHistory {

@@ -224,6 +224,7 @@ func approve(shown *custody.State, options Options, own func(e *custody.Edit, ad
 		if e.WeakLock() {
 			e.Note("The old whole-file password protected nothing, and was removed. You can set a real lock.")
 		}
+		e.ReceivePrivate()
 		lockReviewedFields(e.Config)
 		e.ApproveInstructions()
 		return own(e, adopted)

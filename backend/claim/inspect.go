@@ -34,6 +34,7 @@ type Inspection struct {
 	NeedsReview bool      `json:"needs_review"`
 	NeedsClaim  bool      `json:"needs_claim"`
 	LocalLock   bool      `json:"local_lock"`
+	Private     bool      `json:"private"`
 	Envelopes   Envelopes `json:"envelopes"`
 	Secrets     []string  `json:"secrets"`
 	// Findings are what the agent can do, and Changes what is new since it was approved.
@@ -98,7 +99,7 @@ func describe(state *custody.State) Inspection {
 		Description:  text.Shorten(state.Config.Get("description").Str(), 2000),
 		Instructions: text.Shorten(state.Config.Get("instructions").Str(), maxShown),
 		OwnerDID:     orNull(identity.DID(text.Shorten(string(state.Owner), 200))), OwnerVerified: state.OwnerVerified,
-		Scenario: string(state.Scenario), NeedsReview: state.NeedsReview(), NeedsClaim: state.NeedsClaim(), LocalLock: state.HasLock(),
+		Scenario: string(state.Scenario), NeedsReview: state.NeedsReview(), NeedsClaim: state.NeedsClaim(), LocalLock: state.HasLock(), Private: state.Privacy != nil,
 		Envelopes: Envelopes{state.EnvelopeState(envelope.Identity), state.EnvelopeState(envelope.Credentials)},
 		Secrets:   state.SecretNames(nil), Findings: reach.Listed(state.Reach.Findings()), Changes: reach.Listed(state.Changes),
 		Schema: state.Schema, Notes: notes(state), InstructionsChanged: state.InstructionsChanged(), ReadOnly: !adf.Writable(state.Path),
@@ -156,6 +157,8 @@ func notes(state *custody.State) []string {
 		"Its secrets are sealed to someone else, and will be removed. If this agent is yours, import your phrase instead.")
 	note(state.WeakLock(), "Its old whole-file password protects nothing: its keys open without it. Accepting or claiming removes that password; you can then set a real lock.")
 	note(slices.ContainsFunc(state.Secrets(), custody.IsPlain), "It holds secrets that anyone with the file can read. Keyward seals them.")
+	note(state.Privacy != nil && state.NeedsReview(),
+		"It is private: its history, and perhaps its files, are encrypted. Code that this review cannot read does not run until you have read it.")
 	note(state.Schema > adf.NewestSchema, "It was written by a newer ADF Studio, and may be able to do things that this review does not know of.")
 	return notes
 }
@@ -171,7 +174,8 @@ func Code(install *profile.Install, path, token, file string) (string, error) {
 	}
 	for _, code := range state.Code {
 		if code.Path == file {
-			return string(code.Content), nil
+			source, seal := state.Sealing().OpenCode(code)
+			return string(source), adf.SealError(seal, file)
 		}
 	}
 	return "", noSuchCode(file)

@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -68,11 +69,32 @@ func NewPasswordKey(password secret.Text, cost Cost) (*PasswordKey, error) {
 		return nil, err
 	}
 	salt := randomBytes(32)
-	key, err := scrypt.Key([]byte(norm.NFC.String(password.Reveal())), salt, cost.ScryptN, 8, 1, keySize)
-	if err != nil {
-		return nil, err
+	wrapping, err := StretchNew(password, salt, cost.ScryptN)
+	return &PasswordKey{wrapping: wrapping, salt: salt, n: cost.ScryptN}, err
+}
+
+// StretchNew makes the key of a password that is being set.
+func StretchNew(password secret.Text, salt []byte, n int) (*DataKey, error) {
+	return stretch(norm.NFC.String(password.Reveal()), salt, n)
+}
+
+// StretchTyped makes the key of each spelling of a password in turn.
+func StretchTyped(password secret.Text, salt []byte, n int) iter.Seq2[*DataKey, error] {
+	return func(yield func(*DataKey, error) bool) {
+		for _, spelled := range spellings(password) {
+			if !yield(stretch(spelled, salt, n)) {
+				return
+			}
+		}
 	}
-	return &PasswordKey{wrapping: dataKeyOf(key), salt: salt, n: cost.ScryptN}, nil
+}
+
+func stretch(spelled string, salt []byte, n int) (*DataKey, error) {
+	const r = 8
+	if n < 2 || n&(n-1) != 0 || n > maxScryptMemory/128/r {
+		return nil, fault.New(fault.Refused, "the passphrase has an unsupported cost (N=%d): the limit is scrypt with N a power of two and 512 MiB", n)
+	}
+	return dataKeyOf(must(scrypt.Key([]byte(spelled), salt, n, r, 1, keySize))), nil
 }
 
 // AddPassword gives a password a slot.

@@ -62,7 +62,7 @@ func (k *SigningKey) RevealPKCS8() []byte { return must(x509.MarshalPKCS8Private
 // MessageKey opens what was encrypted to DID.Recipient.
 func (k *SigningKey) MessageKey() *EncryptionKey {
 	digest := sha512.Sum512(k.key.Reveal().Seed())
-	return encryptionKeyFromScalar(digest[:32])
+	return EncryptionKeyFrom(digest[:32])
 }
 
 // EncryptionKey is an X25519 private key.
@@ -76,7 +76,8 @@ func NewEncryptionKey() *EncryptionKey {
 	return &EncryptionKey{key: secret.Hide(must(ecdh.X25519().GenerateKey(rand.Reader)))}
 }
 
-func encryptionKeyFromScalar(scalar []byte) *EncryptionKey {
+// EncryptionKeyFrom makes the key of 32 secret bytes.
+func EncryptionKeyFrom(scalar []byte) *EncryptionKey {
 	return &EncryptionKey{key: secret.Hide(must(ecdh.X25519().NewPrivateKey(scalar)))}
 }
 
@@ -117,7 +118,7 @@ func ParseRecipient(encoded string) (Recipient, error) {
 
 // Check refuses a small-order point.
 func (r Recipient) Check() error {
-	if _, err := encryptionKeyFromScalar(bytes.Repeat([]byte{1}, 32)).Agree(r); err != nil {
+	if _, err := EncryptionKeyFrom(bytes.Repeat([]byte{1}, 32)).Agree(r); err != nil {
 		return errors.New("it is a small-order point, so anyone could read what is sealed to it")
 	}
 	return nil

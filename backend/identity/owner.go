@@ -24,7 +24,7 @@ func (p Phrase) Owner() *Owner {
 	defer clear(seed)
 	return &Owner{
 		Signing:    signingKeyFromSeed(deriveKey(seed, 44, 0, 0)),
-		Encryption: encryptionKeyFromScalar(deriveKey(seed, 44, 0, 1)),
+		Encryption: EncryptionKeyFrom(deriveKey(seed, 44, 0, 1)),
 	}
 }
 

@@ -29,22 +29,24 @@ type Item struct {
 	// Inherited is set if the file says verified of a message that does not name the
 	// agent's present DID. Whoever had the file before could have written that, so Verified is not set.
 	Inherited bool `json:"inherited"`
+	// Seal is while_locked, unverified or altered for a private agent's row that is not as its key left it.
+	Seal adf.Seal `json:"seal,omitempty"`
 }
 
 // ItemOf reads a row for the agent that now has it.
 func ItemOf(row adf.Mail, box adf.Box, state *custody.State) Item {
 	item := Item{
 		ID: row.ID, MessageID: row.MessageID, Time: adf.TimeOf(row.At), Status: row.Status, From: row.From, ClaimedName: row.SenderAlias,
-		To: row.To, Address: row.ReturnPath, Subject: row.Subject, Content: row.Content,
+		To: row.To, Address: row.ReturnPath, Subject: row.Subject, Content: row.Content, Seal: row.Seal,
 	}
 	if box == adf.Outbox {
 		wire, _ := jsonv.Parse(row.Original) // a row without one shows no marks
 		item.Address, item.Encrypted = row.Address, wire.Get("payload", "meta", "enc") != nil
-		item.Verified = wire.Get("signature") != nil && row.From == string(state.DID)
+		item.Verified = row.Seal.Believed() && wire.Get("signature") != nil && row.From == string(state.DID)
 		return item
 	}
 	meta, _ := jsonv.Parse(row.Meta)
-	marked, addressed := meta.Get("message_verified").Truthy(), row.To == string(state.DID)
+	marked, addressed := row.Seal.Believed() && meta.Get("message_verified").Truthy(), row.To == string(state.DID)
 	item.Verified, item.Inherited, item.Encrypted = marked && addressed, marked && !addressed, meta.Get("payload_encrypted").Truthy()
 	return item
 }
@@ -52,6 +54,9 @@ func ItemOf(row adf.Mail, box adf.Box, state *custody.State) Item {
 // List reads a box, newest first, and marks nothing as read.
 func (a *Agent) List(query adf.MailQuery) (items []Item, err error) {
 	err = a.View(func(state *custody.State, reader *adf.Reader) error {
+		if err := state.RequireUnlocked(); err != nil {
+			return err
+		}
 		rows, err := reader.Mail(query)
 		items = make([]Item, len(rows))
 		for i, row := range rows {

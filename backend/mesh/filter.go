@@ -98,11 +98,15 @@ func (a *Agent) runFilter(ctx context.Context, state *custody.State, lambda stri
 	if !file.Authorized && !state.Config.Get("security", "require_middleware_authorization").IsFalse() {
 		return nil, fault.New(fault.Failed, "its file is not authorized")
 	}
+	source, err := state.OpenCode(file)
+	if err != nil {
+		return nil, err
+	}
 	var host sandbox.Host
 	if a.CodeHost != nil {
 		host = a.CodeHost(file.Authorized)
 	}
-	script := sandbox.Script{Path: path, Source: string(file.Content), Function: function, Argument: argument.JSON(), Timeout: CodeTimeout(state.Config)}
+	script := sandbox.Script{Path: path, Source: string(source), Function: function, Argument: argument.JSON(), Timeout: CodeTimeout(state.Config)}
 	result, err := sandbox.Run(ctx, script, host)
 	if err != nil || result.JSON == "" {
 		return nil, err

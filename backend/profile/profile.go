@@ -19,6 +19,7 @@ import (
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/keystore"
+	"keyward/backend/private"
 )
 
 // HomeVariable names the profile folder.
@@ -32,6 +33,8 @@ type Profile struct {
 	Host keystore.Host
 	// Cost is what new passwords are stretched with.
 	Cost envelope.Cost
+	// Vault holds the keys of the private agents that this process has unlocked.
+	Vault private.Vault
 
 	mu       sync.Mutex
 	stores   map[string]keystore.Store

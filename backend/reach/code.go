@@ -2,8 +2,10 @@ package reach
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"keyward/backend/adf"
 	"keyward/backend/jsonv"
 )
 
@@ -106,12 +108,24 @@ func describeSchedule(schedule string) string {
 	return labelled("Schedule", parts)
 }
 
+func codeVersion(file adf.CodeFile) string {
+	return Digest([]byte(file.Path + "\x00" + Digest(file.Content)))
+}
+
+// CoversCode reports whether an approval is for this very content, with as much trust as it has now.
+func (a Approved) CoversCode(file adf.CodeFile) bool {
+	return slices.Contains(a.Capabilities, "authorized_code:"+codeVersion(file)) || (!file.Authorized && slices.Contains(a.Capabilities, "code:"+codeVersion(file)))
+}
+
 func (s *survey) code() {
 	for _, file := range s.agent.Code {
-		version := Digest([]byte(file.Path + "\x00" + Digest(file.Content)))
+		version := codeVersion(file)
 		describe := func(severity Severity, format string) func() Finding {
 			return func() Finding {
 				finding := Found(severity, format, file.Path)
+				if file.Sealed {
+					finding.Severity, finding.Text = High, finding.Text+"; it is encrypted, so it is unreviewed until you read it unlocked"
+				}
 				finding.File = file.Path
 				return finding
 			}

@@ -46,7 +46,10 @@ type Receipt struct {
 	// Retired are digests of the latest values replaced or deleted under the current keys.
 	Retired      []string `json:"retired,omitempty"`
 	Instructions string   `json:"instructions"`
-	Grants       Grants   `json:"grants"`
+	// Private is a digest of a private agent's wraps, and Unreviewed its code that no review could read.
+	Private    string   `json:"private,omitempty"`
+	Unreviewed []string `json:"unreviewed_code,omitempty"`
+	Grants     Grants   `json:"grants"`
 }
 
 // Fingerprints name the keys in use. An envelope that is absent or closed has none.

@@ -106,6 +106,9 @@ func (r *run) ready() (*custody.State, *provider.Resolved, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := state.RequireRunnable(); err != nil {
+		return nil, nil, err
+	}
 	if state.Config.Get("state").Str() == "off" {
 		return nil, nil, fault.New(fault.Failed, "the agent is switched off").WithHint(`Switch it on with: keyward config set FILE state '"active"'`)
 	}
@@ -151,14 +154,16 @@ func (r *run) request(state *custody.State, asked []provider.Block, room int) (r
 	err = r.View(func(_ *custody.State, reader *adf.Reader) error {
 		notes := slices.Clone(parts)
 		for _, name := range []string{"soul.md", "mind.md"} {
-			if file, _ := reader.WorkFile(name); file != nil { // one too large to read is left out
+			if file, _ := reader.WorkFile(name); file != nil && file.Seal.Believed() { // one that cannot be read is left out
 				notes = append(notes, "Your file "+name+":\n"+text.Shorten(redact(strings.ToValidUTF8(string(file.Content), "?")), maxNote))
 			}
 		}
 		turns, cut, err := reader.Turns(room)
 		request = provider.Request{System: redact(strings.Join(notes, "\n\n"))}
 		for _, turn := range turns {
-			request.Messages = append(request.Messages, provider.Message{Role: turn.Role, Blocks: redactBlocks(turn.Content, redact)})
+			if turn.Seal.Believed() {
+				request.Messages = append(request.Messages, provider.Message{Role: turn.Role, Blocks: redactBlocks(turn.Content, redact)})
+			}
 		}
 		if cut && !slices.ContainsFunc(request.Messages, func(sent provider.Message) bool {
 			return sent.Role == provider.User && textOf(sent.Blocks) == textOf(asked)

@@ -32,6 +32,7 @@ type Overview struct {
 	// UnapprovedCommands are the MCP servers' that have yet to be asked about.
 	UnapprovedCommands []string          `json:"unapproved_commands"`
 	Permissions        agent.Permissions `json:"permissions"`
+	Privacy            agent.Privacy     `json:"privacy"`
 	Running            bool              `json:"running"`
 }
 
@@ -44,7 +45,7 @@ func (r *Runner) Overview() (Overview, error) {
 	overview := Overview{
 		Provider: state.Config.Get("model", "provider").Str(), Model: state.Config.Get("model", "model_id").Str(), OwnProviders: []string{},
 		NotRun: notRun(state), Permissions: agent.PermissionsOf(r.grants(state)), Running: r.Running(),
-		UnapprovedCommands: r.unapprovedCommands(state),
+		UnapprovedCommands: r.unapprovedCommands(state), Privacy: agent.PrivacyOf(state),
 	}
 	for _, own := range state.Config.Get("providers").Items() {
 		overview.OwnProviders = append(overview.OwnProviders, own.Get("id").Str())
@@ -112,7 +113,7 @@ func notRun(state *custody.State) []string {
 
 // Entry is one thing said or done in the conversation. Its text is shown only as text.
 type Entry struct {
-	// Kind is owner, agent, thinking or tool.
+	// Kind is owner, agent, thinking, tool or unreadable.
 	Kind string    `json:"kind"`
 	Time time.Time `json:"time"`
 	// Text is the words, or a tool's arguments.
@@ -120,6 +121,8 @@ type Entry struct {
 	Tool   string `json:"tool"`
 	Result string `json:"result"`
 	Failed bool   `json:"failed"`
+	// Seal is unverified or altered for a private agent's row that is not as its key left it. The model does not get those.
+	Seal adf.Seal `json:"seal,omitempty"`
 }
 
 // Conversation is its last megabyte.
@@ -132,13 +135,19 @@ type Conversation struct {
 // Conversation reads the history, with each tool's result beside its call.
 func (r *Runner) Conversation() (conversation Conversation, err error) {
 	err = r.View(func(state *custody.State, reader *adf.Reader) error {
+		if err := state.RequireUnlocked(); err != nil {
+			return err
+		}
 		turns, cut, err := reader.Turns(1 << 20)
 		entries, calls, redact := []Entry{}, map[string]int{}, new(tools.Box).Redactor(state)
 		for _, turn := range turns {
+			if turn.Seal == adf.Altered {
+				entries = append(entries, Entry{Kind: "unreadable", Time: adf.TimeOf(turn.At), Text: "This entry was changed or moved, and does not decrypt.", Seal: turn.Seal})
+			}
 			for _, block := range redactBlocks(turn.Content, redact) {
-				entry := Entry{Kind: "owner", Time: adf.TimeOf(turn.At), Text: block.Text}
+				entry := Entry{Kind: "owner", Time: adf.TimeOf(turn.At), Text: block.Text, Seal: turn.Seal}
 				switch at, answers := calls[block.ToolUseID]; {
-				case block.Type == provider.TypeToolResult && answers:
+				case block.Type == provider.TypeToolResult && answers && turn.Seal == entries[at].Seal:
 					entries[at].Result, entries[at].Failed = block.Content, block.IsError
 				case block.Type == provider.TypeToolUse:
 					entry.Kind, entry.Tool, entry.Text, calls[block.ID] = "tool", block.Name, string(block.Input), len(entries)
@@ -163,7 +172,7 @@ func (r *Runner) Conversation() (conversation Conversation, err error) {
 // WakesOnMail reports whether a message is meant to start the agent. A trigger with a filter or code does not.
 func (r *Runner) WakesOnMail() bool {
 	state, err := r.Likely()
-	if err != nil || !state.Config.Get("model", "provider").Truthy() || slices.Contains([]string{"hibernate", "suspended"}, state.Config.Get("state").Str()) {
+	if err != nil || state.RequireRunnable() != nil || !state.Config.Get("model", "provider").Truthy() || slices.Contains([]string{"hibernate", "suspended"}, state.Config.Get("state").Str()) {
 		return false
 	}
 	trigger := state.Config.Get("triggers", "on_inbox")

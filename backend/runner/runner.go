@@ -218,6 +218,9 @@ func (r *Runner) Code(ctx context.Context, name, source string, emit func(Event)
 	}
 	defer end()
 	state, err := r.State()
+	if err == nil {
+		err = state.RequireRunnable()
+	}
 	if err != nil {
 		return sandbox.Result{}, err
 	}

@@ -103,6 +103,9 @@ func (e *Edit) CatchUp() error {
 		}
 		e.Log("rewrapped", "", "Sealed the keys again for your phrase and this computer")
 	}
+	if err := e.followPhrase(); err != nil {
+		return err
+	}
 	if err := e.reconcileDaemons(false); err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func (s *State) RequireReviewed() error {
 func (s *State) Token() string {
 	digest := sha256.New()
 	// Encoding into a hash cannot fail for these types.
-	_ = json.NewEncoder(digest).Encode([]any{s.Scenario, s.Meta, s.Rows, s.Certificates, s.Receipt, s.Triggers, s.Timers, s.Code})
+	_ = json.NewEncoder(digest).Encode([]any{s.Scenario, s.Meta, s.Rows, s.Certificates, s.Receipt, s.Private, s.Triggers, s.Timers, s.Code})
 	config, _ := s.Config.MarshalJSON()
 	digest.Write(config)
 	return hex.EncodeToString(digest.Sum(nil))
@@ -140,6 +140,7 @@ func (s *State) findChanges() error {
 		s.change(reach.High, "Its secrets are sealed under a different key than the one that you approved")
 	}
 	s.findNewGuests(approved)
+	s.findChangedPrivacy(approved)
 	if !s.OlderCopy() {
 		s.findMovedValues(approved)
 	}

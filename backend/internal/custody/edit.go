@@ -22,6 +22,8 @@ type Edit struct {
 
 	// previous is the approval that this one follows. It is never nil.
 	previous receipt.Receipt
+	// parsedPrivacy tells an edited descriptor from one that would only be spelled differently.
+	parsedPrivacy string
 	// noReceipt is for a file that leaves this owner's care.
 	noReceipt bool
 }
@@ -111,7 +113,8 @@ func (a Access) run(path string, change func(*Edit) error, transact func(func(*a
 		if err := state.Unlock(a.Lock); err != nil {
 			return err
 		}
-		edit, before = &Edit{State: state, Tx: tx, Report: NewReport()}, state.Known
+		tx.Reader().UseSealing(state.Sealing())
+		edit, before = &Edit{State: state, Tx: tx, Report: NewReport(), parsedPrivacy: state.Privacy.Marshal()}, state.Known
 		if latest := state.latest(); latest != nil && state.Yours() {
 			edit.previous = *latest
 		}
@@ -126,7 +129,7 @@ func (a Access) run(path string, change func(*Edit) error, transact func(func(*a
 	if outcome.Lingering {
 		edit.Note("Old bytes may remain in or beside the file, because another program is reading it or the disk is full. The next change clears them.")
 	}
-	edit.Untidy = outcome.Lingering
+	edit.Untidy, edit.ownKey = outcome.Lingering, nil
 	if edit.Path, err = adf.Resolve(edit.Path); err != nil {
 		return nil, Report{}, err
 	}
@@ -145,6 +148,10 @@ func (e *Edit) ApproveInstructions() { e.previous.Instructions = e.instructionsD
 
 func (e *Edit) finish() error {
 	e.retireOldComputers()
+	if e.Privacy.Marshal() != e.parsedPrivacy {
+		e.Private = e.Privacy.Marshal()
+	}
+	e.Tx.Reader().UseSealing(e.Sealing())
 	for _, name := range envelope.Names() {
 		if descriptor := e.Envelopes[name]; descriptor != nil {
 			// What is past a limit would be refused at the next reading, on every computer.
@@ -181,7 +188,7 @@ func (e *Edit) nextReceipt() *receipt.Receipt {
 	next := &receipt.Receipt{
 		Agent: e.DID, Owner: e.Install.OwnerDID, Counter: e.previous.Counter + 1, Reach: e.Reach.Approve(), Keys: e.fingerprints(),
 		Guests: e.guests(), Sealed: e.sealedDigests(), Instructions: e.previous.Instructions, Grants: e.previous.Grants,
-		Revoked: e.revocations(),
+		Revoked: e.revocations(), Private: e.privacyDigest(), Unreviewed: e.previous.Unreviewed,
 	}
 	if e.Known != nil {
 		next.Counter = max(next.Counter, e.Known.Counter+1)

@@ -93,6 +93,7 @@ func (s Source) unsigned(change func(*Edit) error) error {
 		if err != nil {
 			return err
 		}
+		tx.Reader().UseSealing(state.Sealing())
 		sealed, owesNewKey := state.sealedDigests(), !state.Headless && state.Unreached()
 		if err := change(&Edit{State: state, Tx: tx, Report: NewReport()}); err != nil {
 			return err

@@ -76,6 +76,7 @@ func (s Source) Judge(snapshot *adf.Snapshot) (*State, error) {
 }
 
 func (s Source) admit(state *State) error {
+	state.vault = &s.Profile.Vault
 	if s.Headless == nil {
 		if err := state.Unlock(s.Lock); err != nil {
 			return err

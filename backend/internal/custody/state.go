@@ -13,6 +13,7 @@ import (
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
+	"keyward/backend/private"
 	"keyward/backend/profile"
 	"keyward/backend/reach"
 	"keyward/backend/receipt"
@@ -46,6 +47,12 @@ type State struct {
 	// Approval is the file's receipt, if the owner stands behind it.
 	Approval *receipt.Receipt
 	Known    *profile.Known
+
+	// Privacy is nil unless the agent is private.
+	Privacy *private.Descriptor
+	vault   *private.Vault
+	// ownKey stands in for the vault during an edit that makes a key.
+	ownKey *private.Key
 
 	// The rest is set by Unlock.
 	Keys  Keyring
@@ -88,6 +95,24 @@ func View(install *profile.Install, path string, read func(resolved string, read
 	return adf.View(resolved, func(reader *adf.Reader) error { return read(resolved, reader) })
 }
 
+// View reads the agent's content. If its encryption has changed since the state was read, it is read as it is now.
+func (s *State) View(read func(*adf.Reader) error) error {
+	return View(s.Install, s.Path, func(_ string, reader *adf.Reader) error {
+		stored, err := reader.Private()
+		if err != nil {
+			return err
+		}
+		current := *s
+		if stored != s.Private {
+			if current.Privacy, err = private.Parse(stored); err != nil {
+				return err
+			}
+		}
+		reader.UseSealing(current.Sealing())
+		return read(reader)
+	})
+}
+
 // survey works out all that needs no private key.
 func survey(install *profile.Install, path string, snapshot *adf.Snapshot) (*State, error) {
 	s := &State{Snapshot: snapshot, Path: path, Install: install, Envelopes: map[envelope.Name]*envelope.Descriptor{}}
@@ -100,6 +125,13 @@ func survey(install *profile.Install, path string, snapshot *adf.Snapshot) (*Sta
 			s.Envelopes[name] = descriptor
 		}
 	}
+	var err error
+	if s.Privacy, err = private.Parse(s.Private); err != nil {
+		return nil, err
+	}
+	if install != nil {
+		s.vault = &install.Profile.Vault
+	}
 	s.DID, s.Owner = identity.DID(s.Meta[adf.MetaDID]), identity.DID(s.Meta[adf.MetaOwnerDID])
 	if err := s.checkDID(); err != nil {
 		return nil, err
@@ -109,7 +141,6 @@ func survey(install *profile.Install, path string, snapshot *adf.Snapshot) (*Sta
 		return s, nil
 	}
 	if install != nil {
-		var err error
 		if s.Known, err = install.Profile.Known(s.DID); err != nil {
 			return nil, err
 		}

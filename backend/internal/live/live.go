@@ -121,7 +121,7 @@ func (a *Agent) View(read func(*custody.State, *adf.Reader) error) error {
 	if err != nil {
 		return err
 	}
-	return custody.View(state.Install, state.Path, func(_ string, reader *adf.Reader) error { return read(state, reader) })
+	return state.View(func(reader *adf.Reader) error { return read(state, reader) })
 }
 
 // Write returns once do's changes are on disk. It may run do more than once, and must not be called from it.

@@ -58,6 +58,7 @@ func (w *writer) try(batch []*write) (culprit int, stored bool, err error) {
 		if err := w.judge(work); err != nil {
 			return err
 		}
+		work.UseSealing(w.judged.state.Sealing())
 		for i, next := range batch {
 			if err := next.do(w.judged.state, work); err != nil {
 				culprit = i

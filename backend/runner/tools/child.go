@@ -45,8 +45,8 @@ func childConfig(c *Call) (*jsonv.Value, error) {
 }
 
 func checkChild(c *Call) error {
-	if c.State.Headless || c.State.Locked() {
-		return failure("NOT_CONFIGURED", "An agent on a daemon without the phrase, or with a local lock, cannot create another.")
+	if c.State.Headless || c.State.Locked() || c.State.Privacy != nil {
+		return failure("NOT_CONFIGURED", "An agent that is private, has a local lock, or is on a daemon without the phrase cannot create another.")
 	}
 	c.Protections = append(c.Protections, "The new agent has spending caps of its own, as large as this one's, and may use your providers.")
 	if len(c.Args.Get("secrets").Items()) > 0 {

@@ -83,13 +83,13 @@ func runCode(ctx context.Context, c *Call) (string, error) {
 }
 
 // authorizedCode comes from the state that the receipt was checked against, and never from a later reading.
-func (c *Call) authorizedCode(path string) (source []byte, authorized bool) {
+func (c *Call) authorizedCode(path string) (file adf.CodeFile, authorized bool) {
 	for _, file := range c.State.Code {
 		if file.Path == path && file.Authorized {
-			return file.Content, true
+			return file, true
 		}
 	}
-	return nil, false
+	return file, false
 }
 
 func checkLambda(c *Call) error {
@@ -108,7 +108,12 @@ func checkLambda(c *Call) error {
 
 func runLambda(ctx context.Context, c *Call) (string, error) {
 	path, function := adf.SplitLambda(c.text("source"))
-	source, authorized := c.authorizedCode(path)
+	code, authorized := c.authorizedCode(path)
+	code.Path = path
+	source, err := c.State.OpenCode(code)
+	if err != nil {
+		return "", err
+	}
 	// One that became authorized while the owner was asked about something less runs without that trust.
 	if authorized = authorized && len(c.Protections) > 0; !authorized {
 		file, err := c.file(path)

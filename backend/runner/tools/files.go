@@ -104,6 +104,9 @@ func writeFile(c *Call, e *custody.Edit) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if mode == "write" {
+		file.Seal = adf.Intact
+	}
 	if file.Content, err = newContent(c, mode, file.Content); err != nil {
 		return "", err
 	}

@@ -94,8 +94,8 @@ func invalid(format string, args ...any) error { return failure("INVALID_INPUT",
 // Call runs a tool, if the gate lets it. A failure is a Result too, for the agent to read.
 func (b *Box) Call(ctx context.Context, caller gate.Caller, name, arguments string) (result Result) {
 	state, err := b.Agent.State()
-	if err != nil {
-		return Result{Text: "The agent cannot act until its owner has looked at it.", Code: "INTERNAL_ERROR"}
+	if err != nil || state.RequireRunnable() != nil {
+		return Result{Text: "The agent cannot act until its owner has unlocked or reviewed it.", Code: "INTERNAL_ERROR"}
 	}
 	redact := b.Redactor(state)
 	if b.Watch != nil {

@@ -1,0 +1,272 @@
+package agent
+
+import (
+	"context"
+
+	"keyward/backend/adf"
+	"keyward/backend/fault"
+	"keyward/backend/internal/custody"
+	"keyward/backend/internal/live"
+	"keyward/backend/private"
+	"keyward/backend/secret"
+	"keyward/backend/text"
+)
+
+// PrivateWarning is what an owner must be told before an agent is made private.
+const PrivateWarning = "If you lose the passphrase, and have added no other way in, everything that is encrypted is gone for good. Nobody can bring it back. " +
+	"ADF Studio still opens the agent, but shows what is encrypted as \"[Encrypted by Keyward]\" and gibberish. What it adds is not encrypted. " +
+	"Copies and backups made before now stay readable."
+
+// Privacy is the state of an agent's encryption at rest.
+type Privacy struct {
+	// State is off, locked or unlocked.
+	State string `json:"state"`
+	// Workspace is set if its files are sealed too, and not only its history.
+	Workspace bool `json:"workspace"`
+	// Converting is set if a conversion was cut off. Unlocking finishes it.
+	Converting bool `json:"converting"`
+	// Inherited is set until the owner replaces the passphrase that the agent came with.
+	Inherited bool `json:"inherited"`
+	Escrow    bool `json:"escrow"`
+	Phrase    bool `json:"phrase"`
+	// Relays are the public keys of the daemons that a relay may unlock it on.
+	Relays []string `json:"relays"`
+}
+
+// Privacy asks the vault afresh, so it follows the idle lock.
+func (a *Agent) Privacy() Privacy { return PrivacyOf(a.state) }
+
+// PrivacyOf is Privacy for an agent that is served.
+func PrivacyOf(state *custody.State) Privacy {
+	d, privacy := state.Privacy, Privacy{State: "off", Relays: []string{}}
+	if d == nil {
+		return privacy
+	}
+	privacy.State = map[bool]string{true: "locked", false: "unlocked"}[state.PrivateKey() == nil]
+	privacy.Workspace, privacy.Converting, privacy.Inherited = d.Scope == adf.Workspace, d.Before != nil, d.Inherited
+	for _, wrap := range d.Wraps {
+		privacy.Escrow, privacy.Phrase = privacy.Escrow || wrap.Kind == private.Escrow, privacy.Phrase || wrap.Kind == private.Phrase
+		if wrap.Kind == private.Relay {
+			privacy.Relays = append(privacy.Relays, wrap.For)
+		}
+	}
+	return privacy
+}
+
+// Progress is told how many rows of a conversion are done. It may be nil.
+type Progress func(done, total int)
+
+func (a *Agent) vault() *private.Vault { return &a.state.Install.Profile.Vault }
+
+func requirePrivate(state *custody.State) error {
+	if state.Privacy == nil {
+		return fault.New(fault.Failed, "%s is not private", state.FileName()).WithCode(fault.NotFound).WithHint("`keyward private on` makes it so.")
+	}
+	return nil
+}
+
+// UnlockPrivate takes the passphrase, the escrow passphrase or the recovery phrase. It then does what was waiting for the key.
+func (a *Agent) UnlockPrivate(ctx context.Context, typed secret.Text, progress Progress) error {
+	if err := requirePrivate(a.state); err != nil {
+		return err
+	}
+	key, err := a.state.Privacy.Open(typed)
+	if err != nil {
+		return err
+	}
+	a.vault().Put(a.state.VaultName(), key)
+	if err = a.finishConversion(ctx, progress); err == nil && a.state.Privacy != nil && a.state.Privacy.Exposed && !a.state.Privacy.Inherited {
+		a.note("Its history has a new key, because the phrase that opened the old one was replaced.")
+		err = a.reseal(ctx, progress, true, func(*custody.Edit, *private.Key) error { return nil })
+	}
+	if err != nil { // work that cannot be written now must not keep the owner from reading
+		a.note("Its conversion is unfinished, and goes on at the next unlock: " + err.Error() + ".")
+	}
+	return nil
+}
+
+// LockPrivate zeroes the key.
+func (a *Agent) LockPrivate() {
+	if a.state.Privacy != nil {
+		a.vault().Lock(a.state.VaultName())
+	}
+}
+
+// PrivateOptions are the choices at turning privacy on. Only the passphrase is required.
+type PrivateOptions struct {
+	Passphrase, Escrow secret.Text
+	// Phrase lets the owner's recovery phrase open it too, and so anyone who gets into the key store.
+	Phrase    bool
+	Workspace bool
+}
+
+func scopeFor(workspace bool) adf.Scope {
+	if workspace {
+		return adf.Workspace
+	}
+	return adf.History
+}
+
+// MakePrivate encrypts what the agent holds, and all that it stores from now on. It is left unlocked.
+func (a *Agent) MakePrivate(ctx context.Context, options PrivateOptions, progress Progress) error {
+	holders, err := a.holdersFor(options.Passphrase, options.Escrow)
+	if err != nil {
+		return err
+	}
+	key := private.NewKey()
+	err = a.change(func(e *custody.Edit) error {
+		if e.Privacy != nil || !options.Passphrase.Given() {
+			return fault.New(fault.Usage, "%s is private already, or was given no passphrase", e.FileName()).WithCode(fault.Exists)
+		}
+		e.Privacy = private.New(key)
+		e.Privacy.Scope, e.Privacy.Before = scopeFor(options.Workspace), new(adf.Nothing)
+		if err := addHolders(e, key, holders, options.Phrase); err != nil {
+			return err
+		}
+		e.Log("private_on", "", "Made the agent private")
+		return beginConversion(e, key)
+	})
+	if err != nil {
+		key.Zero()
+		return err
+	}
+	a.vault().Put(a.state.VaultName(), key)
+	return a.finishConversion(ctx, progress)
+}
+
+// SetPrivateWorkspace seals or unseals the files of a private agent. It also seals plain text that others have put in, which stays unverified.
+func (a *Agent) SetPrivateWorkspace(ctx context.Context, sealed bool, progress Progress) error {
+	return a.rescope(ctx, progress, scopeFor(sealed), "Changed what is encrypted")
+}
+
+// EndPrivate decrypts everything.
+func (a *Agent) EndPrivate(ctx context.Context, progress Progress) error {
+	return a.rescope(ctx, progress, adf.Nothing, "Decrypted the agent")
+}
+
+func (a *Agent) rescope(ctx context.Context, progress Progress, scope adf.Scope, sentence string) error {
+	return a.reseal(ctx, progress, false, func(e *custody.Edit, _ *private.Key) error {
+		e.Privacy.Before, e.Privacy.Scope = new(e.Privacy.Scope), scope
+		e.Log("private_changed", "", "%s", sentence)
+		return nil
+	})
+}
+
+// DiscardPrivate is for a lost passphrase: it deletes the history, empties sealed files, and makes the agent an ordinary one.
+func (a *Agent) DiscardPrivate() error {
+	a.LockPrivate()
+	return a.change(func(e *custody.Edit) error {
+		if err := requirePrivate(e.State); err != nil {
+			return err
+		}
+		e.Log("private_discarded", "", "Deleted what was encrypted")
+		return e.DropPrivate()
+	})
+}
+
+// reseal edits the descriptor of an unlocked agent, perhaps with a new key, and converts what that calls for.
+func (a *Agent) reseal(ctx context.Context, progress Progress, newKey bool, edit func(*custody.Edit, *private.Key) error) error {
+	if err := requirePrivate(a.state); err != nil {
+		return err
+	}
+	if err := a.finishConversion(ctx, progress); err != nil {
+		return err
+	}
+	var oldName string
+	var key *private.Key
+	err := a.change(func(e *custody.Edit) error {
+		if key = e.PrivateKey(); key == nil || e.Privacy.Before != nil {
+			return private.ErrLocked()
+		}
+		if err := edit(e, key); err != nil {
+			return err
+		}
+		if oldName = e.VaultName(); newKey {
+			old := key
+			key, e.Privacy.Before = private.NewKey(), new(e.Privacy.Scope)
+			if err := e.Privacy.Rekey(old, key); err != nil {
+				return err
+			}
+		}
+		if e.Privacy.Before == nil {
+			e.Tx.Scrub() // of the old wraps
+			return nil
+		}
+		return beginConversion(e, key)
+	})
+	if err != nil {
+		return err
+	}
+	if newKey {
+		a.vault().Lock(oldName)
+		a.vault().Put(a.state.VaultName(), key)
+	}
+	return a.finishConversion(ctx, progress)
+}
+
+func beginConversion(e *custody.Edit, key *private.Key) error {
+	e.UsePrivateKey(key)
+	if _, err := e.Tx.Reader().RowsToConvert(); err != nil {
+		return err
+	}
+	if err := e.Tx.DropTurnInProgress(); err != nil {
+		return err
+	}
+	return e.Tx.ConvertCode()
+}
+
+// finishConversion goes in batches, each durable, so that memory is bounded and a kill loses only time.
+func (a *Agent) finishConversion(ctx context.Context, progress Progress) error {
+	if a.state.Privacy == nil || a.state.Privacy.Before == nil {
+		return nil
+	}
+	begun, name := a.state.Private, a.state.VaultName()
+	changed := fault.New(fault.Failed, "its encryption was changed meanwhile").WithCode(fault.Changed).WithHint("Open it again.")
+	batches := live.Of(a.Source())
+	defer batches.Rest()
+	var at adf.Conversion
+	for total := -1; !at.Done; {
+		if err := ctx.Err(); err != nil {
+			return fault.New(fault.Failed, "the conversion was stopped: %w", err).WithHint("Nothing is lost. It goes on at the next unlock.")
+		}
+		from := at
+		err := batches.Write(func(state *custody.State, work *adf.Work) (err error) {
+			if state.Private != begun {
+				return changed
+			}
+			if total < 0 {
+				if total, err = work.RowsToConvert(); err != nil {
+					return err
+				}
+			}
+			at, err = work.Convert(from)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		// The user is waiting for this, however long it takes.
+		if a.vault().Touch(); progress != nil {
+			progress(min(at.Rows, total), total)
+		}
+	}
+	batches.Rest()
+	err := a.change(func(e *custody.Edit) error {
+		if e.Private != begun {
+			return changed
+		}
+		if e.Privacy.Before, e.Privacy.PreviousKey = nil, nil; e.Privacy.Scope == adf.Nothing {
+			e.Privacy = nil
+		} else {
+			e.Tx.Scrub() // of the plain text, or of what the old key opens
+		}
+		return nil
+	})
+	if at.Unopened > 0 {
+		a.note(text.Count(at.Unopened, "value") + " had been altered and did not decrypt. Those were left as they are.")
+	}
+	if err == nil && a.state.Privacy == nil {
+		a.vault().Lock(name)
+	}
+	return err
+}

@@ -1,0 +1,133 @@
+package agent
+
+import (
+	"context"
+
+	"keyward/backend/adf"
+	"keyward/backend/envelope"
+	"keyward/backend/fault"
+	"keyward/backend/identity"
+	"keyward/backend/internal/custody"
+	"keyward/backend/private"
+	"keyward/backend/secret"
+)
+
+// WrapChange alters the ways into an unlocked private agent. What is left at its zero value stays as it is.
+type WrapChange struct {
+	Passphrase, Escrow                    secret.Text
+	AddPhrase, RemovePhrase, RemoveEscrow bool
+	// BindRelay and UnbindRelay are daemons' public keys.
+	BindRelay, UnbindRelay string
+	// KeepKey spares the conversion when a way in is replaced or removed. With an old copy of the file, that way then still opens the new one.
+	KeepKey bool
+}
+
+// holdersFor stretches new passphrases, which is slow, and so comes before the file is opened.
+func (a *Agent) holdersFor(passphrase, escrow secret.Text) (map[private.Kind]private.Holder, error) {
+	holders := map[private.Kind]private.Holder{}
+	for kind, typed := range map[private.Kind]secret.Text{private.Passphrase: passphrase, private.Escrow: escrow} {
+		if typed.Given() {
+			var err error
+			if holders[kind], err = private.NewHolder(typed, a.state.Install.Profile.Cost); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return holders, nil
+}
+
+func addHolders(e *custody.Edit, key *private.Key, holders map[private.Kind]private.Holder, phrase bool) error {
+	for kind, holder := range holders {
+		if err := e.Privacy.Add(key, kind, "", holder); err != nil {
+			return err
+		}
+	}
+	if phrase {
+		return e.WrapForPhrase(key)
+	}
+	return nil
+}
+
+// ChangeWraps gives the agent a new data key whenever a way in is replaced or removed, unless told to keep it.
+func (a *Agent) ChangeWraps(ctx context.Context, change WrapChange, progress Progress) error {
+	if err := requirePrivate(a.state); err != nil {
+		return err
+	}
+	holders, err := a.holdersFor(change.Passphrase, change.Escrow)
+	if err != nil {
+		return err
+	}
+	relay, err := a.relayHolder(change.BindRelay)
+	if err != nil {
+		return err
+	}
+	before := a.Privacy()
+	if before.Inherited && !change.Passphrase.Given() {
+		return a.state.RequireRunnable()
+	}
+	loses := change.Passphrase.Given() || (change.Escrow.Given() && before.Escrow) || change.RemoveEscrow || change.RemovePhrase || change.UnbindRelay != ""
+	return a.reseal(ctx, progress, before.Inherited || (loses && !change.KeepKey), func(e *custody.Edit, key *private.Key) error {
+		d := e.Privacy
+		if (change.RemoveEscrow && !d.Remove(private.Escrow, "")) || (change.RemovePhrase && !d.Remove(private.Phrase, "")) ||
+			(change.UnbindRelay != "" && !d.Remove(private.Relay, change.UnbindRelay)) {
+			return fault.New(fault.Failed, "that is not among the ways into %s", e.FileName()).WithCode(fault.NotFound).WithHint("`keyward private status` lists them.")
+		}
+		if d.Inherited { // whoever made its other wraps, the new key is not for them
+			d.Wraps, d.Inherited = nil, false
+		}
+		if change.BindRelay != "" {
+			if err := d.Add(key, private.Relay, change.BindRelay, relay); err != nil {
+				return err
+			}
+		}
+		e.Log("private_wraps_changed", "", "Changed the ways into the encrypted content")
+		return addHolders(e, key, holders, change.AddPhrase)
+	})
+}
+
+func (a *Agent) relayHolder(daemon string) (private.Holder, error) {
+	if daemon == "" {
+		return private.Holder{}, nil
+	}
+	key, _ := identity.ParseRecipient(daemon) // one that is no key is not trusted
+	trusted, err := a.state.Install.Settings.DaemonKeys()
+	if _, isTrusted := trusted[envelope.DaemonLabel(key)]; err == nil && (!isTrusted || key.String() != daemon) {
+		err = fault.New(fault.Failed, "that daemon is not trusted").WithCode(fault.NotFound).WithHint("Trust it first, with `keyward daemons trust`.")
+	}
+	if err != nil {
+		return private.Holder{}, err
+	}
+	relay, err := a.state.Install.Profile.RelayKey()
+	return private.Holder{Public: relay.Public}, err
+}
+
+// sharePrivate leaves a copy without the sealed content, or with it under a key of its own that the share password opens.
+func sharePrivate(e *custody.Edit, holder *private.Holder) error {
+	if e.Privacy == nil {
+		return nil
+	}
+	if holder == nil {
+		return e.DropPrivate()
+	}
+	if e.Privacy.Before != nil {
+		return private.ErrLocked() // unlocking finishes the conversion
+	}
+	fresh, old, d := private.NewKey(), e.PrivateKey(), e.Privacy
+	d.Wraps, d.Inherited = nil, false
+	if err := d.Rekey(old, fresh); err != nil {
+		return err
+	}
+	if err := d.Add(fresh, private.Passphrase, "", *holder); err != nil {
+		return err
+	}
+	e.UsePrivateKey(fresh)
+	defer fresh.Zero()
+	for at := (adf.Conversion{}); !at.Done; {
+		var err error
+		if at, err = e.Tx.Reader().Convert(at); err != nil {
+			return err
+		}
+	}
+	d.PreviousKey = nil
+	return e.Tx.ReloadCode()
+}

@@ -1,0 +1,141 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+
+	"keyward/backend/attest"
+	"keyward/backend/identity"
+	"keyward/backend/internal/custody"
+	"keyward/backend/private"
+)
+
+// Borrower is a daemon's end of a connection.
+type Borrower struct {
+	Key   *identity.EncryptionKey
+	Vault *private.Vault
+	// Agents are those being served, as they are now.
+	Agents func() []*custody.State
+	// Unlocked is told of each agent that has just got its key.
+	Unlocked func(*custody.State)
+	// Patience is how long a relay may be silent: 20 seconds if zero. It is asked ten times in that.
+	Patience time.Duration
+}
+
+// Borrow keeps asking until the relay goes, falls silent or fails a challenge. It then zeroes every key that it got.
+func (b Borrower) Borrow(ctx context.Context, connection *websocket.Conn) error {
+	patience, session := cmp.Or(b.Patience, 20*time.Second), identity.NewEncryptionKey()
+	lender := session.Recipient().String()
+	defer b.Vault.Recall(lender)
+	connection.SetReadLimit(maxFrame)
+	answers, gone := make(chan answer), make(chan error, 1)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() { gone <- receive(ctx, connection, answers) }()
+
+	asked, lent := question{DaemonKey: b.Key.Recipient().String(), SessionKey: lender}, map[string]bool{}
+	var owner identity.DID
+	for pause := time.Duration(0); ; {
+		select {
+		case err := <-gone:
+			return err
+		case <-time.After(pause):
+		}
+		if owner != "" {
+			pause = patience / 10
+		}
+		locked := b.review(owner, lent)
+		asked.Challenge, asked.Wanted, asked.Unlocked = rand.Text(), nil, len(lent)
+		for id, state := range locked {
+			wrap, _ := state.Privacy.Find(private.Relay, asked.DaemonKey)
+			asked.Wanted = append(asked.Wanted, wanted{id, wrap.Key})
+		}
+		given, err := ask(ctx, connection, asked, patience, answers, gone)
+		if err == nil {
+			owner, err = b.authenticate(given, asked, owner)
+		}
+		if err != nil {
+			return err
+		}
+		for id, state := range locked {
+			raw := private.OpenFor(session, transferPurpose+id, private.OpenFor(b.Key, transferPurpose+id, given.Keys[id]))
+			if key := state.Privacy.Adopt(raw); state.Privacy.Owns(key) {
+				b.Vault.Lend(state.VaultName(), key, lender)
+				lent[state.VaultName()], pause = true, 0
+				b.Unlocked(state)
+			}
+		}
+	}
+}
+
+func receive(ctx context.Context, connection *websocket.Conn, answers chan<- answer) error {
+	for {
+		var next answer
+		if err := wsjson.Read(ctx, connection, &next); err != nil {
+			return errors.New("the relay disconnected")
+		}
+		select {
+		case answers <- next:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func ask(ctx context.Context, connection *websocket.Conn, asked question, patience time.Duration, answers <-chan answer, gone <-chan error) (answer, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := wsjson.Write(ctx, connection, asked); err != nil {
+		return answer{}, errors.New("the relay disconnected")
+	}
+	select {
+	case given := <-answers:
+		return given, nil
+	case err := <-gone:
+		return answer{}, err
+	case <-ctx.Done():
+		return answer{}, errors.New("the relay went silent")
+	}
+}
+
+// authenticate gives the owner whose install signed an answer, if that owner has an agent here.
+func (b Borrower) authenticate(given answer, asked question, before identity.DID) (identity.DID, error) {
+	delegation, err := attest.Parse(given.Delegation)
+	if err != nil || !delegation.Proves(attest.Runtime, delegation.Subject(), time.Now()) || !given.signedBy(delegation.Subject(), asked) {
+		return "", errors.New("the relay's signature does not verify")
+	}
+	for _, state := range b.Agents() {
+		if state.OwnerVerified && state.Owner == delegation.Issuer() && cmp.Or(before, state.Owner) == state.Owner {
+			return state.Owner, nil
+		}
+	}
+	return "", errors.New("the relay's owner has no agent here")
+}
+
+// review takes back the keys of agents that are no longer bound, and gives those still locked by key id.
+func (b Borrower) review(owner identity.DID, lent map[string]bool) map[string]*custody.State {
+	locked, bound := map[string]*custody.State{}, map[string]bool{}
+	for _, state := range b.Agents() {
+		if state.Privacy == nil || !state.OwnerVerified || state.Owner != owner {
+			continue
+		}
+		if _, isBound := state.Privacy.Find(private.Relay, b.Key.Recipient().String()); isBound {
+			if bound[state.VaultName()] = true; state.PrivateKey() == nil && len(locked) < maxWanted {
+				locked[state.Privacy.KeyID] = state
+			}
+		}
+	}
+	for name := range lent {
+		if !bound[name] {
+			b.Vault.Lock(name)
+			delete(lent, name)
+		}
+	}
+	return locked
+}
