@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"keyward/backend/adf"
+	"keyward/backend/daemon/edge"
 	"keyward/backend/fault"
 	"keyward/backend/mesh"
 	"keyward/backend/message"
@@ -45,7 +46,7 @@ func (d *Daemon) controlRoutes() map[string]route {
 func (d *Daemon) onAgent(do func(*member, *http.Request) (any, error)) route {
 	return func(r *http.Request) (any, error) {
 		m := d.roster.find(r.PathValue("name"))
-		if m == nil {
+		if !d.answering(m) {
 			return nil, fault.New(fault.Failed, "no agent is served under that handle or DID").WithCode(fault.NotFound).
 				WithHint("GET /agents lists them, and says why any is not served.")
 		}
@@ -109,7 +110,9 @@ func (d *Daemon) controlHandler() (http.Handler, error) {
 		scheme, presented, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		authorized := strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(presented), []byte(token.Reveal())) == 1
 		switch {
-		case !mesh.IsLoopbackName(hostOf(r)):
+		case d.gateway == nil && edge.VisitorOf(r).Proxied:
+			answer(w, http.StatusForbidden, fields{"error": "gateway_required", "message": "Without the gateway, the control API answers no proxy."})
+		case d.gateway == nil && r.TLS == nil && !edge.NamesThisComputer(r): // a page under a borrowed name has neither a key nor the certificate
 			answer(w, http.StatusForbidden, fields{"error": "host_not_allowed", "message": "The Host header must name this computer."})
 		case fromAnotherSite(r):
 			answer(w, http.StatusForbidden, fields{"error": "cross_origin", "message": "Requests from web pages are refused."})

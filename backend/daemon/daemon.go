@@ -18,11 +18,12 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/agent"
+	"keyward/backend/daemon/edge"
+	"keyward/backend/daemon/gateway"
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
-	"keyward/backend/mesh"
 	"keyward/backend/profile"
 )
 
@@ -42,12 +43,15 @@ type Options struct {
 	Owner identity.DID
 	// Listen and Control are host:port. An empty Control means no control API.
 	Listen, Control string
+	// Edge and Gateway stand ahead of both listeners.
+	Edge    edge.Settings
+	Gateway gateway.Settings
 	// Rate is the requests a second from one address, and 0 for no limit. This computer gets 100 times as many.
 	Rate int
 	// Wake has a message start its agent.
 	Wake bool
 	Log  *slog.Logger
-	// Now, if set, is the clock that messages are judged by.
+	// Now, if set, is the clock that messages, cookies and bans are judged by.
 	Now func() time.Time
 }
 
@@ -58,6 +62,9 @@ type Daemon struct {
 	Address, ControlAddress string
 
 	headless          *custody.Headless
+	edge              edge.Edge
+	gateway           *gateway.Gateway
+	public            bool
 	roster            roster
 	started           time.Time
 	port, controlPort uint16
@@ -72,13 +79,16 @@ type Daemon struct {
 }
 
 // Start opens its ports only once every file has been looked at. A file that cannot be served does not stop it.
+// In public mode an unsafe setting does, with an error that wraps doctor.Unsafe.
 func Start(options Options) (*Daemon, error) {
 	d := &Daemon{Options: options, started: time.Now()}
 	if d.Now == nil {
 		d.Now = time.Now
 	}
-	if err := d.chooseKeys(); err != nil {
-		return nil, err
+	for _, step := range []func() error{d.checkSafety, d.chooseKeys, d.prepareFront} {
+		if err := step(); err != nil {
+			return nil, err
+		}
 	}
 	meshPort, controlPort, err := d.openPorts()
 	if err != nil {
@@ -97,7 +107,7 @@ func Start(options Options) (*Daemon, error) {
 		d.serve(controlPort, control)
 	}
 	d.running.Go(d.keepUp)
-	d.Log.Info("listening", "listen", d.Address, "control", d.ControlAddress)
+	d.Log.Info("listening", "listen", d.Address, "control", d.ControlAddress, "public_mode", d.public, "gateway", d.gateway != nil)
 	return d, nil
 }
 
@@ -140,17 +150,13 @@ func (d *Daemon) chooseKeys() error {
 }
 
 func (d *Daemon) openPorts() (meshPort, controlPort net.Listener, err error) {
-	if host, _, err := net.SplitHostPort(d.Control); d.Control != "" && (err != nil || !mesh.IsLoopbackName(host)) {
-		return nil, nil, fault.New(fault.Usage, "the control API listens only on this computer, at an address such as %s", DefaultControl).
-			WithHint("To reach it from elsewhere, forward the port over SSH.")
-	}
-	if meshPort, d.Address, err = listen(d.Listen); err != nil {
+	if meshPort, d.Address, err = d.listen(d.Listen); err != nil {
 		return nil, nil, err
 	}
 	bound := addressOf(meshPort)
-	d.port, d.outward = bound.Port(), !bound.Addr().IsLoopback()
+	d.port, d.outward = bound.Port(), !bound.Addr().IsLoopback() || len(d.edge.Proxies) > 0
 	if d.Control != "" {
-		if controlPort, d.ControlAddress, err = listen(d.Control); err != nil {
+		if controlPort, d.ControlAddress, err = d.listen(d.Control); err != nil {
 			return nil, nil, errors.Join(err, meshPort.Close())
 		}
 		d.controlPort = addressOf(controlPort).Port()
@@ -162,7 +168,7 @@ func addressOf(port net.Listener) netip.AddrPort {
 	return netip.MustParseAddrPort(port.Addr().String())
 }
 
-func listen(address string) (port net.Listener, url string, err error) {
+func (d *Daemon) listen(address string) (port net.Listener, url string, err error) {
 	const maxConnections = 512
 	port, err = new(net.ListenConfig).Listen(context.Background(), "tcp", address)
 	if err != nil {
@@ -173,12 +179,15 @@ func listen(address string) (port net.Listener, url string, err error) {
 	if tcp, ok := reached.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() { // a recipient swaps this for the address that it sees
 		reached = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: tcp.Port}
 	}
-	return netutil.LimitListener(port, maxConnections), "http://" + reached.String(), nil
+	if port = netutil.LimitListener(port, maxConnections); d.edge.Certificate != nil {
+		return d.edge.Certificate.Secure(port), "https://" + reached.String(), nil
+	}
+	return port, "http://" + reached.String(), nil
 }
 
 func (d *Daemon) serve(port net.Listener, handler http.Handler) {
 	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 20 * time.Second, IdleTimeout: 30 * time.Second, MaxHeaderBytes: 16 << 10,
+		Handler: d.front(handler), ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 20 * time.Second, IdleTimeout: 30 * time.Second, MaxHeaderBytes: 16 << 10,
 		ErrorLog: slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
 	}
 	d.servers = append(d.servers, server)

@@ -2,11 +2,11 @@ package daemon
 
 import (
 	"maps"
-	"net/netip"
 	"sync"
 
 	"golang.org/x/time/rate"
 
+	"keyward/backend/daemon/edge"
 	"keyward/backend/mesh"
 )
 
@@ -30,9 +30,7 @@ func (l *limiter) allow(caller mesh.Caller) bool {
 	if caller.Scope == mesh.Localhost {
 		perSecond *= localShare
 	}
-	if caller.Address.Is6() { // one host has a whole /64 to choose from
-		caller.Address = netip.PrefixFrom(caller.Address, 64).Masked().Addr()
-	}
+	caller.Address = edge.Network(caller.Address)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.callers[caller] == nil && len(l.callers) >= maxCallers {

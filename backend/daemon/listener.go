@@ -5,9 +5,7 @@ import (
 	"errors"
 	"io"
 	"mime"
-	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"time"
 
@@ -36,6 +34,10 @@ func refuse(w http.ResponseWriter, status int, words string) {
 func (d *Daemon) meshHandler() http.Handler {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /health", func(w http.ResponseWriter, r *http.Request) {
+		if d.gateway != nil { // this route needs no key, so it tells nothing
+			answer(w, http.StatusOK, fields{"status": "ok"})
+			return
+		}
 		answer(w, http.StatusOK, fields{"status": "ok", "uptime": time.Since(d.started).Seconds(), "agents": d.serving(), "port": d.port})
 	})
 	routes.HandleFunc("GET /ping", func(w http.ResponseWriter, _ *http.Request) {
@@ -44,7 +46,7 @@ func (d *Daemon) meshHandler() http.Handler {
 	d.addRelayRoute(routes)
 	routes.HandleFunc("GET /agents", d.directory)
 	routes.HandleFunc("POST /agents/{name}/inbox", d.receive)
-	routes.HandleFunc("GET /agents/{name}/card", d.visiting(func(m *member, r *http.Request) (any, error) { return m.Card(reachedAt(r)) }))
+	routes.HandleFunc("GET /agents/{name}/card", d.visiting(func(m *member, r *http.Request) (any, error) { return m.Card(d.reachedAt(r)) }))
 	routes.HandleFunc("GET /agents/{name}/health", d.visiting(func(m *member, _ *http.Request) (any, error) {
 		return fields{"status": "ok", "state": map[bool]string{true: "active", false: "idle"}[m.Running()]}, nil
 	}))
@@ -56,47 +58,18 @@ func (d *Daemon) meshHandler() http.Handler {
 		w.WriteHeader(http.StatusMovedPermanently)
 	})
 	routes.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { refuse(w, http.StatusNotFound, "Not found") })
-	limiter := newLimiter(d.Rate)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case !limiter.allow(callerOf(r)):
-			w.Header().Set("Retry-After", "1")
-			refuse(w, http.StatusTooManyRequests, "Too many requests")
-		case fromAnotherSite(r):
+		if fromAnotherSite(r) {
 			refuse(w, http.StatusForbidden, "Requests from web pages are refused")
-		default:
-			routes.ServeHTTP(w, r)
+			return
 		}
+		routes.ServeHTTP(w, r)
 	})
 }
 
 func fromAnotherSite(r *http.Request) bool {
 	site := r.Header.Get("Sec-Fetch-Site")
 	return r.Header.Get("Origin") != "" || site == "cross-site" || site == "same-site"
-}
-
-func hostOf(r *http.Request) string { return (&url.URL{Host: r.Host}).Hostname() }
-
-func proxied(r *http.Request) bool {
-	return r.Header.Get("Forwarded")+r.Header.Get("X-Forwarded-For")+r.Header.Get("X-Real-Ip")+r.Header.Get("Via") != ""
-}
-
-// callerOf does not take a caller for local because a proxy, or a web page under a borrowed name, is.
-func callerOf(r *http.Request) mesh.Caller {
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // an address that is not valid counts as public
-	caller := mesh.Caller{Address: peer.Addr().Unmap(), Scope: mesh.ScopeOf(peer.Addr())}
-	if proxied(r) || (caller.Scope == mesh.Localhost && !mesh.IsLoopbackName(hostOf(r))) {
-		caller.Scope = mesh.Public
-	}
-	return caller
-}
-
-// reachedAt is the listener as this caller reached it.
-func reachedAt(r *http.Request) string {
-	if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok {
-		return "http://" + local.String()
-	}
-	return ""
 }
 
 func (d *Daemon) serving() (count int) {
@@ -111,14 +84,14 @@ func (d *Daemon) serving() (count int) {
 func (d *Daemon) directory(w http.ResponseWriter, r *http.Request) {
 	cards := []*jsonv.Value{}
 	for _, m := range d.roster.members() {
-		if !m.status.Serving {
+		if !d.answering(m) {
 			continue
 		}
 		state, err := m.State()
 		if err != nil || mesh.CheckReachable(state.Config, callerOf(r).Scope) != nil {
 			continue
 		}
-		if card, err := m.Card(reachedAt(r)); err == nil {
+		if card, err := m.Card(d.reachedAt(r)); err == nil {
 			cards = append(cards, card.SetString("visibility", string(mesh.VisibilityOf(state.Config))).SetString("source", "local-runtime"))
 		}
 	}
@@ -130,7 +103,7 @@ var errNoAgent = &message.Rejection{Status: http.StatusNotFound, Text: "No agent
 func (d *Daemon) visiting(get func(*member, *http.Request) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		m := d.roster.find(r.PathValue("name"))
-		if m == nil {
+		if !d.answering(m) {
 			d.fail(w, r, errNoAgent)
 			return
 		}
@@ -158,7 +131,7 @@ func (d *Daemon) receive(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	m := d.roster.find(r.PathValue("name"))
-	if m == nil {
+	if !d.answering(m) {
 		d.fail(w, r, errNoAgent)
 		return
 	}

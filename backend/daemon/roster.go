@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -102,6 +103,11 @@ func (d *Daemon) rescan() {
 func (d *Daemon) examine(before *member, path string, byName map[string]*member) *member {
 	next := &member{resident: before.resident, status: Status{Path: path}}
 	state, err := next.State()
+	if err == nil {
+		if err = d.checkAgent(state); err != nil {
+			next.Stop() // an outsider may have started the run
+		}
+	}
 	if err == nil && byName[string(state.DID)] != nil {
 		err = fault.New(fault.Failed, "it has the same identity as %s", byName[string(state.DID)].status.Path).
 			WithHint("Remove one of the copies, or give it its own identity with `keyward rekey`.")
@@ -119,7 +125,7 @@ func (d *Daemon) examine(before *member, path string, byName map[string]*member)
 		handle = fmt.Sprintf("%s-%d", next.wanted, clash)
 	}
 	next.status = Status{Path: path, Handle: handle, DID: state.DID, Serving: true, CanSign: !state.Headless}
-	next.ServeAt(mesh.Place{Listener: d.Address, Handle: handle, Outward: d.outward})
+	next.ServeAt(mesh.Place{Listener: cmp.Or(d.edge.PublicURL, d.Address), Handle: handle, Outward: d.outward})
 	if next.seen = state; d.Wake && state != before.seen {
 		_, _, _ = next.Prepare() // an agent without a model only takes messages, and a run reports any other error
 	}

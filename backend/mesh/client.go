@@ -2,23 +2,64 @@ package mesh
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
+	"unicode"
 
+	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/jsonv"
 	"keyward/backend/message"
+	"keyward/backend/secret"
 	"keyward/backend/text"
 )
 
 // OwnersClient goes where the owner says, and nowhere that a peer redirects it to.
 func OwnersClient() *http.Client {
 	return &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
+// GatewayHeader carries the key of a listener's private gateway. Send it only to the address that the key is for.
+const GatewayHeader = "X-Keyward-Gateway-Key"
+
+// ClientFor is OwnersClient with a gateway key, if one is given, which goes to that address's scheme, host and port and to no other.
+func ClientFor(typed string, key secret.Text) (*http.Client, error) {
+	client := OwnersClient()
+	if !key.Given() {
+		return client, nil
+	}
+	if strings.TrimSpace(typed) == "" { // a reply's address is its sender's choice
+		return nil, fault.New(fault.Usage, "a gateway key goes only to an address that you give").WithHint("Nothing was sent. Give the address too.")
+	}
+	address, err := ParseAddress(typed)
+	if err != nil {
+		return nil, err
+	}
+	value := strings.TrimSpace(key.Reveal())
+	if value == "" || strings.ContainsFunc(value, unicode.IsControl) {
+		return nil, fault.New(fault.Refused, "the gateway key is not one line of text").WithHint("Nothing was sent. Copy it again.")
+	}
+	client.Transport = presenter{agent.Origin(address), secret.Hide(value)}
+	return client, nil
+}
+
+type presenter struct {
+	origin string
+	key    secret.Text
+}
+
+func (p presenter) RoundTrip(request *http.Request) (*http.Response, error) {
+	if agent.Origin(request.URL) == p.origin {
+		request = request.Clone(request.Context())
+		request.Header.Set(GatewayHeader, p.key.Reveal())
+	}
+	return http.DefaultTransport.RoundTrip(request)
 }
 
 // ParseAddress reads a URL as people type it. Without a scheme it is http, as listeners are.
@@ -52,6 +93,10 @@ func exchange(ctx context.Context, client *http.Client, address *url.URL, body *
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		return 0, nil, refusal
 	}
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return 0, nil, fault.New(fault.Failed, "cannot trust %s: %w", address.Host, untrusted.Err).
+			WithHint("Use the name on its certificate. If a private authority signed it, add that to this computer's trusted ones.")
+	}
 	if err != nil {
 		return 0, nil, fault.New(fault.Failed, "cannot reach %s: %w", address.Host, errors.Unwrap(err)).
 			WithHint("Check the address, and that the other side is serving its agents.")
@@ -59,6 +104,10 @@ func exchange(ctx context.Context, client *http.Client, address *url.URL, body *
 	defer func() { _ = response.Body.Close() }()
 	content, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer)) // what is cut short does not parse
 	answer, _ := jsonv.Parse(string(content))
+	if response.StatusCode == http.StatusUnauthorized && response.Header.Get("WWW-Authenticate") == GatewayHeader {
+		return response.StatusCode, nil, fault.New(fault.Locked, "%s is behind a private gateway, and the key is missing or wrong", address.Host).
+			WithHint("Get the key from its owner, and give it to `keyward` with --gateway-key-file. Five wrong keys shut you out for a day.")
+	}
 	return response.StatusCode, answer, nil
 }
 

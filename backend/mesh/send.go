@@ -14,6 +14,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/message"
+	"keyward/backend/secret"
 	"keyward/backend/text"
 )
 
@@ -40,6 +41,8 @@ type Letter struct {
 	Text    string `json:"text"`
 	// ReplyTo is the id of a message in the inbox, which then gives what To and Address leave out.
 	ReplyTo string `json:"reply_to"`
+	// GatewayKey is presented to Address, and to nowhere else.
+	GatewayKey secret.Text `json:"-"`
 }
 
 // SendLetter sends to whatever address the owner names, local ones included.
@@ -52,10 +55,14 @@ func (a *Agent) SendLetter(ctx context.Context, letter Letter) (Sent, error) {
 	if err != nil {
 		return Sent{}, err
 	}
-	if address, err = FindInbox(ctx, OwnersClient(), &draft.To, address); err != nil {
+	client, err := ClientFor(letter.Address, letter.GatewayKey)
+	if err != nil {
 		return Sent{}, err
 	}
-	return a.Send(ctx, draft, address, Over(OwnersClient()))
+	if address, err = FindInbox(ctx, client, &draft.To, address); err != nil {
+		return Sent{}, err
+	}
+	return a.Send(ctx, draft, address, Over(client))
 }
 
 // AsReply makes a draft answer a message of the inbox, if one is named, and returns where it goes.

@@ -26,6 +26,7 @@ func (c *cli) onMesh(run func(a *mesh.Agent, args []string) error) func([]string
 
 func (c *cli) sendCommand() *cobra.Command {
 	var letter mesh.Letter
+	var keyFile string
 	return c.build(command{
 		use: "send FILE", short: "Send a message in an agent's name", tooMany: "The text is read from stdin.",
 		long: "\nThe text comes from stdin. It is signed and encrypted as the agent's security.level says.",
@@ -36,10 +37,14 @@ func (c *cli) sendCommand() *cobra.Command {
 			flags.StringVar(&letter.Address, "address", "", "the `URL` of its inbox, its card or its listener")
 			flags.StringVar(&letter.Subject, "subject", "", "a subject")
 			flags.StringVar(&letter.ReplyTo, "reply", "", "answer the message with this `id` in the inbox")
+			gatewayKeyFlag(flags, &keyFile)
 		},
-		run: c.onMesh(func(a *mesh.Agent, _ []string) error {
+		run: c.onMesh(func(a *mesh.Agent, _ []string) (err error) {
 			if letter.Address+letter.ReplyTo == "" {
 				return fault.New(fault.Usage, "the message has no address").WithHint("Give --address, or --reply with the id of a message.")
+			}
+			if letter.GatewayKey, err = c.gatewayKey(keyFile, letter.Address); err != nil {
+				return err
 			}
 			if c.stdinTerminal() != nil {
 				c.say("Type the message, and end it with Ctrl-D.")
@@ -128,7 +133,7 @@ func (c *cli) printMail(items []mesh.Item, sent bool) {
 }
 
 func (c *cli) cardGroup() *cobra.Command {
-	var listener string
+	var listener, keyFile string
 	return group("card", "The cards by which agents find each other", "keyward card show scout.adf",
 		c.build(command{
 			use: "show FILE", short: "Print an agent's signed card", example: "keyward card show scout.adf > scout.card.json",
@@ -153,7 +158,9 @@ func (c *cli) cardGroup() *cobra.Command {
 		}),
 		c.build(command{
 			use: "discover URL", short: "List and verify the cards at a listener", noProfile: true,
-			example: "keyward card discover host:7295", run: c.discover,
+			example: "keyward card discover host:7295",
+			flags:   func(flags *pflag.FlagSet) { gatewayKeyFlag(flags, &keyFile) },
+			run:     func(args []string) error { return c.discover(args[0], keyFile) },
 		}),
 	)
 }
@@ -181,8 +188,16 @@ func (c *cli) verifyCard(args []string) error {
 	return cmp.Or(c.result(verdict, func() { c.printCard(verdict) }), refusal)
 }
 
-func (c *cli) discover(args []string) error {
-	found, err := mesh.Discover(context.Background(), mesh.OwnersClient(), args[0])
+func (c *cli) discover(address, keyFile string) error {
+	key, err := c.gatewayKey(keyFile, address)
+	if err != nil {
+		return err
+	}
+	client, err := mesh.ClientFor(address, key)
+	if err != nil {
+		return err
+	}
+	found, err := mesh.Discover(context.Background(), client, address)
 	if err != nil {
 		return err
 	}

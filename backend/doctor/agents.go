@@ -1,0 +1,113 @@
+package doctor
+
+import (
+	"fmt"
+
+	"keyward/backend/agent"
+	"keyward/backend/fault"
+	"keyward/backend/fleet"
+	"keyward/backend/identity"
+	"keyward/backend/internal/custody"
+	"keyward/backend/mesh"
+	"keyward/backend/message"
+	"keyward/backend/receipt"
+)
+
+// agentRule is one thing that must hold for an agent that outsiders can write to.
+type agentRule struct {
+	id, title string
+	// problem follows the file's name, and cure has a place for it.
+	problem, cure string
+	broken        func(*custody.State) bool
+}
+
+func agentRules() []agentRule {
+	return []agentRule{{
+		"signed_messages", "Outward-facing agents take only signed messages",
+		"takes unsigned messages", "keyward config set %s security.allow_unsigned false",
+		func(state *custody.State) bool { return !message.RequiresSignature(state.Config) },
+	}, {
+		"permission_mode", "Outward-facing agents ask before they act",
+		"runs in auto mode", "keyward permit mode %s default",
+		func(state *custody.State) bool { return state.Grants().Mode == receipt.Auto },
+	}, {
+		// A cap on one run bounds nothing when strangers can start runs.
+		"spending_cap", "Outward-facing agents have a daily spending cap",
+		"has no daily spending cap", "keyward permit caps %s --day 200000",
+		func(state *custody.State) bool { return state.Grants().DayTokens <= 0 },
+	}}
+}
+
+func (r agentRule) apply(agents ...*custody.State) (findings []Finding) {
+	for _, state := range agents {
+		if r.broken(state) {
+			finding := fail(state.FileName()+" faces outward and "+r.problem, "As its owner, run `"+fmt.Sprintf(r.cure, state.FileName())+"`.")
+			finding.Path = state.Path
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+// facesOutward does not ask where the daemon listens: a proxy that nobody declared can reach any address.
+func facesOutward(state *custody.State) bool {
+	visibility := mesh.VisibilityOf(state.Config)
+	return visibility == mesh.LAN || visibility == mesh.Public
+}
+
+// CheckAgent says why public mode does not serve an agent as it is now.
+func CheckAgent(state *custody.State) error {
+	if !facesOutward(state) {
+		return nil
+	}
+	var unsafe Unsafe
+	for _, rule := range agentRules() {
+		unsafe = append(unsafe, rule.apply(state)...)
+	}
+	if len(unsafe) == 0 {
+		return nil
+	}
+	return fault.New(fault.Refused, "public mode does not serve it: %w", unsafe).WithHint("%s", unsafe.cures())
+}
+
+// outwardAgents only warns of a file that would not be served, or else anyone who could add one could stop the daemon.
+func (e examination) outwardAgents() (agents []*custody.State, unjudged []Finding) {
+	skip := func(path, why, cure string) {
+		unjudged = append(unjudged, Finding{Status: Warn, Problem: why, Cure: cure, Path: path})
+	}
+	paths, problems := fleet.Of(e.Profile).Files(e.Paths)
+	for _, problem := range problems {
+		skip(problem.Path, problem.Message, "Agents there were not checked. Make it readable, or leave it out.")
+	}
+	for _, path := range paths {
+		switch state, err := e.survey(path); {
+		case err != nil:
+			skip(path, err.Error(), fault.From(err).Hint)
+		case state.Approval == nil && (e.install != nil || e.Owner != ""):
+			skip(path, state.FileName()+" is not approved, and so is neither checked nor served", "Its owner reviews it with `keyward accept` or `keyward claim`.")
+		case facesOutward(state):
+			agents = append(agents, state)
+		}
+	}
+	return agents, unjudged
+}
+
+// survey needs no key: the config is in the clear, and a receipt is checked with its owner's DID.
+func (e examination) survey(path string) (*custody.State, error) {
+	if e.install != nil {
+		return custody.Read(e.install, path)
+	}
+	readAs := func(owner identity.DID) (*custody.State, error) {
+		install, err := agent.Source{Profile: e.Profile, Headless: &custody.Headless{Owner: owner}}.Install()
+		if err != nil {
+			return nil, err
+		}
+		return custody.Read(install, path)
+	}
+	state, err := readAs(e.Owner)
+	if err != nil || e.Owner != "" {
+		return state, err
+	}
+	// The missing owner fails by itself. Taking the file's word shows what else will.
+	return readAs(state.Owner)
+}
