@@ -26,6 +26,10 @@ func start(t *testing.T, options Options) *Daemon {
 }
 
 func call(t *testing.T, method, url, body string, headers ...string) (int, string) {
+	return callWith(t, mesh.OwnersClient(), method, url, body, headers...)
+}
+
+func callWith(t *testing.T, client *http.Client, method, url, body string, headers ...string) (int, string) {
 	request := Must(http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body)))
 	request.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(headers); i += 2 {
@@ -33,7 +37,7 @@ func call(t *testing.T, method, url, body string, headers ...string) (int, strin
 			request.Host = headers[i+1]
 		}
 	}
-	response, err := mesh.OwnersClient().Do(request)
+	response, err := client.Do(request)
 	OK(t, err)
 	defer func() { _ = response.Body.Close() }()
 	return response.StatusCode, string(Must(io.ReadAll(response.Body)))
