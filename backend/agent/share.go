@@ -47,6 +47,11 @@ func (a *Agent) PlanShare(options ShareOptions) (SharePlan, error) {
 	if err != nil {
 		return SharePlan{}, err
 	}
+	if options.WithPrivate {
+		if err := a.state.RequireUnlocked(); err != nil {
+			return SharePlan{}, err
+		}
+	}
 	plan := SharePlan{Secrets: included, LeftOut: a.state.SecretNames(func(row adf.Row) bool { return !isAmong(included, row.Purpose) })}
 	if a.state.Privacy != nil {
 		plan.Private = map[bool]string{true: "workspace", false: "history"}[a.Privacy().Workspace]

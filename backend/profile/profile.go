@@ -92,6 +92,23 @@ func (p *Profile) LockAgent(resolvedPath string, writing bool) (unlock func(), e
 	return p.lock(fileName(resolvedPath)[:2], writing)
 }
 
+// ExcludeReaders waits briefly until this profile has no reader of an agent file, and keeps them away until
+// unlock. It does not wait for a writer, which keeps them away itself and may be waiting for the caller.
+func (p *Profile) ExcludeReaders(resolvedPath string) (unlock func()) {
+	lock := flock.New(p.Path("locks", fileName(resolvedPath)[:2]))
+	for range 250 {
+		if alone, err := lock.TryLock(); alone || err != nil {
+			break
+		}
+		if noWriter, _ := lock.TryRLock(); !noWriter {
+			break
+		}
+		_ = lock.Unlock()
+		time.Sleep(time.Millisecond)
+	}
+	return func() { _ = lock.Unlock() }
+}
+
 func (p *Profile) lock(name string, exclusive bool) (unlock func(), err error) {
 	const patience = 2 * time.Minute
 	path := p.Path("locks", name)

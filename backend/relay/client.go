@@ -22,9 +22,6 @@ import (
 
 // Relay is the owner's end. It holds the relay key, open, for as long as it is kept.
 type Relay struct {
-	// Header is sent when dialling, such as a gateway's key.
-	Header http.Header
-
 	home *profile.Profile
 	key  *identity.EncryptionKey
 }
@@ -53,7 +50,7 @@ func Open(home *profile.Profile, passphrase secret.Text) (*Relay, error) {
 
 // Run serves one daemon until the context ends, and dials again when the connection breaks.
 // It gives up only on what trying again cannot mend. report is told of each change.
-func (r *Relay) Run(ctx context.Context, typed string, report func(Status)) error {
+func (r *Relay) Run(ctx context.Context, client *http.Client, typed string, report func(Status)) error {
 	const retry = 3 * time.Second
 	address, err := mesh.ParseAddress(typed)
 	if err != nil {
@@ -68,7 +65,7 @@ func (r *Relay) Run(ctx context.Context, typed string, report func(Status)) erro
 		}
 	}
 	for {
-		err := r.connect(ctx, address.String(), tell)
+		err := r.connect(ctx, client, address.String(), tell)
 		if ctx.Err() != nil {
 			return nil
 		}
@@ -84,11 +81,10 @@ func (r *Relay) Run(ctx context.Context, typed string, report func(Status)) erro
 	}
 }
 
-func (r *Relay) connect(ctx context.Context, address string, tell func(Status)) error {
-	const patience = time.Minute
+func (r *Relay) connect(ctx context.Context, client *http.Client, address string, tell func(Status)) error {
 	dialling, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	connection, response, err := websocket.Dial(dialling, address, &websocket.DialOptions{HTTPClient: mesh.OwnersClient(), HTTPHeader: r.Header}) //nolint:bodyclose // Dial closes it
+	connection, response, err := websocket.Dial(dialling, address, &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial closes it
 	if err != nil && response != nil && response.StatusCode/100 == 4 && response.StatusCode != http.StatusTooManyRequests {
 		return fault.New(fault.Failed, "the daemon refused the relay with %d", response.StatusCode).
 			WithHint("Check that the address is a Keyward daemon's listener, and give its gateway key if it has one.")
@@ -99,7 +95,7 @@ func (r *Relay) connect(ctx context.Context, address string, tell func(Status)) 
 	defer func() { _ = connection.CloseNow() }()
 	connection.SetReadLimit(maxFrame)
 	for round := 0; ; round++ {
-		asked, err := r.round(ctx, connection, patience)
+		asked, err := r.round(ctx, connection)
 		if closed, ok := errors.AsType[websocket.CloseError](err); ok {
 			return errors.New(closed.Reason)
 		}
@@ -112,7 +108,7 @@ func (r *Relay) connect(ctx context.Context, address string, tell func(Status)) 
 	}
 }
 
-func (r *Relay) round(ctx context.Context, connection *websocket.Conn, patience time.Duration) (asked question, _ error) {
+func (r *Relay) round(ctx context.Context, connection *websocket.Conn) (asked question, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if err := wsjson.Read(ctx, connection, &asked); err != nil {

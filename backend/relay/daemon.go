@@ -16,6 +16,9 @@ import (
 	"keyward/backend/private"
 )
 
+// patience is how long a relay may be silent. It is asked ten times in that.
+const patience = 15 * time.Second
+
 // Borrower is a daemon's end of a connection.
 type Borrower struct {
 	Key   *identity.EncryptionKey
@@ -24,13 +27,11 @@ type Borrower struct {
 	Agents func() []*custody.State
 	// Unlocked is told of each agent that has just got its key.
 	Unlocked func(*custody.State)
-	// Patience is how long a relay may be silent: 20 seconds if zero. It is asked ten times in that.
-	Patience time.Duration
 }
 
 // Borrow keeps asking until the relay goes, falls silent or fails a challenge. It then zeroes every key that it got.
 func (b Borrower) Borrow(ctx context.Context, connection *websocket.Conn) error {
-	patience, session := cmp.Or(b.Patience, 20*time.Second), identity.NewEncryptionKey()
+	session := identity.NewEncryptionKey()
 	lender := session.Recipient().String()
 	defer b.Vault.Recall(lender)
 	connection.SetReadLimit(maxFrame)
@@ -56,7 +57,7 @@ func (b Borrower) Borrow(ctx context.Context, connection *websocket.Conn) error 
 			wrap, _ := state.Privacy.Find(private.Relay, asked.DaemonKey)
 			asked.Wanted = append(asked.Wanted, wanted{id, wrap.Key})
 		}
-		given, err := ask(ctx, connection, asked, patience, answers, gone)
+		given, err := ask(ctx, connection, asked, answers, gone)
 		if err == nil {
 			owner, err = b.authenticate(given, asked, owner)
 		}
@@ -88,7 +89,7 @@ func receive(ctx context.Context, connection *websocket.Conn, answers chan<- ans
 	}
 }
 
-func ask(ctx context.Context, connection *websocket.Conn, asked question, patience time.Duration, answers <-chan answer, gone <-chan error) (answer, error) {
+func ask(ctx context.Context, connection *websocket.Conn, asked question, answers <-chan answer, gone <-chan error) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if err := wsjson.Write(ctx, connection, asked); err != nil {

@@ -29,7 +29,9 @@ At a terminal, Ctrl-C stops an answer and Ctrl-D leaves. Otherwise stdin is one
 message. With no terminal to ask on, what needs approval is denied; --yes
 approves all of it unseen.`,
 		example: "keyward chat scout.adf\necho 'Sum up your inbox.' | keyward chat scout.adf",
-		run:     c.withAgent(c.running(c.chat)),
+		run: c.withAgent(func(a *agent.Agent, args []string) error {
+			return c.running(func(r *runner.Runner, _ []string) error { return c.chat(a, r) })(a, args)
+		}),
 	})
 }
 
@@ -41,7 +43,7 @@ func (c *cli) running(run func(*runner.Runner, []string) error) agentFunc {
 	}
 }
 
-func (c *cli) chat(r *runner.Runner, _ []string) error {
+func (c *cli) chat(a *agent.Agent, r *runner.Runner) error {
 	tty := c.stdinTerminal()
 	if tty == nil {
 		words, err := c.readText("message", stdinPath, 1<<20)
@@ -57,6 +59,11 @@ func (c *cli) chat(r *runner.Runner, _ []string) error {
 		}
 		if strings.TrimSpace(words) == "" {
 			continue
+		}
+		if c.home.Vault.Touch(); a.Privacy().State == "locked" {
+			if _, err := c.unlockPrivate(a); err != nil {
+				c.explain(err)
+			}
 		}
 		if err := c.turn(r, words); err != nil {
 			c.explain(err)
@@ -164,7 +171,7 @@ func (c *cli) printHistory(r *runner.Runner, _ []string) error {
 	}
 	return c.result(conversation, func() {
 		for _, entry := range conversation.Entries {
-			c.stdout.line("%s", strings.TrimSpace("["+entry.Kind+"] "+entry.Tool+choose(entry.Failed, " (failed)", "")))
+			c.stdout.line("%s", strings.TrimSpace("["+entry.Kind+"] "+entry.Tool+choose(entry.Failed, " (failed)", "")+" "+strings.ToUpper(string(entry.Seal))))
 			c.stdout.block("  | ", entry.Text)
 			c.stdout.block("  > ", entry.Result)
 		}

@@ -28,6 +28,9 @@ const maxSmallFile = 128 << 10
 func (c *cli) read(what, path string, limit int64) ([]byte, error) {
 	file := os.Stdin
 	if path == stdinPath {
+		if c.stdinHolds == what { // the command is running again, now that its agent is unlocked
+			return c.stdinContent, nil
+		}
 		if c.stdinHolds != "" {
 			return nil, fault.New(fault.Usage, "stdin cannot hold both the %s and the %s", c.stdinHolds, what).WithHint("Put one of them in a file.")
 		}
@@ -45,6 +48,9 @@ func (c *cli) read(what, path string, limit int64) ([]byte, error) {
 	}
 	if int64(len(content)) > limit {
 		return nil, fault.New(fault.Refused, "the input is past the limit of %s for a %s", byteSize(limit), what).WithHint("Check that it is the right file.")
+	}
+	if path == stdinPath {
+		c.stdinContent = content
 	}
 	return content, nil
 }

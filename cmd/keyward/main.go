@@ -28,13 +28,14 @@ type cli struct {
 	home        *profile.Profile
 	openProfile func() (*profile.Profile, error)
 
-	json, yes bool
-	lockFile  string
+	json, yes                bool
+	lockFile, passphraseFile string
 
 	stdout, stderr *output
 	terminal       *terminal
 	// stdinHolds names what was read from stdin, which can hold only one thing.
-	stdinHolds string
+	stdinHolds   string
+	stdinContent []byte
 }
 
 func run(args []string, openProfile func() (*profile.Profile, error)) int {
@@ -42,6 +43,9 @@ func run(args []string, openProfile func() (*profile.Profile, error)) int {
 	root := c.root()
 	root.SetArgs(args)
 	err := root.Execute()
+	if c.home != nil {
+		c.home.Vault.LockAll()
+	}
 	if err == nil && c.stdout.err != nil {
 		err = fault.New(fault.Failed, "cannot write the output: %w", c.stdout.err)
 	}
@@ -87,6 +91,10 @@ KEYWARD_HOME chooses the profile folder.`
 	flags.BoolVarP(&c.yes, "yes", "y", false, "answer yes to every confirmation")
 	flags.StringVar(&c.lockFile, "lock-file", "", "read the local lock's password from this `file` (- for stdin)")
 
+	flags.StringVar(&c.passphraseFile, "passphrase-file", "", "read a private agent's passphrase from this `file` (- for stdin)")
+	// A command that takes a share password has its own flag of this name.
+	flags.StringVar(&c.passphraseFile, "password-file", "", "the same as --passphrase-file, from this `file`")
+
 	// Cobra's own --version would link in a template engine, and ignore --json.
 	showVersion, noCommand := root.Flags().Bool("version", false, "print the version"), root.RunE
 	root.RunE = func(cmd *cobra.Command, args []string) error {
@@ -106,8 +114,8 @@ KEYWARD_HOME chooses the profile folder.`
 	section("You and your agents:", c.identityGroup(), c.fleetGroup(), c.newCommand())
 	section("An agent arrives:", c.inspectCommand(), c.acceptCommand(), c.claimCommand(), c.unlockCommand(), c.sampleCommand())
 	section("Secrets and sharing:", c.secretGroup(), c.execCommand(), c.shareCommand(), c.sharePasswordGroup(), c.lockGroup())
-	section("Running an agent:", c.chatCommand(), c.historyCommand(), c.codeCommand(), c.permitGroup(), c.providerGroup())
-	section("Messages and servers:", c.sendCommand(), c.inboxCommand(), c.cardGroup(), c.messageGroup(), c.serveCommand(), c.daemonsGroup())
+	section("Running an agent:", c.chatCommand(), c.historyCommand(), c.codeCommand(), c.permitGroup(), c.providerGroup(), c.privateGroup())
+	section("Messages and servers:", c.sendCommand(), c.inboxCommand(), c.cardGroup(), c.messageGroup(), c.serveCommand(), c.daemonsGroup(), c.relayCommand())
 	section("Facing the internet:", append(c.packageCommands(), c.publicCommands()...)...)
 	section("One agent:", c.configGroup(), c.filesCommand(), c.authorizeCommand(), c.attestGroup(), c.logCommand(), c.rekeyCommand(), c.wipeCommand())
 	root.AddCommand(c.completionCommand(root), c.build(command{

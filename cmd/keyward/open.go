@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
 
 	"keyward/backend/agent"
@@ -66,6 +67,15 @@ func (c *cli) withAgent(run agentFunc) func([]string) error {
 			return err
 		}
 		defer func() { c.tell(a.TakeReport()) }()
+		// A passphrase that was given is used at once. Otherwise it is asked for only if the command turns out to need it.
+		if c.passphraseFile == "" || a.Privacy().State != "locked" {
+			if err = run(a, args[1:]); !fault.Is(err, fault.PassphraseNeeded) {
+				return err
+			}
+		}
+		if unlocked, failure := c.unlockPrivate(a); !unlocked || failure != nil {
+			return cmp.Or(failure, err)
+		}
 		return run(a, args[1:])
 	}
 }

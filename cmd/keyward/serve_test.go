@@ -64,6 +64,8 @@ type served struct {
 	process         *exec.Cmd
 	listen, control string
 	log             chan *jsonv.Value
+	// wholeLog may be read once the daemon has stopped.
+	wholeLog strings.Builder
 }
 
 func (h host) serve(args ...string) *served {
@@ -75,6 +77,7 @@ func (h host) serve(args ...string) *served {
 		defer close(s.log)
 		for lines.Scan() {
 			entry, _ := jsonv.Parse(lines.Text())
+			s.wholeLog.WriteString(lines.Text())
 			s.log <- entry
 		}
 	}()

@@ -61,6 +61,7 @@ keyward share scout.adf --out copy.adf --to friend.card --only provider:openai:a
 			flags.StringVar(&request.card, "to", "", "seal the secrets to the owner of this contact `card`, with no password")
 			flags.BoolVar(&request.options.NoSecrets, "no-secrets", false, "leave every secret out")
 			flags.StringArrayVar(&request.options.Only, "only", nil, "include only the secret with this `name`; repeat for more")
+			flags.BoolVar(&request.options.WithPrivate, "with-private", false, "include what a private agent has encrypted, under the share password")
 			flags.BoolVar(&request.options.NoHistory, "no-history", false, "leave out the conversation, inbox, outbox, audit records, tasks and logs")
 		},
 		run: func(args []string) error {
@@ -90,6 +91,10 @@ func (c *cli) share(a *agent.Agent, request shareRequest) (err error) {
 		return err
 	}
 	c.printPlan(plan, options.To)
+	if plan.Private != "" {
+		c.say("Its encrypted %s %s.", choose(plan.Private == "history", "history is", "history and files are"),
+			choose(options.WithPrivate, "included, under the password", "left out. --with-private includes them"))
+	}
 	if len(plan.Leaks) > 0 {
 		if err := c.confirm("Write the copy with these keys readable"); err != nil {
 			return err

@@ -17,6 +17,8 @@ type writer struct {
 
 func (w *writer) close() {
 	if w.session != nil {
+		// Only the last to close the file can remove its log, and a reader never does.
+		defer w.agent.Source.Profile.ExcludeReaders(w.agent.Source.Path)()
 		w.session.Close()
 		w.session = nil
 	}

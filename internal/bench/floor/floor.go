@@ -102,3 +102,17 @@ func StoreMessages(path string, bodies []string) {
 		Must(insert.Exec(rand.Text(), body))
 	}
 }
+
+// Rewrite reads every value of a column and stores it again, one byte longer, in one durable transaction.
+func Rewrite(path, table, column string) {
+	db := Must(sql.Open("sqlite", "file:"+path+"?mode=rw&_synchronous=FULL"))
+	defer func() { Check(db.Close()) }()
+	tx := Must(db.Begin())
+	read, write := Must(tx.Prepare(`SELECT rowid, `+column+` FROM `+table+` WHERE rowid > ? LIMIT 1`)), Must(tx.Prepare(`UPDATE `+table+` SET `+column+` = ? WHERE rowid = ?`))
+	var row int64
+	var value []byte
+	for read.QueryRow(row).Scan(&row, &value) == nil {
+		Must(write.Exec(append(value, ' '), row))
+	}
+	Check(tx.Commit())
+}

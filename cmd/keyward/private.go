@@ -1,0 +1,243 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"keyward/backend/agent"
+	"keyward/backend/fault"
+	"keyward/backend/mesh"
+	"keyward/backend/private"
+	"keyward/backend/relay"
+	"keyward/backend/secret"
+)
+
+// unlockPrivate takes the passphrase from its file or the terminal. With neither, the agent stays locked.
+func (c *cli) unlockPrivate(a *agent.Agent) (unlocked bool, _ error) {
+	typed, err := c.passwordFrom("passphrase", c.passphraseFile)
+	if err == nil && !typed.Given() {
+		typed, err = c.askPassword("Passphrase of " + filepath.Base(a.Path()) + ":")
+	}
+	if err != nil || !typed.Given() {
+		return false, err
+	}
+	ctx, release := untilSignal()
+	defer release()
+	return true, a.UnlockPrivate(ctx, typed, c.converting())
+}
+
+func (c *cli) converting() agent.Progress {
+	if !c.stderr.isTerminal() {
+		return nil
+	}
+	return func(done, total int) {
+		progress := fmt.Sprintf("%d of %d rows", done, total)
+		c.stderr.raw("\r" + choose(done == total, strings.Repeat(" ", len(progress))+"\r", progress))
+	}
+}
+
+// converts is changing for work that Ctrl-C can end in good order.
+func (c *cli) converts(run func(context.Context, *agent.Agent, []string) error) func([]string) error {
+	return c.changing(func(a *agent.Agent, args []string) error {
+		if a.Privacy().State == "locked" {
+			return private.ErrLocked()
+		}
+		ctx, release := untilSignal()
+		defer release()
+		return run(ctx, a, args)
+	})
+}
+
+func (c *cli) privateGroup() *cobra.Command {
+	return group("private", "Encrypt an agent's history and files at rest", "keyward private on scout.adf", append([]*cobra.Command{
+		c.build(command{
+			use: "status FILE", short: "Say what is encrypted, and what opens it", example: "keyward private status scout.adf",
+			run: c.withAgent(c.showPrivacy),
+		}),
+		c.privateOnCommand(), c.privateOffCommand(),
+	}, c.wrapCommands()...)...)
+}
+
+func (c *cli) showPrivacy(a *agent.Agent, _ []string) error {
+	privacy := a.Privacy()
+	return c.result(privacy, func() {
+		if c.stdout.line("%s", privacy.State); privacy.State == "off" {
+			return
+		}
+		c.stdout.line("Encrypted: its history%s%s.", choose(privacy.Workspace, " and its files", ""), choose(privacy.Converting, ", with a conversion to finish at the next unlock", ""))
+		c.stdout.line("Opened by: %s passphrase%s%s.", choose(privacy.Inherited, "its sender's", "its"), choose(privacy.Escrow, ", the escrow passphrase", ""), choose(privacy.Phrase, ", your recovery phrase", ""))
+		c.stdout.list("A relay may unlock it on:", privacy.Relays)
+	})
+}
+
+func (c *cli) privateOnCommand() *cobra.Command {
+	var options agent.PrivateOptions
+	var escrowFile string
+	var given *pflag.FlagSet
+	return c.build(command{
+		use: "on FILE", short: "Encrypt its conversation, messages, tasks and logs",
+		long:    "\nThe passphrase comes from the terminal or --password-file. On an agent that is\nprivate already, this changes --workspace, and seals what other programs have added.",
+		example: "keyward private on scout.adf --workspace\nkeyward private on scout.adf --password-file passphrase.txt --phrase --yes",
+		flags: func(flags *pflag.FlagSet) {
+			given = flags
+			flags.BoolVar(&options.Workspace, "workspace", false, "encrypt its files and memory too; =false decrypts them")
+			flags.BoolVar(&options.Phrase, "phrase", false, "let your recovery phrase open it too, and so anyone who gets into your key store")
+			flags.StringVar(&escrowFile, "escrow-file", "", "read a second passphrase from this `file`")
+		},
+		run: c.converts(func(ctx context.Context, a *agent.Agent, _ []string) (err error) {
+			if now := a.Privacy(); now.State != "off" && (options.Phrase || escrowFile != "") {
+				return fault.New(fault.Usage, "the agent is private already").WithHint("Use `keyward private escrow` or `keyward private phrase`.")
+			} else if now.State != "off" {
+				return a.SetPrivateWorkspace(ctx, options.Workspace || (now.Workspace && !given.Changed("workspace")), c.converting())
+			}
+			c.warn("%s", agent.PrivateWarning)
+			if err := c.confirm("Encrypt %s", filepath.Base(a.Path())); err != nil {
+				return err
+			}
+			if options.Escrow, err = c.passwordFrom("escrow passphrase", escrowFile); err != nil {
+				return err
+			}
+			if options.Passphrase, err = c.newPassword("passphrase", c.passphraseFile, "--password-file"); err != nil {
+				return err
+			}
+			return a.MakePrivate(ctx, options, c.converting())
+		}),
+	})
+}
+
+func (c *cli) privateOffCommand() *cobra.Command {
+	var discard bool
+	decrypt := c.converts(func(ctx context.Context, a *agent.Agent, _ []string) error { return a.EndPrivate(ctx, c.converting()) })
+	return c.build(command{
+		use: "off FILE", short: "Decrypt it all again", example: "keyward private off scout.adf",
+		flags: func(flags *pflag.FlagSet) {
+			flags.BoolVar(&discard, "discard", false, "the passphrase is lost: delete what is encrypted instead")
+		},
+		run: func(args []string) error {
+			if !discard {
+				return decrypt(args)
+			}
+			return c.changing(func(a *agent.Agent, _ []string) error {
+				if err := c.confirm("Delete all that is encrypted in %s, for good", filepath.Base(a.Path())); err != nil {
+					return err
+				}
+				return a.DiscardPrivate()
+			})(args)
+		},
+	})
+}
+
+func (c *cli) wrapCommands() []*cobra.Command {
+	var change agent.WrapChange
+	var newFile string
+	var remove bool
+	wrapping := func(use, short, example, takes string, fill func(args []string) error) *cobra.Command {
+		return c.build(command{
+			use: use, short: short, example: example,
+			long: "\nIt is unlocked first, by its passphrase, its escrow passphrase or your recovery\nphrase. Replacing or removing a way in gives it a new data key.",
+			flags: func(flags *pflag.FlagSet) {
+				flags.BoolVar(&change.KeepKey, "keep-key", false, "keep the data key; with an old copy of the file, the old way in then still works")
+				if strings.Contains(takes, "new") {
+					flags.StringVar(&newFile, "new-password-file", "", "read the new passphrase from this `file` (- for stdin)")
+				}
+				if strings.Contains(takes, "remove") {
+					flags.BoolVar(&remove, "remove", false, "take this way in away")
+				}
+			},
+			run: c.converts(func(ctx context.Context, a *agent.Agent, args []string) error {
+				if a.Privacy().State != "off" { // otherwise ChangeWraps says so
+					if err := fill(args); err != nil {
+						return err
+					}
+				}
+				return a.ChangeWraps(ctx, change, c.converting())
+			}),
+		})
+	}
+	chosen := func(what string) (secret.Text, error) { return c.newPassword(what, newFile, "--new-password-file") }
+	return []*cobra.Command{
+		wrapping("passphrase FILE", "Change its passphrase", "keyward private passphrase scout.adf", "new", func([]string) (err error) {
+			change.Passphrase, err = chosen("new passphrase")
+			return err
+		}),
+		wrapping("escrow FILE", "Set a second passphrase, which can also set a new first one", "keyward private escrow scout.adf", "new remove", func([]string) (err error) {
+			if change.RemoveEscrow = remove; !remove {
+				change.Escrow, err = chosen("escrow passphrase")
+			}
+			return err
+		}),
+		wrapping("phrase FILE", "Let your recovery phrase open it", "keyward private phrase scout.adf", "remove", func([]string) error {
+			change.AddPhrase, change.RemovePhrase = !remove, remove
+			return nil
+		}),
+		wrapping("relay FILE [DAEMON]", "Let this computer's relay unlock it on a trusted daemon", "keyward private relay scout.adf office", "new remove", func(args []string) error {
+			daemon, err := c.chooseDaemon(optional(args, 0, ""))
+			if remove || err != nil {
+				change.UnbindRelay = daemon
+				return err
+			}
+			change.BindRelay = daemon
+			if _, err := c.home.RelayKey(); !fault.Is(err, fault.NotFound) {
+				return err
+			}
+			c.say("This computer gets a relay key, with a passphrase of its own that `keyward relay` asks for.")
+			passphrase, err := chosen("relay's passphrase")
+			if err != nil {
+				return err
+			}
+			return c.home.MakeRelayKey(passphrase)
+		}),
+	}
+}
+
+func (c *cli) chooseDaemon(typed string) (key string, _ error) {
+	if trusted, err := c.fleet().Daemons(); typed == "" && len(trusted) == 1 {
+		return trusted[0].Key, err
+	}
+	found, err := c.fleet().FindDaemon(typed)
+	return found.Key, err
+}
+
+func (c *cli) relayCommand() *cobra.Command {
+	var keyFile string
+	return c.build(command{
+		use: "relay URL", short: "Keep private agents unlocked on a daemon, until stopped",
+		long:    "\nURL is the daemon's listener. The relay's passphrase comes from the terminal or\n--password-file. When this stops, the daemon forgets the keys.",
+		example: "keyward relay office:7295",
+		flags:   func(flags *pflag.FlagSet) { gatewayKeyFlag(flags, &keyFile) },
+		run: func(args []string) error {
+			gatewayKey, err := c.gatewayKey(keyFile, args[0])
+			if err != nil {
+				return err
+			}
+			client, err := mesh.ClientFor(args[0], gatewayKey)
+			if _, missing := c.home.RelayKey(); cmp.Or(err, missing) != nil {
+				return cmp.Or(err, missing)
+			}
+			passphrase, err := c.passwordFrom("relay's passphrase", c.passphraseFile)
+			if err == nil && !passphrase.Given() {
+				passphrase, err = c.askPassword("The relay's passphrase:")
+			}
+			if err != nil {
+				return err
+			}
+			opened, err := relay.Open(c.home, passphrase)
+			if err != nil {
+				return err
+			}
+			ctx, release := untilSignal()
+			defer release()
+			return opened.Run(ctx, client, args[0], func(status relay.Status) {
+				_ = c.result(status, func() { // a failed write is reported at the end
+					c.say("%s", choose(status.Connected, fmt.Sprintf("Connected. Agents unlocked: %d.", status.Unlocked), "Not connected, and trying again: "+status.Problem+"."))
+				})
+			})
+		},
+	})
+}
