@@ -53,7 +53,7 @@ func giveUp(*libc.TLS, uintptr) int32 { return 1 }
 // unlimited runs work that passes over the whole file, large attachments included.
 func (c *conn) unlimited(work func() error) error {
 	c.limitWork(noLimit, 0)
-	defer c.limitWork(maxValueSize, maxSteps)
+	defer c.limitWork(c.valueSize, maxSteps)
 	return work()
 }
 

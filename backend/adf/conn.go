@@ -14,6 +14,8 @@ type conn struct {
 	handle
 	pool *sql.DB
 	sql  *sql.Conn
+	// valueSize is the limit on one value, outside unlimited.
+	valueSize int32
 }
 
 // fileURI escapes a path, in which ?, # and % would otherwise name another file.
@@ -31,7 +33,7 @@ func connect(uri string) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{pool: pool}
+	c := &conn{pool: pool, valueSize: maxValueSize}
 	if c.sql, err = pool.Conn(context.Background()); err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}

@@ -17,9 +17,9 @@ const MaxSealedSize = 24 << 20
 type Conversion struct {
 	table int
 	after *int64
-	// Rows have been passed. Unopened are values that did not open, and were left as they are.
-	Rows, Unopened int
-	Done           bool
+	// Rows have been passed. Values that did not open, or are too large to seal, were left as they are.
+	Rows, Unopened, TooLarge int
+	Done                     bool
 }
 
 // columnsOf gives the sealed columns that this file has, and the SQL for its rows' keys.
@@ -43,32 +43,78 @@ func (r *Reader) tablesToConvert() []sealedTable {
 	})
 }
 
-// RowsToConvert counts them, and refuses a value that is too large before anything is changed.
+// RowsToConvert counts them.
 func (r *Reader) RowsToConvert() (total int, err error) {
+	err = r.conn.unlimited(func() error {
+		for _, table := range r.tablesToConvert() {
+			row, err := r.conn.first(`SELECT count(*) FROM ` + table.name)
+			if err != nil {
+				return err
+			}
+			total += int(row.integer(0))
+		}
+		return nil
+	})
+	return total, err
+}
+
+// RequireSealable refuses a value that is about to be sealed and is too large.
+func (r *Reader) RequireSealable() error {
 	for _, table := range r.tablesToConvert() {
 		columns, key, err := r.columnsOf(table)
+		if err == nil && len(columns) > 0 && r.inForce().Before < table.scope {
+			tooLarge := "octet_length(" + strings.Join(columns, ") > ?1 OR octet_length(") + ") > ?1"
+			err = r.conn.unlimited(func() error {
+				return r.conn.each(fmt.Sprintf(`SELECT %s FROM %s WHERE %s`, key, table.name, tooLarge), func(row record) error {
+					return pastLimit("%.200q in %s is past the limit of 24 MiB for one encrypted value", row.loose(0), table.name)
+				}, MaxSealedSize)
+			})
+		}
 		if err != nil {
-			return 0, err
-		}
-		size := "max(0, 0"
-		for _, column := range columns {
-			size += ", coalesce(octet_length(" + column + "), 0)"
-		}
-		err = r.conn.unlimited(func() error {
-			row, err := r.conn.first(fmt.Sprintf(`SELECT count(*), max(%s)), %s FROM %s`, size, key, table.name))
-			if err == nil && row.integer(1) > MaxSealedSize && r.inForce().Before < table.scope {
-				return pastLimit("%.200q in %s is past the limit of 24 MiB for one encrypted value", row.loose(2), table.name)
-			}
-			if err == nil {
-				total += int(row.integer(0))
-			}
 			return err
-		})
-		if err != nil {
-			return 0, err
 		}
 	}
-	return total, nil
+	return nil
+}
+
+// Unopened counts the values that do not decrypt, in what is sealed beyond a scope, and names the first few.
+func (r *Reader) Unopened(beyond Scope) (count int, places []string, err error) {
+	const named = 3
+	for _, table := range r.tablesToConvert() {
+		if table.scope <= beyond {
+			continue
+		}
+		err := r.eachSealed(table, "1", nil, func(columns []string, row record) error {
+			for i, column := range columns {
+				if _, state, _ := r.inForce().open(table, column, row.loose(1), row[2+i]); state == Altered {
+					if count++; count <= named {
+						places = append(places, fmt.Sprintf("%s of %.100q in %s", column, row.loose(1), table.name))
+					}
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return 0, nil, err
+		}
+	}
+	return count, places, nil
+}
+
+// eachSealed visits rows in order: the rowid, the key, then the sealed columns.
+// A value too large to be a sealed one is not read. Zeros, too many to seal, stand in for it.
+func (r *Reader) eachSealed(table sealedTable, where string, args []any, visit func(columns []string, row record) error) error {
+	columns, key, err := r.columnsOf(table)
+	if err != nil {
+		return err
+	}
+	selected := "rowid, " + key
+	for _, column := range columns {
+		selected += fmt.Sprintf(", iif(octet_length(%[1]s) > %[2]d, zeroblob(%[3]d), %[1]s)", column, r.inForce().storedSize(MaxSealedSize), MaxSealedSize+1)
+	}
+	return r.conn.unlimited(func() error {
+		return r.conn.each(fmt.Sprintf(`SELECT %s FROM %s WHERE %s ORDER BY rowid`, selected, table.name, where), func(row record) error { return visit(columns, row) }, args...)
+	})
 }
 
 // Convert does the next few megabytes of a pass, and returns the place after them.
@@ -107,46 +153,49 @@ func (tx *Tx) ConvertCode() error {
 // convertSome returns how much it read, which is 0 only at the table's end.
 func (r *Reader) convertSome(table sealedTable, where string, args []any, at *Conversion) (size int, _ error) {
 	const atOnce, perRow = 1 << 20, 200
-	columns, key, err := r.columnsOf(table)
-	if err != nil || len(columns) == 0 {
-		return 0, err
-	}
 	if at.after != nil {
 		where, args = where+" AND rowid > ?", append(slices.Clip(args), *at.after)
 	}
+	var columns []string
 	var updates [][]any
-	err = r.conn.unlimited(func() error {
-		r.conn.limitWork(2*MaxSealedSize, 0)
-		err := r.conn.each(fmt.Sprintf(`SELECT rowid, %s, %s FROM %s WHERE %s ORDER BY rowid`, key, strings.Join(columns, ", "), table.name, where), func(row record) error {
-			values, err := r.convertRow(table, columns, row, at)
-			if values != nil {
-				updates = append(updates, append(values, row[0]))
-			}
-			if at.Rows, at.after, size = at.Rows+1, new(row.integer(0)), size+perRow+row.size(); err == nil && size >= atOnce {
-				return errEnough
-			}
-			return err
-		}, args...)
-		if err != nil || len(updates) == 0 {
-			return err
+	err := r.eachSealed(table, where, args, func(sealed []string, row record) error {
+		columns = sealed
+		values, err := r.convertRow(table, columns, row, at)
+		if values != nil {
+			updates = append(updates, append(values, row[0]))
 		}
-		update, err := r.conn.sql.PrepareContext(context.Background(), fmt.Sprintf(`UPDATE %s SET %s = ? WHERE rowid = ?`, table.name, strings.Join(columns, " = ?, ")))
+		if at.Rows, at.after, size = at.Rows+1, new(row.integer(0)), size+perRow+row.size(); err == nil && size >= atOnce {
+			return errEnough
+		}
+		return err
+	})
+	if err != nil || len(updates) == 0 {
+		return size, err
+	}
+	return size, r.conn.unlimited(func() error { return r.updateRows(table, columns, updates) })
+}
+
+// updateRows takes each row's new values, nil for one that stays, and then its rowid.
+func (r *Reader) updateRows(table sealedTable, columns []string, updates [][]any) error {
+	assignments := make([]string, len(columns))
+	for i, column := range columns {
+		assignments[i] = fmt.Sprintf("%[1]s = coalesce(?, %[1]s)", column)
+	}
+	update, err := r.conn.sql.PrepareContext(context.Background(), fmt.Sprintf(`UPDATE %s SET %s WHERE rowid = ?`, table.name, strings.Join(assignments, ", ")))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = update.Close() }()
+	for _, values := range updates {
+		result, err := update.ExecContext(context.Background(), values...)
 		if err != nil {
 			return err
 		}
-		defer func() { _ = update.Close() }()
-		for _, values := range updates {
-			result, err := update.ExecContext(context.Background(), values...)
-			if err != nil {
-				return err
-			}
-			if changed, _ := result.RowsAffected(); changed != 1 {
-				return damaged("its tables did not keep what was written")
-			}
+		if changed, _ := result.RowsAffected(); changed != 1 {
+			return damaged("its tables did not keep what was written")
 		}
-		return nil
-	})
-	return size, err
+	}
+	return nil
 }
 
 // convertRow gives nil if the row is as it should be.
@@ -159,9 +208,12 @@ func (r *Reader) convertRow(table sealedTable, columns []string, row record, at 
 			return nil, SealError(state, "")
 		case state == Altered:
 			at.Unopened++
-		case !settled:
+		case settled:
+		case record{value}.size() > MaxSealedSize:
+			at.TooLarge++
+		default:
 			if values == nil {
-				values = slices.Clone(row[2:])
+				values = make([]any, len(columns), len(columns)+1)
 			}
 			if values[i], err = sealing.seal(table, column, row.loose(1), value, state); err != nil {
 				return nil, err
@@ -169,55 +221,4 @@ func (r *Reader) convertRow(table sealedTable, columns []string, row record, at 
 		}
 	}
 	return values, nil
-}
-
-// DeleteSealed removes a scope's content without its key. Workspace files stay, empty, since ADF Studio expects some of them.
-func (tx *Tx) DeleteSealed(scope Scope) error {
-	tx.ClearHistory()
-	if scope < Workspace {
-		return nil
-	}
-	err := tx.reader.conn.unlimited(func() error { return tx.exec(`UPDATE adf_files SET content = x'', size = 0, authorized = 0`) })
-	if err != nil {
-		return err
-	}
-	return tx.ReloadCode()
-}
-
-// DropTurnInProgress deletes the copy of an unfinished turn that later ADF Studio keeps among the meta values.
-func (tx *Tx) DropTurnInProgress() error {
-	return tx.exec(`DELETE FROM adf_meta WHERE key GLOB 'adf_runtime_turn_checkpoint*'`)
-}
-
-func (tx *Tx) writePrivate() error {
-	if tx.Private == tx.before.private {
-		return nil
-	}
-	if err := tx.exec("DROP TABLE IF EXISTS " + privateTable); err != nil || tx.Private == "" {
-		return err
-	}
-	if err := tx.exec("CREATE TABLE " + privateTable + " (descriptor TEXT NOT NULL)"); err != nil {
-		return err
-	}
-	return tx.exec("INSERT INTO "+privateTable+" VALUES (?)", tx.Private)
-}
-
-// Private is the record of a private agent's encryption, and empty for any other agent.
-func (r *Reader) Private() (descriptor string, _ error) {
-	if !r.layout.tables[privateTable] {
-		return "", nil
-	}
-	err := r.conn.each(`SELECT descriptor FROM `+privateTable+` LIMIT 1`, func(row record) error {
-		descriptor = row.loose(0)
-		return nil
-	})
-	if err == nil && descriptor == "" {
-		err = damaged("the record of its encryption is empty")
-	}
-	return descriptor, err
-}
-
-func (l *loader) private() (err error) {
-	l.snapshot.Private, err = l.Private()
-	return err
 }

@@ -51,7 +51,7 @@ func (r *Reader) Turns(size int) (turns []Turn, cut bool, err error) {
 		}
 		turns = append(turns, turn)
 		return nil
-	}, maxTurnSize, maxTurns)
+	}, r.inForce().storedSize(maxTurnSize), maxTurns)
 	slices.Reverse(turns)
 	return turns, cut || len(turns) == maxTurns, err
 }

@@ -62,7 +62,19 @@ type Sealing struct {
 }
 
 // UseSealing must come before content is read from or written to a private agent.
-func (r *Reader) UseSealing(sealing Sealing) { r.sealing = &sealing }
+func (r *Reader) UseSealing(sealing Sealing) {
+	r.sealing, r.conn.valueSize = &sealing, int32(sealing.storedSize(maxValueSize)) //nolint:gosec // a few megabytes
+	r.conn.limitWork(r.conn.valueSize, maxSteps)
+}
+
+// storedSize is the most that a value of a size takes in the file, so that sealing it puts it past no limit.
+func (s Sealing) storedSize(size int) int {
+	const overhead = 1024
+	if s.Cipher == nil {
+		return size
+	}
+	return base64.StdEncoding.EncodedLen(size) + overhead
+}
 
 // SealError says why a value could not be read, if it could not.
 func SealError(state Seal, name string) error {
@@ -207,6 +219,9 @@ func (s Sealing) open(table sealedTable, column, key string, stored any) (value 
 		return stored, state, !now
 	}
 	plain, state, current := s.Cipher.Open(table.place(column, key), sealed)
+	if state == WhileLocked && !table.whileLocked { // Keyward never writes that here, and anyone can
+		plain, state = nil, Altered
+	}
 	switch {
 	case state == Altered && !before: // plain text that only looks sealed
 		return stored, Intact, false

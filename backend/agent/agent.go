@@ -26,6 +26,9 @@ type Report = custody.Report
 
 // Agent is a file that its owner has approved.
 type Agent struct {
+	// DropUnopened is the owner's consent to giving up a private key although some values do not decrypt.
+	DropUnopened bool
+
 	state  *custody.State
 	report Report
 }

@@ -6,10 +6,8 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
-	"keyward/backend/internal/live"
 	"keyward/backend/private"
 	"keyward/backend/secret"
-	"keyward/backend/text"
 )
 
 // PrivateWarning is what an owner must be told before an agent is made private.
@@ -45,7 +43,7 @@ func PrivacyOf(state *custody.State) Privacy {
 	privacy.State = map[bool]string{true: "locked", false: "unlocked"}[state.PrivateKey() == nil]
 	privacy.Workspace, privacy.Converting, privacy.Inherited = d.Scope == adf.Workspace, d.Before != nil, d.Inherited
 	for _, wrap := range d.Wraps {
-		privacy.Escrow, privacy.Phrase = privacy.Escrow || wrap.Kind == private.Escrow, privacy.Phrase || wrap.Kind == private.Phrase
+		privacy.Escrow, privacy.Phrase = privacy.Escrow || wrap.Kind == private.Escrow, privacy.Phrase || (wrap.Kind == private.Phrase && wrap.For == string(state.Owner))
 		if wrap.Kind == private.Relay {
 			privacy.Relays = append(privacy.Relays, wrap.For)
 		}
@@ -75,12 +73,15 @@ func (a *Agent) UnlockPrivate(ctx context.Context, typed secret.Text, progress P
 		return err
 	}
 	a.vault().Put(a.state.VaultName(), key)
-	if err = a.finishConversion(ctx, progress); err == nil && a.state.Privacy != nil && a.state.Privacy.Exposed && !a.state.Privacy.Inherited {
-		a.note("Its history has a new key, because the phrase that opened the old one was replaced.")
-		err = a.reseal(ctx, progress, true, func(*custody.Edit, *private.Key) error { return nil })
-	}
-	if err != nil { // work that cannot be written now must not keep the owner from reading
+	// Work that cannot be written now must not keep the owner from reading.
+	if err := a.finishConversion(ctx, progress); err != nil {
 		a.note("Its conversion is unfinished, and goes on at the next unlock: " + err.Error() + ".")
+	} else if d := a.state.Privacy; d != nil && d.Exposed && !d.Inherited {
+		if err := a.reseal(ctx, progress, true, func(*custody.Edit, *private.Key) error { return nil }); err != nil {
+			a.note("It needs a new key before it runs: " + err.Error() + ". Changing its passphrase gives it one.")
+		} else {
+			a.note("Its history has a new key, because someone who has lost access may have had the old one.")
+		}
 	}
 	return nil
 }
@@ -131,6 +132,9 @@ func (a *Agent) MakePrivate(ctx context.Context, options PrivateOptions, progres
 		return err
 	}
 	a.vault().Put(a.state.VaultName(), key)
+	for _, name := range adf.Backups(a.Path()) {
+		a.note(name + ", a copy that ADF Studio left beside it, stays readable. Delete it if you do not need it.")
+	}
 	return a.finishConversion(ctx, progress)
 }
 
@@ -145,6 +149,9 @@ func (a *Agent) EndPrivate(ctx context.Context, progress Progress) error {
 }
 
 func (a *Agent) rescope(ctx context.Context, progress Progress, scope adf.Scope, sentence string) error {
+	if err := a.requireAllOpens(ctx, progress, scope); err != nil {
+		return err
+	}
 	return a.reseal(ctx, progress, false, func(e *custody.Edit, _ *private.Key) error {
 		e.Privacy.Before, e.Privacy.Scope = new(e.Privacy.Scope), scope
 		e.Log("private_changed", "", "%s", sentence)
@@ -152,7 +159,7 @@ func (a *Agent) rescope(ctx context.Context, progress Progress, scope adf.Scope,
 	})
 }
 
-// DiscardPrivate is for a lost passphrase: it deletes the history, empties sealed files, and makes the agent an ordinary one.
+// DiscardPrivate is for a lost passphrase: it deletes sealed rows, empties sealed files, and makes the agent an ordinary one.
 func (a *Agent) DiscardPrivate() error {
 	a.LockPrivate()
 	return a.change(func(e *custody.Edit) error {
@@ -160,113 +167,7 @@ func (a *Agent) DiscardPrivate() error {
 			return err
 		}
 		e.Log("private_discarded", "", "Deleted what was encrypted")
-		return e.DropPrivate()
+		e.Privacy = nil
+		return e.Tx.DeleteSealed()
 	})
-}
-
-// reseal edits the descriptor of an unlocked agent, perhaps with a new key, and converts what that calls for.
-func (a *Agent) reseal(ctx context.Context, progress Progress, newKey bool, edit func(*custody.Edit, *private.Key) error) error {
-	if err := requirePrivate(a.state); err != nil {
-		return err
-	}
-	if err := a.finishConversion(ctx, progress); err != nil {
-		return err
-	}
-	var oldName string
-	var key *private.Key
-	err := a.change(func(e *custody.Edit) error {
-		if key = e.PrivateKey(); key == nil || e.Privacy.Before != nil {
-			return private.ErrLocked()
-		}
-		if err := edit(e, key); err != nil {
-			return err
-		}
-		if oldName = e.VaultName(); newKey {
-			old := key
-			key, e.Privacy.Before = private.NewKey(), new(e.Privacy.Scope)
-			if err := e.Privacy.Rekey(old, key); err != nil {
-				return err
-			}
-		}
-		if e.Privacy.Before == nil {
-			e.Tx.Scrub() // of the old wraps
-			return nil
-		}
-		return beginConversion(e, key)
-	})
-	if err != nil {
-		return err
-	}
-	if newKey {
-		a.vault().Lock(oldName)
-		a.vault().Put(a.state.VaultName(), key)
-	}
-	return a.finishConversion(ctx, progress)
-}
-
-func beginConversion(e *custody.Edit, key *private.Key) error {
-	e.UsePrivateKey(key)
-	if _, err := e.Tx.Reader().RowsToConvert(); err != nil {
-		return err
-	}
-	if err := e.Tx.DropTurnInProgress(); err != nil {
-		return err
-	}
-	return e.Tx.ConvertCode()
-}
-
-// finishConversion goes in batches, each durable, so that memory is bounded and a kill loses only time.
-func (a *Agent) finishConversion(ctx context.Context, progress Progress) error {
-	if a.state.Privacy == nil || a.state.Privacy.Before == nil {
-		return nil
-	}
-	begun, name := a.state.Private, a.state.VaultName()
-	changed := fault.New(fault.Failed, "its encryption was changed meanwhile").WithCode(fault.Changed).WithHint("Open it again.")
-	batches := live.Of(a.Source())
-	defer batches.Rest()
-	var at adf.Conversion
-	for total := -1; !at.Done; {
-		if err := ctx.Err(); err != nil {
-			return fault.New(fault.Failed, "the conversion was stopped: %w", err).WithHint("Nothing is lost. It goes on at the next unlock.")
-		}
-		from := at
-		err := batches.Write(func(state *custody.State, work *adf.Work) (err error) {
-			if state.Private != begun {
-				return changed
-			}
-			if total < 0 {
-				if total, err = work.RowsToConvert(); err != nil {
-					return err
-				}
-			}
-			at, err = work.Convert(from)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		// The user is waiting for this, however long it takes.
-		if a.vault().Touch(); progress != nil {
-			progress(min(at.Rows, total), total)
-		}
-	}
-	batches.Rest()
-	err := a.change(func(e *custody.Edit) error {
-		if e.Private != begun {
-			return changed
-		}
-		if e.Privacy.Before, e.Privacy.PreviousKey = nil, nil; e.Privacy.Scope == adf.Nothing {
-			e.Privacy = nil
-		} else {
-			e.Tx.Scrub() // of the plain text, or of what the old key opens
-		}
-		return nil
-	})
-	if at.Unopened > 0 {
-		a.note(text.Count(at.Unopened, "value") + " had been altered and did not decrypt. Those were left as they are.")
-	}
-	if err == nil && a.state.Privacy == nil {
-		a.vault().Lock(name)
-	}
-	return err
 }

@@ -66,13 +66,19 @@ func (a *Agent) ChangeWraps(ctx context.Context, change WrapChange, progress Pro
 		return a.state.RequireRunnable()
 	}
 	loses := change.Passphrase.Given() || (change.Escrow.Given() && before.Escrow) || change.RemoveEscrow || change.RemovePhrase || change.UnbindRelay != ""
-	return a.reseal(ctx, progress, before.Inherited || (loses && !change.KeepKey), func(e *custody.Edit, key *private.Key) error {
+	return a.reseal(ctx, progress, a.state.KeyShared() || (loses && !change.KeepKey), func(e *custody.Edit, key *private.Key) error {
 		d := e.Privacy
+		if d.Inherited != before.Inherited {
+			return encryptionChanged()
+		}
 		if (change.RemoveEscrow && !d.Remove(private.Escrow, "")) || (change.RemovePhrase && !d.Remove(private.Phrase, "")) ||
 			(change.UnbindRelay != "" && !d.Remove(private.Relay, change.UnbindRelay)) {
 			return fault.New(fault.Failed, "that is not among the ways into %s", e.FileName()).WithCode(fault.NotFound).WithHint("`keyward private status` lists them.")
 		}
 		if d.Inherited { // whoever made its other wraps, the new key is not for them
+			if len(d.Wraps) > 1 {
+				e.Note("Only the new passphrase opens it now. Add an escrow passphrase or your recovery phrase again if you want them.")
+			}
 			d.Wraps, d.Inherited = nil, false
 		}
 		if change.BindRelay != "" {

@@ -173,7 +173,7 @@ func (d *Daemon) listen(address string) (port net.Listener, url string, err erro
 	port, err = new(net.ListenConfig).Listen(context.Background(), "tcp", address)
 	if err != nil {
 		return nil, "", fault.New(fault.Failed, "cannot listen at %s: %w", address, errors.Unwrap(err)).
-			WithHint("An address is HOST:PORT. If the port is taken, ADF Studio or another Keyward may be serving there.")
+			WithHint("An address is HOST:PORT. If the port is taken, ADF Studio or another Keyward may be serving there: stop it, or choose another port.")
 	}
 	reached := port.Addr()
 	if tcp, ok := reached.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() { // a recipient swaps this for the address that it sees

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"net/http"
 	"os"
 	"time"
@@ -30,11 +31,15 @@ func (d *Daemon) addRelayRoute(routes *http.ServeMux) {
 			return
 		}
 		defer func() { _ = connection.CloseNow() }()
+		// The gateway ends a request when its key is withdrawn.
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(d.ctx, cancel)()
 		lent := false
 		err = relay.Borrower{Key: key, Vault: &d.Profile.Vault, Agents: d.states, Unlocked: func(state *custody.State) {
 			lent = true
 			d.unlocked(state)
-		}}.Borrow(d.ctx, connection)
+		}}.Borrow(ctx, connection)
 		if lent {
 			d.Log.Warn("private agents are locked again", "reason", err.Error())
 		}

@@ -39,6 +39,8 @@ const (
 	Exists              Code = "exists"
 	TooLong             Code = "too_long"
 	PassphraseNeeded    Code = "passphrase_needed"
+	UnopenedContent     Code = "unopened_content"
+	SwitchedOff         Code = "switched_off"
 )
 
 // Error is a failure worded for a person. It never holds a secret.

@@ -112,7 +112,7 @@ func isUnreached(state *custody.State) bool {
 		return false
 	}
 	if state.Approval != nil {
-		return state.Unreached()
+		return state.Unreached() || state.KeyExposed()
 	}
 	_, former := state.Install.FormerOwner(state.Owner)
 	return (former && state.OwnerVerified) || sharedToFormer(state) != ""

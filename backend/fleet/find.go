@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/backend/adf"
 	"keyward/backend/fault"
 )
 
@@ -100,15 +101,10 @@ func (s *found) walk(folder string, depth int) {
 		case isFolder:
 		case strings.HasSuffix(name, ".adf"):
 			s.tracked[path] = true
-		case isBackup(name):
+		case adf.IsBackup(name):
 			s.backups = append(s.backups, path)
 		}
 	}
-}
-
-// isBackup recognises the full copies that ADF Studio leaves beside an agent.
-func isBackup(name string) bool {
-	return strings.Contains(name, ".adf.bak") || strings.HasSuffix(name, ".adf.corrupt") || strings.HasSuffix(name, ".adf.repaired")
 }
 
 func unreadableFolder(folder string, err error) error {

@@ -40,7 +40,7 @@ func (l Listing) Health() []Concern {
 	for _, concern := range []Concern{
 		{"plain_keys", "Keys that anyone can read", "Whoever has one of these files has its keys. Accepting or claiming it seals them.",
 			agents(func(e Entry) bool { return e.PlainKeys })},
-		{"unreached", "Still on a replaced key", "These still answer to a phrase that you replaced, or a daemon that you revoked. Open each once.",
+		{"unreached", "Still on a replaced key", "These still answer to a phrase that you replaced, or a daemon that you revoked. Open each once, and unlock it if it is private.",
 			agents(func(e Entry) bool { return e.Unreached })},
 		{"share_password", "Share password left on", "The password opens every secret, also those that you add later. Remove it once the file has been handed over.",
 			agents(func(e Entry) bool { return e.SharePassword })},

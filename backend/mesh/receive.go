@@ -64,6 +64,9 @@ func (a *Agent) judge(ctx context.Context, state *custody.State, wire *jsonv.Val
 	if err := CheckReachable(state.Config, caller.Scope); err != nil {
 		return nil, nil, err
 	}
+	if state.KeyShared() {
+		return nil, nil, message.Reject(http.StatusServiceUnavailable, "Agent is waiting for its owner; try again later")
+	}
 	received, err := message.Open(wire, message.Recipient{DID: state.DID, Config: state.Config, Key: state.SigningKey}, now)
 	if err != nil {
 		return nil, nil, err

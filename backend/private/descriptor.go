@@ -210,12 +210,14 @@ func (d *Descriptor) Sealing(key func() *Key) adf.Sealing {
 	if d == nil {
 		return adf.Sealing{}
 	}
-	return adf.Sealing{Cipher: cipher{d.Public, key}, Now: d.Scope, Before: d.ScopeBefore()}
+	return adf.Sealing{Cipher: cipher{d.Public, key, d.PreviousKey != nil}, Now: d.Scope, Before: d.ScopeBefore()}
 }
 
 type cipher struct {
 	public string
 	key    func() *Key
+	// rekeying is set while values may still be under the previous key.
+	rekeying bool
 }
 
 func (c cipher) Seal(place string, plain []byte, orPublic bool) ([]byte, error) {
@@ -236,7 +238,7 @@ func (c cipher) Seal(place string, plain []byte, orPublic bool) ([]byte, error) 
 func (c cipher) Open(place string, sealed []byte) (plain []byte, state adf.Seal, current bool) {
 	key := c.key()
 	plain, held := key.open(place, sealed)
-	if current = plain != nil; !current && held && key.previous != nil {
+	if current = plain != nil; !current && held && c.rekeying && key.previous != nil {
 		plain, held = key.previous.open(place, sealed)
 	}
 	switch {

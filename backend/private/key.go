@@ -59,6 +59,13 @@ func (k *Key) Zero() {
 	k.previous.Zero()
 }
 
+// ZeroPrevious overwrites the key that this one replaced.
+func (k *Key) ZeroPrevious() {
+	if k != nil {
+		k.previous.Zero()
+	}
+}
+
 // use lends the three parts, unless they are gone.
 func (k *Key) use(with func(raw, content, scalar []byte)) (held bool) {
 	if k == nil {

@@ -123,7 +123,7 @@ func (b Borrower) authenticate(given answer, asked question, before identity.DID
 func (b Borrower) review(owner identity.DID, lent map[string]bool) map[string]*custody.State {
 	locked, bound := map[string]*custody.State{}, map[string]bool{}
 	for _, state := range b.Agents() {
-		if state.Privacy == nil || !state.OwnerVerified || state.Owner != owner {
+		if state.Privacy == nil || state.KeyShared() || !state.OwnerVerified || state.Owner != owner {
 			continue
 		}
 		if _, isBound := state.Privacy.Find(private.Relay, b.Key.Recipient().String()); isBound {

@@ -95,8 +95,8 @@ func (r *Runner) describeRuntime(state *custody.State, model *provider.Resolved)
 		"compute":     fields{"host_access_enabled": false, "host_approved": []string{}, "execution_targets": []string{}, "container_packages": []string{}},
 		"mcp_servers": describeServers(state), "adapters": []string{}, "sandbox_packages": []string{},
 		"mesh": fields{
-			"enabled": port != 0, "lan": r.Place().Outward, "port": port,
-			"forces_messaging_receive": port != 0 && state.Config.Get("messaging", "receive").IsFalse(),
+			"enabled": listener.Host != "", "lan": r.Place().Outward, "port": port,
+			"forces_messaging_receive": listener.Host != "" && state.Config.Get("messaging", "receive").IsFalse(),
 		},
 	})
 	if err != nil {

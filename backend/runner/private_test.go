@@ -36,6 +36,13 @@ func (s *scene) makePrivate(options agent.PrivateOptions) {
 	OK(s.T, s.agent().MakePrivate(s.Context(), options, nil))
 }
 
+// runnerOf is for a scene whose agent has a new owner.
+func runnerOf(s *scene) *runner.Runner {
+	made := runner.Of(s.agent().Source())
+	s.Cleanup(made.Close)
+	return made
+}
+
 func (s *scene) receive() {
 	s.Helper()
 	Must(s.Receive(s.Context(), Must(jsonv.Parse(strings.ReplaceAll(
@@ -151,7 +158,9 @@ func TestSwappedAlteredAndPlantedRowsAreDetected(t *testing.T) {
 			if !slices.Equal(got, want) {
 				t.Errorf("%s: got %q", tampering, got)
 			}
-			OK(t, s.agent().ChangeWraps(t.Context(), agent.WrapChange{Passphrase: another}, nil))
+			consenting := s.agent()
+			consenting.DropUnopened = true
+			OK(t, consenting.ChangeWraps(t.Context(), agent.WrapChange{Passphrase: another}, nil))
 		}
 		if Must(s.chat()); s.model.Requests()[2].Contains("PLANTED") {
 			t.Error("the model got a planted row")
@@ -253,8 +262,7 @@ func TestEncryptedCodeThatCameWithAnAgentRunsOnlyOnceItIsRead(t *testing.T) {
 	Must(s.owner.Claim(t, shared, claim.Options{SharePassword: another, KeepAuthorized: true}))
 	OK(t, s.agent().UnlockPrivate(t.Context(), another, nil))
 	OK(t, s.agent().ChangeWraps(t.Context(), agent.WrapChange{Passphrase: passphrase}, nil))
-	s.Runner = runner.Of(s.agent().Source())
-	t.Cleanup(s.Close)
+	s.Runner = runnerOf(s)
 	call := `return await adf.sys_lambda({source: "f.js:pass"})`
 	OK(t, s.agent().SetMode("auto"))
 	if got := s.code(call); got != "TOOL_ERROR" {

@@ -30,6 +30,7 @@ type cli struct {
 
 	json, yes                bool
 	lockFile, passphraseFile string
+	dropUnopened             bool
 
 	stdout, stderr *output
 	terminal       *terminal

@@ -50,8 +50,13 @@ func (c *cli) converts(run func(context.Context, *agent.Agent, []string) error) 
 		}
 		ctx, release := untilSignal()
 		defer release()
+		a.DropUnopened = c.dropUnopened
 		return run(ctx, a, args)
 	})
+}
+
+func (c *cli) dropUnopenedFlag(flags *pflag.FlagSet) {
+	flags.BoolVar(&c.dropUnopened, "drop-unopened", false, "give up the old key although some values do not decrypt, and so lose them")
 }
 
 func (c *cli) privateGroup() *cobra.Command {
@@ -86,6 +91,7 @@ func (c *cli) privateOnCommand() *cobra.Command {
 		example: "keyward private on scout.adf --workspace\nkeyward private on scout.adf --password-file passphrase.txt --phrase --yes",
 		flags: func(flags *pflag.FlagSet) {
 			given = flags
+			c.dropUnopenedFlag(flags)
 			flags.BoolVar(&options.Workspace, "workspace", false, "encrypt its files and memory too; =false decrypts them")
 			flags.BoolVar(&options.Phrase, "phrase", false, "let your recovery phrase open it too, and so anyone who gets into your key store")
 			flags.StringVar(&escrowFile, "escrow-file", "", "read a second passphrase from this `file`")
@@ -117,6 +123,7 @@ func (c *cli) privateOffCommand() *cobra.Command {
 	return c.build(command{
 		use: "off FILE", short: "Decrypt it all again", example: "keyward private off scout.adf",
 		flags: func(flags *pflag.FlagSet) {
+			c.dropUnopenedFlag(flags)
 			flags.BoolVar(&discard, "discard", false, "the passphrase is lost: delete what is encrypted instead")
 		},
 		run: func(args []string) error {
@@ -142,6 +149,7 @@ func (c *cli) wrapCommands() []*cobra.Command {
 			use: use, short: short, example: example,
 			long: "\nIt is unlocked first, by its passphrase, its escrow passphrase or your recovery\nphrase. Replacing or removing a way in gives it a new data key.",
 			flags: func(flags *pflag.FlagSet) {
+				c.dropUnopenedFlag(flags)
 				flags.BoolVar(&change.KeepKey, "keep-key", false, "keep the data key; with an old copy of the file, the old way in then still works")
 				if strings.Contains(takes, "new") {
 					flags.StringVar(&newFile, "new-password-file", "", "read the new passphrase from this `file` (- for stdin)")

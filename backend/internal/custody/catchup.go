@@ -21,6 +21,8 @@ type dues struct {
 	// rewrap: the owner's slot or this install's is missing, or not known to work.
 	rewrap  bool
 	daemons bool
+	// relays: it is still bound to a daemon that is no longer trusted.
+	relays bool
 	// loose are secrets that another program stored unprotected.
 	loose bool
 	// unpinned: secrets were stored that the receipt does not yet tie to their names.
@@ -34,7 +36,7 @@ func (s *State) Pending() bool { return s.dues(s.Approval.Wraps, s.Approval.Hold
 // Unreached reports whether the file still answers to a replaced phrase or to a revoked daemon.
 func (s *State) Unreached() bool {
 	due := s.dues(s.Approval.Wraps, s.Approval.Holders)
-	return due.reattest || due.renew
+	return due.reattest || due.renew || due.relays
 }
 
 func (s *State) dues(wraps, holders []string) dues {
@@ -50,6 +52,7 @@ func (s *State) dues(wraps, holders []string) dues {
 		slot, found := s.Envelopes[name].Find(envelope.OwnerSlot, string(owner))
 		due.rewrap = due.rewrap || !found || !slices.Contains(wraps, wrapDigest(name, slot))
 	}
+	due.relays = len(s.untrustedRelays()) > 0
 	due.loose = slices.ContainsFunc(s.Rows, s.isLoose)
 	due.unpinned = s.Approval != nil && !maps.Equal(s.Approval.Sealed, s.sealedDigests())
 	return due
@@ -103,6 +106,7 @@ func (e *Edit) CatchUp() error {
 		}
 		e.Log("rewrapped", "", "Sealed the keys again for your phrase and this computer")
 	}
+	e.followDaemons()
 	if err := e.followPhrase(); err != nil {
 		return err
 	}

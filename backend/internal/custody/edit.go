@@ -105,6 +105,7 @@ func (a Access) run(path string, change func(*Edit) error, transact func(func(*a
 	}
 	var edit *Edit
 	var before *profile.Known
+	var vaultName string
 	outcome, err := transact(func(tx *adf.Tx) error {
 		state, err := survey(install, path, tx.Snapshot)
 		if err != nil {
@@ -115,6 +116,9 @@ func (a Access) run(path string, change func(*Edit) error, transact func(func(*a
 		}
 		tx.Reader().UseSealing(state.Sealing())
 		edit, before = &Edit{State: state, Tx: tx, Report: NewReport(), parsedPrivacy: state.Privacy.Marshal()}, state.Known
+		if state.Privacy != nil {
+			vaultName = state.VaultName()
+		}
 		if latest := state.latest(); latest != nil && state.Yours() {
 			edit.previous = *latest
 		}
@@ -135,6 +139,7 @@ func (a Access) run(path string, change func(*Edit) error, transact func(func(*a
 	}
 	if before != nil && before.DID != edit.DID && edit.Path == path {
 		edit.rememberRetired(before.DID)
+		install.Profile.Vault.Lock(vaultName) // under the old DID, no lock button would reach it
 	}
 	edit.Remember()
 	return edit.State, edit.Report, nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"keyward/backend/adf"
+	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/private"
@@ -39,7 +40,19 @@ func (s *State) RequireRunnable() error {
 		return fault.New(fault.Locked, "%s is still encrypted under someone else's passphrase", s.FileName()).
 			WithHint("Choose your own on its page or with `keyward private passphrase`. If you do not have theirs, `keyward private off --discard` deletes what it sealed.")
 	}
+	if s.KeyExposed() {
+		return fault.New(fault.Locked, "someone who has lost access may have the key to the history of %s", s.FileName()).WithCode(fault.PassphraseNeeded).
+			WithHint("Its owner unlocks it with its passphrase, which gives it a new key.")
+	}
 	return s.RequireUnlocked()
+}
+
+// KeyExposed reports whether someone who has lost access may have the private key, which only an unlock can replace.
+func (s *State) KeyExposed() bool { return s.Privacy != nil && s.Privacy.Exposed }
+
+// KeyShared reports whether what is sealed from now on could be read by someone who is not meant to.
+func (s *State) KeyShared() bool {
+	return s.Privacy != nil && (s.Privacy.Inherited || s.Privacy.Exposed)
 }
 
 // OpenCode gives the source of a file that is about to run.
@@ -83,7 +96,7 @@ func (s *State) findChangedPrivacy(approved *receipt.Receipt) {
 }
 
 // ReceivePrivate is part of every approval. What the review could not read stays unapproved, and
-// a key that no receipt of the owner's vouches for keeps only its passphrase, until the owner sets a new one.
+// a key that no receipt of the owner's vouches for is only for reading, until the owner sets a new passphrase.
 func (e *Edit) ReceivePrivate() {
 	if e.Privacy == nil {
 		return
@@ -97,9 +110,7 @@ func (e *Edit) ReceivePrivate() {
 	if digest := e.privacyDigest(); e.previous.Private == digest || (e.Approval != nil && e.Approval.Private == digest) {
 		return
 	}
-	e.Privacy.Wraps = slices.DeleteFunc(e.Privacy.Wraps, func(wrap private.Wrap) bool {
-		return wrap.Kind != private.Passphrase && (!e.Yours() || wrap.Kind == private.Relay)
-	})
+	e.Privacy.Wraps = slices.DeleteFunc(e.Privacy.Wraps, func(wrap private.Wrap) bool { return wrap.Kind == private.Relay })
 	e.Privacy.Inherited = true
 	e.Note("Its history is encrypted. To run it, enter its passphrase, which for a shared copy is the share password, and choose a new one.")
 }
@@ -111,8 +122,11 @@ func (e *Edit) followPhrase() error {
 	}
 	wrap, _ := e.Privacy.Find(private.Phrase, "")
 	former, replaced := e.Install.FormerOwner(identity.DID(wrap.For))
-	if e.Privacy.Exposed = e.Privacy.Exposed || former.Leaked; !replaced {
+	if !replaced {
 		return nil
+	}
+	if former.Leaked {
+		e.expose()
 	}
 	owner, _, err := e.Install.FormerKeys(former)
 	if err != nil {
@@ -132,6 +146,37 @@ func (e *Edit) followPhrase() error {
 	return e.WrapForPhrase(key)
 }
 
+// untrustedRelays are the relay wraps for daemons that this install no longer trusts.
+func (s *State) untrustedRelays() (daemons []identity.Recipient) {
+	if s.Privacy == nil {
+		return nil
+	}
+	trusted, err := s.daemonKeys()
+	for _, wrap := range s.Privacy.Wraps {
+		daemon, _ := identity.ParseRecipient(wrap.For) // one that is no key was never trusted
+		_, isTrusted := trusted[envelope.DaemonLabel(daemon)]
+		if _, wasTrusted := s.Install.Settings.Daemons[envelope.DaemonLabel(daemon)]; err == nil && wrap.Kind == private.Relay && wasTrusted && !isTrusted {
+			daemons = append(daemons, daemon)
+		}
+	}
+	return daemons
+}
+
+// followDaemons unbinds the agent from those daemons. One that was revoked has been lent the key, and so may have kept it.
+func (e *Edit) followDaemons() {
+	for _, daemon := range e.untrustedRelays() {
+		e.Privacy.Remove(private.Relay, daemon.String())
+		if e.Install.Settings.Daemons[envelope.DaemonLabel(daemon)].Revoked {
+			e.expose()
+		}
+	}
+}
+
+func (e *Edit) expose() {
+	e.Privacy.Exposed = true
+	e.Note("Unlock %s, to give its encrypted history a new key. Until then it does not run or take messages.", e.FileName())
+}
+
 // WrapForPhrase lets the owner's current phrase open the private key.
 func (e *Edit) WrapForPhrase(key *private.Key) error {
 	owner, err := e.Install.Contact()
@@ -147,9 +192,9 @@ func (e *Edit) UsePrivateKey(key *private.Key) {
 	e.Tx.Reader().UseSealing(e.Sealing())
 }
 
-// DropPrivate deletes what is sealed, which takes no key, and makes the agent an ordinary one.
+// DropPrivate deletes all that a private agent seals, which takes no key, and makes it an ordinary one.
 func (e *Edit) DropPrivate() error {
 	scope := max(e.Privacy.Scope, e.Privacy.ScopeBefore())
 	e.Privacy = nil
-	return e.Tx.DeleteSealed(scope)
+	return e.Tx.DeleteScope(scope)
 }

@@ -120,6 +120,9 @@ func runLambda(ctx context.Context, c *Call) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		if !file.Seal.Believed() {
+			return "", failure("UNVERIFIED", "Another program put %.200q there as plain text, so it does not run.", path)
+		}
 		// Code could return a secret that is written in its own file in any form, so it does not get one.
 		source = []byte(c.Redactor(c.State)(string(file.Content)))
 	}
