@@ -68,6 +68,7 @@ endif
 
 stress:
 	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -v ./internal/faults/...
+	go test -tags sdk ./backend/runner/provider
 
 fuzz:
 	scripts/fuzz '$(FUZZTIME)'

@@ -8,6 +8,7 @@ import (
 
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
+	"keyward/backend/netguard"
 	"keyward/backend/receipt"
 )
 
@@ -158,20 +159,7 @@ func parseOrigin(typed, scheme string) (string, error) {
 		return "", fault.New(fault.Refused, "that is not one host").
 			WithHint("Write it like api.example.net or http://192.168.1.5:7295, in ASCII and without wildcards.")
 	}
-	return Origin(address), nil
-}
-
-// Origin is a URL's scheme, host and port, in the one form that grants hold.
-func Origin(address *url.URL) string {
-	usual := map[string]string{"http": ":80", "https": ":443"}[address.Scheme]
-	// Only ASCII is folded: Unicode's rules would make other hosts equal to a granted one.
-	host := strings.Map(func(r rune) rune {
-		if r >= 'A' && r <= 'Z' {
-			return r + 'a' - 'A'
-		}
-		return r
-	}, address.Host)
-	return address.Scheme + "://" + strings.TrimSuffix(host, usual)
+	return netguard.Origin(address), nil
 }
 
 // ClearConversation deletes the conversation, and with it the tools granted for it.

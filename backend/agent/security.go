@@ -1,13 +1,9 @@
 package agent
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
-	"keyward/backend/adf"
-	"keyward/backend/fault"
-	"keyward/backend/internal/custody"
 	"keyward/backend/message"
 )
 
@@ -79,65 +75,4 @@ func (a *Agent) SetSwitch(path string, on bool) error {
 // SetMessageLevel sets how the agent protects what it sends.
 func (a *Agent) SetMessageLevel(level int) error {
 	return a.SetConfig(messageLevel, strconv.Itoa(level))
-}
-
-// Files lists the agent's workspace, authorized files first.
-func (a *Agent) Files() (files []adf.FileInfo, err error) {
-	err = a.view(func(reader *adf.Reader) error {
-		files, err = reader.Files()
-		return err
-	})
-	return files, err
-}
-
-// File is the content of a workspace file.
-func (a *Agent) File(path string) (content []byte, err error) {
-	err = a.view(func(reader *adf.Reader) error {
-		file, err := reader.WorkFile(path)
-		if file == nil {
-			return cmp.Or(err, noFile(path))
-		}
-		content = file.Content
-		return nil
-	})
-	return content, err
-}
-
-// Authorize trusts a file's code to use restricted tools without asking. shown
-// is the content that the owner saw; if the file has changed since, nothing is done.
-func (a *Agent) Authorize(path string, shown []byte) error {
-	return a.change(func(e *custody.Edit) error {
-		if err := setAuthorized(e, path, true); err != nil {
-			return err
-		}
-		e.MarkCodeReviewed(path)
-		if !slices.ContainsFunc(e.Code, func(file adf.CodeFile) bool {
-			source, state := e.Sealing().OpenCode(file)
-			return file.Path == path && adf.SealError(state, path) == nil && slices.Equal(source, shown)
-		}) {
-			return fault.New(fault.Failed, "%.200q changed while you were reading it", path).WithCode(fault.Changed).WithHint("Read it again.")
-		}
-		e.Log("file_authorized", path, "Authorized the code in %s", path)
-		return nil
-	})
-}
-
-// Deauthorize takes that trust away.
-func (a *Agent) Deauthorize(path string) error {
-	return a.change(func(e *custody.Edit) error {
-		e.Log("file_deauthorized", path, "Withdrew the authorization of %s", path)
-		return setAuthorized(e, path, false)
-	})
-}
-
-func setAuthorized(e *custody.Edit, path string, authorized bool) error {
-	found, err := e.Tx.Authorize(path, authorized)
-	if err == nil && !found {
-		return noFile(path)
-	}
-	return err
-}
-
-func noFile(path string) error {
-	return fault.New(fault.Failed, "the agent has no file %.200q", path).WithCode(fault.NotFound).WithHint("`keyward files` lists them.")
 }

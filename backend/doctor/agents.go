@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"fmt"
-	"strings"
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
@@ -12,6 +11,7 @@ import (
 	"keyward/backend/mesh"
 	"keyward/backend/message"
 	"keyward/backend/receipt"
+	"keyward/backend/text"
 )
 
 // agentRule is one thing that must hold for an agent that outsiders can write to.
@@ -42,21 +42,12 @@ func agentRules() []agentRule {
 func (r agentRule) apply(agents ...*custody.State) (findings []Finding) {
 	for _, state := range agents {
 		if r.broken(state) {
-			finding := fail(state.FileName()+" faces outward and "+r.problem, "As its owner, run `"+fmt.Sprintf(r.cure, pastable(state.FileName()))+"`.")
+			finding := fail(state.FileName()+" faces outward and "+r.problem, "As its owner, run `"+fmt.Sprintf(r.cure, text.Pasteable(state.FileName(), "FILE"))+"`.")
 			finding.Path = state.Path
 			findings = append(findings, finding)
 		}
 	}
 	return findings
-}
-
-// pastable keeps a name that a shell would act on out of a command that people copy.
-func pastable(name string) string {
-	const harmless = "abcdefghijklmnopqrstuvwxyz0123456789._-"
-	if strings.HasPrefix(name, "-") || strings.Trim(strings.ToLower(name), harmless) != "" {
-		return "FILE"
-	}
-	return name
 }
 
 // facesOutward does not ask where the daemon listens: a proxy that nobody declared can reach any address.

@@ -57,14 +57,6 @@ func TestAStrangersFileOnlyWarnsAndNothingIsWritten(t *testing.T) {
 	}
 }
 
-func TestACureIsSafeToPaste(t *testing.T) {
-	for name, want := range map[string]string{"scout-2.adf": "scout-2.adf", "a; b.adf": "FILE", "$(a).adf": "FILE", "--yes.adf": "FILE"} {
-		if got := pastable(name); got != want {
-			t.Errorf("%q gives %q", name, got)
-		}
-	}
-}
-
 func TestWeakness(t *testing.T) {
 	for password, weak := range map[string]bool{
 		"hunter2": true, strings.Repeat("A", 43) + "=": true, "monkey-bizmonkey-biz": true, "MyLongPassword-2024!": true,

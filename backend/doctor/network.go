@@ -14,7 +14,7 @@ import (
 	"keyward/backend/daemon/gateway"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
-	"keyward/backend/mesh"
+	"keyward/backend/netguard"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 // isOutside counts whatever is not plainly loopback.
 func isOutside(address string) bool {
 	host, _, err := net.SplitHostPort(address)
-	return address != "" && (err != nil || !mesh.IsLoopbackName(host))
+	return address != "" && (err != nil || !netguard.IsLoopbackName(host))
 }
 
 func (s Setup) protected() bool { return s.Edge.TLSCert != "" || len(s.Edge.TrustedProxies) > 0 }

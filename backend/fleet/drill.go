@@ -90,7 +90,7 @@ func drilled(state *custody.State, owner *identity.Owner, current bool) Drilled 
 		result.Verdict, result.Reason = NotYours, "It is not yours until you claim it."
 	case state.Locked():
 		result.Verdict, result.Reason = NeedsPassword, "It has a local lock, so only its own password opens it."
-	case signingKey && !ownsCredentials && awaitsSharePassword(state):
+	case signingKey && !ownsCredentials && hasUnopenedShare(state):
 		result.Verdict, result.Reason = NeedsPassword, "Its secrets still wait for the share password."
 	case !current:
 		result.Reason = "This phrase does not open it."
@@ -102,7 +102,7 @@ func drilled(state *custody.State, owner *identity.Owner, current bool) Drilled 
 	return result
 }
 
-func awaitsSharePassword(state *custody.State) bool {
+func hasUnopenedShare(state *custody.State) bool {
 	return state.Envelopes[envelope.Credentials].HasPassword() && state.Approval != nil && state.Approval.Keys.Credentials == ""
 }
 

@@ -113,3 +113,13 @@ func FuzzDID(f *testing.F) {
 		}
 	})
 }
+
+func FuzzContactCard(f *testing.F) {
+	owner := Phrase(public).Owner()
+	f.Add(owner.ContactCard())
+	f.Fuzz(func(t *testing.T, card string) {
+		if contact, err := identity.ParseContactCard(card); err == nil && (contact.DID != owner.DID() || contact.Key != owner.Encryption.Recipient()) {
+			t.Errorf("%q passes for a card that nobody signed", card)
+		}
+	})
+}

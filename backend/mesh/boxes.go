@@ -13,7 +13,7 @@ import (
 type Item struct {
 	ID        string    `json:"id"`
 	MessageID string    `json:"message_id"`
-	Time      time.Time `json:"time"`
+	Time      time.Time `json:"time" ts_type:"string"`
 	// Status is unread, read or archived; or in the outbox pending, delivered or failed.
 	Status string `json:"status"`
 	// From is only a claim unless Verified is set. ClaimedName is always only a claim.
@@ -26,6 +26,8 @@ type Item struct {
 	Content   string `json:"content"`
 	Verified  bool   `json:"verified"`
 	Encrypted bool   `json:"encrypted"`
+	// ClaimedOwner is whom a verified sender names as its owner. Only its card can prove that.
+	ClaimedOwner string `json:"claimed_owner,omitempty"`
 	// Inherited is set if the file says verified of a message that does not name the
 	// agent's present DID. Whoever had the file before could have written that, so Verified is not set.
 	Inherited bool `json:"inherited"`
@@ -48,6 +50,9 @@ func ItemOf(row adf.Mail, box adf.Box, state *custody.State) Item {
 	meta, _ := jsonv.Parse(row.Meta)
 	marked, addressed := row.Seal.Believed() && meta.Get("message_verified").Truthy(), row.To == string(state.DID)
 	item.Verified, item.Inherited, item.Encrypted = marked && addressed, marked && !addressed, meta.Get("payload_encrypted").Truthy()
+	if item.Verified {
+		item.ClaimedOwner = row.Owner
+	}
 	return item
 }
 

@@ -11,11 +11,11 @@ import (
 	"time"
 	"unicode"
 
-	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/jsonv"
 	"keyward/backend/message"
+	"keyward/backend/netguard"
 	"keyward/backend/secret"
 	"keyward/backend/text"
 )
@@ -45,7 +45,7 @@ func ClientFor(typed string, key secret.Text) (*http.Client, error) {
 	if value == "" || strings.ContainsFunc(value, unicode.IsControl) {
 		return nil, fault.New(fault.Refused, "the gateway key is not one line of text").WithHint("Nothing was sent. Copy it again.")
 	}
-	client.Transport = presenter{agent.Origin(address), secret.Hide(value)}
+	client.Transport = presenter{netguard.Origin(address), secret.Hide(value)}
 	return client, nil
 }
 
@@ -55,7 +55,7 @@ type presenter struct {
 }
 
 func (p presenter) RoundTrip(request *http.Request) (*http.Response, error) {
-	if agent.Origin(request.URL) == p.origin {
+	if netguard.Origin(request.URL) == p.origin {
 		request = request.Clone(request.Context())
 		request.Header.Set(GatewayHeader, p.key.Reveal())
 	}

@@ -17,6 +17,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/message"
+	"keyward/backend/netguard"
 )
 
 // Caller is who hands a message over.
@@ -141,17 +142,11 @@ func inboxRow(plain *jsonv.Value, received *message.Received, caller Caller, now
 		row.SentAt = sentAt.UnixMilli()
 	}
 	// A sender that names its own loopback address means the one that it called from.
-	if back, err := url.Parse(row.ReplyTo); err == nil && IsLoopbackName(back.Hostname()) && caller.Address.IsValid() && !caller.Address.IsLoopback() {
+	if back, err := url.Parse(row.ReplyTo); err == nil && netguard.IsLoopbackName(back.Hostname()) && caller.Address.IsValid() && !caller.Address.IsLoopback() {
 		back.Host = strings.TrimSuffix(net.JoinHostPort(caller.Address.String(), back.Port()), ":")
 		row.ReturnPath = back.String()
 	}
 	return row
-}
-
-// IsLoopbackName reports whether a host, without its port, can only mean this computer.
-func IsLoopbackName(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || (err == nil && address.Unmap().IsLoopback())
 }
 
 // Verdict is what the inbox would answer.

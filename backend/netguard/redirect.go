@@ -2,9 +2,7 @@ package netguard
 
 import (
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 
 	"keyward/backend/fault"
 )
@@ -18,7 +16,7 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	if len(via) > maxRedirects {
 		return fault.New(fault.Refused, "more than %d redirects", maxRedirects)
 	}
-	elsewhere := func(r *http.Request) bool { return origin(r.URL) != origin(via[0].URL) }
+	elsewhere := func(r *http.Request) bool { return Origin(r.URL) != Origin(via[0].URL) }
 	if !elsewhere(next) && !slices.ContainsFunc(via, elsewhere) {
 		return nil
 	}
@@ -30,23 +28,4 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	next.Header = http.Header{}
 	next.Host = ""
 	return nil
-}
-
-func origin(u *url.URL) [3]string {
-	port := u.Port()
-	switch {
-	case port != "":
-	case u.Scheme == "https":
-		port = "443"
-	default:
-		port = "80"
-	}
-	// Unicode's case rules would equate names that IDNA keeps apart.
-	host := strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
-		}
-		return r
-	}, u.Hostname())
-	return [3]string{u.Scheme, host, port}
 }

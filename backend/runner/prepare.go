@@ -1,12 +1,8 @@
 package runner
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"net/url"
+	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,31 +21,44 @@ func (r *Runner) Prepare() (*custody.State, *provider.Resolved, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	model, err := r.resolve(state)
-	if err != nil {
-		return nil, nil, err
-	}
-	record, err := r.describeRuntime(state, model)
-	if err != nil {
-		return nil, nil, err
-	}
-	var recorded []adf.MetaEntry
-	err = r.View(func(_ *custody.State, reader *adf.Reader) (err error) {
-		recorded, err = reader.MetaEntries(runtimeKey)
-		return err
-	})
-	if len(recorded) == 1 && withDefaults(state.Config.Clone()).JSON() == state.Config.JSON() {
-		if old, _ := jsonv.Parse(recorded[0].Value); old.Omit("recorded_at").JSON() == record.JSON() {
-			return state, model, err
+	// An agent without a model still takes messages, and so still gets its defaults.
+	model, unresolved := r.resolve(state)
+	var record *jsonv.Value
+	if unresolved == nil {
+		if record, err = r.newRecord(state, model); err != nil {
+			return nil, nil, err
 		}
+	}
+	if record == nil && withDefaults(state.Config.Clone()).JSON() == state.Config.JSON() {
+		return state, model, unresolved
 	}
 	// Neither is needed to run, so a failure stops nothing.
 	_ = r.Source.Apply(nil, func(e *custody.Edit) error {
-		withDefaults(e.Config)
+		if withDefaults(e.Config); record == nil {
+			return nil
+		}
 		return e.Tx.PutMeta(adf.MetaEntry{Key: runtimeKey, Protection: "readonly", Value: record.SetString("recorded_at", attest.Timestamp(time.Now())).JSON()})
 	})
 	state, err = r.State()
-	return state, model, err
+	return state, model, cmp.Or(unresolved, err)
+}
+
+// newRecord describes this runtime, and is nil if the file already says the same.
+func (r *Runner) newRecord(state *custody.State, model *provider.Resolved) (*jsonv.Value, error) {
+	record, err := r.describeRuntime(state, model)
+	if err != nil {
+		return nil, err
+	}
+	err = r.View(func(_ *custody.State, reader *adf.Reader) error {
+		recorded, err := reader.MetaEntries(runtimeKey)
+		if len(recorded) == 1 {
+			if old, _ := jsonv.Parse(recorded[0].Value); old.Omit("recorded_at").JSON() == record.JSON() {
+				record = nil
+			}
+		}
+		return err
+	})
+	return record, err
 }
 
 // withDefaults adds what a config lacks, at the values that its absence already means.
@@ -72,35 +81,4 @@ func withDefaults(config *jsonv.Value) *jsonv.Value {
 		security.Set("allow_protected_writes", nil)
 	}
 	return config
-}
-
-// describeRuntime is in ADF Studio's shape, and so uses its names for the hosts.
-func (r *Runner) describeRuntime(state *custody.State, model *provider.Resolved) (*jsonv.Value, error) {
-	type fields = map[string]any
-	digest := func(content string) string {
-		sum := sha256.Sum256([]byte(content))
-		return hex.EncodeToString(sum[:])
-	}
-	listener, _ := url.Parse(r.Place().Listener) // empty, or made by the daemon
-	port, _ := strconv.Atoi(listener.Port())
-	host := map[bool]string{true: "studioForeground", false: "daemon"}[r.Foreground]
-	applied := !state.Config.Get("bare_prompt").Truthy() && !state.Config.Get("include_base_prompt").IsFalse()
-	encoded, err := json.Marshal(fields{
-		"schema": 1, "host": host, "provider": model.Snapshot(),
-		"prompts": fields{
-			"base_prompt":       fields{"applied": applied, "is_default": true, "sha256": digest(basePrompt)},
-			"tool_prompts":      fields{"overridden": []string{}, "sha256": digest("[]")},
-			"compaction_prompt": fields{"is_default": true, "sha256": digest("")},
-		},
-		"compute":     fields{"host_access_enabled": false, "host_approved": []string{}, "execution_targets": []string{}, "container_packages": []string{}},
-		"mcp_servers": describeServers(state), "adapters": []string{}, "sandbox_packages": []string{},
-		"mesh": fields{
-			"enabled": listener.Host != "", "lan": r.Place().Outward, "port": port,
-			"forces_messaging_receive": listener.Host != "" && state.Config.Get("messaging", "receive").IsFalse(),
-		},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return jsonv.Parse(string(encoded))
 }

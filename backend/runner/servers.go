@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -11,7 +10,7 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/internal/custody"
-	"keyward/backend/mesh"
+	"keyward/backend/netguard"
 	"keyward/backend/receipt"
 	"keyward/backend/runner/gate"
 	"keyward/backend/runner/mcpclient"
@@ -109,7 +108,7 @@ func (r *run) connect(ctx context.Context, state *custody.State, server mcpclien
 	guard := r.Network
 	guard.AllowLocal = state.Config.Get("security", "allow_local_fetch").Truthy()
 	guard.Allow = func(address *url.URL) bool {
-		return mesh.IsLoopbackName(address.Hostname()) || net.ParseIP(address.Hostname()) != nil
+		return netguard.IsLoopbackName(address.Hostname()) || net.ParseIP(address.Hostname()) != nil
 	}
 	session, err := mcpclient.Connect(ctx, server, func(name string) (secret.Text, bool, error) {
 		row, stored := state.Row(name)
@@ -135,36 +134,4 @@ func (r *Runner) unapprovedCommands(state *custody.State) []string {
 		}
 	}
 	return commands
-}
-
-// describeServers lists names and places, and never a value, an argument or a query.
-func describeServers(state *custody.State) []map[string]any {
-	described := []map[string]any{}
-	for _, entry := range state.Config.Get("mcp", "servers").Items() {
-		names := append([]string{}, entry.Get("env_keys").Strings()...)
-		for name := range entry.Get("env").Members() {
-			names = append(names, name)
-		}
-		for _, variable := range entry.Get("env_schema").Items() {
-			names = append(names, variable.Get("key").Str())
-		}
-		slices.Sort(names)
-		server := map[string]any{
-			"name": entry.Get("name").Str(), "pinned_to_app_registration": false, "transport": entry.Get("transport").Str(), "env_names": slices.Compact(names),
-		}
-		optional := map[string]string{
-			"command": entry.Get("command").Str(), "run_location": entry.Get("run_location").Str(),
-			"package": cmp.Or(entry.Get("npm_package").Str(), entry.Get("pypi_package").Str()),
-		}
-		if address, err := url.Parse(entry.Get("url").Str()); err == nil && address.Host != "" {
-			optional = map[string]string{"url": (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()}
-		}
-		for field, value := range optional {
-			if value != "" {
-				server[field] = value
-			}
-		}
-		described = append(described, server)
-	}
-	return described
 }

@@ -48,6 +48,17 @@ func Line(s string) string {
 	return line.String()
 }
 
+// Pasteable keeps a stranger's name out of a suggested command, unless it is inert in every shell and is no flag.
+func Pasteable(name, placeholder string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-", r)
+	}
+	if strings.HasPrefix(name, "-") || strings.ContainsFunc(name, special) {
+		return placeholder
+	}
+	return name
+}
+
 // Shorten cuts s to at most limit bytes, at a character, and marks the cut.
 func Shorten(s string, limit int) string {
 	if len(s) <= limit {

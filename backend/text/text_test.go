@@ -27,3 +27,11 @@ func TestLineSpellsOutWhatCouldFoolATerminal(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestOnlyAnInertNameIsPasteable(t *testing.T) {
+	for name, want := range map[string]string{"lib/Größe_1.ts": "lib/Größe_1.ts", "--yes": "X", "a b": "X", "a;b": "X", "$(id)": "X"} {
+		if got := text.Pasteable(name, "X"); got != want {
+			t.Errorf("%q gives %q", name, got)
+		}
+	}
+}

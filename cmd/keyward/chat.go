@@ -159,7 +159,10 @@ func (c *cli) historyCommand() *cobra.Command {
 			if err := c.confirm("Delete the conversation with %s for good", a.Name()); err != nil {
 				return err
 			}
-			return a.ClearConversation()
+			if err := a.ClearConversation(); err != nil {
+				return err
+			}
+			return c.result(c.changeTo(a), nil)
 		}),
 	})
 }

@@ -125,3 +125,10 @@ func indent(lines string) string {
 func countSet(flags ...bool) int {
 	return len(slices.DeleteFunc(flags, func(set bool) bool { return !set }))
 }
+
+func optional(args []string, at int, otherwise string) string {
+	if at < len(args) {
+		return args[at]
+	}
+	return otherwise
+}

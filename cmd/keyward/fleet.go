@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -17,20 +15,7 @@ import (
 // fleet is the profile's agents. Work on them that takes a while shows its progress on a terminal.
 func (c *cli) fleet() *fleet.Fleet {
 	all := fleet.Of(c.home)
-	if !c.stderr.isTerminal() {
-		return all
-	}
-	next, width := time.Now().Add(200*time.Millisecond), 0
-	all.Progress = func(done, total int) {
-		switch {
-		case done == total && width > 0:
-			c.stderr.raw("\r" + strings.Repeat(" ", width) + "\r")
-		case done < total && time.Now().After(next):
-			progress := fmt.Sprintf("%d of %d files", done, total)
-			next, width = time.Now().Add(100*time.Millisecond), len(progress)
-			c.stderr.raw("\r" + progress)
-		}
-	}
+	all.Progress = c.progress("files")
 	return all
 }
 

@@ -211,3 +211,11 @@ func (c *cli) readValue(name string, raw bool) (secret.Text, error) {
 	}
 	return value, err
 }
+
+// readDocument is readText for what is no secret, and so can be pasted in the open.
+func (c *cli) readDocument(what, path string, limit int64) (string, error) {
+	if tty := c.stdinTerminal(); path == stdinPath && tty != nil {
+		tty.line("Enter the %s, then Ctrl-D on a line of its own.", what)
+	}
+	return c.readText(what, path, limit)
+}

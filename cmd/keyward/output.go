@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode/utf16"
 
 	"golang.org/x/term"
@@ -171,3 +172,21 @@ func choose(condition bool, ifSo, ifNot string) string {
 
 // spaced turns a JSON name such as bad_signature into words.
 func spaced[Name ~string](name Name) string { return strings.ReplaceAll(string(name), "_", " ") }
+
+// progress counts on one line of a terminal, once the work has taken a moment. It is nil elsewhere.
+func (c *cli) progress(unit string) func(done, total int) {
+	if !c.stderr.isTerminal() {
+		return nil
+	}
+	next, width := time.Now().Add(200*time.Millisecond), 0
+	return func(done, total int) {
+		switch {
+		case done == total && width > 0:
+			c.stderr.raw("\r" + strings.Repeat(" ", width) + "\r")
+		case done < total && time.Now().After(next):
+			line := fmt.Sprintf("%d of %d %s", done, total, unit)
+			next, width = time.Now().Add(100*time.Millisecond), len(line)
+			c.stderr.raw("\r" + line)
+		}
+	}
+}

@@ -11,7 +11,6 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/runner"
-	"keyward/backend/secret"
 )
 
 func (c *cli) permitGroup() *cobra.Command {
@@ -92,77 +91,5 @@ func (c *cli) showPermissions(r *runner.Runner, _ []string) error {
 		}
 		c.stdout.table(rows)
 		c.stdout.list("It declares these, which Keyward does not run:", overview.NotRun)
-	})
-}
-
-func (c *cli) providerGroup() *cobra.Command {
-	var typed runner.Provider
-	var noKey bool
-	return group("provider", "Model providers that all your agents may use", "keyward provider list",
-		c.build(command{
-			use: "add ID", short: "Add or replace a provider", tooMany: valueIsNoArgument,
-			long:    "\nIts key comes from the terminal or stdin, and is kept in your key store.",
-			example: "keyward provider add anthropic --model MODEL\nkeyward provider add ollama --type openai-compatible --base-url http://localhost:11434/v1 --no-key",
-			flags: func(flags *pflag.FlagSet) {
-				flags.StringVar(&typed.Type, "type", "", "anthropic, openai, openrouter or openai-compatible, if the ID is not one of these")
-				flags.StringVar(&typed.BaseURL, "base-url", "", "its `URL`, for the last two types")
-				flags.StringVar(&typed.DefaultModel, "model", "", "the model for agents that name none")
-				flags.BoolVar(&noKey, "no-key", false, "it needs no key")
-			},
-			run: func(args []string) error {
-				typed.ID = args[0]
-				typed.Type = cmp.Or(typed.Type, choose(typed.BaseURL != "" && typed.ID != "openrouter", "openai-compatible", typed.ID))
-				return c.addProvider(typed, noKey)
-			},
-		}),
-		c.build(command{use: "list", short: "List them, without their keys", example: "keyward provider list", run: c.listProviders}),
-		c.build(command{
-			use: "rm ID", short: "Delete a provider and its key", example: "keyward provider rm ollama",
-			run: func(args []string) error {
-				install, err := c.home.Install()
-				if err != nil {
-					return err
-				}
-				return install.RemoveProvider(args[0])
-			},
-		}),
-		c.build(command{
-			use: "use FILE ID [MODEL]", short: "Choose an agent's provider and model", example: "keyward provider use scout.adf anthropic",
-			run: c.changing(func(a *agent.Agent, args []string) error { return a.SetModel(args[0], strings.Join(args[1:], "")) }),
-		}),
-	)
-}
-
-func (c *cli) addProvider(typed runner.Provider, noKey bool) (err error) {
-	if err := typed.Check(); err != nil {
-		return err
-	}
-	key := secret.Hide("")
-	if !noKey {
-		if key, err = c.readValue("the API key", false); err != nil {
-			return err
-		}
-	}
-	install, err := c.ensureInstall()
-	if err != nil {
-		return err
-	}
-	return runner.PutProvider(install, typed, key)
-}
-
-func (c *cli) listProviders([]string) error {
-	install, err := c.home.InstallIfAny()
-	if err != nil {
-		return err
-	}
-	providers := runner.Providers(install)
-	return c.result(providers, func() {
-		var rows [][]string
-		for _, listed := range providers {
-			rows = append(rows, []string{listed.ID, listed.Type, choose(listed.HasKey, "has a key", "no key"), listed.DefaultModel, listed.BaseURL})
-		}
-		if c.stdout.table(rows); len(rows) == 0 {
-			c.say("There are none. `keyward provider add` adds one.")
-		}
 	})
 }

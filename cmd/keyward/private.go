@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -12,9 +10,7 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
-	"keyward/backend/mesh"
 	"keyward/backend/private"
-	"keyward/backend/relay"
 	"keyward/backend/secret"
 )
 
@@ -29,17 +25,7 @@ func (c *cli) unlockPrivate(a *agent.Agent) (unlocked bool, _ error) {
 	}
 	ctx, release := untilSignal()
 	defer release()
-	return true, a.UnlockPrivate(ctx, typed, c.converting())
-}
-
-func (c *cli) converting() agent.Progress {
-	if !c.stderr.isTerminal() {
-		return nil
-	}
-	return func(done, total int) {
-		progress := fmt.Sprintf("%d of %d rows", done, total)
-		c.stderr.raw("\r" + choose(done == total, strings.Repeat(" ", len(progress))+"\r", progress))
-	}
+	return true, a.UnlockPrivate(ctx, typed, c.progress("rows"))
 }
 
 // converts is changing for work that Ctrl-C can end in good order.
@@ -100,7 +86,7 @@ func (c *cli) privateOnCommand() *cobra.Command {
 			if now := a.Privacy(); now.State != "off" && (options.Phrase || escrowFile != "") {
 				return fault.New(fault.Usage, "the agent is private already").WithHint("Use `keyward private escrow` or `keyward private phrase`.")
 			} else if now.State != "off" {
-				return a.SetPrivateWorkspace(ctx, options.Workspace || (now.Workspace && !given.Changed("workspace")), c.converting())
+				return a.SetPrivateWorkspace(ctx, options.Workspace || (now.Workspace && !given.Changed("workspace")), c.progress("rows"))
 			}
 			c.warn("%s", agent.PrivateWarning)
 			if err := c.confirm("Encrypt %s", filepath.Base(a.Path())); err != nil {
@@ -112,14 +98,16 @@ func (c *cli) privateOnCommand() *cobra.Command {
 			if options.Passphrase, err = c.newPassword("passphrase", c.passphraseFile, "--password-file"); err != nil {
 				return err
 			}
-			return a.MakePrivate(ctx, options, c.converting())
+			return a.MakePrivate(ctx, options, c.progress("rows"))
 		}),
 	})
 }
 
 func (c *cli) privateOffCommand() *cobra.Command {
 	var discard bool
-	decrypt := c.converts(func(ctx context.Context, a *agent.Agent, _ []string) error { return a.EndPrivate(ctx, c.converting()) })
+	decrypt := c.converts(func(ctx context.Context, a *agent.Agent, _ []string) error {
+		return a.EndPrivate(ctx, c.progress("rows"))
+	})
 	return c.build(command{
 		use: "off FILE", short: "Decrypt it all again", example: "keyward private off scout.adf",
 		flags: func(flags *pflag.FlagSet) {
@@ -164,7 +152,7 @@ func (c *cli) wrapCommands() []*cobra.Command {
 						return err
 					}
 				}
-				return a.ChangeWraps(ctx, change, c.converting())
+				return a.ChangeWraps(ctx, change, c.progress("rows"))
 			}),
 		})
 	}
@@ -210,42 +198,4 @@ func (c *cli) chooseDaemon(typed string) (key string, _ error) {
 	}
 	found, err := c.fleet().FindDaemon(typed)
 	return found.Key, err
-}
-
-func (c *cli) relayCommand() *cobra.Command {
-	var keyFile string
-	return c.build(command{
-		use: "relay URL", short: "Keep private agents unlocked on a daemon, until stopped",
-		long:    "\nURL is the daemon's listener. The relay's passphrase comes from the terminal or\n--password-file. When this stops, the daemon forgets the keys.",
-		example: "keyward relay office:7295",
-		flags:   func(flags *pflag.FlagSet) { gatewayKeyFlag(flags, &keyFile) },
-		run: func(args []string) error {
-			gatewayKey, err := c.gatewayKey(keyFile, args[0])
-			if err != nil {
-				return err
-			}
-			client, err := mesh.ClientFor(args[0], gatewayKey)
-			if _, missing := c.home.RelayKey(); cmp.Or(err, missing) != nil {
-				return cmp.Or(err, missing)
-			}
-			passphrase, err := c.passwordFrom("relay's passphrase", c.passphraseFile)
-			if err == nil && !passphrase.Given() {
-				passphrase, err = c.askPassword("The relay's passphrase:")
-			}
-			if err != nil {
-				return err
-			}
-			opened, err := relay.Open(c.home, passphrase)
-			if err != nil {
-				return err
-			}
-			ctx, release := untilSignal()
-			defer release()
-			return opened.Run(ctx, client, args[0], func(status relay.Status) {
-				_ = c.result(status, func() { // a failed write is reported at the end
-					c.say("%s", choose(status.Connected, fmt.Sprintf("Connected. Agents unlocked: %d.", status.Unlocked), "Not connected, and trying again: "+status.Problem+"."))
-				})
-			})
-		},
-	})
 }

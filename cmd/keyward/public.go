@@ -13,6 +13,7 @@ import (
 	"keyward/backend/doctor"
 	"keyward/backend/fault"
 	"keyward/backend/mesh"
+	"keyward/backend/netguard"
 	"keyward/backend/secret"
 	"keyward/backend/text"
 )
@@ -107,7 +108,7 @@ func gatewayKeyFlag(flags *pflag.FlagSet, path *string) {
 }
 
 func (c *cli) gatewayKey(path, typed string) (secret.Text, error) {
-	if address, err := mesh.ParseAddress(typed); path != "" && err == nil && address.Scheme == "http" && !mesh.IsLoopbackName(address.Hostname()) {
+	if address, err := mesh.ParseAddress(typed); path != "" && err == nil && address.Scheme == "http" && !netguard.IsLoopbackName(address.Hostname()) {
 		c.say("The address is not https, so anyone on the way could read the gateway key.")
 		if err := c.confirm("Send it anyway"); err != nil {
 			return secret.Text{}, err

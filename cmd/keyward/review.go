@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"strings"
-	"unicode"
 
 	"keyward/backend/claim"
 	"keyward/backend/envelope"
@@ -72,17 +71,9 @@ func printFindings(to *output, title string, findings []reach.Finding) {
 		to.line("  %-6s  %s", choose(finding.Severity == reach.High, "HIGH", string(finding.Severity)), finding.Text)
 		to.block("          ", finding.Detail)
 		if finding.File != "" {
-			to.line("          To read it: keyward inspect FILE --code %s", pasteable(finding.File))
+			to.line("          To read it: keyward inspect FILE --code %s", text.Pasteable(finding.File, "PATH"))
 		}
 	}
-}
-
-// pasteable keeps a stranger's path out of a suggested command, unless it is inert in every shell.
-func pasteable(path string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-", r)
-	}
-	return choose(strings.ContainsFunc(path, special), "PATH", path)
 }
 
 func describeOwner(seen claim.Inspection) string {

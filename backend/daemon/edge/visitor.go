@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"keyward/backend/mesh"
+	"keyward/backend/netguard"
 )
 
 // Proxies are the peers whose forwarded headers are believed.
@@ -104,7 +105,7 @@ func showsProxy(r *http.Request) bool {
 
 // NamesThisComputer reports whether a request's Host is a loopback name.
 func NamesThisComputer(r *http.Request) bool {
-	return mesh.IsLoopbackName((&url.URL{Host: r.Host}).Hostname())
+	return netguard.IsLoopbackName((&url.URL{Host: r.Host}).Hostname())
 }
 
 // Network is an address as limits count it: one IPv6 host has a whole /64 to choose from.

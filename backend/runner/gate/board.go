@@ -21,7 +21,7 @@ type Question struct {
 	Reasons   []string `json:"reasons"`
 	// MayGrant is set if Always is an answer.
 	MayGrant bool      `json:"may_grant"`
-	Expires  time.Time `json:"expires"`
+	Expires  time.Time `json:"expires" ts_type:"string"`
 }
 
 // Answer is the owner's.

@@ -201,7 +201,7 @@ func (s Server) label() string { return "the MCP server " + shown(s.Name) }
 
 func shown(s string) string { return text.Line(text.Shorten(s, 120)) }
 
-// CommandLine is what the owner approves: the URL of a remote server, or else
+// CommandLine is the URL of a remote server, or else what the owner approves:
 //
 //	NAME=value command args # secrets: NAME # files: ~/path
 //

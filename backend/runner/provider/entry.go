@@ -8,6 +8,7 @@ import (
 
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
+	"keyward/backend/netguard"
 	"keyward/backend/text"
 )
 
@@ -83,16 +84,6 @@ func (e Entry) Check() error {
 			WithHint("Addresses are stored unprotected. Enter the secret as the provider's key.")
 	case strings.HasSuffix(strings.TrimRight(address.Path, "/"), "/chat/completions"):
 		return fault.New(fault.Usage, "the provider's address is too long").WithHint("Leave out /chat/completions.")
-	case e.RequestDelayMs < 0 || int64(e.RequestDelayMs) > maxRequestDelay.Milliseconds():
-		return fault.New(fault.Usage, "the delay must be between 0 and %d ms", maxRequestDelay.Milliseconds())
-	}
-	for i, param := range e.Params {
-		if strings.TrimSpace(param.Key) == "" {
-			return fault.New(fault.Usage, "parameter %d has no name", i+1)
-		}
-		if reserved(param.Key) {
-			return fault.New(fault.Usage, "the parameter %s cannot be changed", param.Key)
-		}
 	}
 	return nil
 }
@@ -133,15 +124,7 @@ func (e Entry) address() (*url.URL, error) {
 
 // endpoint is an address in the form that is compared and recorded.
 func endpoint(address *url.URL) string {
-	// Only ASCII is folded: strings.ToLower turns İ into i, and DNS takes them for different hosts.
-	host := strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
-		}
-		return r
-	}, address.Host)
-	host = strings.TrimSuffix(host, map[string]string{"http": ":80", "https": ":443"}[address.Scheme])
-	return address.Scheme + "://" + host + strings.TrimRight(address.EscapedPath(), "/")
+	return netguard.Origin(address) + strings.TrimRight(address.EscapedPath(), "/")
 }
 
 func (e Entry) sameEndpoint(other Entry) bool {

@@ -122,13 +122,11 @@ func TestCheck(t *testing.T) {
 	OK(t, local("http://localhost:11434/v1").Check())
 	OK(t, provider.Entry{ID: "r", Type: provider.OpenRouter}.Check())
 	for words, entry := range map[string]provider.Entry{
-		"needs an id":       {Type: provider.OpenAI},
-		"fixed address":     {ID: "a", Type: provider.Anthropic, BaseURL: "https://a.test"},
-		"http or https":     local("localhost:11434"),
-		"or password":       local("https://me:pw@a.test"),
-		"too long":          local("https://a.test/v1/chat/completions"),
-		"delay":             {ID: "a", Type: provider.OpenAI, RequestDelayMs: -1},
-		"cannot be changed": {ID: "a", Type: provider.OpenAI, Params: []provider.Param{{Key: "stream"}}},
+		"needs an id":   {Type: provider.OpenAI},
+		"fixed address": {ID: "a", Type: provider.Anthropic, BaseURL: "https://a.test"},
+		"http or https": local("localhost:11434"),
+		"or password":   local("https://me:pw@a.test"),
+		"too long":      local("https://a.test/v1/chat/completions"),
 	} {
 		Fails(t, entry.Check(), fault.Usage, words)
 	}

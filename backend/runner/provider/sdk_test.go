@@ -1,7 +1,7 @@
 //go:build sdk
 
 // These tests hold the requests and the scripted server against the makers' full
-// clients, which take minutes to compile. Run them with -tags sdk after an SDK upgrade.
+// clients, which take minutes to compile. So only `make stress` runs them.
 
 package provider_test
 

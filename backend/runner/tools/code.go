@@ -25,6 +25,9 @@ func codeTools() []Tool {
 	}, {
 		Name: "model_invoke", Class: gate.Use, Method: true, Schema: takes("prompt! string", "system string"),
 		Run: func(ctx context.Context, c *Call) (string, error) {
+			if c.Args.Get("model").Truthy() {
+				return "", invalid("model_invoke uses the agent's own model. Leave out model.")
+			}
 			redact := c.Redactor(c.State)
 			return c.Invoke(ctx, redact(c.text("system")), redact(c.text("prompt")))
 		},

@@ -14,10 +14,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"keyward/backend/agent"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/mesh"
+	"keyward/backend/netguard"
 	"keyward/backend/runner/gate"
 )
 
@@ -57,7 +57,7 @@ func filterRequest(ctx context.Context, c *Call) (*jsonv.Value, error) {
 func (c *Call) guardedClient(origins []string) *http.Client {
 	policy := c.Network
 	policy.AllowLocal = c.State.Config.Get("security", "allow_local_fetch").Truthy()
-	policy.Allow = func(address *url.URL) bool { return slices.Contains(origins, agent.Origin(address)) }
+	policy.Allow = func(address *url.URL) bool { return slices.Contains(origins, netguard.Origin(address)) }
 	return policy.Client()
 }
 
@@ -74,7 +74,7 @@ func fetch(ctx context.Context, c *Call) (string, error) {
 		return "", invalid("The url is not valid.")
 	}
 	for name, value := range asked.Get("headers").Members() {
-		filled, err := c.fillIn(value.Str(), agent.Origin(request.URL))
+		filled, err := c.fillIn(value.Str(), netguard.Origin(request.URL))
 		if err != nil {
 			return "", err
 		}

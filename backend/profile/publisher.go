@@ -1,0 +1,49 @@
+package profile
+
+import (
+	"encoding/base64"
+	"errors"
+
+	"keyward/backend/fault"
+	"keyward/backend/identity"
+	"keyward/backend/secret"
+)
+
+// PublisherKey is the key that signs packages. It is made on first use, and again only if renew is set.
+func (i *Install) PublisherKey(renew bool) (key *identity.SigningKey, created bool, err error) {
+	err = i.Profile.changeIdentity(func(settings *Settings, items *itemWriter) (err error) {
+		record := settings.Identity
+		if created = renew || record.PublisherDID == ""; !created {
+			key, err = record.readPublisher(i.Profile)
+			return err
+		}
+		// This proves that the store opens, before more is sealed into it.
+		if _, err := record.currentRuntime(i.Profile); err != nil {
+			return err
+		}
+		key = identity.NewSigningKey()
+		record.discard(record.PublisherItem)
+		record.PublisherDID = key.DID()
+		record.PublisherItem, err = items.put(record.KeyStore, "publisher", secret.Hide(base64.StdEncoding.EncodeToString(key.RevealPKCS8())))
+		return err
+	})
+	return key, created, err
+}
+
+func (i *Identity) readPublisher(p *Profile) (*identity.SigningKey, error) {
+	lost := fault.New(fault.Locked, "your publisher key is missing from the key store, or damaged").
+		WithHint("Restore the key store from a backup. Or make another with `keyward package build --new-key`, which all who use your packages must then accept.")
+	if i.PublisherItem == "" {
+		return nil, lost
+	}
+	stored, err := p.store(i.KeyStore).Get(i.PublisherItem)
+	if err != nil && !fault.Is(err, fault.KeyMissing) {
+		return nil, err
+	}
+	der, decodeErr := base64.StdEncoding.DecodeString(stored.Reveal())
+	key, parseErr := identity.ParseSigningKey(der)
+	if errors.Join(err, decodeErr, parseErr) != nil || key.DID() != i.PublisherDID {
+		return nil, lost
+	}
+	return key, nil
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"keyward/backend/adf"
+	"keyward/backend/agent"
+)
+
+func (c *cli) filesCommand() *cobra.Command {
+	return c.build(command{
+		use: "files FILE [PATH]", short: "List the files inside an agent, or print one",
+		example: "keyward files scout.adf\nkeyward files scout.adf lib/hooks.ts",
+		run: c.withAgent(func(a *agent.Agent, args []string) error {
+			if len(args) > 0 {
+				content, err := a.File(args[0])
+				if err != nil {
+					return err
+				}
+				return c.result(map[string]any{"path": args[0], "content_base64": content}, func() { c.stdout.content(string(content)) })
+			}
+			files, err := a.Files()
+			if err != nil {
+				return err
+			}
+			return c.result(append([]adf.FileInfo{}, files...), func() {
+				var rows [][]string
+				for _, file := range files {
+					rows = append(rows, []string{file.Path, byteSize(file.Size), choose(file.Authorized, "authorized", "")})
+				}
+				c.stdout.table(rows)
+			})
+		}),
+	})
+}
+
+func byteSize(size int64) string {
+	switch {
+	case size >= 1<<20:
+		return fmt.Sprintf("%d MiB", size>>20)
+	case size >= 1<<10:
+		return fmt.Sprintf("%d KiB", size>>10)
+	default:
+		return fmt.Sprintf("%d B", size)
+	}
+}
+
+func (c *cli) authorizeCommand() *cobra.Command {
+	var revoke bool
+	return c.build(command{
+		use: "authorize FILE PATH", short: "Trust a file's code to use restricted tools without asking",
+		long:    "\nRead it first, with \"keyward files FILE PATH\".",
+		example: "keyward authorize scout.adf lib/hooks.ts\nkeyward authorize scout.adf lib/hooks.ts --revoke",
+		flags:   func(flags *pflag.FlagSet) { flags.BoolVar(&revoke, "revoke", false, "take the trust away") },
+		run: c.changing(func(a *agent.Agent, args []string) error {
+			if revoke {
+				return a.Deauthorize(args[0])
+			}
+			content, err := a.File(args[0])
+			if err != nil {
+				return err
+			}
+			return a.Authorize(args[0], content)
+		}),
+	})
+}
