@@ -58,6 +58,7 @@ type AgentView struct {
 	Details      agent.Details      `json:"details"`
 	Secrets      []agent.Secret     `json:"secrets"`
 	Security     agent.Security     `json:"security"`
+	Privacy      agent.Privacy      `json:"privacy"`
 	Audience     Audience           `json:"audience"`
 	Attestations agent.Attestations `json:"attestations"`
 	// Dropped names the secrets that can be restored.
@@ -79,7 +80,7 @@ func (a *App) OpenAgent(path, lockPassword string) (AgentView, error) {
 		if err != nil {
 			return AgentView{}, err
 		}
-		view := AgentView{Details: opened.Details(), Secrets: opened.Secrets(), Security: opened.Security(), Upkeep: opened.TakeReport()}
+		view := AgentView{Details: opened.Details(), Secrets: opened.Secrets(), Security: opened.Security(), Privacy: opened.Privacy(), Upkeep: opened.TakeReport()}
 		if view.Attestations, err = agent.AttestationsOf(install, path); err != nil {
 			return AgentView{}, err
 		}
@@ -113,6 +114,7 @@ type Event struct {
 	Origin  string `json:"origin"`
 	Kind    string `json:"kind"`
 	Message string `json:"message"`
+	Seal    string `json:"seal"`
 }
 
 // AgentActivity is the latest events, newest first.
@@ -123,7 +125,7 @@ func (a *App) AgentActivity(path string) ([]Event, error) {
 		events := make([]Event, len(entries))
 		for i, entry := range entries {
 			events[i] = Event{
-				Time: entry.Time.Format(time.RFC3339), Level: entry.Level, Kind: entry.Event,
+				Time: entry.Time.Format(time.RFC3339), Level: entry.Level, Kind: entry.Event, Seal: string(entry.Seal),
 				Origin: text.Shorten(entry.Origin, maxText), Message: text.Shorten(entry.Message, maxText),
 			}
 		}

@@ -31,6 +31,7 @@ type App struct {
 	jobs     jobs
 	sessions sessions
 	receiver receiver
+	relay    relayLink
 	watching sync.Once
 
 	openMu       sync.Mutex
@@ -65,10 +66,15 @@ func (a *App) BeforeClose(context.Context) (prevent bool) {
 	return false
 }
 
-// Shutdown ends the runs with their histories whole, and stops their servers and the listener.
+// Shutdown ends the runs with their histories whole, stops their servers, the
+// listener and the relay, and only then locks every private agent.
 func Shutdown(a *App) {
 	a.sessions.closeAll()
 	a.receiver.close()
+	a.relay.close()
+	if home, err := a.profile(); err == nil {
+		home.Vault.LockAll()
+	}
 }
 
 // WindowOf gives the shell the window that a talks to.

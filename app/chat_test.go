@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"keyward/backend/fault"
 	"keyward/backend/profile"
 	"keyward/backend/runner"
 	"keyward/internal/testkit"
@@ -51,7 +52,7 @@ func TestQuittingEndsARun(t *testing.T) {
 	}
 }
 
-// The page offers its button by these words.
+// The page offers its button by this code.
 func TestAnAgentThatIsOffCanBeSwitchedOn(t *testing.T) {
 	a, path := chatting(t, model.Turns(t, model.Say("Awake")))
 	turn := func() Turn {
@@ -60,7 +61,7 @@ func TestAnAgentThatIsOffCanBeSwitchedOn(t *testing.T) {
 		return testkit.Must(a.ReadChat(path)).Turn
 	}
 	testkit.Must(a.setConfig(path, "state", "off"))
-	if failure := turn().Failure; failure == nil || failure.Message != "the agent is switched off" || strings.Contains(failure.Hint, "keyward") {
+	if failure := turn().Failure; failure == nil || failure.Code != fault.SwitchedOff || strings.Contains(failure.Hint, "keyward") {
 		t.Fatalf("it fails with %+v", failure)
 	}
 	testkit.Must(a.SwitchOn(path))

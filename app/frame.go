@@ -45,6 +45,7 @@ func (a *App) WatchAgents() error {
 			a.watching.Do(func() {
 				go a.watch(fleet.Of(home))
 				go a.resumeReceiving(home)
+				go a.followIdleLock(&home.Vault, time.Tick(time.Second))
 			})
 		}
 		return err

@@ -23,7 +23,7 @@ type progress struct {
 	Total int    `json:"total"`
 }
 
-// jobs is the work that is running over many agents.
+// jobs is the work that is running over many agents, or over all of one.
 type jobs struct {
 	mu      sync.Mutex
 	running map[*job]bool
@@ -83,13 +83,18 @@ func runJob[T any](a *App, name string, work func(context.Context, *fleet.Fleet)
 }
 
 func (a *App) reportingFleet(home *profile.Profile, name string) *fleet.Fleet {
+	agents := fleet.Of(home)
+	agents.Progress = a.reporter(name)
+	return agents
+}
+
+func (a *App) reporter(name string) func(done, total int) {
 	const interval = 100 * time.Millisecond
-	agents, last := fleet.Of(home), time.Now()
-	agents.Progress = func(done, total int) {
-		if time.Since(last) >= interval {
+	last := time.Now()
+	return func(done, total int) {
+		if time.Since(last) >= interval && total > 0 {
 			last = time.Now()
 			a.window.Emit(progressEvent, progress{name, done, total})
 		}
 	}
-	return agents
 }

@@ -11,6 +11,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
 	"keyward/backend/mesh"
+	"keyward/backend/netguard"
 	"keyward/backend/text"
 )
 
@@ -71,14 +72,27 @@ func (a *App) MarkMail(path, id, status string) error {
 }
 
 // DiscoverAgents verifies the cards at an address.
-func (a *App) DiscoverAgents(address string) ([]mesh.Found, error) {
-	return guard(func() ([]mesh.Found, error) { return mesh.Discover(context.Background(), mesh.OwnersClient(), address) })
+func (a *App) DiscoverAgents(address, gatewayKey string) ([]mesh.Found, error) {
+	return guard(func() ([]mesh.Found, error) {
+		client, err := mesh.ClientFor(address, optional(gatewayKey))
+		if err != nil {
+			return nil, err
+		}
+		return mesh.Discover(context.Background(), client, address)
+	})
 }
 
 // SendLetter sends a message in the agent's name.
-func (a *App) SendLetter(path string, letter mesh.Letter) (mesh.Sent, error) {
+func (a *App) SendLetter(path string, letter mesh.Letter, gatewayKey string) (mesh.Sent, error) {
+	letter.GatewayKey = optional(gatewayKey)
 	defer a.announceChange()
 	return withSession(a, path, func(s *session) (mesh.Sent, error) { return s.runner.SendLetter(s.ctx, letter) })
+}
+
+// TravelsInClear reports whether a key sent to this address could be read on the way.
+func (a *App) TravelsInClear(typed string) bool {
+	address, err := mesh.ParseAddress(typed)
+	return err == nil && address.Scheme == "http" && !netguard.IsLoopbackName(address.Hostname())
 }
 
 // Audience is who may write to an agent.

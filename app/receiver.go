@@ -9,6 +9,7 @@ import (
 
 	"keyward/backend/daemon"
 	"keyward/backend/mesh"
+	"keyward/backend/netguard"
 	"keyward/backend/profile"
 )
 
@@ -143,7 +144,7 @@ func (r *receiver) placeOf(path string) (mesh.Place, *Failure) {
 			return mesh.Place{}, &Failure{Message: status.Error, Hint: windowHint(status.Hint)}
 		}
 		host, _, _ := net.SplitHostPort(running.Listen) // it has been listened at
-		return mesh.Place{Listener: running.Address, Handle: status.Handle, Outward: !mesh.IsLoopbackName(host)}, nil
+		return mesh.Place{Listener: running.Address, Handle: status.Handle, Outward: !netguard.IsLoopbackName(host)}, nil
 	}
 	return mesh.Place{}, nil
 }

@@ -53,14 +53,15 @@ func (a *App) RestoreDroppedSecrets(path, password string) (agent.Report, error)
 type ShareRequest struct {
 	Password string `json:"password"`
 	// Card is the text of the recipient's contact card.
-	Card      string   `json:"card"`
-	NoSecrets bool     `json:"no_secrets"`
-	Only      []string `json:"only"`
-	NoHistory bool     `json:"no_history"`
+	Card        string   `json:"card"`
+	NoSecrets   bool     `json:"no_secrets"`
+	Only        []string `json:"only"`
+	NoHistory   bool     `json:"no_history"`
+	WithPrivate bool     `json:"with_private"`
 }
 
 func (r ShareRequest) options() (agent.ShareOptions, error) {
-	options := agent.ShareOptions{Password: optional(r.Password), NoSecrets: r.NoSecrets, Only: r.Only, NoHistory: r.NoHistory}
+	options := agent.ShareOptions{Password: optional(r.Password), NoSecrets: r.NoSecrets, Only: r.Only, NoHistory: r.NoHistory, WithPrivate: r.WithPrivate}
 	if r.Card == "" {
 		return options, nil
 	}

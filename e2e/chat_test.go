@@ -96,7 +96,9 @@ func TestChatWithAClaimedAgent(t *testing.T) {
 
 	w.Click("Permissions")
 	w.See("for the rest of the conversation", "permissions")
+	w.Click("Features that only ADF Studio runs")
 	w.WaitForText("Working without being asked")
+	w.Screenshot("permissions-other")
 	w.Click("Withdraw")
 	w.WaitForText("Nothing yet")
 	w.Clicks("Chat", "New conversation…", "Delete and start anew")

@@ -1,7 +1,9 @@
 import { CloseAgent, CopyText, ForgetAgent, OpenAgent } from '@wails/go/app/App';
+import type { app } from '@wails/go/models';
 import { Copy, ListX, Share2 } from 'lucide-react';
 import { useCallback, useEffect } from 'react';
 import { fileName } from '../common/format';
+import { PrivateLock } from '../common/privateLock';
 import { useAction } from '../common/useAction';
 import { useLive } from '../common/useLive';
 import { DialogButton, Menu, Path, Screen, Spinner, Stack, Tabs, Untrusted, useToast } from '../components';
@@ -12,6 +14,9 @@ import { ShareDialog } from '../share/ShareDialog';
 import './Agent.css';
 import { Closed } from './Closed';
 import { Notices } from './Notices';
+import { LockButton, PrivacyBadge, PrivacyNotices } from './private/PrivacyState';
+import { LockedContent, UnlockDialog } from './private/Unlock';
+import { usePrivateLock } from './private/usePrivateLock';
 import { agentTabs } from './tabs';
 
 export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; onTab: (tab: string) => void }) {
@@ -25,6 +30,7 @@ export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; o
   }, [path, tell]);
   const { data: view, error, reload } = useLive(open);
   useEffect(() => () => void CloseAgent(path), [path]);
+  const { lock, lockings, asking, stopAsking } = usePrivateLock(path, view?.privacy.state === 'locked');
 
   const copyPath = useAction(() => CopyText(path), toast.error);
   const forget = useAction(async () => {
@@ -34,48 +40,68 @@ export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; o
   }, toast.error);
 
   const entry = overview.agents.find((agent) => agent.path === path);
-  const Content = agentTabs.find(({ value }) => value === tab)?.Content;
   const menu = [
     { label: 'Copy its path', icon: Copy, onSelect: copyPath.run },
     ...(entry?.tracked ? [] : [{ label: 'Remove from the list', icon: ListX, onSelect: forget.run }]),
   ];
-  return (
-    <Screen
-      picture={<AgentPicture did={view?.details.did ?? entry?.did} size={44} />}
-      title={<Untrusted text={view?.details.name ?? entry?.name ?? fileName(path)} />}
-      subtitle={<Path path={path} />}
-      actions={
-        <>
-          {entry && <StatusBadge agent={entry} />}
-          {view && (
-            <DialogButton key={view.details.did} label="Share a copy…" size="medium" icon={Share2}>
-              {(close) => <ShareDialog view={view} onClose={close} />}
-            </DialogButton>
-          )}
-          <Menu label="More" items={menu} />
-        </>
-      }
-    >
-      {error && <Closed path={path} error={error} onRetry={reload} />}
-      {!error && !view && (
-        <div className="empty-state">
-          <Spinner size={24} label="Opening" />
-        </div>
-      )}
-      {view && (
-        <Tabs
-          label="Agent"
-          tabs={agentTabs.map(({ count, ...rest }) => ({ ...rest, count: count?.(view) }))}
-          value={tab}
-          onChange={onTab}
-        >
-          {/* If the file becomes another agent, nothing typed or revealed for this one stays. */}
-          <Stack key={view.details.did} gap={5}>
-            <Notices details={view.details} entry={entry} />
-            {Content && <Content view={view} />}
-          </Stack>
-        </Tabs>
-      )}
-    </Screen>
+  const subtitle = (
+    <div className="agent-place">
+      {view && <PrivacyBadge privacy={view.privacy} />}
+      <span className="truncate">
+        <Path path={path} />
+      </span>
+    </div>
   );
+  return (
+    <PrivateLock value={lock}>
+      <Screen
+        picture={<AgentPicture did={view?.details.did ?? entry?.did} size={44} />}
+        title={<Untrusted text={view?.details.name ?? entry?.name ?? fileName(path)} />}
+        subtitle={subtitle}
+        actions={
+          <>
+            {entry && <StatusBadge agent={entry} />}
+            {view && <LockButton path={path} privacy={view.privacy} onUnlock={lock.askToUnlock} />}
+            {view && (
+              <DialogButton key={view.details.did} label="Share a copy…" size="medium" icon={Share2}>
+                {(close) => <ShareDialog view={view} onClose={close} />}
+              </DialogButton>
+            )}
+            <Menu label="More" items={menu} />
+          </>
+        }
+      >
+        {error && <Closed path={path} error={error} onRetry={reload} />}
+        {!error && !view && (
+          <div className="empty-state">
+            <Spinner size={24} label="Opening" />
+          </div>
+        )}
+        {view && (
+          <Tabs
+            label="Agent"
+            tabs={agentTabs.map(({ count, ...rest }) => ({ ...rest, count: count?.(view) }))}
+            value={tab}
+            onChange={onTab}
+          >
+            {/* If the file becomes another agent or is locked, nothing typed, revealed or decrypted stays. */}
+            <Stack key={`${view.details.did} ${lockings}`} gap={5}>
+              <Notices details={view.details} entry={entry} />
+              <PrivacyNotices path={path} privacy={view.privacy} />
+              <TabContent view={view} tab={tab} />
+            </Stack>
+          </Tabs>
+        )}
+      </Screen>
+      {view && asking && <UnlockDialog path={path} privacy={view.privacy} onClose={stopAsking} />}
+    </PrivateLock>
+  );
+}
+
+function TabContent({ view, tab }: { view: app.AgentView; tab: string }) {
+  const { Content, whileLocked } = agentTabs.find(({ value }) => value === tab) ?? {};
+  if (whileLocked && view.privacy.state === 'locked') {
+    return <LockedContent title={whileLocked} path={view.details.path} privacy={view.privacy} />;
+  }
+  return Content && <Content view={view} />;
 }

@@ -4,6 +4,7 @@ import { ActivityTab } from './activity/ActivityTab';
 import { ChatTab } from './chat/ChatTab';
 import { IdentityTab } from './identity/IdentityTab';
 import { InboxTab } from './inbox/InboxTab';
+import { PackagesTab } from './packages/PackagesTab';
 import { PermissionsTab } from './permissions/PermissionsTab';
 import { SecretsTab } from './secrets/SecretsTab';
 import { SecurityTab } from './security/SecurityTab';
@@ -13,14 +14,17 @@ interface AgentTab {
   label: string;
   Content: ComponentType<{ view: app.AgentView }>;
   count?: (view: app.AgentView) => number;
+  /** The heading that stands in for it while a private agent is locked. */
+  whileLocked?: string;
 }
 
 export const agentTabs: AgentTab[] = [
   { value: 'identity', label: 'Identity', Content: IdentityTab },
-  { value: 'chat', label: 'Chat', Content: ChatTab },
-  { value: 'inbox', label: 'Inbox', Content: InboxTab },
+  { value: 'chat', label: 'Chat', Content: ChatTab, whileLocked: 'The conversation is locked' },
+  { value: 'inbox', label: 'Inbox', Content: InboxTab, whileLocked: 'Its messages are locked' },
   { value: 'secrets', label: 'Secrets', Content: SecretsTab, count: (view) => view.secrets.length },
+  { value: 'packages', label: 'Packages', Content: PackagesTab },
   { value: 'permissions', label: 'Permissions', Content: PermissionsTab },
   { value: 'security', label: 'Security', Content: SecurityTab },
-  { value: 'activity', label: 'Activity', Content: ActivityTab },
+  { value: 'activity', label: 'Activity', Content: ActivityTab, whileLocked: 'Its activity is locked' },
 ];

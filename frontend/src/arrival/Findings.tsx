@@ -60,7 +60,7 @@ function Finding({ finding, readCode }: { finding: reach.Finding; readCode?: Rea
   );
 }
 
-function CodeDialog({ file, readCode, onClose }: { file: string; readCode: ReadCode; onClose: () => void }) {
+export function CodeDialog({ file, readCode, onClose }: { file: string; readCode: ReadCode; onClose: () => void }) {
   const code = useAsync(useCallback(() => readCode(file), [readCode, file]));
   return (
     <MessageDialog size="large" title={<Untrusted text={file} />} closeLabel="Close" onClose={onClose}>

@@ -22,6 +22,7 @@ const foreign: claim.Inspection = {
   needs_review: true,
   needs_claim: true,
   local_lock: false,
+  private: false,
   envelopes: { identity: 'foreign', credentials: 'absent' },
   secrets: [],
   findings: [],

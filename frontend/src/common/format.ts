@@ -11,6 +11,9 @@ function formatTime(iso: string, options: Intl.DateTimeFormatOptions): string {
   return Number.isNaN(time.getTime()) ? 'an unknown date' : time.toLocaleString('en-GB', options);
 }
 
+/** Go sends a time as text, though the generated bindings give it no type. */
+export const timeOf = ({ time }: { time: unknown }) => (typeof time === 'string' ? time : '');
+
 export const day = (iso: string) => formatTime(iso, { dateStyle: 'medium' });
 export const moment = (iso: string) => formatTime(iso, { dateStyle: 'medium', timeStyle: 'short' });
 export const timeOfDay = (iso: string) => formatTime(iso, { timeStyle: 'short' });

@@ -1,11 +1,13 @@
-import { useRef, useState } from 'react';
+import { use, useRef, useState } from 'react';
 import { parseError, type AppError } from './errors';
+import { needsPassphrase, PrivateLock } from './privateLock';
 
 /** Runs something that the user asked for, one at a time: a double click must not claim or delete twice. */
 export function useAction<Args extends unknown[]>(
   action: (...args: Args) => unknown,
   onError?: (error: AppError) => void,
 ) {
+  const lock = use(PrivateLock);
   const running = useRef(false);
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<AppError>();
@@ -19,8 +21,12 @@ export function useAction<Args extends unknown[]>(
       await action(...args);
     } catch (thrown) {
       const failure = parseError(thrown);
-      setError(failure);
-      onError?.(failure);
+      if (lock && needsPassphrase(failure)) {
+        lock.askToUnlock();
+      } else {
+        setError(failure);
+        onError?.(failure);
+      }
     } finally {
       running.current = false;
       setBusy(false);

@@ -1,5 +1,6 @@
-import { useCallback, useEffect, useState } from 'react';
+import { use, useCallback, useEffect, useState } from 'react';
 import { parseError, type AppError } from './errors';
+import { PrivateLock } from './privateLock';
 
 interface Answer<T> {
   load: () => Promise<T>;
@@ -11,10 +12,12 @@ interface Answer<T> {
 /**
  * Calls `load` now and whenever it changes, so pass a stable function: a bound method, or one from useCallback.
  * A reload keeps the old data on screen; a new `load` does not, so one agent's data never shows under another's name.
+ * It also loads again when the private agent on screen is locked or unlocked.
  */
 export function useAsync<T>(load: () => Promise<T>) {
   const [attempt, setAttempt] = useState(0);
   const [answer, setAnswer] = useState<Answer<T>>();
+  const locked = use(PrivateLock)?.locked;
 
   useEffect(() => {
     let wanted = true;
@@ -29,7 +32,7 @@ export function useAsync<T>(load: () => Promise<T>) {
     return () => {
       wanted = false;
     };
-  }, [load, attempt]);
+  }, [load, attempt, locked]);
 
   const reload = useCallback(() => setAttempt((count) => count + 1), []);
   const current = answer?.load === load ? answer : undefined;

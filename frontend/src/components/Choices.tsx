@@ -8,6 +8,7 @@ interface ToggleProps {
   checked: boolean;
   onChange: (checked: boolean) => void;
   disabled?: boolean;
+  autoFocus?: boolean;
 }
 
 function ChoiceText({ label, description }: { label: ReactNode; description?: ReactNode }) {

@@ -1,17 +1,22 @@
 import { CancelJob } from '@wails/go/app/App';
-import { useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { useEvent, type Events } from '../common/useEvent';
 import { Button } from './Button';
 import { ProgressBar } from './Progress';
 
-/** Follows work over many agents. Render it for as long as that runs. */
+/** Follows work that Go reports under this name. Render it for as long as that runs. */
 export function JobProgress({ job, label, stoppable = true }: { job: string; label: string; stoppable?: boolean }) {
   const [progress, setProgress] = useState<Events['progress']>();
   useEvent('progress', (update) => {
     if (update.job === job) setProgress(update);
   });
+  // At the end of a long dialog it would appear out of sight.
+  const ref = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    ref.current?.scrollIntoView({ block: 'nearest' });
+  }, []);
   return (
-    <div className="job">
+    <div ref={ref} className="job">
       <div>
         <p className="muted small truncate">
           {label}

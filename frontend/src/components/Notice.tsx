@@ -1,5 +1,7 @@
-import { useEffect, useRef, type ReactNode } from 'react';
+import { use, useEffect, useRef, type ReactNode } from 'react';
 import type { AppError } from '../common/errors';
+import { needsPassphrase, PrivateLock } from '../common/privateLock';
+import { Button } from './Button';
 import { toneIcons, type Tone } from './tone';
 import { Untrusted } from './Untrusted';
 import './Notice.css';
@@ -27,12 +29,21 @@ export function Notice({ tone = 'info', title, action, children }: NoticeProps) 
 
 /** Renders nothing without an error. A message may quote a file, so it is treated as untrusted. */
 export function ErrorNotice({ error, action }: { error: AppError | undefined; action?: ReactNode }) {
+  const lock = use(PrivateLock);
   const ref = useRef<HTMLDivElement>(null);
   // At the end of a long dialog it would appear out of sight.
   useEffect(() => {
     ref.current?.scrollIntoView({ block: 'nearest' });
   }, [error?.message]);
   if (!error) return null;
+  if (lock && needsPassphrase(error)) {
+    const unlock = (
+      <Button size="small" onClick={lock.askToUnlock}>
+        Unlock…
+      </Button>
+    );
+    return <Notice title="This needs the agent to be unlocked" action={unlock} />;
+  }
   return (
     <div ref={ref} className="error-notice">
       <Notice tone="danger" title={<Untrusted text={error.message} />} action={action}>

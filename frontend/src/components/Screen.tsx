@@ -17,7 +17,7 @@ export function Screen({ picture, title, subtitle, actions, children }: ScreenPr
         {picture}
         <div className="screen-title">
           <h1 className="truncate">{title}</h1>
-          {subtitle && <p className="muted small truncate">{subtitle}</p>}
+          {subtitle && <div className="muted small">{subtitle}</div>}
         </div>
         {actions}
       </header>

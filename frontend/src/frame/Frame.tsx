@@ -16,6 +16,7 @@ import './Frame.css';
 import { Home } from './Home';
 import { NewAgentDialog } from './NewAgentDialog';
 import { Sidebar } from './Sidebar';
+import { useActivity } from './useActivity';
 import { useOpenRequests } from './useOpenRequests';
 import { useSweep } from './useSweep';
 import { WorkspaceContext, type Arrival, type View, type Workspace } from './workspace';
@@ -36,11 +37,12 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
     setArrivals((waiting) => (waiting.some(({ path }) => path === arrival.path) ? waiting : [...waiting, arrival]));
   }
 
-  function showChat(path: string) {
+  function showAgent(path: string, wantedTab: string) {
     show({ screen: 'agent', path });
-    setTab('chat');
+    setTab(wantedTab);
   }
 
+  useActivity();
   useOpenRequests(({ path, needs_review }) => (needs_review ? review({ path }) : show({ screen: 'agent', path })));
   useEvent('menu', (action) => {
     // The menu bar is outside the page, so a modal dialog does not hold it back.
@@ -56,6 +58,7 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
     identity: identity.data ?? identityAtStart,
     overview: listing.data ?? nothingListed,
     show,
+    showAgent,
     review,
     backUp: () => setDialog('backup'),
     sweep: sweep.run,
@@ -70,7 +73,7 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
   return (
     <WorkspaceContext value={workspace}>
       <div className="frame">
-        <Sidebar view={view} progress={progress} onNew={newAgent} onOpen={() => open.run()} onChat={showChat} />
+        <Sidebar view={view} progress={progress} onNew={newAgent} onOpen={() => open.run()} onChat={(path) => showAgent(path, 'chat')} />
         <main>
           {listing.error && (
             <div className="frame-notice">

@@ -16,6 +16,7 @@ export interface Workspace {
   identity: profile.Summary;
   overview: app.Overview;
   show: (view: View) => void;
+  showAgent: (path: string, tab: string) => void;
   review: (arrival: Arrival) => void;
   backUp: () => void;
   sweep: () => void;

@@ -1,4 +1,5 @@
 import { CardOwner } from '@wails/go/app/App';
+import type { agent } from '@wails/go/models';
 import { Contact, KeyRound, ShieldOff } from 'lucide-react';
 import { useCallback } from 'react';
 import { toggled } from '../common/format';
@@ -20,29 +21,33 @@ import type { ShareChoices } from './request';
 
 interface ChoicesStepProps {
   secrets: string[];
+  privacy: agent.Privacy;
   choices: ShareChoices;
   password: NewPassword;
   onChange: (choices: ShareChoices) => void;
 }
 
-export function ChoicesStep({ secrets, choices, password, onChange }: ChoicesStepProps) {
+export function ChoicesStep({ secrets, privacy, choices, password, onChange }: ChoicesStepProps) {
   const { method, leftOut } = choices;
   const disabled = secrets.length === 0;
   const chosen = secrets.filter((name) => !leftOut.includes(name)).length;
+  function includePrivate(withPrivate: boolean) {
+    onChange({ ...choices, withPrivate, method: withPrivate || !disabled ? 'password' : 'none' });
+  }
   return (
     <>
       <div className="share-methods">
         <RadioCards
           label="Who can open its secrets"
           value={method}
-          onChange={(value) => onChange({ ...choices, method: value })}
+          onChange={(value) => onChange({ ...choices, method: value, withPrivate: choices.withPrivate && value === 'password' })}
           options={[
             {
               value: 'password',
               icon: KeyRound,
               label: 'With a password',
               description: 'Whoever knows it gets the secrets.',
-              disabled,
+              disabled: disabled && !choices.withPrivate,
             },
             {
               value: 'card',
@@ -57,7 +62,7 @@ export function ChoicesStep({ secrets, choices, password, onChange }: ChoicesSte
       </div>
       {method === 'password' && <NewPasswordField label="Password for the copy" password={password} />}
       {method === 'card' && <CardField card={choices.card} onChange={(card) => onChange({ ...choices, card })} />}
-      {method !== 'none' && (
+      {method !== 'none' && !disabled && (
         <details>
           <summary>
             Choose secrets ({chosen} of {secrets.length})
@@ -73,6 +78,14 @@ export function ChoicesStep({ secrets, choices, password, onChange }: ChoicesSte
           </LongList>
           {chosen === 0 && <p className="muted small">Tick at least one, or share without secrets.</p>}
         </details>
+      )}
+      {privacy.state !== 'off' && (
+        <Checkbox
+          label="Include what is encrypted"
+          description={`Its history${privacy.workspace ? ', files and memory' : ''}, under the copy’s password.`}
+          checked={choices.withPrivate}
+          onChange={includePrivate}
+        />
       )}
       <Checkbox
         label="Leave out its history"

@@ -5,10 +5,12 @@ import { Card, Checkbox, LongList, Names, Notice, Row, Section, Untrusted } from
 
 export function PlanStep({
   plan,
+  withPrivate,
   agreed,
   onAgree,
 }: {
   plan: agent.SharePlan;
+  withPrivate: boolean;
   agreed: boolean;
   onAgree: (agreed: boolean) => void;
 }) {
@@ -27,6 +29,13 @@ export function PlanStep({
           </LongList>
           <Checkbox label="Share it anyway, with these keys readable" checked={agreed} onChange={onAgree} />
         </>
+      )}
+      {plan.private !== '' && (
+        <Notice tone={withPrivate ? 'warning' : 'info'} title={withPrivate ? 'The password opens its private content' : 'Its private content stays here'}>
+          {withPrivate
+            ? `Whoever has the copy and the password can read its ${plan.private === 'workspace' ? 'history, files and memory' : 'history'}.`
+            : `The copy has no history${plan.private === 'workspace' ? ', and its files and memory are empty' : ''}.`}
+        </Notice>
       )}
       <Section title="Sealed in the copy">
         {plan.secrets.length > 0 ? <Names names={plan.secrets} /> : <p className="muted">No secrets.</p>}

@@ -24,6 +24,7 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
     card: '',
     leftOut: [],
     noHistory: false,
+    withPrivate: false,
   });
   const password = useNewPassword();
   const [planned, setPlanned] = useState<Planned>();
@@ -42,7 +43,7 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
         onSubmit={async () => request && setPlanned({ request, plan: await PlanShare(path, request), agreed: false })}
         onClose={onClose}
       >
-        <ChoicesStep secrets={secrets} choices={choices} password={password} onChange={setChoices} />
+        <ChoicesStep secrets={secrets} privacy={view.privacy} choices={choices} password={password} onChange={setChoices} />
       </FormDialog>
     );
   }
@@ -66,7 +67,7 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
       onBack={() => setPlanned(undefined)}
       onClose={onClose}
     >
-      <PlanStep plan={plan} agreed={agreed} onAgree={(on) => setPlanned({ ...planned, agreed: on })} />
+      <PlanStep plan={plan} withPrivate={request.with_private} agreed={agreed} onAgree={(on) => setPlanned({ ...planned, agreed: on })} />
     </FormDialog>
   );
 }

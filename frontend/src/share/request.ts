@@ -8,6 +8,8 @@ export interface ShareChoices {
   /** The secrets that were unticked. */
   leftOut: string[];
   noHistory: boolean;
+  /** Includes what a private agent has encrypted, which only a password can carry. */
+  withPrivate: boolean;
 }
 
 /**
@@ -21,10 +23,12 @@ export function shareRequest(choices: ShareChoices, password: string, secrets: s
     no_secrets: false,
     only: [],
     no_history: choices.noHistory,
+    with_private: choices.withPrivate && choices.method === 'password',
   };
   if (choices.method === 'none') return { ...request, no_secrets: true };
   const only = secrets.filter((name) => !choices.leftOut.includes(name));
-  if (only.length === 0) return undefined;
+  // An agent without secrets has none to name, and may still need a password for its encrypted content.
+  if (only.length === 0 && !(secrets.length === 0 && request.with_private)) return undefined;
   if (choices.method === 'card')
     return choices.card.trim() === '' ? undefined : { ...request, only, card: choices.card };
   return password === '' ? undefined : { ...request, only, password };

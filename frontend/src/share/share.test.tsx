@@ -9,7 +9,7 @@ import { ShareDialog } from './ShareDialog';
 
 vi.mock('@wails/go/app/App');
 
-const choices: ShareChoices = { method: 'password', card: 'a card', leftOut: [], noHistory: false };
+const choices: ShareChoices = { method: 'password', card: 'a card', leftOut: [], noHistory: false, withPrivate: false };
 const click = async (name: string) => user.click(await screen.findByText(name));
 
 test('unticking every secret never turns into sharing them all', () => {
@@ -24,13 +24,22 @@ test('what was typed for another method is left behind', () => {
   expect(request('none')).toMatchObject({ password: '', card: '', no_secrets: true, only: [] });
 });
 
+test('encrypted content goes only under a password, also from an agent without secrets', () => {
+  const request = (method: ShareChoices['method'], secrets: string[]) =>
+    shareRequest({ ...choices, method, withPrivate: true }, 'password', secrets);
+  expect(request('password', [])).toMatchObject({ with_private: true, password: 'password' });
+  expect(request('card', ['a'])?.with_private).toBe(false);
+  expect(request('none', ['a'])?.with_private).toBe(false);
+  expect(shareRequest({ ...choices, withPrivate: true, leftOut: ['a'] }, 'password', ['a'])).toBeUndefined();
+});
+
 test('a readable key needs agreement, and a cancelled file dialog writes nothing', async () => {
   vi.mocked(RatePassword).mockResolvedValue({ score: 0, text: '', allowed: false });
   const leak = { what: 'A stored secret', where: 'the conversation', history: true };
-  vi.mocked(PlanShare).mockResolvedValue({ secrets: [], left_out: [], readable: [], leaks: [leak] });
+  vi.mocked(PlanShare).mockResolvedValue({ secrets: [], left_out: [], readable: [], private: '', leaks: [leak] });
   vi.mocked(ChooseCopyPath).mockResolvedValueOnce('').mockResolvedValue('/copy.adf');
   vi.mocked(ShareCopy).mockResolvedValue('/copy.adf');
-  const view = { details: { path: '/a.adf', name: 'A' }, secrets: [] } as unknown as app.AgentView;
+  const view = { details: { path: '/a.adf', name: 'A' }, secrets: [], privacy: { state: 'off' } } as unknown as app.AgentView;
   renderScreen(<ShareDialog view={view} onClose={vi.fn()} />);
 
   await click('Continue');

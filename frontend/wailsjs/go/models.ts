@@ -83,6 +83,15 @@ export namespace agent {
 	    day_tokens: number;
 	    grants: Grant[];
 	}
+	export interface Privacy {
+	    state: string;
+	    workspace: boolean;
+	    converting: boolean;
+	    inherited: boolean;
+	    escrow: boolean;
+	    phrase: boolean;
+	    relays: string[];
+	}
 	export interface ReadablePart {
 	    title: string;
 	    rows: number;
@@ -109,6 +118,7 @@ export namespace agent {
 	    secrets: string[];
 	    left_out: string[];
 	    readable: ReadablePart[];
+	    private: string;
 	    leaks: Leak[];
 	}
 	
@@ -127,6 +137,7 @@ export namespace app {
 	    details: agent.Details;
 	    secrets: agent.Secret[];
 	    security: agent.Security;
+	    privacy: agent.Privacy;
 	    audience: Audience;
 	    attestations: agent.Attestations;
 	    dropped: string[];
@@ -143,6 +154,10 @@ export namespace app {
 	    keep_authorized: boolean;
 	}
 	
+	export interface Authority {
+	    passphrase: string;
+	    drop_unopened: boolean;
+	}
 	export interface Failure {
 	    kind: string;
 	    code: string;
@@ -171,6 +186,7 @@ export namespace app {
 	    origin: string;
 	    kind: string;
 	    message: string;
+	    seal: string;
 	}
 	
 	export interface FileText {
@@ -200,12 +216,25 @@ export namespace app {
 	    agents: fleet.Entry[];
 	    health: fleet.Concern[];
 	}
+	export interface PrivateRequest {
+	    passphrase: string;
+	    escrow: string;
+	    phrase: boolean;
+	    workspace: boolean;
+	}
 	export interface Receiving {
 	    on: boolean;
 	    listen: string;
 	    outward: boolean;
 	    card: string;
 	    problem?: Failure;
+	}
+	export interface RelayState {
+	    has_key: boolean;
+	    on: boolean;
+	    address: string;
+	    status: relay.Status;
+	    failure?: Failure;
 	}
 	export interface Sample {
 	    path: string;
@@ -217,6 +246,19 @@ export namespace app {
 	    no_secrets: boolean;
 	    only: string[];
 	    no_history: boolean;
+	    with_private: boolean;
+	}
+	
+	export interface WrapRequest {
+	    passphrase?: string;
+	    escrow?: string;
+	    add_phrase?: boolean;
+	    remove_phrase?: boolean;
+	    remove_escrow?: boolean;
+	    bind_relay?: string;
+	    unbind_relay?: string;
+	    keep_key?: boolean;
+	    relay_passphrase?: string;
 	}
 
 }
@@ -240,6 +282,7 @@ export namespace claim {
 	    needs_review: boolean;
 	    needs_claim: boolean;
 	    local_lock: boolean;
+	    private: boolean;
 	    envelopes: Envelopes;
 	    secrets: string[];
 	    findings: reach.Finding[];
@@ -274,6 +317,29 @@ export namespace custody {
 	    change_upstream: string[];
 	    dropped: string[];
 	    notes: string[];
+	}
+
+}
+
+export namespace doctor {
+	
+	export interface Finding {
+	    status: string;
+	    problem: string;
+	    cure: string;
+	    path: string;
+	}
+	export interface Check {
+	    id: string;
+	    title: string;
+	    status: string;
+	    findings: Finding[];
+	}
+	
+	export interface Report {
+	    public_mode: boolean;
+	    safe: boolean;
+	    checks: Check[];
 	}
 
 }
@@ -431,6 +497,7 @@ export namespace mesh {
 	    verified: boolean;
 	    encrypted: boolean;
 	    inherited: boolean;
+	    seal?: string;
 	}
 	export interface Letter {
 	    to: string;
@@ -450,6 +517,73 @@ export namespace mesh {
 
 }
 
+export namespace pack {
+	
+	export interface Change {
+	    path: string;
+	    action: string;
+	    size: number;
+	    edited: boolean;
+	    protected: boolean;
+	    runs: boolean;
+	    was_authorized: boolean;
+	    before: string;
+	}
+	export interface Consent {
+	    token: string;
+	    new_signer: boolean;
+	    downgrade: boolean;
+	    overwrite_edits: boolean;
+	}
+	export interface Installed {
+	    package: string;
+	    version: string;
+	    developer: string;
+	    key: string;
+	    installed_at: string;
+	    folder: string;
+	    files: Record<string, string>;
+	    trust: string;
+	    damaged: boolean;
+	}
+	export interface Entry {
+	    path: string;
+	    size: number;
+	    used: boolean;
+	}
+	export interface Object {
+	    id: string;
+	    type: string;
+	    path: string;
+	    unusable: string;
+	}
+	export interface Preview {
+	    package: string;
+	    version: string;
+	    description: string;
+	    developer: string;
+	    key: string;
+	    digest: string;
+	    objects: Object[];
+	    entries: Entry[];
+	    dependencies: string[];
+	    trust: string;
+	    pinned_key: string;
+	    installed_version: string;
+	    installed_key: string;
+	    downgrade_from: string;
+	    changes: Change[];
+	    token: string;
+	}
+	export interface Removal {
+	    package: string;
+	    version: string;
+	    changes: Change[];
+	    token: string;
+	}
+
+}
+
 export namespace profile {
 	
 	export interface FormerSummary {
@@ -457,6 +591,13 @@ export namespace profile {
 	    replaced_at: string;
 	    phrase_kept: boolean;
 	    leaked: boolean;
+	}
+	export interface Pin {
+	    package: string;
+	    key: string;
+	    developer: string;
+	    version: string;
+	    pinned_at: string;
 	}
 	export interface Summary {
 	    owner_did: string;
@@ -482,6 +623,16 @@ export namespace reach {
 
 }
 
+export namespace relay {
+	
+	export interface Status {
+	    connected: boolean;
+	    unlocked: number;
+	    problem: string;
+	}
+
+}
+
 export namespace runner {
 	
 	export interface Entry {
@@ -492,6 +643,7 @@ export namespace runner {
 	    tool: string;
 	    result: string;
 	    failed: boolean;
+	    seal?: string;
 	}
 	export interface Conversation {
 	    entries: Entry[];
@@ -508,6 +660,7 @@ export namespace runner {
 	    not_run: string[];
 	    unapproved_commands: string[];
 	    permissions: agent.Permissions;
+	    privacy: agent.Privacy;
 	    running: boolean;
 	}
 	export interface Provider {
@@ -516,6 +669,14 @@ export namespace runner {
 	    base_url: string;
 	    default_model: string;
 	    has_key: boolean;
+	}
+
+}
+
+export namespace secret {
+	
+	export interface Hidden_string_ {
+	
 	}
 
 }

@@ -109,7 +109,7 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
         {turn.failure && <Failure path={path} failure={turn.failure} retry={() => send(turn.words)} />}
       </div>
       <ModelProblem path={path} overview={overview} />
-      <Composer path={path} running={turn.running} ready={!overview.problem} send={send} />
+      <Composer path={path} running={turn.running} ready={!overview.problem && !overview.privacy.inherited} send={send} />
     </div>
   );
 }
@@ -117,7 +117,7 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
 function Failure({ path, failure, retry }: { path: string; failure: app.Failure; retry: () => Promise<void> }) {
   const again = useAction(retry, useToast().error);
   const change = useChange();
-  const off = failure.message === 'the agent is switched off';
+  const off = failure.code === 'switched_off';
   async function switchOn() {
     const report = await SwitchOn(path);
     await retry();

@@ -7,6 +7,8 @@ import { Button, TextArea, useToast } from '../../components';
 // By path, so that a look at another tab does not lose what was typed.
 const drafts = new Map<string, string>();
 
+export const forgetDraft = (path: string) => drafts.delete(path);
+
 interface ComposerProps {
   path: string;
   running: boolean;

@@ -2,6 +2,7 @@ import type { runner } from '@wails/go/models';
 import { ChevronRight } from 'lucide-react';
 import { memo, useState, type ReactNode } from 'react';
 import { Badge, Stack, TextBlock, Untrusted } from '../../components';
+import { SealMark, sealMeaning } from '../private/SealMark';
 
 /** The values of a call's arguments, on one line. Those that are cut short do not parse. */
 function gist(argumentsText: string): string {
@@ -29,6 +30,18 @@ function Step({ summary, children }: { summary: ReactNode; children: ReactNode }
 }
 
 export const ChatEntry = memo(function ChatEntry({ entry }: { entry: runner.Entry }) {
+  if (!entry.seal) return <Said entry={entry} />;
+  return (
+    <div className="chat-doubted">
+      <p className="muted small">
+        <SealMark seal={entry.seal} /> {sealMeaning(entry.seal)}
+      </p>
+      {entry.kind !== 'unreadable' && <Said entry={entry} />}
+    </div>
+  );
+});
+
+function Said({ entry }: { entry: runner.Entry }) {
   if (entry.kind === 'thinking') {
     return (
       <Step summary="Its reasoning">
@@ -62,4 +75,4 @@ export const ChatEntry = memo(function ChatEntry({ entry }: { entry: runner.Entr
       {entry.result && <TextBlock label="Result" text={entry.result} />}
     </Step>
   );
-});
+}

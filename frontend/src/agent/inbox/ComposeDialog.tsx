@@ -10,6 +10,7 @@ import {
   TextArea,
   TextField,
   Untrusted,
+  useGatewayKey,
   useToast,
 } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
@@ -30,8 +31,8 @@ function useLetter({ path, level, onClose }: WritingProps, firstSubject = '') {
   const toast = useToast();
   const [subject, setSubject] = useState(firstSubject);
   const [text, setText] = useState('');
-  async function send(target: Pick<mesh.Letter, 'to' | 'address' | 'reply_to'>) {
-    const sent = await SendLetter(path, { ...target, subject, text });
+  async function send(target: Pick<mesh.Letter, 'to' | 'address' | 'reply_to'>, gatewayKey = '') {
+    const sent = await SendLetter(path, { ...target, subject, text }, gatewayKey);
     onClose();
     toast.success('Delivered', `It went ${protections[Number(sent.signed) + Number(sent.encrypted)] ?? ''}.`);
   }
@@ -85,12 +86,13 @@ function About({ card }: { card: mesh.Found }) {
 export function ComposeDialog(props: WritingProps) {
   const letter = useLetter(props);
   const [address, setAddress] = useState('');
+  const gateway = useGatewayKey(address);
   const [found, setFound] = useState<mesh.Found[]>();
   const [choice, setChoice] = useState<string>();
   const [recipient, setRecipient] = useState<mesh.Found>();
 
   async function find() {
-    const cards = await DiscoverAgents(address);
+    const cards = await DiscoverAgents(address, gateway.key);
     setFound(cards);
     setChoice(undefined);
     if (cards.length === 1) setRecipient(cards[0]);
@@ -103,7 +105,7 @@ export function ComposeDialog(props: WritingProps) {
         title="Write a message"
         submitLabel="Send"
         ready={letter.ready}
-        onSubmit={() => letter.send({ to: recipient.did, address: recipient.address, reply_to: '' })}
+        onSubmit={() => letter.send({ to: recipient.did, address: recipient.address, reply_to: '' }, gateway.key)}
         onBack={() => setRecipient(undefined)}
         onClose={props.onClose}
       >
@@ -124,7 +126,7 @@ export function ComposeDialog(props: WritingProps) {
       key="find"
       title="Who is it for?"
       submitLabel={cards.length > 1 ? 'Continue' : 'Find'}
-      ready={cards.length > 1 ? choice !== undefined : address.trim() !== ''}
+      ready={gateway.ready && (cards.length > 1 ? choice !== undefined : address.trim() !== '')}
       onSubmit={cards.length > 1 ? () => setRecipient(cards[Number(choice)]) : find}
       onClose={props.onClose}
     >
@@ -138,6 +140,7 @@ export function ComposeDialog(props: WritingProps) {
           setFound(undefined);
         }}
       />
+      {cards.length <= 1 && gateway.field}
       {found?.length === 0 && (
         <Notice title="No agent there shows itself to this computer">Ask its owner to widen its visibility.</Notice>
       )}

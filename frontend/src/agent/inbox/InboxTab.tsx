@@ -2,7 +2,7 @@ import { ListMail, MarkMail } from '@wails/go/app/App';
 import type { app, mesh } from '@wails/go/models';
 import { Inbox, PenLine } from 'lucide-react';
 import { useCallback, useState } from 'react';
-import { moment } from '../../common/format';
+import { moment, timeOf } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
 import {
@@ -82,7 +82,7 @@ export function InboxTab({ view: { details, security } }: { view: app.AgentView 
 
 /** Its first line holds only what is proved: a claimed name or DID is never shown in the list. */
 export function MailRow({ item, sent, onOpen }: { item: mesh.Item; sent: boolean; onOpen: () => void }) {
-  const time = String(item.time);
+  const time = timeOf(item);
   return (
     <button type="button" className="row mail" onClick={onOpen}>
       {item.status === 'unread' && <span className="mail-unread" role="img" aria-label="Unread" />}

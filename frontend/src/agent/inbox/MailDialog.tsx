@@ -2,10 +2,11 @@ import { MarkMail, ReadMail } from '@wails/go/app/App';
 import type { mesh } from '@wails/go/models';
 import { Archive, Reply } from 'lucide-react';
 import { useCallback, useState } from 'react';
-import { moment } from '../../common/format';
+import { moment, timeOf } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { useAsync } from '../../common/useAsync';
 import { Button, Dialog, Did, ErrorNotice, Inline, MessageDialog, Notice, Untrusted } from '../../components';
+import { sealMeaning } from '../private/SealMark';
 import { ReplyDialog } from './ComposeDialog';
 import { Marks } from './Marks';
 
@@ -59,7 +60,7 @@ export function MailDialog({ path, id, sent, level, onClose }: MailDialogProps) 
     <Dialog
       size="large"
       title={sent ? 'Sent message' : 'Message'}
-      description={moment(String(item.time))}
+      description={moment(timeOf(item))}
       footer={footer}
       onClose={onClose}
     >
@@ -119,6 +120,7 @@ export function Facts({ item, sent }: { item: mesh.Item; sent: boolean }) {
           </>
         )}
       </dl>
+      {item.seal && <p className="muted small">{sealMeaning(item.seal)}</p>}
       {!proved && (
         <Notice tone="warning" title="Nothing proves who wrote this">
           {item.inherited

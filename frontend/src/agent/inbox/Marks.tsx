@@ -1,6 +1,7 @@
 import type { mesh } from '@wails/go/models';
 import { BadgeCheck, Lock, TriangleAlert } from 'lucide-react';
 import { Badge } from '../../components';
+import { SealMark } from '../private/SealMark';
 
 /** What Keyward vouches for. Nothing that a sender wrote gets in here. */
 export function Marks({ item, sent }: { item: mesh.Item; sent: boolean }) {
@@ -11,6 +12,7 @@ export function Marks({ item, sent }: { item: mesh.Item; sent: boolean }) {
       {sent && <Badge>{item.verified ? 'Signed' : 'Unsigned'}</Badge>}
       {!sent && <Verdict verified={item.verified} />}
       {item.encrypted && <Badge icon={Lock}>Encrypted</Badge>}
+      <SealMark seal={item.seal} />
     </>
   );
 }

@@ -54,12 +54,26 @@ export function PermissionsTab({ view: { details, secrets } }: { view: app.Agent
         description="These MCP servers would run on this computer, outside any sandbox."
         items={overview.unapproved_commands}
       />
-      <Listed
-        title="What Keyward does not run"
-        description="The agent declares these. They stay in its file, untouched."
-        items={overview.not_run}
-      />
+      <OtherFeatures items={overview.not_run} />
     </>
+  );
+}
+
+/** Nearly every agent from ADF Studio has some, and none needs attention, so they are folded away. */
+function OtherFeatures({ items }: { items: string[] }) {
+  if (items.length === 0) return null;
+  return (
+    <details>
+      <summary>Features that only ADF Studio runs</summary>
+      <p className="muted small">There is nothing to do. They stay in the file, and the agent works here without them.</p>
+      <ul className="muted small">
+        {items.map((item, index) => (
+          <li key={index}>
+            <Untrusted text={item} />
+          </li>
+        ))}
+      </ul>
+    </details>
   );
 }
 

@@ -1,17 +1,15 @@
 import { ChangeLock, RemoveLock, SetLock } from '@wails/go/app/App';
 import type { agent } from '@wails/go/models';
 import { Lock as Locked, LockOpen } from 'lucide-react';
-import { useState } from 'react';
 import {
   Card,
   DialogButton,
-  NewPasswordField,
   Notice,
-  PasswordField,
+  RepeatedPasswordFields,
   Row,
   Section,
   Untrusted,
-  useNewPassword,
+  useRepeatedPassword,
 } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 
@@ -53,15 +51,14 @@ export function Lock({ details }: { details: agent.Details }) {
 }
 
 export function LockDialog({ details, onClose }: { details: agent.Details; onClose: () => void }) {
-  const password = useNewPassword();
-  const [again, setAgain] = useState('');
+  const password = useRepeatedPassword();
   const changing = details.local_lock;
   return (
     <ChangeDialog
       size="large"
       title={changing ? 'Change the lock password' : 'Set a local lock'}
       submitLabel={changing ? 'Change password' : 'Set lock'}
-      ready={password.allowed && again === password.value}
+      ready={password.ready}
       change={() => (changing ? ChangeLock : SetLock)(details.path, password.value)}
       done={changing ? 'Lock password changed' : 'Lock set'}
       onClose={onClose}
@@ -69,13 +66,7 @@ export function LockDialog({ details, onClose }: { details: agent.Details; onClo
       <Notice tone="warning" title="Your phrase will not recover this agent">
         If you lose this password, its keys and secrets are gone. <Untrusted text={details.new_key_costs.join(' ')} />
       </Notice>
-      <NewPasswordField label="New lock password" password={password} />
-      <PasswordField
-        label="Type it again"
-        value={again}
-        onChange={setAgain}
-        error={!password.value.startsWith(again) && 'The two passwords differ.'}
-      />
+      <RepeatedPasswordFields label="New lock password" password={password} />
     </ChangeDialog>
   );
 }

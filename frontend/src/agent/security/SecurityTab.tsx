@@ -1,10 +1,11 @@
-import { AgentFiles, ReadAgentFile, WipeAgent } from '@wails/go/app/App';
+import { AgentFiles, ListDaemons, ReadAgentFile, WipeAgent } from '@wails/go/app/App';
 import type { app } from '@wails/go/models';
 import { useCallback } from 'react';
 import { Findings } from '../../arrival/Findings';
 import { useLive } from '../../common/useLive';
-import { Button, Card, DialogButton, Row, Section } from '../../components';
+import { Button, Card, DialogButton, ErrorNotice, Row, Section } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
+import { PrivacySection } from '../private/PrivacySection';
 import { Audience } from './Audience';
 import { AuthorizedFiles } from './AuthorizedFiles';
 import { Guards, MessageLevel } from './Guards';
@@ -12,15 +13,18 @@ import { Lock } from './Lock';
 import { RekeyDialog } from './RekeyDialog';
 import { WipeDialog } from './WipeDialog';
 
-export function SecurityTab({ view: { details, security, audience } }: { view: app.AgentView }) {
+export function SecurityTab({ view: { details, security, audience, privacy } }: { view: app.AgentView }) {
   const { path } = details;
   const { review } = useWorkspace();
   const readCode = useCallback(async (file: string) => (await ReadAgentFile(path, file)).text, [path]);
   const files = useLive(useCallback(() => AgentFiles(path), [path]));
+  const daemons = useLive(ListDaemons);
   // A list that came late would move the buttons below it from under the pointer.
-  if (!files.data && !files.error) return null;
+  if ([files, daemons].some(({ data, error }) => !data && !error)) return null;
   return (
     <>
+      <PrivacySection path={path} privacy={privacy} daemons={daemons.data ?? []} />
+      <ErrorNotice error={daemons.error} />
       <Section title="What it can do">
         <Findings findings={details.findings} readCode={readCode} />
       </Section>

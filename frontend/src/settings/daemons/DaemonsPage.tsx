@@ -21,8 +21,18 @@ import {
   Untrusted,
 } from '../../components';
 import { OutcomeDialog } from '../../reports/Outcome';
+import { Relay } from './Relay';
 
 export function DaemonsPage() {
+  return (
+    <>
+      <TrustedDaemons />
+      <Relay />
+    </>
+  );
+}
+
+function TrustedDaemons() {
   const { data: daemons, error } = useLive(ListDaemons);
   // Kept here, since its row is gone before the outcome has been read.
   const [revoking, setRevoking] = useState<fleet.Daemon>();

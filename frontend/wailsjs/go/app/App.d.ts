@@ -6,8 +6,10 @@ import {fleet} from '../models';
 import {custody} from '../models';
 import {adf} from '../models';
 import {agent} from '../models';
+import {doctor} from '../models';
 import {mesh} from '../models';
 import {profile} from '../models';
+import {pack} from '../models';
 import {runner} from '../models';
 import {strength} from '../models';
 
@@ -39,7 +41,11 @@ export function CardOwner(arg1:string):Promise<string>;
 
 export function ChangeLock(arg1:string,arg2:string):Promise<custody.Report>;
 
+export function ChangeWraps(arg1:string,arg2:app.Authority,arg3:app.WrapRequest):Promise<custody.Report>;
+
 export function CheckLaunch():Promise<app.Launch>;
+
+export function Checklist():Promise<doctor.Report>;
 
 export function ChooseAgents():Promise<void>;
 
@@ -47,11 +53,15 @@ export function ChooseCopyPath(arg1:string):Promise<string>;
 
 export function ChooseFolder():Promise<string>;
 
+export function ChoosePackage():Promise<string>;
+
 export function ClaimFile(arg1:string,arg2:app.Answers):Promise<claim.Result>;
 
 export function CloseAgent(arg1:string):Promise<void>;
 
 export function ConfirmBackup(arg1:Record<number, string>):Promise<void>;
+
+export function ConnectRelay(arg1:string,arg2:string,arg3:string):Promise<void>;
 
 export function ContactCard():Promise<string>;
 
@@ -73,7 +83,13 @@ export function DescribeDaemon(arg1:string):Promise<fleet.Daemon>;
 
 export function DiscardLockedSecrets(arg1:string):Promise<custody.Report>;
 
-export function DiscoverAgents(arg1:string):Promise<Array<mesh.Found>>;
+export function DiscardPrivate(arg1:string):Promise<custody.Report>;
+
+export function DisconnectRelay():Promise<void>;
+
+export function DiscoverAgents(arg1:string,arg2:string):Promise<Array<mesh.Found>>;
+
+export function EndPrivate(arg1:string,arg2:app.Authority):Promise<custody.Report>;
 
 export function EnterSharePassword(arg1:string,arg2:string):Promise<custody.Report>;
 
@@ -91,6 +107,8 @@ export function ImportPhrase(arg1:app.ImportRequest):Promise<fleet.Handover>;
 
 export function InspectFile(arg1:string,arg2:string):Promise<claim.Inspection>;
 
+export function InstallPackage(arg1:string,arg2:string,arg3:pack.Consent):Promise<custody.Report>;
+
 export function IsPadded(arg1:string):Promise<boolean>;
 
 export function IssueCertificate(arg1:string,arg2:agent.PeerStatement):Promise<string>;
@@ -103,9 +121,17 @@ export function ListDaemons():Promise<Array<fleet.Daemon>>;
 
 export function ListMail(arg1:string,arg2:string):Promise<app.Mailbox>;
 
+export function ListPackages(arg1:string):Promise<Array<pack.Installed>>;
+
+export function ListPins():Promise<Array<profile.Pin>>;
+
 export function ListProviders():Promise<Array<runner.Provider>>;
 
 export function LoadDocument(arg1:string):Promise<string>;
+
+export function LockPrivate(arg1:string):Promise<custody.Report>;
+
+export function MakePrivate(arg1:string,arg2:app.PrivateRequest):Promise<custody.Report>;
 
 export function MakeSample():Promise<app.Sample>;
 
@@ -117,13 +143,21 @@ export function NewAgentFolder():Promise<string>;
 
 export function NewConversation(arg1:string):Promise<custody.Report>;
 
+export function NoteActivity():Promise<void>;
+
 export function OpenAgent(arg1:string,arg2:string):Promise<app.AgentView>;
 
 export function PlanShare(arg1:string,arg2:app.ShareRequest):Promise<agent.SharePlan>;
 
 export function PreviewImport(arg1:string):Promise<fleet.ImportPreview>;
 
+export function PreviewPackage(arg1:string,arg2:string):Promise<pack.Preview>;
+
+export function PreviewPackageRemoval(arg1:string,arg2:string):Promise<pack.Removal>;
+
 export function PrintPage():Promise<void>;
+
+export function PrivateWarning():Promise<string>;
 
 export function PutProvider(arg1:runner.Provider,arg2:string):Promise<void>;
 
@@ -137,6 +171,10 @@ export function ReadChat(arg1:string):Promise<app.Chat>;
 
 export function ReadMail(arg1:string,arg2:string,arg3:boolean):Promise<mesh.Item>;
 
+export function ReadPackageEntry(arg1:string,arg2:string,arg3:string):Promise<string>;
+
+export function ReadRelay():Promise<app.RelayState>;
+
 export function ReceivingFor(arg1:string):Promise<app.Receiving>;
 
 export function RecoveryWords():Promise<Array<string>>;
@@ -144,6 +182,8 @@ export function RecoveryWords():Promise<Array<string>>;
 export function RekeyAgent(arg1:string):Promise<custody.Report>;
 
 export function RemoveLock(arg1:string):Promise<custody.Report>;
+
+export function RemovePackage(arg1:string,arg2:string,arg3:pack.Consent):Promise<custody.Report>;
 
 export function RemoveProvider(arg1:string):Promise<void>;
 
@@ -177,7 +217,7 @@ export function SecretHolders(arg1:string):Promise<Array<fleet.Holder>>;
 
 export function SendChat(arg1:string,arg2:string):Promise<void>;
 
-export function SendLetter(arg1:string,arg2:mesh.Letter):Promise<mesh.Sent>;
+export function SendLetter(arg1:string,arg2:mesh.Letter,arg3:string):Promise<mesh.Sent>;
 
 export function SetAllowList(arg1:string,arg2:Array<string>):Promise<custody.Report>;
 
@@ -194,6 +234,8 @@ export function SetMessageLevel(arg1:string,arg2:number):Promise<custody.Report>
 export function SetMode(arg1:string,arg2:string):Promise<custody.Report>;
 
 export function SetModel(arg1:string,arg2:string,arg3:string):Promise<custody.Report>;
+
+export function SetPrivateWorkspace(arg1:string,arg2:app.Authority,arg3:boolean):Promise<custody.Report>;
 
 export function SetSecret(arg1:string,arg2:string,arg3:string):Promise<custody.Report>;
 
@@ -223,7 +265,11 @@ export function TrackFolder(arg1:string):Promise<void>;
 
 export function TrackedFolders():Promise<Array<string>>;
 
+export function TravelsInClear(arg1:string):Promise<boolean>;
+
 export function TrustDaemon(arg1:string,arg2:string):Promise<fleet.Handover>;
+
+export function UnlockPrivate(arg1:string,arg2:string):Promise<custody.Report>;
 
 export function UnreachedAgents():Promise<Array<fleet.Unreached>>;
 

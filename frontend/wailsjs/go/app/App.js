@@ -58,8 +58,16 @@ export function ChangeLock(arg1, arg2) {
   return window['go']['app']['App']['ChangeLock'](arg1, arg2);
 }
 
+export function ChangeWraps(arg1, arg2, arg3) {
+  return window['go']['app']['App']['ChangeWraps'](arg1, arg2, arg3);
+}
+
 export function CheckLaunch() {
   return window['go']['app']['App']['CheckLaunch']();
+}
+
+export function Checklist() {
+  return window['go']['app']['App']['Checklist']();
 }
 
 export function ChooseAgents() {
@@ -74,6 +82,10 @@ export function ChooseFolder() {
   return window['go']['app']['App']['ChooseFolder']();
 }
 
+export function ChoosePackage() {
+  return window['go']['app']['App']['ChoosePackage']();
+}
+
 export function ClaimFile(arg1, arg2) {
   return window['go']['app']['App']['ClaimFile'](arg1, arg2);
 }
@@ -84,6 +96,10 @@ export function CloseAgent(arg1) {
 
 export function ConfirmBackup(arg1) {
   return window['go']['app']['App']['ConfirmBackup'](arg1);
+}
+
+export function ConnectRelay(arg1, arg2, arg3) {
+  return window['go']['app']['App']['ConnectRelay'](arg1, arg2, arg3);
 }
 
 export function ContactCard() {
@@ -126,8 +142,20 @@ export function DiscardLockedSecrets(arg1) {
   return window['go']['app']['App']['DiscardLockedSecrets'](arg1);
 }
 
-export function DiscoverAgents(arg1) {
-  return window['go']['app']['App']['DiscoverAgents'](arg1);
+export function DiscardPrivate(arg1) {
+  return window['go']['app']['App']['DiscardPrivate'](arg1);
+}
+
+export function DisconnectRelay() {
+  return window['go']['app']['App']['DisconnectRelay']();
+}
+
+export function DiscoverAgents(arg1, arg2) {
+  return window['go']['app']['App']['DiscoverAgents'](arg1, arg2);
+}
+
+export function EndPrivate(arg1, arg2) {
+  return window['go']['app']['App']['EndPrivate'](arg1, arg2);
 }
 
 export function EnterSharePassword(arg1, arg2) {
@@ -162,6 +190,10 @@ export function InspectFile(arg1, arg2) {
   return window['go']['app']['App']['InspectFile'](arg1, arg2);
 }
 
+export function InstallPackage(arg1, arg2, arg3) {
+  return window['go']['app']['App']['InstallPackage'](arg1, arg2, arg3);
+}
+
 export function IsPadded(arg1) {
   return window['go']['app']['App']['IsPadded'](arg1);
 }
@@ -186,12 +218,28 @@ export function ListMail(arg1, arg2) {
   return window['go']['app']['App']['ListMail'](arg1, arg2);
 }
 
+export function ListPackages(arg1) {
+  return window['go']['app']['App']['ListPackages'](arg1);
+}
+
+export function ListPins() {
+  return window['go']['app']['App']['ListPins']();
+}
+
 export function ListProviders() {
   return window['go']['app']['App']['ListProviders']();
 }
 
 export function LoadDocument(arg1) {
   return window['go']['app']['App']['LoadDocument'](arg1);
+}
+
+export function LockPrivate(arg1) {
+  return window['go']['app']['App']['LockPrivate'](arg1);
+}
+
+export function MakePrivate(arg1, arg2) {
+  return window['go']['app']['App']['MakePrivate'](arg1, arg2);
 }
 
 export function MakeSample() {
@@ -214,6 +262,10 @@ export function NewConversation(arg1) {
   return window['go']['app']['App']['NewConversation'](arg1);
 }
 
+export function NoteActivity() {
+  return window['go']['app']['App']['NoteActivity']();
+}
+
 export function OpenAgent(arg1, arg2) {
   return window['go']['app']['App']['OpenAgent'](arg1, arg2);
 }
@@ -226,8 +278,20 @@ export function PreviewImport(arg1) {
   return window['go']['app']['App']['PreviewImport'](arg1);
 }
 
+export function PreviewPackage(arg1, arg2) {
+  return window['go']['app']['App']['PreviewPackage'](arg1, arg2);
+}
+
+export function PreviewPackageRemoval(arg1, arg2) {
+  return window['go']['app']['App']['PreviewPackageRemoval'](arg1, arg2);
+}
+
 export function PrintPage() {
   return window['go']['app']['App']['PrintPage']();
+}
+
+export function PrivateWarning() {
+  return window['go']['app']['App']['PrivateWarning']();
 }
 
 export function PutProvider(arg1, arg2) {
@@ -254,6 +318,14 @@ export function ReadMail(arg1, arg2, arg3) {
   return window['go']['app']['App']['ReadMail'](arg1, arg2, arg3);
 }
 
+export function ReadPackageEntry(arg1, arg2, arg3) {
+  return window['go']['app']['App']['ReadPackageEntry'](arg1, arg2, arg3);
+}
+
+export function ReadRelay() {
+  return window['go']['app']['App']['ReadRelay']();
+}
+
 export function ReceivingFor(arg1) {
   return window['go']['app']['App']['ReceivingFor'](arg1);
 }
@@ -268,6 +340,10 @@ export function RekeyAgent(arg1) {
 
 export function RemoveLock(arg1) {
   return window['go']['app']['App']['RemoveLock'](arg1);
+}
+
+export function RemovePackage(arg1, arg2, arg3) {
+  return window['go']['app']['App']['RemovePackage'](arg1, arg2, arg3);
 }
 
 export function RemoveProvider(arg1) {
@@ -334,8 +410,8 @@ export function SendChat(arg1, arg2) {
   return window['go']['app']['App']['SendChat'](arg1, arg2);
 }
 
-export function SendLetter(arg1, arg2) {
-  return window['go']['app']['App']['SendLetter'](arg1, arg2);
+export function SendLetter(arg1, arg2, arg3) {
+  return window['go']['app']['App']['SendLetter'](arg1, arg2, arg3);
 }
 
 export function SetAllowList(arg1, arg2) {
@@ -368,6 +444,10 @@ export function SetMode(arg1, arg2) {
 
 export function SetModel(arg1, arg2, arg3) {
   return window['go']['app']['App']['SetModel'](arg1, arg2, arg3);
+}
+
+export function SetPrivateWorkspace(arg1, arg2, arg3) {
+  return window['go']['app']['App']['SetPrivateWorkspace'](arg1, arg2, arg3);
 }
 
 export function SetSecret(arg1, arg2, arg3) {
@@ -426,8 +506,16 @@ export function TrackedFolders() {
   return window['go']['app']['App']['TrackedFolders']();
 }
 
+export function TravelsInClear(arg1) {
+  return window['go']['app']['App']['TravelsInClear'](arg1);
+}
+
 export function TrustDaemon(arg1, arg2) {
   return window['go']['app']['App']['TrustDaemon'](arg1, arg2);
+}
+
+export function UnlockPrivate(arg1, arg2) {
+  return window['go']['app']['App']['UnlockPrivate'](arg1, arg2);
 }
 
 export function UnreachedAgents() {

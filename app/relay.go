@@ -1,0 +1,116 @@
+package app
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"keyward/backend/fault"
+	"keyward/backend/mesh"
+	"keyward/backend/profile"
+	"keyward/backend/relay"
+	"keyward/backend/secret"
+)
+
+// relayLink is the window's one connection to a daemon.
+type relayLink struct {
+	// switching is held across a start or a stop, and guards end. mu guards state.
+	switching sync.Mutex
+	end       func()
+	mu        sync.Mutex
+	state     RelayState
+}
+
+// RelayState is the relay as Settings shows it.
+type RelayState struct {
+	// HasKey is set once an agent has been bound.
+	HasKey bool `json:"has_key"`
+	// On is set while it is connected or trying to be.
+	On      bool         `json:"on"`
+	Address string       `json:"address"`
+	Status  relay.Status `json:"status"`
+	// Failure is why it gave up.
+	Failure *Failure `json:"failure"`
+}
+
+// ReadRelay describes the relay.
+func (a *App) ReadRelay() (RelayState, error) {
+	return withProfile(a, func(home *profile.Profile) (RelayState, error) {
+		a.relay.mu.Lock()
+		state := a.relay.state
+		a.relay.mu.Unlock()
+		_, err := home.RelayKey()
+		if state.HasKey = err == nil; fault.Is(err, fault.NotFound) {
+			err = nil
+		}
+		return state, err
+	})
+}
+
+// ConnectRelay serves one daemon, in place of any other, until it is disconnected or the app quits.
+func (a *App) ConnectRelay(address, passphrase, gatewayKey string) error {
+	address = strings.TrimSpace(address)
+	return a.changeProfile(func(home *profile.Profile) error {
+		client, err := mesh.ClientFor(address, optional(gatewayKey))
+		if err != nil {
+			return err
+		}
+		opened, err := relay.Open(home, secret.Hide(passphrase))
+		if err != nil {
+			return err
+		}
+		a.relay.start(address, func(ctx context.Context) {
+			show := func(state RelayState) {
+				a.relay.set(state)
+				a.announceChange()
+			}
+			err := guardErr(func() error {
+				return opened.Run(ctx, client, address, func(status relay.Status) { show(RelayState{On: true, Address: address, Status: status}) })
+			})
+			if ctx.Err() == nil {
+				show(RelayState{Address: address, Failure: failureOf(err)})
+			}
+		})
+		return nil
+	})
+}
+
+// DisconnectRelay makes the daemon forget the keys.
+func (a *App) DisconnectRelay() {
+	a.relay.close()
+	a.announceChange()
+}
+
+func (r *relayLink) set(state RelayState) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.state = state
+}
+
+func (r *relayLink) start(address string, run func(context.Context)) {
+	r.switching.Lock()
+	defer r.switching.Unlock()
+	r.stop()
+	r.set(RelayState{On: true, Address: address})
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { run(ctx) })
+	r.end = func() {
+		cancel()
+		running.Wait()
+		r.set(RelayState{Address: address})
+	}
+}
+
+func (r *relayLink) stop() {
+	if r.end != nil {
+		r.end()
+		r.end = nil
+	}
+}
+
+func (r *relayLink) close() {
+	r.switching.Lock()
+	defer r.switching.Unlock()
+	r.stop()
+}

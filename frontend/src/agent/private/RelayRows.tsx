@@ -1,0 +1,67 @@
+import { ReadRelay } from '@wails/go/app/App';
+import type { fleet } from '@wails/go/models';
+import { Server } from 'lucide-react';
+import { useLive } from '../../common/useLive';
+import { DialogButton, ErrorNotice, Notice, RepeatedPasswordFields, Row, Untrusted, useRepeatedPassword } from '../../components';
+import { WrapDialog } from './WrapDialogs';
+
+/** A row for each daemon that is trusted or bound. */
+export function RelayRows({ path, bound, trusted }: { path: string; bound: string[]; trusted: fleet.Daemon[] }) {
+  const revoked = bound.filter((key) => !trusted.some((daemon) => daemon.key === key));
+  const daemons = [
+    ...trusted.map(({ key, name, fingerprint }) => ({ key, name: name || fingerprint })),
+    ...revoked.map((key) => ({ key, name: 'A daemon that is no longer trusted' })),
+  ];
+  return daemons.map(({ key, name }) => {
+    const isBound = bound.includes(key);
+    const state = isBound ? 'Your key relay unlocks it there, while it is connected.' : 'It stays locked on this daemon.';
+    return (
+      <Row key={key} icon={Server} title={<Untrusted text={name} />} description={revoked.includes(key) ? 'Your key relay refuses it.' : state}>
+        <DialogButton key={String(isBound)} label={isBound ? 'Unbind…' : 'Bind to relay…'}>
+          {(close) =>
+            isBound ? (
+              <WrapDialog
+                path={path}
+                title="Stop unlocking it on this daemon?"
+                description="Bring the file to the daemon afterwards. The copy that it has now is still bound."
+                submitLabel="Unbind"
+                done="Unbound"
+                request={{ unbind_relay: key }}
+                losesAWay
+                onClose={close}
+              />
+            ) : (
+              <BindDialog path={path} daemonKey={key} name={name} onClose={close} />
+            )
+          }
+        </DialogButton>
+      </Row>
+    );
+  });
+}
+
+function BindDialog({ path, daemonKey, name, onClose }: { path: string; daemonKey: string; name: string; onClose: () => void }) {
+  const { data: relay, error } = useLive(ReadRelay);
+  const passphrase = useRepeatedPassword();
+  const needsKey = relay?.has_key === false;
+  return (
+    <WrapDialog
+      size="large"
+      title={<Untrusted text={`Let ${name} run this agent?`} />}
+      description="The daemon can read the agent while your key relay is connected to it. Afterwards, bring the file there, and connect the relay in Settings, under Daemons."
+      submitLabel="Bind"
+      done="Bound to the relay"
+      request={{ bind_relay: daemonKey, relay_passphrase: needsKey ? passphrase.value : '' }}
+      ready={relay !== undefined && (!needsKey || passphrase.ready)}
+      {...{ path, onClose }}
+    >
+      <ErrorNotice error={error} />
+      {needsKey && (
+        <>
+          <Notice>The relay has one passphrase of its own, for all your agents. You type it each time you connect.</Notice>
+          <RepeatedPasswordFields label="New relay passphrase" password={passphrase} />
+        </>
+      )}
+    </WrapDialog>
+  );
+}

@@ -1,0 +1,98 @@
+import { Checklist } from '@wails/go/app/App';
+import type { doctor } from '@wails/go/models';
+import { asSentence } from '../../common/errors';
+import { count } from '../../common/format';
+import { useLive } from '../../common/useLive';
+import { Badge, Button, Card, ErrorNotice, Notice, Section, Spinner, Untrusted, type Tone } from '../../components';
+import { useWorkspace } from '../../frame/workspace';
+import './Checklist.css';
+
+const verdicts: { status: string; label: string; tone: Tone }[] = [
+  { status: 'fail', label: 'Fails', tone: 'danger' },
+  { status: 'warn', label: 'Warning', tone: 'warning' },
+  { status: 'pass', label: 'Passes', tone: 'success' },
+];
+
+/** The checks that an agent's own tab can mend, which the backend's cure gives as a command. */
+const curesInTabs: Record<string, { tab: string; cure: string }> = {
+  signed_messages: { tab: 'security', cure: 'Under Security, turn off “Take unsigned messages”.' },
+  permission_mode: { tab: 'permissions', cure: 'Under Permissions, choose a mode in which it asks you.' },
+  spending_cap: { tab: 'permissions', cure: 'Under Permissions, cap its tokens for one day.' },
+};
+
+export function ChecklistPage() {
+  const { data: report, error } = useLive(Checklist);
+  const failing = report?.checks.filter(({ status }) => status === 'fail').length ?? 0;
+  return (
+    <Section
+      title="Production checklist"
+      description={
+        <>
+          What must hold before agents face the internet, judged for this computer. For a server, run{' '}
+          <code>keyward doctor</code> there.
+        </>
+      }
+    >
+      <ErrorNotice error={error} />
+      {!report && !error && <Spinner label="Checking" />}
+      {report && (
+        <>
+          <Notice tone={report.safe ? 'success' : 'warning'} title={report.safe ? 'No check fails' : `${count(failing, 'check')} to mend`}>
+            {!report.safe && 'In public mode, a daemon set up like this would not start. '}
+            Public mode is {report.public_mode ? 'on' : 'off'} here.
+          </Notice>
+          <Card>
+            {verdicts.flatMap(({ status, label, tone }) =>
+              report.checks
+                .filter((check) => check.status === status)
+                .map((check) => (
+                  <div key={check.id} className="row check">
+                    <Badge tone={tone}>{label}</Badge>
+                    <div className="row-text">
+                      <div className="row-title">{check.title}</div>
+                      {check.findings.map((finding, index) => (
+                        <Finding key={index} check={check.id} finding={finding} />
+                      ))}
+                    </div>
+                  </div>
+                )),
+            )}
+          </Card>
+        </>
+      )}
+    </Section>
+  );
+}
+
+function Finding({ check, finding: { problem, cure, path } }: { check: string; finding: doctor.Finding }) {
+  const { overview, showAgent } = useWorkspace();
+  const listed = overview.agents.some((agent) => agent.path === path);
+  const inTab = listed ? curesInTabs[check] : undefined;
+  return (
+    <div className="check-finding">
+      <div className="row-text small">
+        <p>
+          <Untrusted text={asSentence(problem)} />
+        </p>
+        <p className="muted">{inTab?.cure ?? <WithCommands text={cure} />}</p>
+      </div>
+      {listed && (
+        <Button size="small" onClick={() => showAgent(path, inTab?.tab ?? 'identity')}>
+          Open
+        </Button>
+      )}
+    </div>
+  );
+}
+
+function WithCommands({ text }: { text: string }) {
+  return text.split('`').map((part, index) =>
+    index % 2 === 0 ? (
+      <Untrusted key={index} text={part} />
+    ) : (
+      <code key={index}>
+        <Untrusted text={part} />
+      </code>
+    ),
+  );
+}
