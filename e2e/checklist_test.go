@@ -23,13 +23,15 @@ func TestTheChecklistLeadsToItsCuresInTheSmallestWindow(t *testing.T) {
 	failing := func() string { return strings.Join(w.Texts(".check:has(.tone-danger) .row-title"), "; ") }
 
 	w.Clicks("Settings", "Checklist")
-	w.See("3 checks to mend", "checklist")
+	w.See("4 checks to mend", "checklist")
 	w.expectTabsToFit()
 	w.WaitForText("keyward identity move")
 	w.WaitForText("Scout.adf faces outward and takes unsigned messages")
 	w.Clicks("Open", "Take unsigned messages")
 	w.expectTabsToFit()
 	w.Clicks("Settings", "Checklist")
+	w.WaitForText("3 checks to mend")
+	w.Clicks("Open", "Ask first", "Settings", "Checklist")
 	w.WaitForText("2 checks to mend")
 	w.Clicks("Open", "Change caps…")
 	w.Type("Tokens for one day", "50,000")

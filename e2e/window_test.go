@@ -211,7 +211,7 @@ func (w *Window) Text() (text string) {
 // Texts returns the text of each element that matches a CSS selector.
 func (w *Window) Texts(selector string) (texts []string) {
 	w.t.Helper()
-	w.Eval(`return [...document.querySelectorAll(arguments[0])].map(node => node.innerText)`, &texts, selector)
+	w.Eval(`return [...document.querySelectorAll(arguments[0])].map(node => node.innerText.trim())`, &texts, selector)
 	return texts
 }
 

@@ -67,7 +67,7 @@ func (r *Relay) Run(ctx context.Context, client *http.Client, typed string, repo
 	for {
 		err := r.connect(ctx, client, address.String(), tell)
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // being told to stop is how a relay ends
 		}
 		if _, lasting := errors.AsType[*fault.Error](err); lasting {
 			return err

@@ -78,7 +78,9 @@ func checkProfile(t *testing.T, owner Person) {
 
 // checkAgents opens each with no review, which shows that its receipt still covers it.
 func checkAgents(t *testing.T, owner Person, folder string) {
-	path := func(name string) string { return Copy(t, filepath.Join(folder, name), filepath.Join(t.TempDir(), name)) }
+	path := func(name string) string {
+		return Copy(t, filepath.Join(folder, name), filepath.Join(t.TempDir(), name))
+	}
 	plain, private := owner.Open(t, path("plain.adf")), owner.Open(t, path("private.adf"))
 	claimer := NewPerson(t)
 	claimed := Must(claimer.Claim(t, path("shared.adf"), claim.Options{SharePassword: secret.Hide(password)}))

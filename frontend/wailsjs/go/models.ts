@@ -465,8 +465,7 @@ export namespace gate {
 	    arguments: string;
 	    reasons: string[];
 	    may_grant: boolean;
-	    // Go type: time
-	    expires: any;
+	    expires: string;
 	}
 
 }
@@ -485,8 +484,7 @@ export namespace mesh {
 	export interface Item {
 	    id: string;
 	    message_id: string;
-	    // Go type: time
-	    time: any;
+	    time: string;
 	    status: string;
 	    from: string;
 	    claimed_name: string;
@@ -496,6 +494,7 @@ export namespace mesh {
 	    content: string;
 	    verified: boolean;
 	    encrypted: boolean;
+	    claimed_owner?: string;
 	    inherited: boolean;
 	    seal?: string;
 	}
@@ -637,8 +636,7 @@ export namespace runner {
 	
 	export interface Entry {
 	    kind: string;
-	    // Go type: time
-	    time: any;
+	    time: string;
 	    text: string;
 	    tool: string;
 	    result: string;
