@@ -102,7 +102,7 @@ func benchLargeFile(w *workshop) {
 	db := Must(sql.Open("sqlite", large))
 	Must(db.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)
 		INSERT INTO adf_loop (role, content_json, created_at) SELECT 'user', hex(zeroblob(2700)), i FROM n;
-		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100)
+		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 110)
 		INSERT INTO adf_files SELECT 'video-' || i, zeroblob(5 << 20), NULL, 5 << 20, 'none', 0, '', '' FROM n`))
 	Check(db.Close())
 	require(Must(os.Stat(large)).Size() >= 1<<30, "make a file of 1 GiB")
