@@ -18,15 +18,6 @@ type Reader struct {
 	unfinished bool
 }
 
-// Read takes a snapshot, leaving no trace.
-func Read(path string) (snapshot *Snapshot, err error) {
-	err = View(path, func(r *Reader) error {
-		snapshot, err = r.Snapshot()
-		return err
-	})
-	return snapshot, err
-}
-
 // View reads a file, with the rows in any log beside it, and changes neither
 // the file nor its folder. If the file changes meanwhile, read runs again.
 func View(path string, read func(*Reader) error) error {

@@ -251,7 +251,7 @@ func TestEncryptedCodeThatCameWithAnAgentRunsOnlyOnceItIsRead(t *testing.T) {
 	s.makePrivate(agent.PrivateOptions{Workspace: true})
 	s.receive()
 	shared := Must(s.agent().Share(s.path+".shared.adf", agent.ShareOptions{Password: another, WithPrivate: true}))
-	if OnDisk(shared, []byte(word)) || Must(s.State()).Privacy.Owns(Must(Must(private.Parse(Must(adf.Read(shared)).Private)).Open(another))) {
+	if OnDisk(shared, []byte(word)) || Must(s.State()).Privacy.Owns(Must(Must(private.Parse(SnapshotOf(shared).Private)).Open(another))) {
 		t.Fatal("the copy is readable, or has the original's key")
 	}
 

@@ -172,6 +172,21 @@ func TestMissingDefaultsAreWrittenAndTheOwnersChoicesKept(t *testing.T) {
 	OK(t, err)
 }
 
+func TestAnAgentWithoutAModelStillGetsItsDefaults(t *testing.T) {
+	s := newScene(t, "providers", `[]`, "messaging", `{"receive":true}`)
+	if _, _, err := s.Prepare(); err == nil {
+		t.Error("it found a model")
+	}
+	if got := Must(s.State()).Config.Get("messaging").JSON(); got != `{"receive":true,"mode":"proactive"}` {
+		t.Errorf("messaging is %s", got)
+	}
+}
+
+func TestCodeCannotPickAnotherModel(t *testing.T) {
+	s := newScene(t, "limits.execution_timeout_ms", "20000")
+	s.refused("sys_code", `{"code":"await adf.model_invoke({prompt: 'a', model: 'costly'})"}`, "own model")
+}
+
 func TestAnMCPServerStartsOnlyWithThatExactCommandApproved(t *testing.T) {
 	command, args := mcpserver.Command()
 	declared := Must(json.Marshal([]any{map[string]any{"name": "m", "transport": "stdio", "command": command, "args": args, "env_keys": []string{"TOKEN"}}}))

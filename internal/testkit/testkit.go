@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"keyward/backend/adf"
 	"keyward/backend/agent"
 	"keyward/backend/claim"
 	"keyward/backend/envelope"
@@ -145,6 +146,15 @@ func (p Person) Claim(t TB, path string, options claim.Options) (claim.Result, e
 	t.Helper()
 	options.Token = p.Inspect(t, path).Token
 	return claim.Claim(p.Me(), path, options)
+}
+
+// SnapshotOf is a file's keys and settings, as anyone who has it sees them.
+func SnapshotOf(path string) (snapshot *adf.Snapshot) {
+	err := adf.View(path, func(reader *adf.Reader) (err error) {
+		snapshot, err = reader.Snapshot()
+		return err
+	})
+	return Must(snapshot, err)
 }
 
 // Readable is every secret that opens, by name.

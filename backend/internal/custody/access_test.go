@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"keyward/backend/adf"
 	"keyward/backend/agent"
 	"keyward/backend/claim"
 	"keyward/backend/envelope"
@@ -45,7 +44,7 @@ func stateOf(t *testing.T, person Person, path string) *custody.State {
 func requireShutOut(t *testing.T, owner Person, path string, old *envelope.DataKey) {
 	t.Helper()
 	OK(t, owner.Open(t, path).SetSecret("fresh", secret.Hide("set afterwards")))
-	row, _ := Must(adf.Read(path)).Row("fresh")
+	row, _ := SnapshotOf(path).Row("fresh")
 	if _, opens := old.Open(row.Value); opens {
 		t.Error("the old data key opens a new secret")
 	}

@@ -149,7 +149,7 @@ func (w *world) invariants(t *rapid.T) {
 				t.Fatalf("%s reads %v in %s, want %v", f.owner.name, got, f.path, want)
 			}
 		}
-		snapshot := Must(adf.Read(f.path))
+		snapshot := SnapshotOf(f.path)
 		if state := fmt.Sprint(snapshot.Rows); state != f.studied {
 			f.studied = state
 			w.checkWhoGetsIn(t, f, want)
