@@ -31,8 +31,7 @@ func (w *Window) newAgent(name string) {
 
 func TestChatWithAClaimedAgent(t *testing.T) {
 	const key, password = "sk-CANARY-came-with-it", "a long password"
-	t.Parallel()
-	desktop := NewDesktop(t)
+	me := newResident(t)
 	server := model.Turns(t,
 		model.Turn{Text: "I will note that down.", Calls: []model.Call{{Name: "fs_write", Arguments: `{"path":"plan.md","content":"Lisbon in May"}`}}},
 		model.Use("fs_write", `{"path":"photo.md","content":"photo\u202egpj.exe"}`),
@@ -41,15 +40,16 @@ func TestChatWithAClaimedAgent(t *testing.T) {
 		model.Turn{Text: "Let me think about", Stall: true},
 		model.Turn{Status: http.StatusUnauthorized},
 	)
-	theirs := testkit.NewPerson(t).Create(t, filepath.Join(t.TempDir(), "Planner.adf"), "provider:theirs:apiKey", key)
-	must(t, theirs.SetConfig("providers", fmt.Sprintf(`[{"id":"theirs","type":"openai-compatible","baseUrl":%q}]`, server.URL())))
+	theirs := testkit.NewPerson(t).Create(t, filepath.Join(t.TempDir(), "Planner.adf"), "provider:local:apiKey", key)
+	must(t, theirs.SetConfig("providers", fmt.Sprintf(`[{"id":"local","type":"openai-compatible","baseUrl":%q}]`, server.URL())))
 	must(t, theirs.SetConfig("autonomous", "true"))
-	must(t, theirs.SetModel("theirs", "small-1"))
-	path := testkit.Must(theirs.Share(filepath.Join(desktop.Home, "Planner.adf"), agent.ShareOptions{Password: secret.Hide(password)}))
+	must(t, theirs.SetModel("local", "small-1"))
+	path := testkit.Must(theirs.Share(filepath.Join(me.desktop.Home, "Planner.adf"), agent.ShareOptions{Password: secret.Hide(password)}))
+	me.Create(t, me.file("Scout"))
 
-	w := desktop.Launch(Options{})
-	w.Clicks("Continue", "Later")
-	w.newAgent("Other")
+	w := me.launch()
+	w.Click("Settings")
+	w.moveKeysToKeychain()
 	w.LaunchAgain(path)
 	w.Click("Continue")
 	w.Type("Share password", password)
@@ -63,10 +63,13 @@ func TestChatWithAClaimedAgent(t *testing.T) {
 	w.waitForFocus("Deny")
 
 	// The question waits while another agent is on screen.
-	w.Clicks("Other", "Secrets", "Waiting for you: Planner")
-	w.See(`"content": "Lisbon in May"`, "chat-approval")
+	w.Clicks("Scout", "Secrets", "Waiting for you: Planner")
+	w.See("It asks to use fs_write", "chat-approval")
+	must(t, expectEqual("the arguments", strings.Join(w.Texts(".approval dt, .approval dd"), "|"), "path|plan.md|content|Lisbon in May"))
 	w.Click("Allow once")
-	w.WaitForText(`"content": "photo\u{202E}gpj.exe"`)
+	eventually(t, func() error {
+		return expectEqual("the arguments", strings.Join(w.Texts(".approval dd"), "|"), `photo.md|photo\u{202E}gpj.exe`)
+	})
 	w.waitForFocus("Deny")
 	w.Press("Return")
 	w.WaitForText("It asks to use sys_code")

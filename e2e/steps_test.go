@@ -47,6 +47,16 @@ func (r resident) launch(args ...string) *Window {
 	return r.desktop.Launch(Options{Profile: r.Home, Args: args})
 }
 
+// moveKeysToKeychain starts on a page that has the button, and ends the warning of a resident's plain key file.
+// Afterwards only the window can reach the resident's keys.
+func (w *Window) moveKeysToKeychain() {
+	w.t.Helper()
+	w.Clicks("Move keys…", "The system keychain", "Move keys")
+	w.WaitForNoText("Phrase not encrypted")
+	w.waitForNoDialog()
+	w.Click("Dismiss")
+}
+
 func (w *Window) Clicks(names ...string) {
 	w.t.Helper()
 	for _, name := range names {

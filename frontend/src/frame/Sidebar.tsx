@@ -120,7 +120,7 @@ export function Sidebar({ view, progress, onNew, onOpen, onChat }: SidebarProps)
             className="sidebar-link tone-warning"
             onClick={() => show({ screen: 'settings', page: 'identity' })}
           >
-            <TriangleAlert size={16} /> Phrase stored unencrypted
+            <TriangleAlert size={16} /> Phrase not encrypted
           </button>
         )}
         {overview.health.length > 0 && (

@@ -4,6 +4,7 @@ import { useEffect, useRef, type MouseEvent } from 'react';
 import { timeOfDay } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { Button, Inline, TextBlock, Untrusted, useToast } from '../../components';
+import { Arguments } from './Arguments';
 
 export function Approval({ path, question }: { path: string; question: gate.Question }) {
   const answer = useAction((choice: string) => AnswerQuestion(path, question.id, choice), useToast().error);
@@ -32,14 +33,14 @@ export function Approval({ path, question }: { path: string; question: gate.Ques
           </>
         )}
       </h3>
-      <TextBlock label={command ? 'Command' : 'Arguments'} text={question.arguments} />
+      {command ? <TextBlock label="Command" text={question.arguments} /> : <Arguments text={question.arguments} />}
       <ul className="muted small">
         {question.reasons.map((reason, index) => (
           <li key={index}>
             <Untrusted text={reason} />
           </li>
         ))}
-        <li>With no answer by {timeOfDay(String(question.expires))}, it is denied.</li>
+        <li>With no answer by {timeOfDay(question.expires)}, it is denied.</li>
       </ul>
       <Inline>
         <Button ref={deny} size="small" variant="primary" onClick={answerWith('deny')}>

@@ -3,6 +3,7 @@ import { ChevronRight } from 'lucide-react';
 import { memo, useState, type ReactNode } from 'react';
 import { Badge, Stack, TextBlock, Untrusted } from '../../components';
 import { SealMark, sealMeaning } from '../private/SealMark';
+import { Arguments } from './Arguments';
 
 /** The values of a call's arguments, on one line. Those that are cut short do not parse. */
 function gist(argumentsText: string): string {
@@ -69,8 +70,7 @@ function Said({ entry }: { entry: runner.Entry }) {
   );
   return (
     <Step summary={summary}>
-      <p className="muted small">Arguments</p>
-      <TextBlock label="Arguments" text={entry.text} />
+      <Arguments text={entry.text} />
       <p className="muted small">{entry.result ? 'Result' : 'No result yet'}</p>
       {entry.result && <TextBlock label="Result" text={entry.result} />}
     </Step>

@@ -15,6 +15,20 @@ test('an approval shows all of the arguments, and offers only the answers that t
   expect(document.activeElement?.textContent).toBe('Deny');
 });
 
+function shownFor(text: string) {
+  renderScreen(<Approval path="/a.adf" question={{ ...question, arguments: text }} />);
+  return [...document.querySelectorAll('dt, pre')].map((node) => node.textContent);
+}
+
+test('arguments are shown by name, and text cannot pass for another kind of value', () => {
+  const text = JSON.stringify({ code: 'one\ntwo\u202e', force: 'false', count: 2, path: 'a ' }, null, 2);
+  expect(shownFor(text)).toEqual(['code', 'one\ntwo\\u{202E}', 'force', '"false"', 'count', '2', 'path', '"a "']);
+});
+
+test.each(['{"path":"a","path":"b"}', '{"id":12345678901234567891}', '["a"]'])('%s is shown as it came', (text) => {
+  expect(shownFor(text)).toEqual([text]);
+});
+
 test('the second half of a double click approves nothing', () => {
   renderScreen(<Approval path="/a.adf" question={{ ...question, tool: 'start_mcp_server', may_grant: true }} />);
   fireEvent.click(screen.getByText('Always allow this command'), { detail: 2 });
