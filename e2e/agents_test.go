@@ -43,17 +43,38 @@ func TestLocalLock(t *testing.T) {
 	must(t, expectEqual("the agent", testkit.Readable(me.Open(t, me.file("Vault")))["token"], "under-the-lock"))
 }
 
+func TestCertificatesGoOnTheCardAndOffAgain(t *testing.T) {
+	me := newResident(t)
+	scout := me.Create(t, me.file("Scout"), "provider:anthropic:apiKey", "not-a-key", "newsletter_token", "news")
+	me.Create(t, me.file("Courier"))
+	me.Create(t, me.file("Archivist"))
+	must(t, scout.SetConfig("description", `"Reads the news on my topics and writes a morning summary."`))
+
+	w := me.launch()
+	w.Click("Settings")
+	w.moveKeysToKeychain()
+	w.Click("Scout")
+	w.See("Who can open this?", "agent")
+	published := func() string {
+		return testkit.Query(t, scout.Path(), `SELECT json_extract(config_json, '$.card.publish_attestations') FROM adf_config`)
+	}
+	w.Clicks("Publish…", "Turn on")
+	w.See("Published on its card", "certificates-published")
+	must(t, expectEqual("publishing", published(), "1"))
+	w.Clicks("Dismiss", "Stop publishing")
+	w.WaitForText("Kept off its card")
+	must(t, expectEqual("publishing", published(), "0"))
+}
+
 func TestLookingAfterThreeAgents(t *testing.T) {
 	me := newResident(t)
 	const key = "provider:anthropic:apiKey"
 	scout := me.Create(t, me.file("Scout"), key, "old", "newsletter_token", "news")
 	courier := me.Create(t, me.file("Courier"), key, "old")
 	me.Create(t, me.file("Archivist"), key, "old")
-	must(t, scout.SetConfig("description", `"Reads the news on my topics and writes a morning summary."`))
 
 	w := me.launch()
-	w.Clicks("Scout")
-	w.See("Who can open this?", "agent")
+	w.Click("Scout")
 	w.Click("Set a password…")
 	w.Click("Generate")
 	w.See("Strong", "share-password")
@@ -105,7 +126,9 @@ func TestLookingAfterThreeAgents(t *testing.T) {
 	w.Screenshot("security-guards")
 	w.Click("Read and authorize…")
 	w.See("You approve exactly this text", "authorize")
-	w.Clicks("Authorize", "Withdraw", "Wipe…")
+	w.Clicks("Authorize", "Withdraw")
+	w.WaitForNoText("Withdraw") // the buttons below move as it goes
+	w.Click("Wipe…")
 	w.Type("Type “wipe” to go on", "wipe")
 	w.Screenshot("wipe")
 	w.Click("Wipe")

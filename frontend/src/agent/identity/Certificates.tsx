@@ -1,6 +1,11 @@
+import { SetSwitch } from '@wails/go/app/App';
 import type { agent } from '@wails/go/models';
+import { Eye, EyeOff } from 'lucide-react';
+import { useState } from 'react';
 import { day } from '../../common/format';
-import { Badge, DialogButton, Did, Inline, LongList, Row, Section, Untrusted, type Tone } from '../../components';
+import { Badge, Button, Card, DialogButton, Did, Inline, LongList, Row, Section, Untrusted, type Tone } from '../../components';
+import { WideningDialog } from '../security/Guards';
+import { useChange } from '../useChange';
 import { AddCertificateDialog, IssueCertificateDialog } from './CertificateDialogs';
 
 const validities: Record<string, { label: string; tone: Tone }> = {
@@ -40,7 +45,34 @@ function Certificate({ certificate }: { certificate: agent.Certificate }) {
   );
 }
 
-export function Certificates({ path, certificates }: { path: string; certificates: agent.Certificate[] }) {
+function Publishing({ path, setting }: { path: string; setting: agent.Switch }) {
+  const change = useChange();
+  const [asking, setAsking] = useState(false);
+  const { on } = setting;
+  return (
+    <Card>
+      <Row
+        icon={on ? Eye : EyeOff}
+        title={on ? 'Published on its card' : 'Kept off its card'}
+        description={on ? 'Any agent that finds it can see them, and that you own it.' : 'Agents that find it do not see them, or who owns it.'}
+      >
+        <Button size="small" busy={change.busy} onClick={() => (on ? change.run(() => SetSwitch(path, setting.path, false)) : setAsking(true))}>
+          {on ? 'Stop publishing' : 'Publish…'}
+        </Button>
+      </Row>
+      {asking && <WideningDialog path={path} guard={setting} onClose={() => setAsking(false)} />}
+    </Card>
+  );
+}
+
+interface CertificatesProps {
+  path: string;
+  certificates: agent.Certificate[];
+  switches: agent.Switch[];
+}
+
+export function Certificates({ path, certificates, switches }: CertificatesProps) {
+  const publishing = switches.find((setting) => setting.path === 'card.publish_attestations');
   return (
     <Section
       title="Certificates"
@@ -55,6 +87,7 @@ export function Certificates({ path, certificates }: { path: string; certificate
       }
     >
       <LongList items={certificates}>{(certificate) => <Certificate certificate={certificate} />}</LongList>
+      {publishing && <Publishing path={path} setting={publishing} />}
     </Section>
   );
 }

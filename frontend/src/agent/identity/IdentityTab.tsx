@@ -5,7 +5,7 @@ import { Envelopes } from './Envelopes';
 import { Provenance } from './Provenance';
 import { SharePassword } from './SharePassword';
 
-export function IdentityTab({ view: { details, attestations } }: { view: app.AgentView }) {
+export function IdentityTab({ view: { details, attestations, security } }: { view: app.AgentView }) {
   return (
     <>
       {details.description && (
@@ -21,7 +21,7 @@ export function IdentityTab({ view: { details, attestations } }: { view: app.Age
       <Envelopes details={details}>
         {!details.local_lock && !details.credentials_locked && <SharePassword details={details} />}
       </Envelopes>
-      <Certificates path={details.path} certificates={attestations.certificates} />
+      <Certificates path={details.path} certificates={attestations.certificates} switches={security.switches} />
       <Provenance steps={attestations.provenance} />
     </>
   );

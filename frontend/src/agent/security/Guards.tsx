@@ -43,17 +43,22 @@ export function Guards({ path, switches }: { path: string; switches: agent.Switc
           />
         ))}
       </Card>
-      {widening && (
-        <ChangeDialog
-          size="small"
-          title={`Turn ${widening.on ? 'off' : 'on'} “${widening.title}”?`}
-          description={widening.on ? `You give up this protection: ${widening.description}` : widening.description}
-          submitLabel={widening.on ? 'Turn off' : 'Turn on'}
-          change={() => SetSwitch(path, widening.path, !widening.on)}
-          done="Saved"
-          onClose={() => setWidening(undefined)}
-        />
-      )}
+      {widening && <WideningDialog path={path} guard={widening} onClose={() => setWidening(undefined)} />}
     </Section>
+  );
+}
+
+/** Asks before a switch is turned the way that lets the agent do more. */
+export function WideningDialog({ path, guard, onClose }: { path: string; guard: agent.Switch; onClose: () => void }) {
+  return (
+    <ChangeDialog
+      size="small"
+      title={`Turn ${guard.widens ? 'on' : 'off'} “${guard.title}”?`}
+      description={guard.widens ? guard.description : `You give up this protection: ${guard.description}`}
+      submitLabel={guard.widens ? 'Turn on' : 'Turn off'}
+      change={() => SetSwitch(path, guard.path, guard.widens)}
+      done="Saved"
+      onClose={onClose}
+    />
   );
 }
