@@ -78,6 +78,9 @@ func TestAnAgentGoesPrivateAndBack(t *testing.T) {
 
 	w.Click("Chat")
 	w.WaitForText(said)
+	w.Type("Message", "A draft that is left behind")
+	w.Clicks("Settings", "Diary", "Chat")
+	w.WaitForValue("Message", "")
 	w.Type("Message", "An unsent CANARY")
 	w.Click("Lock")
 	w.See("The conversation is locked", "private-locked")
@@ -177,12 +180,15 @@ func TestAPrivateAgentIsSharedAndAdopted(t *testing.T) {
 	w.Click("Save the copy…")
 	sent := filepath.Join(me.desktop.Home, "onward.adf")
 	w.ChooseFile("Save the copy", sent)
-	w.Click("Done")
+	w.WaitForText("The copy is ready to send")
+	// A lock that comes while the dialog is open takes the copy's password with it.
+	w.Eval(`return window.go.app.App.LockPrivate(arguments[0])`, nil, path)
+	w.waitForNoDialog()
 	if testkit.OnDisk(sent, []byte("CANARY")) || testkit.Query(t, sent, `SELECT count(*) FROM adf_loop`) != "4" {
 		t.Error("the copy lacks the conversation, or has it in the clear")
 	}
 
-	w.Clicks("Lock", "I lost the passphrase…")
+	w.Click("I lost the passphrase…")
 	w.Type("Type “delete” to go on", "delete")
 	w.Screenshot("private-discard")
 	w.Click("Delete for good")

@@ -30,7 +30,10 @@ export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; o
   }, [path, tell]);
   const { data: view, error, reload } = useLive(open);
   useEffect(() => () => void CloseAgent(path), [path]);
-  const { lock, lockings, asking, stopAsking } = usePrivateLock(path, view?.privacy.state === 'locked');
+  const { lock, lockings, asking, stopAsking } = usePrivateLock(path, view?.privacy.state);
+
+  // If the file becomes another agent or is locked, nothing typed, revealed or decrypted stays.
+  const lifetime = `${view?.details.did ?? ''} ${lockings}`;
 
   const copyPath = useAction(() => CopyText(path), toast.error);
   const forget = useAction(async () => {
@@ -63,7 +66,7 @@ export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; o
             {entry && <StatusBadge agent={entry} />}
             {view && <LockButton path={path} privacy={view.privacy} onUnlock={lock.askToUnlock} />}
             {view && (
-              <DialogButton key={view.details.did} label="Share a copy…" size="medium" icon={Share2}>
+              <DialogButton key={lifetime} label="Share a copy…" size="medium" icon={Share2}>
                 {(close) => <ShareDialog view={view} onClose={close} />}
               </DialogButton>
             )}
@@ -84,8 +87,7 @@ export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; o
             value={tab}
             onChange={onTab}
           >
-            {/* If the file becomes another agent or is locked, nothing typed, revealed or decrypted stays. */}
-            <Stack key={`${view.details.did} ${lockings}`} gap={5}>
+            <Stack key={lifetime} gap={5}>
               <Notices details={view.details} entry={entry} />
               <PrivacyNotices path={path} privacy={view.privacy} />
               <TabContent view={view} tab={tab} />

@@ -25,7 +25,7 @@ export function DiscardDialog({ path, privacy, onClose }: { path: string; privac
     <ChangeDialog
       danger
       title="Delete what is encrypted?"
-      description="Without a way in, all that is left is to go on without it. The agent keeps its identity, settings and secrets."
+      description="A lost passphrase cannot be reset, but the agent can go on without its encrypted content. It keeps its identity, settings and secrets."
       submitLabel="Delete for good"
       ready={typed.trim().toLowerCase() === 'delete'}
       change={() => DiscardPrivate(path)}

@@ -27,7 +27,7 @@ export function PrivacySection({ path, privacy, daemons }: PrivacyProps & { daem
   }
   const ends = (
     <Inline className="privacy-ends">
-      <DialogButton label="Discard…" variant="ghost">
+      <DialogButton label="I lost the passphrase…" variant="ghost">
         {(close) => <DiscardDialog path={path} privacy={privacy} onClose={close} />}
       </DialogButton>
       <DialogButton label="Turn off…">{(close) => <TurnOffDialog path={path} onClose={close} />}</DialogButton>

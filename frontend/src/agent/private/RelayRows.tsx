@@ -48,7 +48,8 @@ function BindDialog({ path, daemonKey, name, onClose }: { path: string; daemonKe
     <WrapDialog
       size="large"
       title={<Untrusted text={`Let ${name} run this agent?`} />}
-      description="The daemon can read the agent while your key relay is connected to it. Afterwards, bring the file there, and connect the relay in Settings, under Daemons."
+      description="The key relay lends the daemon this agent’s key, for as long as Keyward is connected to it. Afterwards, bring the file there, and connect in Settings, under Daemons."
+      passphraseHint="The one that unlocks this agent."
       submitLabel="Bind"
       done="Bound to the relay"
       request={{ bind_relay: daemonKey, relay_passphrase: needsKey ? passphrase.value : '' }}

@@ -13,7 +13,7 @@ interface UnlockProps {
   privacy: agent.Privacy;
 }
 
-function otherWaysIn({ inherited, escrow, phrase }: agent.Privacy): string | undefined {
+export function otherWaysIn({ inherited, escrow, phrase }: agent.Privacy): string | undefined {
   if (inherited) return 'For a shared copy, it is the share password.';
   const ways = [escrow && 'the escrow passphrase', phrase && 'your twelve words'].filter(Boolean);
   return ways.length > 0 ? `Or ${ways.join(', or ')}.` : undefined;

@@ -3,11 +3,13 @@ import type { agent, app } from '@wails/go/models';
 import { useState, type ReactNode } from 'react';
 import { Checkbox, RepeatedPasswordFields, useRepeatedPassword } from '../../components';
 import { ConversionDialog } from './ConversionDialog';
+import { otherWaysIn } from './Unlock';
 
 interface WrapDialogProps {
   path: string;
   title: ReactNode;
   description?: string;
+  passphraseHint?: string;
   size?: 'medium' | 'large';
   submitLabel: string;
   done: string;
@@ -49,7 +51,7 @@ export function PassphraseDialog({ path, privacy, onClose }: PassphraseProps) {
     <WrapDialog
       size="large"
       title="Change the passphrase"
-      description={privacy.escrow || privacy.phrase ? 'Any of its ways in will do for the current one.' : undefined}
+      passphraseHint={otherWaysIn(privacy)}
       submitLabel="Change passphrase"
       done="Passphrase changed"
       request={{ passphrase: fresh.value }}
