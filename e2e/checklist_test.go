@@ -25,7 +25,6 @@ func TestTheChecklistLeadsToItsCuresInTheSmallestWindow(t *testing.T) {
 	w.Clicks("Settings", "Checklist")
 	w.See("4 checks to mend", "checklist")
 	w.expectTabsToFit()
-	w.WaitForText("keyward identity move")
 	w.WaitForText("Scout.adf faces outward and takes unsigned messages")
 	w.Clicks("Open", "Take unsigned messages")
 	w.expectTabsToFit()
@@ -40,4 +39,6 @@ func TestTheChecklistLeadsToItsCuresInTheSmallestWindow(t *testing.T) {
 	w.Clicks("Settings", "Checklist")
 	w.WaitForText("1 check to mend")
 	must(t, expectEqual("what still fails", failing(), "The recovery phrase is not in a plain file"))
+	w.moveKeysToKeychain()
+	w.WaitForText("No check fails")
 }

@@ -16,7 +16,7 @@ export function useGatewayKey(address: string) {
       <PasswordField
         label="Gateway key"
         placeholder="Only if its owner gave you one"
-        hint="It goes only to this address, and is not kept."
+        hint="It goes only to this address, and is not saved."
         value={key}
         onChange={setKey}
       />

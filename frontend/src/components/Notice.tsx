@@ -42,7 +42,11 @@ export function ErrorNotice({ error, action }: { error: AppError | undefined; ac
         Unlock…
       </Button>
     );
-    return <Notice title="This needs the agent to be unlocked" action={unlock} />;
+    return (
+      <Notice title="This needs the agent to be unlocked" action={unlock}>
+        It is private, and its content is encrypted.
+      </Notice>
+    );
   }
   return (
     <div ref={ref} className="error-notice">

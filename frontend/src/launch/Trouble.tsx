@@ -23,7 +23,7 @@ const kinds: Record<string, Kind> = {
 
 function kindOf({ code, message }: AppError): Kind {
   if (code === 'key_store_unavailable' && message.includes('KEYWARD_SECRET_KEY')) {
-    return { icon: KeyRound, title: 'Keyward needs your master key', wayOut: 'choose-store' };
+    return { icon: KeyRound, title: 'Keyward needs your master key or password', wayOut: 'choose-store' };
   }
   return kinds[code] ?? { icon: TriangleAlert, title: 'Keyward cannot start' };
 }

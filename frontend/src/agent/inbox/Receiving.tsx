@@ -23,7 +23,7 @@ export function Receiving({ path }: { path: string }) {
   return (
     <Stack gap={2}>
       <Card>
-        <Row title={label} description={`For all your agents. ${state.card ? reach : 'A message never starts one.'}`}>
+        <Row title={label} description={`For all your agents. ${state.card ? reach : 'Messages are only stored: no agent is run.'}`}>
           <DialogButton label="Address…" variant="ghost">
             {(close) => <AddressDialog now={state.listen} onStarted={toggle.clearError} onClose={close} />}
           </DialogButton>

@@ -10,7 +10,7 @@ interface ChangeListProps {
   readEntry?: (entry: string) => Promise<string>;
 }
 
-const actions: Record<string, string> = { add: 'New', replace: 'Replaced', keep: 'Unchanged', delete: 'Deleted' };
+const actions: Record<string, string> = { add: 'New', replace: 'To replace', keep: 'Unchanged', delete: 'To delete' };
 
 /** What happens to each file. Those that the agent runs come first, and are never folded away. */
 export function ChangeList({ name, changes, readEntry }: ChangeListProps) {

@@ -6,6 +6,7 @@ import { Card, Checkbox, ErrorNotice, Names, Notice, Section, Spinner, Stack, Un
 import { ChangeDialog } from '../ChangeDialog';
 import { ChangeList } from './ChangeList';
 import { editedAmong, useConsent } from './consent';
+import { LostEdits } from './LostEdits';
 
 export function InstallDialog({ path, file, onClose }: { path: string; file: string; onClose: () => void }) {
   const { data: preview, error, reload } = useAsync(useCallback(() => PreviewPackage(path, file), [path, file]));
@@ -62,15 +63,8 @@ export function InstallDialog({ path, file, onClose }: { path: string; file: str
               </Stack>
             </Notice>
           )}
-          {edited.length > 0 && (
-            <Notice tone="warning" title="Files that were edited or protected would be lost">
-              <Stack gap={2}>
-                <Names names={edited} />
-                <Checkbox label="Overwrite these files" {...tick('overwrite_edits')} />
-              </Stack>
-            </Notice>
-          )}
-          <Section title="Files" description="None is installed as authorized.">
+          <LostEdits files={edited} label="Overwrite these files" {...tick('overwrite_edits')} />
+          <Section title="Files" description="None is authorized, so their code cannot use restricted tools without asking.">
             <ChangeList name={preview.package} changes={preview.changes} readEntry={readEntry} />
           </Section>
           <LeftOut preview={preview} />
@@ -82,7 +76,7 @@ export function InstallDialog({ path, file, onClose }: { path: string; file: str
 
 const pinning: Record<string, string> = {
   pinned: 'It is the key that you pinned for this package.',
-  unpinned: 'New to you. Compare it with the key that the publisher gives: installing pins it for this package.',
+  unpinned: 'New to you. Compare it with the key that the publisher gives. Installing pins it: you are warned if an update has another.',
 };
 
 function Signer({ preview: { key, developer, description, trust } }: { preview: pack.Preview }) {

@@ -1,10 +1,11 @@
 import { PreviewPackageRemoval, RemovePackage } from '@wails/go/app/App';
 import { useCallback } from 'react';
 import { useAsync } from '../../common/useAsync';
-import { Checkbox, ErrorNotice, Names, Notice, Stack, Untrusted } from '../../components';
+import { ErrorNotice, Untrusted } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { ChangeList } from './ChangeList';
 import { editedAmong, useConsent } from './consent';
+import { LostEdits } from './LostEdits';
 
 export function RemoveDialog({ path, name, onClose }: { path: string; name: string; onClose: () => void }) {
   const { data: removal, error, reload } = useAsync(useCallback(() => PreviewPackageRemoval(path, name), [path, name]));
@@ -32,14 +33,7 @@ export function RemoveDialog({ path, name, onClose }: { path: string; name: stri
       onClose={onClose}
     >
       <ErrorNotice error={error} />
-      {edited.length > 0 && (
-        <Notice tone="warning" title="Files that were edited or protected would be lost">
-          <Stack gap={2}>
-            <Names names={edited} />
-            <Checkbox label="Delete these files too" {...tick('overwrite_edits')} />
-          </Stack>
-        </Notice>
-      )}
+      <LostEdits files={edited} label="Delete these files too" {...tick('overwrite_edits')} />
       <ChangeList name={name} changes={removal?.changes ?? []} />
     </ChangeDialog>
   );

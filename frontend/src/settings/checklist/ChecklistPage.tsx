@@ -3,8 +3,9 @@ import type { doctor } from '@wails/go/models';
 import { asSentence } from '../../common/errors';
 import { count } from '../../common/format';
 import { useLive } from '../../common/useLive';
-import { Badge, Button, Card, ErrorNotice, Notice, Section, Spinner, Untrusted, type Tone } from '../../components';
+import { Badge, Button, Card, DialogButton, ErrorNotice, Notice, Section, Spinner, Untrusted, type Tone } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
+import { MoveKeysDialog } from '../identity/dialogs';
 import './Checklist.css';
 
 const verdicts: { status: string; label: string; tone: Tone }[] = [
@@ -29,7 +30,7 @@ export function ChecklistPage() {
       description={
         <>
           What must hold before agents face the internet, judged for this computer. For a server, run{' '}
-          <code>keyward doctor</code> there.
+          <code>keyward&nbsp;doctor</code> there.
         </>
       }
     >
@@ -65,17 +66,23 @@ export function ChecklistPage() {
 }
 
 function Finding({ check, finding: { problem, cure, path } }: { check: string; finding: doctor.Finding }) {
-  const { overview, showAgent } = useWorkspace();
+  const { identity, overview, showAgent } = useWorkspace();
   const listed = overview.agents.some((agent) => agent.path === path);
   const inTab = listed ? curesInTabs[check] : undefined;
+  const movesKeys = cure.includes('`keyward identity move');
+  const needsReview = listed && cure.includes('`keyward accept');
+  const inWindow = inTab?.cure ?? (movesKeys ? 'Move your keys to a safer store.' : needsReview && 'Open it, and review it.');
   return (
     <div className="check-finding">
       <div className="row-text small">
         <p>
           <Untrusted text={asSentence(problem)} />
         </p>
-        <p className="muted">{inTab?.cure ?? <WithCommands text={cure} />}</p>
+        <p className="muted">{inWindow || <WithCommands text={cure} />}</p>
       </div>
+      {movesKeys && (
+        <DialogButton label="Move keys…">{(close) => <MoveKeysDialog current={identity.key_store} onClose={close} />}</DialogButton>
+      )}
       {listed && (
         <Button size="small" onClick={() => showAgent(path, inTab?.tab ?? 'identity')}>
           Open

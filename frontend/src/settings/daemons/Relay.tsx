@@ -39,7 +39,8 @@ function Connection({ relay: { address, status } }: { relay: app.RelayState }) {
       title={<Untrusted text={address} />}
       description={status.connected ? `${count(status.unlocked, 'agent')} unlocked there.` : <Untrusted text={trying} />}
     >
-      {status.connected ? <Badge tone="success">Connected</Badge> : <Badge tone="warning">Not reached</Badge>}
+      {status.connected && <Badge tone="success">Connected</Badge>}
+      {!status.connected && status.problem !== '' && <Badge tone="warning">Not reached</Badge>}
       <Button size="small" onClick={() => void DisconnectRelay()}>
         Disconnect
       </Button>

@@ -23,7 +23,7 @@ export function IdentityPage() {
       </Section>
       <Section title="Recovery phrase">
         <Card>
-          <Row title="Backup" description="The words recover every agent that has no local lock.">
+          <Row title="Backup" description="The words recover the keys of every agent that has no local lock.">
             <Badge tone={backed_up ? 'success' : 'warning'}>{backed_up ? 'Backed up' : 'Not backed up'}</Badge>
             <Button size="small" variant={backed_up ? 'secondary' : 'primary'} onClick={backUp}>
               {backed_up ? 'Show phrase…' : 'Back up…'}
