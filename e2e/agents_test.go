@@ -128,6 +128,7 @@ func TestLookingAfterThreeAgents(t *testing.T) {
 	w.See("You approve exactly this text", "authorize")
 	w.Clicks("Authorize", "Withdraw")
 	w.WaitForNoText("Withdraw") // the buttons below move as it goes
+	w.ScrollTo("Start afresh")
 	w.Click("Wipe…")
 	w.Type("Type “wipe” to go on", "wipe")
 	w.Screenshot("wipe")

@@ -163,7 +163,7 @@ func TestAMasterPasswordThatIsNotSet(t *testing.T) {
 	w.Clicks("Continue", "Later")
 	w.Close()
 	w = desktop.Launch(Options{})
-	w.WaitForText("Keyward needs your master key")
+	w.WaitForText("Keyward needs your master key or password")
 	w.See("KEYWARD_SECRET_KEY", "trouble-master-password")
 }
 

@@ -54,7 +54,7 @@ function Publishing({ path, setting }: { path: string; setting: agent.Switch }) 
       <Row
         icon={on ? Eye : EyeOff}
         title={on ? 'Published on its card' : 'Kept off its card'}
-        description={on ? 'Any agent that finds it can see them, and that you own it.' : 'Agents that find it do not see them, or who owns it.'}
+        description={on ? 'Any agent that finds it can see them, and that you own it.' : 'Other agents do not see them when they look it up.'}
       >
         <Button size="small" busy={change.busy} onClick={() => (on ? change.run(() => SetSwitch(path, setting.path, false)) : setAsking(true))}>
           {on ? 'Stop publishing' : 'Publish…'}
