@@ -183,7 +183,11 @@ func (d *Desktop) CancelFileDialog(title string) {
 
 func (d *Desktop) focusDialog(title string) {
 	d.t.Helper()
-	d.run("xdotool", "search", "--sync", "--onlyvisible", "--name", title, "windowactivate", "--sync", "sleep", "0.7")
+	// The search fails if any window goes away while it walks the tree.
+	eventually(d.t, func() error {
+		_, err := d.output("xdotool", "search", "--sync", "--onlyvisible", "--name", title, "windowactivate", "--sync", "sleep", "0.7")
+		return err
+	})
 }
 
 func (d *Desktop) waitForDialogToClose(title string) {
