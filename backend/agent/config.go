@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
@@ -59,10 +61,13 @@ func (a *Agent) SetConfig(path, document string) error {
 	path = strings.Join(steps(path), ".")
 	value, err := jsonv.Parse(document)
 	if err != nil {
-		return fault.New(fault.Refused, "the value is not JSON: %w", err).
+		return fault.New(fault.Refused, "the value cannot be read: %w", err).
 			WithHint(`Text needs double quotes, which a shell needs quoted in turn: '"like this"'.`)
 	}
 	return a.change(func(e *custody.Edit) error {
+		if meant := nearSetting(e.Config, steps(path)); meant != "" {
+			e.Note("%s is a new setting, and may have no effect. Did you mean %s?", path, meant)
+		}
 		if err := PutSetting(e.State, path, value.Clone()); err != nil {
 			return err
 		}
@@ -77,11 +82,36 @@ func (a *Agent) SetConfig(path, document string) error {
 	})
 }
 
+// nearSetting is an existing setting for which a new one is probably a slip.
+func nearSetting(config *jsonv.Value, where []string) string {
+	for i, step := range where {
+		next := child(config, step)
+		if next != nil {
+			config = next
+			continue
+		}
+		for name := range config.Members() {
+			if levenshtein.ComputeDistance(strings.ToLower(step), strings.ToLower(name)) <= 2 {
+				return strings.Join(slices.Concat(where[:i], []string{name}, where[i+1:]), ".")
+			}
+		}
+		break
+	}
+	return ""
+}
+
 // SetModel chooses the provider by its id. An empty model stands for the provider's default.
-func (a *Agent) SetModel(provider, model string) error {
+func (a *Agent) SetModel(provider, model string) error { return a.DefineModel(provider, model, nil) }
+
+// DefineModel also puts the provider's entry into the file, if one is given, in place of any with its id.
+func (a *Agent) DefineModel(provider, model string, entry *jsonv.Value) error {
 	return a.change(func(e *custody.Edit) error {
-		e.Config.SetPath([]string{"model", "provider"}, jsonv.NewString(strings.TrimSpace(provider)))
-		e.Config.SetPath([]string{"model", "model_id"}, jsonv.NewString(strings.TrimSpace(model)))
+		if entry != nil {
+			others := slices.DeleteFunc(slices.Clone(e.Config.Get("providers").Items()), func(old *jsonv.Value) bool { return old.Get("id").Str() == provider })
+			e.Config.Set("providers", jsonv.NewArray(append(others, entry.Clone())...))
+		}
+		e.Config.SetPath([]string{"model", "provider"}, jsonv.NewString(provider))
+		e.Config.SetPath([]string{"model", "model_id"}, jsonv.NewString(model))
 		e.Log("config_changed", "model", "Chose the provider %s", provider)
 		return nil
 	})

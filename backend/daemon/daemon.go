@@ -122,7 +122,7 @@ func (d *Daemon) chooseKeys() error {
 	}
 	if install != nil && d.Owner != "" && d.Owner != install.OwnerDID {
 		return fault.New(fault.Usage, "this profile has the identity %s, and so serves that owner's agents", install.OwnerDID).
-			WithHint("Leave out --owner, or set %s to a folder of the daemon's own.", profile.HomeVariable)
+			WithHint("If that is you, leave out --owner. Otherwise set %s to a folder of the daemon's own, and copy %s into it if there is one, so that the daemon stays trusted.", profile.HomeVariable, d.Profile.DaemonKeyPath())
 	}
 	for _, path := range d.Paths {
 		if _, err := adf.Resolve(path); err != nil {

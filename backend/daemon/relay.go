@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"net/http"
-	"os"
 	"time"
 
 	"github.com/coder/websocket"
@@ -16,7 +15,7 @@ import (
 func (d *Daemon) addRelayRoute(routes *http.ServeMux) {
 	routes.HandleFunc("GET "+relay.Path, func(w http.ResponseWriter, r *http.Request) {
 		// The window has no daemon key, and a request must not make one.
-		if _, err := os.Stat(d.Profile.DaemonKeyPath()); err != nil || len(d.Paths) == 0 {
+		if !d.Profile.HasDaemonKey() || len(d.Paths) == 0 {
 			refuse(w, http.StatusNotFound, "Not found")
 			return
 		}

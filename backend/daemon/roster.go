@@ -73,6 +73,7 @@ func (d *Daemon) rescan() {
 	old := d.roster.byPath
 	byPath, byName := map[string]*member{}, map[string]*member{}
 	paths := d.paths()
+	var changed []Status
 	// Those already served come first, and so keep their names.
 	for _, served := range []bool{true, false} {
 		for _, path := range paths {
@@ -85,13 +86,17 @@ func (d *Daemon) rescan() {
 			}
 			next := d.examine(before, path, byName)
 			if byPath[path] = next; next.status != before.status {
-				d.report(next.status)
+				changed = append(changed, next.status)
 			}
 		}
 	}
 	d.roster.mu.Lock()
 	d.roster.byPath, d.roster.byName = byPath, byName
 	d.roster.mu.Unlock()
+	// Only now, so that a script that waits for the log finds the agent served.
+	for _, status := range changed {
+		d.report(status)
+	}
 	for path, gone := range old {
 		if byPath[path] == nil {
 			gone.Close()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"keyward/backend/agent"
+	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/identity"
@@ -24,16 +25,16 @@ type agentRule struct {
 
 func agentRules() []agentRule {
 	return []agentRule{{
-		"signed_messages", "Outward-facing agents take only signed messages",
+		"signed_messages", "Outward-facing agents must take only signed messages",
 		"takes unsigned messages", "keyward config set %s security.allow_unsigned false",
 		func(state *custody.State) bool { return !message.RequiresSignature(state.Config) },
 	}, {
-		"permission_mode", "Outward-facing agents ask before they act",
+		"permission_mode", "Outward-facing agents must ask before they act",
 		"runs in auto mode", "keyward permit mode %s default",
 		func(state *custody.State) bool { return state.Grants().Mode == receipt.Auto },
 	}, {
 		// A cap on one run bounds nothing when strangers can start runs.
-		"spending_cap", "Outward-facing agents have a daily spending cap",
+		"spending_cap", "Outward-facing agents must have a daily spending cap",
 		"has no daily spending cap", "keyward permit caps %s --day 200000",
 		func(state *custody.State) bool { return state.Grants().DayTokens <= 0 },
 	}}
@@ -86,11 +87,32 @@ func (e examination) outwardAgents() (agents []*custody.State, unjudged []Findin
 			skip(path, err.Error(), fault.From(err).Hint)
 		case state.Approval == nil && (e.install != nil || e.Owner != ""):
 			skip(path, state.FileName()+" is not approved, and so is neither checked nor served", "Its owner reviews it with `keyward accept` or `keyward claim`.")
-		case facesOutward(state):
-			agents = append(agents, state)
+		default:
+			if e.lacksSlot(state) {
+				skip(path, state.FileName()+" has no slot for this daemon, and so is not served",
+					"Run `keyward daemons key` here and `keyward daemons trust` on the owner's computer, then bring it here again.")
+			}
+			if facesOutward(state) {
+				agents = append(agents, state)
+			}
 		}
 	}
 	return agents, unjudged
+}
+
+func (e examination) lacksSlot(state *custody.State) bool {
+	if e.install != nil {
+		return false
+	}
+	if !e.Profile.HasDaemonKey() {
+		return true
+	}
+	key, err := e.Profile.DaemonKey()
+	if err != nil {
+		return true
+	}
+	_, found := state.Envelopes[envelope.Credentials].Find(envelope.RuntimeSlot, envelope.DaemonLabel(key.Recipient()))
+	return !found
 }
 
 // survey needs no key: the config is in the clear, and a receipt is checked with its owner's DID.

@@ -93,12 +93,12 @@ func Examine(setup Setup) Report {
 		report.Checks, report.Safe = append(report.Checks, check), report.Safe && check.Status != Fail
 	}
 	agents, unjudged := e.outwardAgents()
-	add("key_store", "The recovery phrase is not in a plain file", append(failed(unreadable), e.keyStore()...))
-	add("master_password", "Any master password is strong", e.masterPassword())
-	add("owner", "Only agents that their owner approved are served", append(e.owner(), unjudged...))
-	add("transport", "Outsiders connect over TLS or through a declared proxy", e.transport())
-	add("control_api", "The control API is out of outsiders' reach", setup.ControlFindings())
-	add("gateway", "Strangers are held back by a gateway and a rate limit", e.gateway())
+	add("key_store", "The recovery phrase must not be in a plain file", append(failed(unreadable), e.keyStore()...))
+	add("master_password", "A master password, if there is one, must be strong", e.masterPassword())
+	add("owner", "Only agents that their owner approved may be served", append(e.owner(), unjudged...))
+	add("transport", "Outsiders must come over TLS or through a declared proxy", e.transport())
+	add("control_api", "The control API must be out of outsiders' reach", setup.ControlFindings())
+	add("gateway", "Outsiders, if any can connect, should meet a gateway and a rate limit", e.gateway())
 	for _, rule := range agentRules() {
 		add(rule.id, rule.title, rule.apply(agents...))
 	}

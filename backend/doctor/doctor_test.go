@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"keyward/backend/daemon/gateway"
+	"keyward/backend/fleet"
 	. "keyward/internal/testkit"
 )
 
@@ -76,5 +77,16 @@ func TestPublicModeFailsClosed(t *testing.T) {
 		if PublicMode(NewKeychain().Start(t.TempDir(), strings.Split(setting, "=")...).Profile) != want {
 			t.Errorf("%s: want %v", setting, want)
 		}
+	}
+}
+
+func TestAnAgentWithoutThisDaemonsSlotIsPointedOut(t *testing.T) {
+	owner, home := NewPerson(t), ProfileAt(t.TempDir())
+	key := Must(home.DaemonKey()).Recipient()
+	setup := Setup{Profile: home, Paths: []string{owner.Create(t, filepath.Join(t.TempDir(), "a.adf")).Path()}, Owner: owner.Me().OwnerDID}
+	before := objections(Examine(setup))
+	Must(fleet.Of(owner.Profile).TrustDaemon(t.Context(), key.String(), ""))
+	if after := objections(Examine(setup)); before != "owner:warn" || after != "" {
+		t.Errorf("before it is trusted %q, and after %q", before, after)
 	}
 }

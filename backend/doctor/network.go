@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -108,7 +107,7 @@ func (e examination) gateway() (findings []Finding) {
 func (e examination) gatewayKeys() (*gateway.Keys, error) {
 	source := agent.Source{Profile: e.Profile}
 	if e.install == nil {
-		if _, err := os.Stat(e.Profile.DaemonKeyPath()); err != nil { // asking for the key would make one
+		if !e.Profile.HasDaemonKey() {
 			return nil, fault.New(fault.Locked, "this host has no daemon key to read the gateway's keys with").
 				WithHint("Run `keyward daemons key` here and `keyward daemons trust` on the owner's computer, then bring the agents here again.")
 		}

@@ -38,7 +38,7 @@ func CheckNewPassword(password secret.Text) error {
 	}
 	if utf8.RuneCountInString(norm.NFC.String(password.Reveal())) < MinPasswordLength {
 		return fault.New(fault.Refused, "the password must have at least %d characters", MinPasswordLength).
-			WithHint("Several random words make a strong one that is easy to pass on.")
+			WithHint("Several random words make a strong one that is easy to remember.")
 	}
 	return nil
 }

@@ -21,10 +21,11 @@ const (
 	PasswordSlot SlotType = "password"
 )
 
-const daemonLabelPrefix = "daemon:"
+// DaemonLabelPrefix comes before a daemon's fingerprint in the label of its slot.
+const DaemonLabelPrefix = "daemon:"
 
 // DaemonLabel is the label of the slot for a daemon's key.
-func DaemonLabel(key identity.Recipient) string { return daemonLabelPrefix + key.Fingerprint() }
+func DaemonLabel(key identity.Recipient) string { return DaemonLabelPrefix + key.Fingerprint() }
 
 // Slot is one wrapped copy of a data key.
 type Slot struct{ fields *jsonv.Value }
@@ -45,7 +46,7 @@ func (s Slot) IsPassword() bool { return s.Type() == PasswordSlot }
 
 // IsDaemon reports whether the slot is labelled as a daemon's.
 func (s Slot) IsDaemon() bool {
-	return s.Type() == RuntimeSlot && strings.HasPrefix(s.Label(), daemonLabelPrefix)
+	return s.Type() == RuntimeSlot && strings.HasPrefix(s.Label(), DaemonLabelPrefix)
 }
 
 // IsUnknown reports whether the slot has a type that Keyward cannot open.

@@ -14,11 +14,14 @@ import (
 	"keyward/backend/text"
 )
 
-// Daemon is a key that opens the credentials of every agent.
+// Daemon is a key that opens the credentials of agents.
 type Daemon struct {
+	// Key is empty if Elsewhere is set, since a slot names only the fingerprint.
 	Key         string `json:"key"`
 	Fingerprint string `json:"fingerprint"`
 	Name        string `json:"name"`
+	// Elsewhere is set if it was trusted on another computer, or before a reinstall. It keeps the slots that it has, and gets no more.
+	Elsewhere bool `json:"elsewhere,omitempty"`
 }
 
 // DescribeDaemon reads a key that is about to be trusted, to show its fingerprint first.
@@ -36,9 +39,27 @@ func (f *Fleet) Daemons() ([]Daemon, error) {
 	keys, err := settings.DaemonKeys()
 	daemons := []Daemon{}
 	for _, label := range slices.Sorted(maps.Keys(keys)) {
-		daemons = append(daemons, Daemon{keys[label].String(), keys[label].Fingerprint(), settings.Daemons[label].Name})
+		daemons = append(daemons, Daemon{Key: keys[label].String(), Fingerprint: keys[label].Fingerprint(), Name: settings.Daemons[label].Name})
 	}
 	slices.SortStableFunc(daemons, func(a, b Daemon) int { return cmp.Compare(a.Name, b.Name) })
+	return daemons, err
+}
+
+// DaemonsWithAccess are the trusted ones, and then any other that has a slot in one of the owner's agents.
+func (f *Fleet) DaemonsWithAccess(ctx context.Context) ([]Daemon, error) {
+	daemons, err := f.Daemons()
+	if err != nil {
+		return nil, err
+	}
+	listing, err := f.List(ctx)
+	var others []string
+	for _, entry := range listing.Agents {
+		others = append(others, entry.OtherDaemons...)
+	}
+	slices.Sort(others)
+	for _, fingerprint := range slices.Compact(others) {
+		daemons = append(daemons, Daemon{Fingerprint: fingerprint, Elsewhere: true})
+	}
 	return daemons, err
 }
 
@@ -58,37 +79,52 @@ func (f *Fleet) TrustDaemon(ctx context.Context, typed, name string) (Handover, 
 	return f.Reach(ctx)
 }
 
-// FindDaemon looks up a key that is or was trusted: by itself, its fingerprint or its name.
-func (f *Fleet) FindDaemon(typed string) (Daemon, error) {
-	trusted, err := f.Daemons()
-	if err != nil {
-		return Daemon{}, err
-	}
+// FindDaemon picks one of these by its key, its fingerprint or its name.
+func FindDaemon(daemons []Daemon, typed string) (Daemon, error) {
 	typed = strings.TrimSpace(typed)
-	matching := slices.DeleteFunc(trusted, func(daemon Daemon) bool {
-		return typed == "" || (typed != daemon.Name && typed != daemon.Key && !strings.EqualFold(strings.TrimPrefix(typed, "daemon:"), daemon.Fingerprint))
+	fingerprint := strings.TrimPrefix(typed, envelope.DaemonLabelPrefix)
+	if key, err := identity.ParseRecipient(typed); err == nil {
+		fingerprint = key.Fingerprint()
+	}
+	matching := slices.DeleteFunc(slices.Clone(daemons), func(daemon Daemon) bool {
+		return typed == "" || (typed != daemon.Name && !strings.EqualFold(fingerprint, daemon.Fingerprint))
 	})
 	if len(matching) == 1 {
 		return matching[0], nil
 	}
-	// One that was removed by hand, or with its data keys kept, can still be revoked in full.
-	settings, _ := f.profile.Settings() // read without an error just above
-	if key, err := identity.ParseRecipient(typed); err == nil && settings.Daemons[envelope.DaemonLabel(key)].Key != "" {
-		return Daemon{key.String(), key.Fingerprint(), settings.Daemons[envelope.DaemonLabel(key)].Name}, nil
+	problem := "no daemon has that name, key or fingerprint"
+	if len(matching) > 1 {
+		problem = "several daemons have that name"
 	}
-	return Daemon{}, fault.New(fault.Failed, "that names %s, and must name one", text.Count(len(matching), "trusted daemon")).WithCode(fault.NotFound).
-		WithHint("`keyward daemons list` shows their keys and fingerprints.")
+	return Daemon{}, fault.New(fault.Failed, "%s", problem).WithCode(fault.NotFound).WithHint("`keyward daemons list` shows their fingerprints.")
+}
+
+// FindRevocable also finds a daemon that was removed by hand, or with its data keys kept, so that it can still be revoked in full.
+func (f *Fleet) FindRevocable(ctx context.Context, typed string) (Daemon, error) {
+	daemons, err := f.DaemonsWithAccess(ctx)
+	if err != nil {
+		return Daemon{}, err
+	}
+	found, missing := FindDaemon(daemons, typed)
+	if missing == nil {
+		return found, nil
+	}
+	settings, err := f.profile.Settings()
+	var recorded []Daemon
+	for label, record := range settings.Daemons {
+		recorded = append(recorded, Daemon{Key: record.Key, Fingerprint: strings.TrimPrefix(label, envelope.DaemonLabelPrefix), Name: record.Name})
+	}
+	if found, notRecorded := FindDaemon(recorded, typed); notRecorded == nil {
+		return found, nil
+	}
+	return Daemon{}, cmp.Or(err, missing)
 }
 
 // RevokeDaemon takes a daemon's slots away, and replaces the data keys that it has seen unless keepKeys is set.
 func (f *Fleet) RevokeDaemon(ctx context.Context, typed string, keepKeys bool) (Handover, error) {
-	daemon, err := f.FindDaemon(typed)
-	if err != nil {
-		return Handover{}, err
-	}
-	key, err := identity.ParseRecipient(daemon.Key)
+	daemon, err := f.FindRevocable(ctx, typed)
 	if err == nil {
-		err = f.profile.RevokeDaemon(key, keepKeys)
+		err = f.profile.RevokeDaemon(envelope.DaemonLabelPrefix+daemon.Fingerprint, keepKeys)
 	}
 	if err != nil {
 		return Handover{}, err

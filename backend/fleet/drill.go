@@ -8,6 +8,7 @@ import (
 	"keyward/backend/envelope"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
+	"keyward/backend/private"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
 )
@@ -19,7 +20,7 @@ type Verdict string
 const (
 	Recovers      Verdict = "recovers"
 	Fails         Verdict = "fails"
-	NeedsPassword Verdict = "needs_password" // by the owner's choice: a local lock, or a share password not yet entered
+	NeedsPassword Verdict = "needs_password" // by the owner's choice: a local lock, a private history, or a share password not yet entered
 	NotYours      Verdict = "not_yours"
 )
 
@@ -84,6 +85,8 @@ func drilled(state *custody.State, owner *identity.Owner, current bool) Drilled 
 	signingKey, credentials := state.PhraseOpens(owner)
 	_, ownsCredentials := state.Envelopes[envelope.Credentials].Find(envelope.OwnerSlot, string(state.Owner))
 	switch {
+	case signingKey && credentials && !opensHistory(state, owner):
+		result.Verdict, result.Reason = NeedsPassword, "The phrase opens its keys, but what is private in it needs its own passphrase."
 	case signingKey && credentials:
 		result.Verdict = Recovers
 	case !state.Yours() && (!state.OwnerVerified || state.Owner != owner.DID()):
@@ -100,6 +103,17 @@ func drilled(state *custody.State, owner *identity.Owner, current bool) Drilled 
 		result.Reason, result.Repairable = "It is not sealed to this phrase, so only this computer opens it.", true
 	}
 	return result
+}
+
+func opensHistory(state *custody.State, owner *identity.Owner) bool {
+	if state.Privacy == nil {
+		return true
+	}
+	key := state.Privacy.OpenWith(private.Phrase, owner.Encryption)
+	if key != nil {
+		key.Zero()
+	}
+	return key != nil
 }
 
 func hasUnopenedShare(state *custody.State) bool {

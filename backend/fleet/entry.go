@@ -44,6 +44,8 @@ type Entry struct {
 	WeakLock      bool `json:"weak_lock"`
 	// Unreached is set while it still answers to a replaced phrase or a revoked daemon.
 	Unreached bool `json:"unreached"`
+	// OtherDaemons are the fingerprints of daemons that open it, and that were not trusted on this computer.
+	OtherDaemons []string `json:"other_daemons,omitempty"`
 }
 
 // record is all that is kept of one reading of a file.
@@ -71,7 +73,7 @@ func recordOf(state *custody.State) record {
 	entry := Entry{
 		Path: state.Path, Name: nameOf(state), NeedsReview: state.NeedsReview(), PlainKeys: state.HasPlainKeys(), WeakLock: state.WeakLock(),
 		SharePassword: state.Yours() && state.Keys.Credentials != nil && state.Envelopes[envelope.Credentials].HasPassword(),
-		Unreached:     isUnreached(state),
+		Unreached:     isUnreached(state), OtherDaemons: state.OtherDaemons(),
 	}
 	if did := state.DID; did != "" {
 		entry.DID = &did

@@ -4,7 +4,7 @@ import "path/filepath"
 
 // Concern is one kind of thing that the owner should see to, with the files that it applies to.
 type Concern struct {
-	// Kind is plain_keys, unreached, share_password, weak_lock, backups, duplicates, needs_review or unreadable.
+	// Kind is plain_keys, unreached, other_daemons, share_password, weak_lock, backups, duplicates, needs_review or unreadable.
 	Kind   string     `json:"kind"`
 	Title  string     `json:"title"`
 	Advice string     `json:"advice"`
@@ -42,6 +42,8 @@ func (l Listing) Health() []Concern {
 			agents(func(e Entry) bool { return e.PlainKeys })},
 		{"unreached", "Still on a replaced key", "These still answer to a phrase that you replaced, or a daemon that you revoked. Open each once, and unlock it if it is private.",
 			agents(func(e Entry) bool { return e.Unreached })},
+		{"other_daemons", "Open to a daemon that was trusted elsewhere", "It can read their secrets, new ones too. Trust it on this computer as well, or revoke it.",
+			agents(func(e Entry) bool { return len(e.OtherDaemons) > 0 })},
 		{"share_password", "Share password left on", "The password opens every secret, also those that you add later. Remove it once the file has been handed over.",
 			agents(func(e Entry) bool { return e.SharePassword })},
 		{"weak_lock", "Passwords that protect nothing", "The keys in these files open without their whole-file password. Set a real lock, or remove it.",

@@ -194,7 +194,7 @@ func whyUnreached(state *custody.State) string {
 	case state.Locked():
 		return "It has a local lock. Open it once with its password."
 	case state.KeyExposed():
-		return "It is private. Unlock it once with its passphrase, which gives its history a new key."
+		return "It is private. Unlock it once with its passphrase, as reading its history does, and that gets a new key."
 	default:
 		return "It could not be written. Close it in other programs, check that it is not read-only, and open it once."
 	}

@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -130,5 +131,38 @@ func TestTheDrillFindsAndRepairsWhatThePhraseDoesNotOpen(t *testing.T) {
 	Must(o.Repair(t.Context(), []string{o.at("broken.adf")}))
 	if !Must(o.Drill(t.Context(), o.Phrase())).Passed || !opensWith(t, o.Phrase(), o.at("broken.adf")) {
 		t.Error("the repair did not hold")
+	}
+}
+
+func TestADaemonTrustedOnALostComputerIsShownAndCanBeRevoked(t *testing.T) {
+	lost, key := newOffice(t, NewPerson(t)), identity.NewEncryptionKey().Recipient()
+	Must(lost.TrustDaemon(t.Context(), key.String(), "office"))
+	made := lost.Create(t, lost.at("a.adf"), "api", "value").Path()
+	for _, typed := range []string{key.String(), key.Fingerprint()} {
+		o := newOffice(t, Restored(t.TempDir(), lost.Phrase()))
+		Copy(t, made, o.at("a.adf"))
+		health := Must(o.Sweep(t.Context())).Health()
+		daemons := Must(o.DaemonsWithAccess(t.Context()))
+		if len(health) != 1 || health[0].Kind != "other_daemons" || !slices.Equal(daemons, []fleet.Daemon{{Fingerprint: key.Fingerprint(), Elsewhere: true}}) {
+			t.Fatalf("%+v, %+v", health, daemons)
+		}
+		updated := Must(o.RevokeDaemon(t.Context(), typed, false)).Updated
+		descriptor, _ := SnapshotOf(o.at("a.adf")).Row("crypto:envelope:credentials")
+		if len(updated) != 1 || !slices.Equal(updated[0].ChangeUpstream, []string{"api"}) || bytes.Contains(descriptor.Value, []byte(key.Fingerprint())) {
+			t.Errorf("revoking by %s gives %+v", typed, updated)
+		}
+		if left := Must(o.DaemonsWithAccess(t.Context())); len(left) != 0 {
+			t.Errorf("still listed: %+v", left)
+		}
+	}
+}
+
+func TestTheDrillDoesNotPromiseAPrivateHistory(t *testing.T) {
+	for byPhrase, want := range map[bool]fleet.Verdict{false: fleet.NeedsPassword, true: fleet.Recovers} {
+		o := newOffice(t, NewPerson(t))
+		OK(t, o.Create(t, o.at("a.adf")).MakePrivate(t.Context(), agent.PrivateOptions{Passphrase: secret.Hide(password), Phrase: byPhrase}, nil))
+		if drill := Must(o.Drill(t.Context(), o.Phrase())); !drill.Passed || drill.Agents[0].Verdict != want {
+			t.Errorf("with the phrase as a way in %v: %+v", byPhrase, drill)
+		}
 	}
 }

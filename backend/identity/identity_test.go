@@ -57,6 +57,10 @@ func TestPhraseMistakesAreToldApart(t *testing.T) {
 	if unknown, ok := errors.AsType[*identity.UnknownWordError](err); !ok || !slices.Contains(unknown.Suggestions(), "sausage") {
 		t.Errorf("no suggestion in %v", err)
 	}
+	_, err = identity.ParsePhrase(secret.Hide("denail"))
+	if unknown, ok := errors.AsType[*identity.UnknownWordError](err); !ok || !slices.Contains(unknown.Suggestions(), "denial") {
+		t.Errorf("two swapped letters are not undone in %v", err)
+	}
 }
 
 func TestSmallOrderKeysAreRefused(t *testing.T) {

@@ -100,13 +100,22 @@ func (e *UnknownWordError) Suggestions() []string {
 	for distance := 1; distance <= 2; distance++ {
 		near := slices.DeleteFunc(slices.Clone(WordList()), func(listed string) bool {
 			abbreviated := len(word) >= 4 && strings.HasPrefix(listed, word)
-			return !abbreviated && levenshtein.ComputeDistance(word, listed) > distance
+			return !abbreviated && !swapsTwoLetters(word, listed) && levenshtein.ComputeDistance(word, listed) > distance
 		})
 		if len(near) > 0 {
 			return near[:min(len(near), 4)]
 		}
 	}
 	return nil
+}
+
+func swapsTwoLetters(typed, listed string) bool {
+	for i := 1; i < len(listed); i++ {
+		if typed == listed[:i-1]+listed[i:i+1]+listed[i-1:i]+listed[i+1:] {
+			return true
+		}
+	}
+	return false
 }
 
 // splitTokens cuts text into words and numbers, so that "1.Legal," is "1" and "legal".

@@ -174,7 +174,7 @@ func FindInbox(ctx context.Context, client *http.Client, to *string, typed strin
 			return "", err
 		case len(found) != 1 || (*to == "" && !found[0].Verified):
 			return "", fault.New(fault.Refused, "the card at that address is not signed by the agent that it names").
-				WithHint("Nothing was sent. If you know the recipient's DID, give it too.")
+				WithHint("Nothing was sent. A daemon without its owner's phrase cannot sign cards, so get the agent's DID from its owner, and give that too. On the command line that is --to.")
 		case *to != "" && *to != string(found[0].DID):
 			return "", fault.New(fault.Refused, "the card at that address is of %s, not of the recipient", found[0].DID).WithHint("Nothing was sent.")
 		}

@@ -39,7 +39,9 @@ func ReadFolder(folder string) (*Draft, error) {
 	root, err := os.OpenRoot(folder)
 	if err == nil {
 		defer root.Close()
-		_, err = root.Stat(manifestEntry)
+		if _, err = root.Stat(manifestEntry); errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("it has no %s", manifestEntry)
+		}
 	}
 	if err != nil {
 		return nil, fault.New(fault.Failed, "cannot read the package's folder: %w", err).WithHint("Give a folder that has a %s. `keyward package build --help` shows one.", manifestEntry)

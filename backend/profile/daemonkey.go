@@ -87,3 +87,9 @@ func (p *Profile) ControlToken() (secret.Text, error) {
 	}
 	return secret.Hide(token), err
 }
+
+// HasDaemonKey finds out without making one.
+func (p *Profile) HasDaemonKey() bool {
+	_, err := os.Stat(p.DaemonKeyPath())
+	return err == nil
+}

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,8 +12,9 @@ import (
 	"keyward/backend/identity"
 )
 
-// DaemonRecord is a daemon key that this install trusts, or once did.
+// DaemonRecord is a daemon key that this install trusts, once did, or has revoked.
 type DaemonRecord struct {
+	// Key is empty for a daemon that was known here only by its slots.
 	Key  string `json:"key"`
 	Name string `json:"name,omitempty"`
 	// Revoked asks for a new data key in every agent that the daemon could open.
@@ -65,21 +67,22 @@ func (i *Install) RecordDaemons() error {
 	return i.Profile.UpdateSettings(func(settings *Settings) error {
 		keys, err := settings.DaemonKeys()
 		for _, key := range keys {
-			settings.recordDaemon(key, "", false, settings.Daemons[envelope.DaemonLabel(key)].Since)
+			settings.recordDaemon(key, "", settings.Daemons[envelope.DaemonLabel(key)].Since)
 		}
 		return err
 	})
 }
 
-func (s *Settings) recordDaemon(key identity.Recipient, name string, revoked bool, since int64) {
+func (s *Settings) recordDaemon(key identity.Recipient, name string, since int64) {
+	label := envelope.DaemonLabel(key)
+	s.putDaemon(label, DaemonRecord{Key: key.String(), Name: cmp.Or(name, s.Daemons[label].Name), Since: since})
+}
+
+func (s *Settings) putDaemon(label string, record DaemonRecord) {
 	if s.Daemons == nil {
 		s.Daemons = map[string]DaemonRecord{}
 	}
-	label := envelope.DaemonLabel(key)
-	if name == "" {
-		name = s.Daemons[label].Name
-	}
-	s.Daemons[label] = DaemonRecord{Key: key.String(), Name: name, Revoked: revoked, Since: since}
+	s.Daemons[label] = record
 }
 
 // TrustDaemon lets a daemon open the credentials of every agent, as each is next opened.
@@ -89,18 +92,24 @@ func (p *Profile) TrustDaemon(key identity.Recipient, name string) error {
 	}
 	return p.UpdateSettings(func(settings *Settings) error {
 		settings.TrustedDaemons = append(slices.DeleteFunc(settings.TrustedDaemons, sameKey(key)), key.String())
-		settings.recordDaemon(key, name, false, time.Now().UnixNano())
+		settings.recordDaemon(key, name, time.Now().UnixNano())
 		return nil
 	})
 }
 
 // RevokeDaemon takes a daemon's slots away as each agent is next opened, and
 // with them the data keys that it has seen, unless keepKeys is set.
-func (p *Profile) RevokeDaemon(key identity.Recipient, keepKeys bool) error {
+func (p *Profile) RevokeDaemon(label string, keepKeys bool) error {
 	return p.UpdateSettings(func(settings *Settings) error {
-		settings.TrustedDaemons = slices.DeleteFunc(settings.TrustedDaemons, sameKey(key))
-		settings.recordDaemon(key, "", !keepKeys, time.Now().UnixNano())
-		return nil
+		trusted, err := settings.DaemonKeys()
+		if key, listed := trusted[label]; listed {
+			settings.TrustedDaemons = slices.DeleteFunc(settings.TrustedDaemons, sameKey(key))
+			settings.recordDaemon(key, "", 0)
+		}
+		record := settings.Daemons[label]
+		record.Revoked, record.Since = !keepKeys, time.Now().UnixNano()
+		settings.putDaemon(label, record)
+		return err
 	})
 }
 

@@ -170,8 +170,7 @@ func (p *Profile) ForgetFormer(did identity.DID) error {
 				return nil
 			}
 		}
-		return fault.New(fault.Failed, "no replaced phrase is kept for %s", did).WithCode(fault.NotFound).
-			WithHint("`keyward identity show` lists those that are.")
+		return NoFormerPhrase(did)
 	})
 }
 
@@ -229,4 +228,10 @@ func (i *Identity) move(items *itemWriter, to keystore.Kind, imported identity.D
 	}
 	i.KeyStore = choice
 	return nil
+}
+
+// NoFormerPhrase is the failure for a DID whose phrase is not among the replaced ones.
+func NoFormerPhrase(did identity.DID) error {
+	return fault.New(fault.Failed, "no replaced phrase is kept for %s", did).WithCode(fault.NotFound).
+		WithHint("`keyward identity show` lists those that are.")
 }

@@ -9,6 +9,7 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/daemon"
+	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/mesh"
@@ -61,7 +62,7 @@ func TestARelayOpensOnlyWhatItsOwnerBoundToThatDaemon(t *testing.T) {
 		}
 		return true
 	}))
-	OK(t, owner.RevokeDaemon(Must(bound.DaemonKey()).Recipient(), true))
+	OK(t, owner.RevokeDaemon(envelope.DaemonLabel(Must(bound.DaemonKey()).Recipient()), true))
 	_, err := run(owner, bound, func(relay.Status) bool { return true })
 	Fails(t, err, fault.Refused, "not one that you trust")
 	_, err = relay.Open(owner.Profile, secret.Hide("a wrong passphrase"))

@@ -20,7 +20,7 @@ type Overview struct {
 	Provider string `json:"provider"`
 	Model    string `json:"model"`
 	KeyFrom  string `json:"key_from"`
-	// OwnProviders are the ids that the file itself defines.
+	// OwnProviders are the ids that the file itself defines, or holds the key for.
 	OwnProviders []string `json:"own_providers"`
 	// Problem and Hint say why it cannot run, and are empty if it can.
 	Problem string `json:"problem"`
@@ -41,12 +41,9 @@ func (r *Runner) Overview() (Overview, error) {
 		return Overview{}, err
 	}
 	overview := Overview{
-		Provider: state.Config.Get("model", "provider").Str(), Model: state.Config.Get("model", "model_id").Str(), OwnProviders: []string{},
+		Provider: state.Config.Get("model", "provider").Str(), Model: state.Config.Get("model", "model_id").Str(), OwnProviders: ownProviders(state),
 		NotRun: notRun(state), Permissions: agent.PermissionsOf(r.grants(state)), Running: r.Running(),
 		UnapprovedCommands: r.unapprovedCommands(state), Privacy: agent.PrivacyOf(state),
-	}
-	for _, own := range state.Config.Get("providers").Items() {
-		overview.OwnProviders = append(overview.OwnProviders, own.Get("id").Str())
 	}
 	if model, err := r.resolve(state); err != nil {
 		overview.Problem, overview.Hint = err.Error(), fault.From(err).Hint

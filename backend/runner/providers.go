@@ -55,7 +55,7 @@ func PutProvider(install *profile.Install, typed Provider, key secret.Text) erro
 
 func (r *Runner) resolve(state *custody.State) (*provider.Resolved, error) {
 	own := func(id string) (secret.Text, provider.KeyState, error) {
-		row, stored := state.Row("provider:" + id + ":apiKey")
+		row, stored := state.Row(keyName(id))
 		switch value, opens := state.Keys.Open(row); {
 		case !stored:
 			return secret.Text{}, provider.KeyAbsent, nil

@@ -16,6 +16,7 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/agent"
+	"keyward/backend/fault"
 	"keyward/backend/runner"
 	"keyward/backend/runner/gate"
 	"keyward/backend/text"
@@ -52,8 +53,13 @@ func (c *cli) chat(a *agent.Agent, r *runner.Runner) error {
 		}
 		return c.turn(r, text.TrimLineEnding(words))
 	}
+	if _, _, err := r.Prepare(); err != nil && fault.From(err).Kind == fault.Usage {
+		return err // no model: say so before anything is typed
+	}
+	tty.line("Talking to %s. Ctrl-C stops an answer, and Ctrl-D leaves.", a.Name())
+	editor := tty.editor("> ")
 	for {
-		words, more := tty.readLine(context.Background(), ">")
+		words, more := editor.read()
 		if !more {
 			return nil
 		}
@@ -135,7 +141,7 @@ func (c *cli) approval(ctx context.Context, question gate.Question) gate.Answer 
 	}
 	ctx, cancel := context.WithDeadline(ctx, question.Expires)
 	defer cancel()
-	switch answer := strings.ToLower(tty.askUntil(ctx, "Allow it? "+choose(question.MayGrant, "[y]es, [a]lways, [N]o", "[y/N]"))); {
+	switch answer := strings.ToLower(tty.askUntil(ctx, "Allow it? "+choose(question.MayGrant, "[y]es, [a]lways in this conversation, [N]o", "[y/N]"))); {
 	case answer == "y" || answer == "yes":
 		return gate.Once
 	case (answer == "a" || answer == "always") && question.MayGrant:

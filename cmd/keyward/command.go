@@ -88,6 +88,12 @@ func group(name, short, example string, members ...*cobra.Command) *cobra.Comman
 	return cmd
 }
 
+// suggestedFor names the words that people try for a command.
+func suggestedFor(words string, cmd *cobra.Command) *cobra.Command {
+	cmd.SuggestFor = strings.Fields(words)
+	return cmd
+}
+
 func unknownCommand(parent *cobra.Command, name string) error {
 	failure := fault.New(fault.Usage, "`%s` has no command %.40q", parent.CommandPath(), name)
 	if near := parent.SuggestionsFor(name); len(near) > 0 {

@@ -20,7 +20,7 @@ func (c *cli) daemonsGroup() *cobra.Command {
 			use: "key", short: "Print this host's daemon key, making it if there is none", example: "keyward daemons key",
 			run: c.printDaemonKey,
 		}),
-		c.build(command{use: "list", short: "List the trusted daemons", example: "keyward daemons list", run: c.listDaemons}),
+		c.build(command{use: "list", short: "List the daemons that can open your agents' secrets", example: "keyward daemons list", run: c.listDaemons}),
 		c.build(command{
 			use: "trust KEY", short: "Let a daemon open the secrets of all your agents",
 			long:    "\nKEY is what `keyward daemons key` prints on the server, or its runtime-enc-key.pub.",
@@ -52,14 +52,14 @@ func (c *cli) printDaemonKey([]string) error {
 }
 
 func (c *cli) listDaemons([]string) error {
-	daemons, err := c.fleet().Daemons()
+	daemons, err := c.fleet().DaemonsWithAccess(context.Background())
 	if err != nil {
 		return err
 	}
 	return c.result(daemons, func() {
 		var rows [][]string
-		for _, trusted := range daemons {
-			rows = append(rows, []string{trusted.Fingerprint, trusted.Key, trusted.Name})
+		for _, one := range daemons {
+			rows = append(rows, []string{one.Fingerprint, choose(one.Elsewhere, "trusted on another computer, and still has slots", one.Key), one.Name})
 		}
 		if c.stdout.table(rows); len(rows) == 0 {
 			c.say("No daemon is trusted. `keyward daemons trust` adds one.")
@@ -92,7 +92,11 @@ func (c *cli) trustDaemon(argument, name string) error {
 		return err
 	}
 	handover, err := c.fleet().TrustDaemon(context.Background(), typed, name)
-	return c.daemonsChanged(handover, err)
+	if err != nil {
+		return err
+	}
+	defer c.say("Bring those that it should serve to the server now: use rsync, or stop it first.")
+	return c.daemonsChanged(handover)
 }
 
 func (c *cli) revokeDaemon(argument string, keepKey bool) error {
@@ -100,7 +104,7 @@ func (c *cli) revokeDaemon(argument string, keepKey bool) error {
 	if err != nil {
 		return err
 	}
-	found, err := c.fleet().FindDaemon(typed)
+	found, err := c.fleet().FindRevocable(context.Background(), typed)
 	if err != nil {
 		return err
 	}
@@ -111,18 +115,19 @@ func (c *cli) revokeDaemon(argument string, keepKey bool) error {
 		}
 	}
 	handover, err := c.fleet().RevokeDaemon(context.Background(), typed, keepKey)
-	return c.daemonsChanged(handover, err)
-}
-
-func (c *cli) daemonsChanged(handover fleet.Handover, err error) error {
 	if err != nil {
 		return err
 	}
-	c.say("Updated %s. Any that the daemon has a copy of must be brought to it again: use rsync, or stop it first.", text.Count(len(handover.Updated), "agent"))
+	return c.daemonsChanged(handover)
+}
+
+func (c *cli) daemonsChanged(handover fleet.Handover) error {
+	c.say("Updated %s.", text.Count(len(handover.Updated), "agent"))
+	err := c.result(handover, func() { c.printUpdated(handover.Updated) })
 	c.tellAll(handover.Updated, handover.Problems)
 	if len(handover.Unreached) > 0 {
 		c.say("Not reached yet, so still under their old keys:")
 		printUnreached(c.stderr, handover.Unreached)
 	}
-	return c.result(handover, func() { c.printUpdated(handover.Updated) })
+	return err
 }

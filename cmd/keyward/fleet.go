@@ -93,7 +93,7 @@ func (c *cli) listCommand() *cobra.Command {
 			c.tellAll(nil, listing.Problems)
 			return c.result(listing.Agents, func() {
 				if len(listing.Agents) == 0 {
-					c.say("No agents were found. `keyward fleet add` tracks a folder.")
+					c.say("No agents were found. `keyward fleet add` tracks a folder%s.", choose(all, "", ", and --all lists those opened from elsewhere"))
 				}
 				c.stdout.table(tree(listing.Agents))
 			})

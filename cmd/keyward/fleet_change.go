@@ -77,6 +77,9 @@ func (c *cli) judgeDrill(drill fleet.Drill) error {
 		count[one.Verdict]++
 	}
 	switch {
+	case drill.Passed && len(drill.Agents) == 0:
+		c.say("There are no agents to try it on. `keyward fleet add` tracks a folder.")
+		return nil
 	case drill.Passed:
 		c.say("The phrase alone recovers %d of %s.", count[fleet.Recovers], text.Count(len(drill.Agents), "agent"))
 		return nil

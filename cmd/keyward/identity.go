@@ -21,12 +21,12 @@ import (
 const phraseIsNoArgument = "The phrase is read from the terminal or stdin, never from arguments."
 
 func (c *cli) identityGroup() *cobra.Command {
-	return group("identity", "Your identity and its recovery phrase", "keyward identity backup",
+	return suggestedFor("recover restore", group("identity", "Your identity and its recovery phrase", "keyward identity backup",
 		c.build(command{
 			use: "show", short: "Show your identity, making one if there is none", example: "keyward identity show --json",
 			run: c.showIdentity,
 		}),
-		c.backupCommand(), c.importCommand(), c.rotateCommand(),
+		c.backupCommand(), suggestedFor("recover restore", c.importCommand()), c.rotateCommand(),
 		c.build(command{
 			use: "card", short: "Print your contact card", example: "keyward identity card > me.card",
 			long: "\nIt holds only public keys. With it, people share agents with you without a password.",
@@ -65,7 +65,7 @@ KIND is keychain, secret-key (under KEYWARD_SECRET_KEY_B64), master-password
 			use: "forget DID", short: "Delete a replaced phrase for good", example: "keyward identity forget did:key:z6Mk...",
 			long: "\nIt first lists the agents that still depend on that phrase.", run: c.forgetPhrase,
 		}),
-	)
+	))
 }
 
 func (c *cli) showIdentity([]string) error {
@@ -147,7 +147,7 @@ To recover, install Keyward, choose "I have a phrase" or run
 "keyward identity import", and open your agent files.
 
 The words do not hold the files themselves, so back those up too.
-An agent with a local lock also needs its own password.
+A locked or private agent also needs its own password.
 `
 
 // numbered sets the words in three columns that read downwards.
@@ -313,6 +313,13 @@ func (c *cli) moveKeys(args []string) error {
 
 func (c *cli) forgetPhrase(args []string) error {
 	owner := identity.DID(strings.TrimSpace(args[0]))
+	install, err := c.home.Install()
+	if err != nil {
+		return err
+	}
+	if _, replaced := install.FormerOwner(owner); !replaced {
+		return profile.NoFormerPhrase(owner)
+	}
 	unreached, err := c.fleet().Unreached(context.Background())
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keyward/backend/fault"
+	"keyward/backend/identity"
 	"keyward/backend/profile"
 	"keyward/backend/runner/sandbox"
 	"keyward/backend/version"
@@ -19,6 +20,7 @@ import (
 
 func main() {
 	sandbox.ServeIfWorker()
+	go identity.WarmUp()
 	os.Exit(run(os.Args[1:], profile.Open))
 }
 
@@ -115,9 +117,9 @@ KEYWARD_HOME chooses the profile folder.`
 	section("You and your agents:", c.identityGroup(), c.fleetGroup(), c.newCommand())
 	section("An agent arrives:", c.inspectCommand(), c.acceptCommand(), c.claimCommand(), c.unlockCommand(), c.sampleCommand())
 	section("Secrets and sharing:", c.secretGroup(), c.execCommand(), c.shareCommand(), c.sharePasswordGroup(), c.lockGroup())
-	section("Running an agent:", c.chatCommand(), c.historyCommand(), c.codeCommand(), c.permitGroup(), c.providerGroup(), c.privateGroup())
+	section("Running an agent:", c.chatCommand(), c.historyCommand(), c.codeCommand(), c.permitGroup(), c.providerGroup(), c.packageGroup(), c.privateGroup())
 	section("Messages and servers:", c.sendCommand(), c.inboxCommand(), c.cardGroup(), c.messageGroup(), c.serveCommand(), c.daemonsGroup(), c.relayCommand())
-	section("Facing the internet:", append(c.packageCommands(), c.publicCommands()...)...)
+	section("Facing the internet:", c.publicCommands()...)
 	section("One agent:", c.configGroup(), c.filesCommand(), c.authorizeCommand(), c.attestGroup(), c.logCommand(), c.rekeyCommand(), c.wipeCommand())
 	root.AddCommand(c.completionCommand(root), c.build(command{
 		use: "version", short: "Print the version", example: "keyward version", noProfile: true, run: c.printVersion,

@@ -22,6 +22,12 @@ func (c *cli) ensureInstall() (*profile.Install, error) {
 	return install, err
 }
 
+// isDaemonsProfile reports whether it has a daemon key and no identity, as on a server.
+func (c *cli) isDaemonsProfile() bool {
+	install, err := c.home.InstallIfAny()
+	return install == nil && err == nil && c.home.HasDaemonKey()
+}
+
 func (c *cli) warnOfKeyStore(install *profile.Install) {
 	if warning := install.KeyStore.Kind.Warning(); warning != "" {
 		c.warn("%s `keyward identity move` puts them in another key store.", warning)
@@ -47,6 +53,9 @@ func (c *cli) open(path string) (*agent.Agent, error) {
 		return nil, err
 	}
 	opened, locked := agent.Open(install, path, password)
+	if locked != nil && install == nil && fault.From(locked).Kind == fault.NeedsReview {
+		return nil, c.withoutIdentity(fault.From(locked))
+	}
 	if !fault.Is(locked, fault.LockPasswordNeeded) {
 		return opened, locked
 	}
@@ -54,6 +63,14 @@ func (c *cli) open(path string) (*agent.Agent, error) {
 		return nil, err
 	}
 	return agent.Open(install, path, password)
+}
+
+// withoutIdentity keeps someone who has lost a computer from claiming an agent that is already theirs.
+func (c *cli) withoutIdentity(unreviewed *fault.Error) error {
+	if c.isDaemonsProfile() {
+		return unreviewed.WithHint("This is a daemon's profile, with no identity. Reach a served agent through the control API, or copy it to its owner's computer.")
+	}
+	return unreviewed.WithHint("This profile has no identity yet. If the agent is yours, run `keyward identity import`. If not: %s", unreviewed.Hint)
 }
 
 // agentFunc is a command on an approved agent. args are those after its file.

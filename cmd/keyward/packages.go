@@ -36,10 +36,10 @@ func (p *packageChange) flags(flags *pflag.FlagSet) {
 	flags.StringVar(&p.Token, "review-token", "", "act only if all is still as --dry-run --json gave this `token` for")
 }
 
-func (c *cli) packageCommands() []*cobra.Command {
+func (c *cli) packageGroup() *cobra.Command {
 	var options pack.BuildOptions
 	var asked packageChange
-	return []*cobra.Command{group("package", "Signed skills, prompts and code for agents", "keyward package install notes.pfp --into scout.adf",
+	return group("package", "Signed skills, prompts and code for agents", "keyward package install notes.pfp --into scout.adf",
 		c.build(command{
 			use: "build DIR", short: "Sign a folder as a package", long: manifestHelp, example: "keyward package build notes --out notes.pfp",
 			flags: func(flags *pflag.FlagSet) {
@@ -77,7 +77,7 @@ func (c *cli) packageCommands() []*cobra.Command {
 			run:   c.withAgent(func(a *agent.Agent, args []string) error { return c.removePackage(a, args[0], asked) }),
 		}),
 		c.build(command{use: "pins", short: "List the pinned publishers", example: "keyward package pins", run: c.listPins}),
-	)}
+	)
 }
 
 func (c *cli) buildPackage(folder string, options pack.BuildOptions) error {
@@ -144,6 +144,7 @@ func (c *cli) installPackage(a *agent.Agent, opened *pack.Package, asked package
 	if err != nil {
 		return err
 	}
+	c.say("Installed %s %s.", preview.Package, preview.Version)
 	return c.result(done, nil)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
+	"keyward/backend/fleet"
 	"keyward/backend/private"
 	"keyward/backend/secret"
 )
@@ -98,7 +99,10 @@ func (c *cli) privateOnCommand() *cobra.Command {
 			if options.Passphrase, err = c.newPassword("passphrase", c.passphraseFile, "--password-file"); err != nil {
 				return err
 			}
-			return a.MakePrivate(ctx, options, c.progress("rows"))
+			if err = a.MakePrivate(ctx, options, c.progress("rows")); err == nil {
+				c.say("Its history%s now encrypted.", choose(options.Workspace, " and files are", " is"))
+			}
+			return err
 		}),
 	})
 }
@@ -193,9 +197,13 @@ func (c *cli) wrapCommands() []*cobra.Command {
 }
 
 func (c *cli) chooseDaemon(typed string) (key string, _ error) {
-	if trusted, err := c.fleet().Daemons(); typed == "" && len(trusted) == 1 {
-		return trusted[0].Key, err
+	trusted, err := c.fleet().Daemons()
+	if err != nil {
+		return "", err
 	}
-	found, err := c.fleet().FindDaemon(typed)
+	if typed == "" && len(trusted) == 1 {
+		return trusted[0].Key, nil
+	}
+	found, err := fleet.FindDaemon(trusted, typed)
 	return found.Key, err
 }

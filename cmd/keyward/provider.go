@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"keyward/backend/agent"
+	"keyward/backend/fault"
 	"keyward/backend/runner"
 	"keyward/backend/secret"
 )
@@ -15,21 +16,30 @@ import (
 func (c *cli) providerGroup() *cobra.Command {
 	var typed runner.Provider
 	var noKey bool
+	addressFlags := func(flags *pflag.FlagSet) {
+		flags.StringVar(&typed.Type, "type", "", "anthropic, openai, openrouter or openai-compatible, if the ID is not one of these")
+		flags.StringVar(&typed.BaseURL, "base-url", "", "its `URL`, for the last two types")
+	}
+	named := func(id string) runner.Provider {
+		if typed.ID = id; typed.Type == "" && typed.BaseURL != "" {
+			typed.Type = choose(id == "openrouter", id, "openai-compatible")
+		}
+		return typed
+	}
 	return group("provider", "Model providers that all your agents may use", "keyward provider list",
 		c.build(command{
 			use: "add ID", short: "Add or replace a provider", tooMany: valueIsNoArgument,
 			long:    "\nIts key comes from the terminal or stdin, and is kept in your key store.",
 			example: "keyward provider add anthropic --model MODEL\nkeyward provider add ollama --type openai-compatible --base-url http://localhost:11434/v1 --no-key",
 			flags: func(flags *pflag.FlagSet) {
-				flags.StringVar(&typed.Type, "type", "", "anthropic, openai, openrouter or openai-compatible, if the ID is not one of these")
-				flags.StringVar(&typed.BaseURL, "base-url", "", "its `URL`, for the last two types")
+				addressFlags(flags)
 				flags.StringVar(&typed.DefaultModel, "model", "", "the model for agents that name none")
 				flags.BoolVar(&noKey, "no-key", false, "it needs no key")
 			},
 			run: func(args []string) error {
-				typed.ID = args[0]
-				typed.Type = cmp.Or(typed.Type, choose(typed.BaseURL != "" && typed.ID != "openrouter", "openai-compatible", typed.ID))
-				return c.addProvider(typed, noKey)
+				added := named(args[0])
+				added.Type = cmp.Or(added.Type, added.ID)
+				return c.addProvider(added, noKey)
 			},
 		}),
 		c.build(command{use: "list", short: "List them, without their keys", example: "keyward provider list", run: c.listProviders}),
@@ -44,15 +54,27 @@ func (c *cli) providerGroup() *cobra.Command {
 			},
 		}),
 		c.build(command{
-			use: "use FILE ID [MODEL]", short: "Choose an agent's provider and model", example: "keyward provider use scout.adf anthropic",
-			run: c.changing(func(a *agent.Agent, args []string) error { return a.SetModel(args[0], strings.Join(args[1:], "")) }),
+			use: "use FILE ID [MODEL]", short: "Choose an agent's provider and model", flags: addressFlags,
+			long: `
+The provider's type and address go into the agent, so that it runs on a server
+or for its next owner too. Its key does not: for that, give the agent the secret
+provider:ID:apiKey.`,
+			example: "keyward provider use scout.adf anthropic\nkeyward provider use scout.adf ollama llama3 --base-url http://localhost:11434/v1",
+			run: c.changing(func(a *agent.Agent, args []string) error {
+				return runner.ChooseModel(a, named(args[0]), optional(args, 1, ""))
+			}),
 		}),
 	)
 }
 
 func (c *cli) addProvider(typed runner.Provider, noKey bool) (err error) {
 	if err := typed.Check(); err != nil {
-		return err
+		failure := fault.From(err)
+		return failure.WithHint("%s", strings.TrimSpace(failure.Hint+" The flags are --type and --base-url."))
+	}
+	if c.isDaemonsProfile() {
+		return fault.New(fault.Usage, "this is a daemon's profile, which has no key store to keep a provider in").
+			WithHint("Served agents bring their own. On the owner's computer, run `keyward provider use`, and set the secret provider:ID:apiKey.")
 	}
 	key := secret.Hide("")
 	if !noKey {

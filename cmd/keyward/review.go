@@ -43,7 +43,7 @@ func printReview(to *output, seen claim.Inspection) {
 		to.line("")
 	}
 	to.list("Take note:", notes)
-	to.list("These secrets will be removed, because no key of yours opens them:", seen.WillDrop)
+	to.list("These secrets will be set aside, because no key of yours opens them:", seen.WillDrop)
 	to.line("")
 }
 

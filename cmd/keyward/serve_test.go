@@ -128,8 +128,7 @@ func (s *served) call(method, path, body string, headers ...string) string {
 func (h host) agentWithModel(name string, provider *model.Server) {
 	h.run("", "new", name)
 	h.run("sk-first-key", "secret", "set", name, "provider:p:apiKey")
-	h.run("", "config", "set", name, "providers", `[{"id":"p","type":"openai-compatible","baseUrl":"`+provider.URL()+`"}]`)
-	h.run("", "provider", "use", name, "p", "a-model")
+	h.run("", "provider", "use", name, "p", "a-model", "--base-url", provider.URL())
 }
 
 func TestADaemonIsTrustedUsesACredentialAndIsShutOut(t *testing.T) {

@@ -202,7 +202,7 @@ func TestARevocationHoldsOnTheOwnersOtherComputersUntilTrustedAnew(t *testing.T)
 func TestARunningAgentStoresNoSecretUnderAKeyThatIsOwedARenewal(t *testing.T) {
 	owner, path := ownAgent(t)
 	daemon, source := trustedDaemon(t, owner), owner.Open(t, path).Source()
-	OK(t, owner.RevokeDaemon(Must(profile.ParseDaemonKey(daemon)), false))
+	OK(t, owner.RevokeDaemon(envelope.DaemonLabel(Must(profile.ParseDaemonKey(daemon))), false))
 	err := source.Apply(nil, func(e *custody.Edit) error { return agent.PutSecret(e, "fresh", secret.Hide(value)) })
 	Fails(t, err, fault.Failed, "until the agent has its new keys")
 }

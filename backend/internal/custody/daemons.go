@@ -3,6 +3,7 @@ package custody
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"keyward/backend/adf"
 	"keyward/backend/envelope"
@@ -99,4 +100,20 @@ func (e *Edit) removeSlots(name envelope.Name, match func(envelope.Slot) bool) {
 // logDaemonSlot writes the row that ADF Studio does.
 func (e *Edit) logDaemonSlot(verb, label string) {
 	e.Tx.Log(adf.LogEntry{Origin: "identity", Event: "daemon_slot", Message: "Trusted-daemon credentials slot " + verb + ": " + label})
+}
+
+// OtherDaemons are the fingerprints of daemons that have a slot by the owner's
+// approval, but of which this install knows nothing: another computer trusted them.
+func (s *State) OtherDaemons() (fingerprints []string) {
+	if s.Approval == nil {
+		return nil
+	}
+	for _, slot := range s.Envelopes[envelope.Credentials].Select(envelope.Slot.IsDaemon) {
+		trusted, _ := s.Install.Settings.DaemonKeys() // a bad list is reported on writing
+		_, isTrusted := trusted[slot.Label()]
+		if _, recorded := s.Install.Settings.Daemons[slot.Label()]; !isTrusted && !recorded {
+			fingerprints = append(fingerprints, strings.TrimPrefix(slot.Label(), envelope.DaemonLabelPrefix))
+		}
+	}
+	return fingerprints
 }

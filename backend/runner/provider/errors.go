@@ -133,9 +133,9 @@ func (r *Resolved) explainNoKey(name string) *fault.Error {
 	}
 	missing := fault.New(fault.Usage, "%s %s", name, errNoKey)
 	if r.source == fromAgent {
-		return missing.WithHint("Give the agent the secret provider:%s:apiKey. A key from Settings is used only for the same id, type and address.", shown(r.entry.ID))
+		return missing.WithHint("Give the agent the secret provider:%s:apiKey. This computer's own key is lent only for the same id, type and address.", shown(r.entry.ID))
 	}
-	return missing.WithHint("Add its key in Settings.")
+	return missing.WithHint("Add its key in Settings, or with `keyward provider add`.")
 }
 
 func (r *Resolved) explainRefusal(name string, refused *refusal) *fault.Error {
@@ -145,7 +145,7 @@ func (r *Resolved) explainRefusal(name string, refused *refusal) *fault.Error {
 	case status == http.StatusRequestEntityTooLarge, status == http.StatusBadRequest && (strings.Contains(said, "too long") || strings.Contains(said, "context")):
 		code, hint = fault.TooLong, "Shorten the message or the agent's instructions, or choose a model with a larger context."
 	case status == http.StatusUnauthorized:
-		what, hint = "did not accept the key", "Replace the key in Settings."
+		what, hint = "did not accept the key", "Replace the key in Settings, or with `keyward provider add`."
 		if r.keySource == fromAgent {
 			hint = "Replace the key in this agent's secrets."
 		}

@@ -1,0 +1,97 @@
+package runner
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"keyward/backend/agent"
+	"keyward/backend/fault"
+	"keyward/backend/internal/custody"
+	"keyward/backend/jsonv"
+	"keyward/backend/runner/provider"
+)
+
+// ChooseModel picks an agent's provider, and writes that provider's type and address
+// into the file. Only then is the agent's own key used, and only then does the agent
+// run on a server or for its next owner. A choice that has a type defines the provider outright.
+func ChooseModel(a *agent.Agent, choice Provider, model string) error {
+	state, err := a.Source().Read()
+	if err != nil {
+		return err
+	}
+	id, model := strings.TrimSpace(choice.ID), strings.TrimSpace(model)
+	switch {
+	case choice.Type != "":
+	case keepsEntry(state, id):
+		return a.DefineModel(id, model, nil)
+	case inSettings(state, id) != nil:
+		choice = *inSettings(state, id)
+	case slices.Contains(namedTypes(), id):
+		choice.Type = id
+	default:
+		return fault.New(fault.Failed, "there is no provider %.100q, on this computer or in the agent", id).WithCode(fault.NotFound).
+			WithHint("`keyward provider list` shows them, and --base-url defines one in the agent.")
+	}
+	if err := choice.Check(); err != nil {
+		return err
+	}
+	entry := fileEntry(state, id).Clone()
+	if entry == nil {
+		entry = jsonv.NewObject().SetString("id", id).SetString("name", id)
+	}
+	defined := choice.entry()
+	entry.SetString("type", defined.Type).SetString("baseUrl", defined.BaseURL)
+	if defined.DefaultModel != "" {
+		entry.SetString("defaultModel", defined.DefaultModel)
+	}
+	if cmp.Or(model, entry.Get("defaultModel").Str()) == "" {
+		return fault.New(fault.Usage, "the provider %.100q has no default model", id).WithHint("Name the model, exactly as the provider writes it.")
+	}
+	return a.DefineModel(id, model, entry)
+}
+
+// namedTypes are the providers whose address goes without saying.
+func namedTypes() []string { return []string{provider.Anthropic, provider.OpenAI, provider.OpenRouter} }
+
+func keyName(id string) string { return "provider:" + id + ":apiKey" }
+
+func inSettings(state *custody.State, id string) *Provider {
+	for _, listed := range Providers(state.Install) {
+		if listed.ID == id {
+			return &listed
+		}
+	}
+	return nil
+}
+
+func fileEntry(state *custody.State, id string) *jsonv.Value {
+	for _, entry := range state.Config.Get("providers").Items() {
+		if entry.Get("id").Str() == id {
+			return entry
+		}
+	}
+	return nil
+}
+
+// keepsEntry is false where choosing brings the file's entry up to date from the settings. That never redirects a key of the agent's own.
+func keepsEntry(state *custody.State, id string) bool {
+	_, hasKey := state.Row(keyName(id))
+	return fileEntry(state, id) != nil && (hasKey || inSettings(state, id) == nil)
+}
+
+// ownProviders are those that can be chosen with nothing from the settings.
+func ownProviders(state *custody.State) []string {
+	own := []string{}
+	for _, entry := range state.Config.Get("providers").Items() {
+		if id := entry.Get("id").Str(); keepsEntry(state, id) {
+			own = append(own, id)
+		}
+	}
+	for _, id := range namedTypes() {
+		if _, hasKey := state.Row(keyName(id)); hasKey && fileEntry(state, id) == nil && inSettings(state, id) == nil {
+			own = append(own, id)
+		}
+	}
+	return own
+}
