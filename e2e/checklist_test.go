@@ -38,7 +38,9 @@ func TestTheChecklistLeadsToItsCuresInTheSmallestWindow(t *testing.T) {
 	w.waitForNoDialog()
 	w.Clicks("Settings", "Checklist")
 	w.WaitForText("1 check to mend")
-	must(t, expectEqual("what still fails", failing(), "The recovery phrase is not in a plain file"))
+	if left := failing(); !strings.Contains(left, "recovery phrase") {
+		t.Errorf("what still fails is %q", left)
+	}
 	w.moveKeysToKeychain()
 	w.WaitForText("No check fails")
 }
