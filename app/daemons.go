@@ -12,6 +12,13 @@ func (a *App) ListDaemons() ([]fleet.Daemon, error) {
 	return withProfile(a, func(home *profile.Profile) ([]fleet.Daemon, error) { return fleet.Of(home).Daemons() })
 }
 
+// ListDaemonsWithAccess adds those that another computer trusted.
+func (a *App) ListDaemonsWithAccess() ([]fleet.Daemon, error) {
+	return withProfile(a, func(home *profile.Profile) ([]fleet.Daemon, error) {
+		return fleet.Of(home).DaemonsWithAccess(context.Background())
+	})
+}
+
 // DescribeDaemon gives a key's fingerprint, to compare before it is trusted.
 func (a *App) DescribeDaemon(key string) (fleet.Daemon, error) {
 	return guard(func() (fleet.Daemon, error) { return fleet.DescribeDaemon(key) })
@@ -25,8 +32,8 @@ func (a *App) TrustDaemon(key, name string) (fleet.Handover, error) {
 }
 
 // RevokeDaemon shuts it out, and replaces the data keys that it has seen.
-func (a *App) RevokeDaemon(key string) (fleet.Handover, error) {
+func (a *App) RevokeDaemon(fingerprint string) (fleet.Handover, error) {
 	return runJob(a, "daemon", func(ctx context.Context, agents *fleet.Fleet) (fleet.Handover, error) {
-		return agents.RevokeDaemon(ctx, key, false)
+		return agents.RevokeDaemon(ctx, fingerprint, false)
 	})
 }

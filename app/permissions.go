@@ -18,7 +18,7 @@ func overviewOf(s *session) (runner.Overview, error) {
 
 // SetModel chooses a provider, and a model unless its default will do.
 func (a *App) SetModel(path, provider, model string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.SetModel(provider, model) })
+	return a.changeAgent(path, func(shown *agent.Agent) error { return runner.ChooseModel(shown, runner.Provider{ID: provider}, model) })
 }
 
 // SetMode chooses which actions wait for the owner.

@@ -43,7 +43,7 @@ func TestChatWithAClaimedAgent(t *testing.T) {
 	theirs := testkit.NewPerson(t).Create(t, filepath.Join(t.TempDir(), "Planner.adf"), "provider:local:apiKey", key)
 	must(t, theirs.SetConfig("providers", fmt.Sprintf(`[{"id":"local","type":"openai-compatible","baseUrl":%q}]`, server.URL())))
 	must(t, theirs.SetConfig("autonomous", "true"))
-	must(t, theirs.SetModel("local", "small-1"))
+	must(t, theirs.SetModel("local", "small-1", nil))
 	path := testkit.Must(theirs.Share(filepath.Join(me.desktop.Home, "Planner.adf"), agent.ShareOptions{Password: secret.Hide(password)}))
 	me.Create(t, me.file("Scout"))
 

@@ -147,7 +147,7 @@ func TestAStrangersFileStaysTextAndUntouched(t *testing.T) {
 		t.Error("the name became markup")
 	}
 	w.Click("Continue")
-	w.See("These secrets will be removed", "arrival-drop")
+	w.See("These secrets will be set aside", "arrival-drop")
 	w.waitForFocus("Reject")
 	w.Press("Return")
 	w.waitForNoDialog()

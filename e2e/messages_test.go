@@ -13,6 +13,7 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/agent"
 	"keyward/backend/daemon"
+	"keyward/backend/fleet"
 	"keyward/backend/mesh"
 	"keyward/internal/testkit"
 )
@@ -110,6 +111,27 @@ func TestMessagesBothWays(t *testing.T) {
 	})
 	if _, err := mesh.Discover(t.Context(), mesh.OwnersClient(), card); err == nil {
 		t.Error("it still listens")
+	}
+}
+
+func TestADaemonFromALostComputerIsRevoked(t *testing.T) {
+	me := newResident(t)
+	lost, key := testkit.Restored(t.TempDir(), me.Phrase()), testkit.Must(testkit.ProfileAt(t.TempDir()).DaemonKey()).Recipient()
+	testkit.Must(fleet.Of(lost.Profile).TrustDaemon(t.Context(), key.String(), "Office"))
+	path := lost.Create(t, me.file("Scout"), "github_token", "not-a-token").Path()
+
+	w := me.launch(path)
+	w.WaitForText("Who can open this?")
+	w.Clicks("Settings", "Health")
+	w.See("Open to a daemon that was trusted elsewhere", "health-daemon")
+	w.Click("See daemons")
+	w.See(key.Fingerprint(), "daemon-elsewhere")
+	w.Clicks("Revoke…", "Revoke")
+	w.WaitForText("github_token")
+	w.Click("Done")
+	w.WaitForText("No daemon is trusted")
+	if strings.Contains(fmt.Sprint(me.Open(t, path).Details().Envelopes), key.Fingerprint()) {
+		t.Error("it still has its slot")
 	}
 }
 

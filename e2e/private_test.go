@@ -40,7 +40,7 @@ func withModel(t *testing.T, owner testkit.Person, path string, server *model.Se
 	t.Helper()
 	made := owner.Create(t, path, "provider:local:apiKey", "not-a-key")
 	must(t, made.SetConfig("providers", fmt.Sprintf(`[{"id":"local","type":"openai-compatible","baseUrl":%q}]`, server.URL())))
-	must(t, made.SetModel("local", "small-1"))
+	must(t, made.SetModel("local", "small-1", nil))
 	return made
 }
 

@@ -101,10 +101,8 @@ func nearSetting(config *jsonv.Value, where []string) string {
 }
 
 // SetModel chooses the provider by its id. An empty model stands for the provider's default.
-func (a *Agent) SetModel(provider, model string) error { return a.DefineModel(provider, model, nil) }
-
-// DefineModel also puts the provider's entry into the file, if one is given, in place of any with its id.
-func (a *Agent) DefineModel(provider, model string, entry *jsonv.Value) error {
+// The provider's entry, if one is given, goes into the file in place of any with that id.
+func (a *Agent) SetModel(provider, model string, entry *jsonv.Value) error {
 	return a.change(func(e *custody.Edit) error {
 		if entry != nil {
 			others := slices.DeleteFunc(slices.Clone(e.Config.Get("providers").Items()), func(old *jsonv.Value) bool { return old.Get("id").Str() == provider })

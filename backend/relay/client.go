@@ -85,6 +85,9 @@ func (r *Relay) connect(ctx context.Context, client *http.Client, address string
 	dialling, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	connection, response, err := websocket.Dial(dialling, address, &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial closes it
+	if err != nil && response != nil && response.StatusCode == http.StatusUnauthorized {
+		return fault.New(fault.Locked, "the daemon refused the relay, because its gateway key is missing or wrong").WithHint("Get the key from whoever runs the daemon.")
+	}
 	if err != nil && response != nil && response.StatusCode/100 == 4 && response.StatusCode != http.StatusTooManyRequests {
 		return fault.New(fault.Failed, "the daemon refused the relay with %d", response.StatusCode).
 			WithHint("Check that the address is a Keyward daemon's listener, and give its gateway key if it has one.")

@@ -24,7 +24,7 @@ func ChooseModel(a *agent.Agent, choice Provider, model string) error {
 	switch {
 	case choice.Type != "":
 	case keepsEntry(state, id):
-		return a.DefineModel(id, model, nil)
+		return a.SetModel(id, model, nil)
 	case inSettings(state, id) != nil:
 		choice = *inSettings(state, id)
 	case slices.Contains(namedTypes(), id):
@@ -48,7 +48,7 @@ func ChooseModel(a *agent.Agent, choice Provider, model string) error {
 	if cmp.Or(model, entry.Get("defaultModel").Str()) == "" {
 		return fault.New(fault.Usage, "the provider %.100q has no default model", id).WithHint("Name the model, exactly as the provider writes it.")
 	}
-	return a.DefineModel(id, model, entry)
+	return a.SetModel(id, model, entry)
 }
 
 // namedTypes are the providers whose address goes without saying.

@@ -105,7 +105,7 @@ func (e *Edit) logDaemonSlot(verb, label string) {
 // OtherDaemons are the fingerprints of daemons that have a slot by the owner's
 // approval, but of which this install knows nothing: another computer trusted them.
 func (s *State) OtherDaemons() (fingerprints []string) {
-	if s.Approval == nil {
+	if s.NeedsReview() {
 		return nil
 	}
 	for _, slot := range s.Envelopes[envelope.Credentials].Select(envelope.Slot.IsDaemon) {

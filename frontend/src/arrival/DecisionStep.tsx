@@ -27,7 +27,7 @@ export function DecisionStep({ file, claims, samplePassword, choices, onChange }
         <Notice title="This file is read-only">It stays as it is. You choose where your own copy goes.</Notice>
       )}
       {file.will_drop.length > 0 && (
-        <Notice tone="warning" title="These secrets will be removed">
+        <Notice tone="warning" title="These secrets will be set aside">
           No key of yours opens them. If this agent is yours, import your phrase instead.
           <Names names={file.will_drop} />
         </Notice>

@@ -81,7 +81,7 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
             </div>
           )}
           <StudioBanner />
-          {view.screen === 'home' && listing.data && <Home onNew={newAgent} />}
+          {view.screen === 'home' && listing.data && <Home onNew={newAgent} onOpen={() => open.run()} />}
           {view.screen === 'agent' && <AgentScreen key={view.path} path={view.path} tab={tab} onTab={setTab} />}
           {view.screen === 'settings' && <SettingsScreen page={view.page} />}
         </main>

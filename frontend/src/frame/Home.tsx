@@ -1,10 +1,10 @@
 import { MakeSample } from '@wails/go/app/App';
-import { MailOpen, Plus } from 'lucide-react';
+import { FolderOpen, MailOpen, Plus } from 'lucide-react';
 import { useAction } from '../common/useAction';
 import { Button, EmptyState, Logo, useToast } from '../components';
 import { useWorkspace } from './workspace';
 
-export function Home({ onNew }: { onNew: () => void }) {
+export function Home({ onNew, onOpen }: { onNew: () => void; onOpen: () => void }) {
   const { overview, review, show } = useWorkspace();
   const sample = useAction(async () => {
     const { path, password } = await MakeSample();
@@ -19,6 +19,9 @@ export function Home({ onNew }: { onNew: () => void }) {
         <>
           <Button variant="primary" icon={Plus} onClick={onNew}>
             New agent
+          </Button>
+          <Button icon={FolderOpen} onClick={onOpen}>
+            Open a file…
           </Button>
           <Button icon={MailOpen} busy={sample.busy} onClick={() => sample.run()}>
             Try a sample arrival

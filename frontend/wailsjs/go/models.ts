@@ -361,6 +361,7 @@ export namespace fleet {
 	    key: string;
 	    fingerprint: string;
 	    name: string;
+	    elsewhere?: boolean;
 	}
 	export interface Problem {
 	    path: string;
@@ -397,6 +398,7 @@ export namespace fleet {
 	    share_password: boolean;
 	    weak_lock: boolean;
 	    unreached: boolean;
+	    other_daemons?: string[];
 	}
 	export interface Unreached {
 	    path: string;

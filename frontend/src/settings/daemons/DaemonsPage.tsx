@@ -1,9 +1,10 @@
-import { DescribeDaemon, ListDaemons, RevokeDaemon, TrustDaemon } from '@wails/go/app/App';
+import { DescribeDaemon, ListDaemonsWithAccess, RevokeDaemon, TrustDaemon } from '@wails/go/app/App';
 import type { fleet } from '@wails/go/models';
 import { Plus, Server } from 'lucide-react';
 import { useState } from 'react';
 import { useLive } from '../../common/useLive';
 import {
+  Badge,
   Button,
   Card,
   Checkbox,
@@ -33,7 +34,7 @@ export function DaemonsPage() {
 }
 
 function TrustedDaemons() {
-  const { data: daemons, error } = useLive(ListDaemons);
+  const { data: daemons, error } = useLive(ListDaemonsWithAccess);
   // Kept here, since its row is gone before the outcome has been read.
   const [revoking, setRevoking] = useState<fleet.Daemon>();
   const trust = (
@@ -48,13 +49,18 @@ function TrustedDaemons() {
       action={trust}
     >
       <ErrorNotice error={error} />
-      <LongList items={daemons ?? []} first={50} keyOf={({ key }) => key}>
+      <LongList items={daemons ?? []} first={50} keyOf={({ fingerprint }) => fingerprint}>
         {(daemon) => (
           <Row
             icon={Server}
             title={<Untrusted text={daemon.name || 'Unnamed daemon'} />}
-            description={<span className="mono">{daemon.fingerprint}</span>}
+            description={
+              <span className="mono">
+                <Untrusted text={daemon.fingerprint} />
+              </span>
+            }
           >
+            {daemon.elsewhere && <Badge tone="warning">Trusted on another computer</Badge>}
             <Button size="small" onClick={() => setRevoking(daemon)}>
               Revoke…
             </Button>
@@ -155,7 +161,7 @@ function RevokeDialog({ daemon, onClose }: { daemon: fleet.Daemon; onClose: () =
       description="The agents that it could open get new data keys, and their share passwords stop working. It may have kept the secrets that it has seen, so you get a list of those to change."
       submitLabel="Revoke"
       progress={<JobProgress job="daemon" label="Replacing keys" />}
-      onSubmit={async () => setOutcome(await RevokeDaemon(daemon.key))}
+      onSubmit={async () => setOutcome(await RevokeDaemon(daemon.fingerprint))}
       onClose={onClose}
     />
   );

@@ -38,6 +38,7 @@ export function HealthPage() {
         </>
       }
       description={advice}
+      action={kind === 'other_daemons' && <Button onClick={() => show({ screen: 'settings', page: 'daemons' })}>See daemons</Button>}
     >
       <LongList items={files} first={4}>
         {row}

@@ -119,6 +119,8 @@ export function ListAgents():Promise<app.Overview>;
 
 export function ListDaemons():Promise<Array<fleet.Daemon>>;
 
+export function ListDaemonsWithAccess():Promise<Array<fleet.Daemon>>;
+
 export function ListMail(arg1:string,arg2:string):Promise<app.Mailbox>;
 
 export function ListPackages(arg1:string):Promise<Array<pack.Installed>>;

@@ -214,6 +214,10 @@ export function ListDaemons() {
   return window['go']['app']['App']['ListDaemons']();
 }
 
+export function ListDaemonsWithAccess() {
+  return window['go']['app']['App']['ListDaemonsWithAccess']();
+}
+
 export function ListMail(arg1, arg2) {
   return window['go']['app']['App']['ListMail'](arg1, arg2);
 }
