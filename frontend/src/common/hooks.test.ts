@@ -1,6 +1,7 @@
 import { act, renderHook, waitFor } from '@testing-library/react';
 import { expect, test, vi } from 'vitest';
 import { useAction } from './useAction';
+import { preload } from './preload';
 import { useAsync } from './useAsync';
 
 test('useAsync shows neither old nor late data for a new subject', async () => {
@@ -28,4 +29,14 @@ test('useAction runs once for a double click, and keeps the error', async () => 
   });
   await waitFor(() => expect(result.current).toMatchObject({ busy: false, error: { kind: 'refused' } }));
   expect(action).toHaveBeenCalledOnce();
+});
+
+test('a preloaded answer is there at the first render, and a reload asks afresh', async () => {
+  let calls = 0;
+  const load = () => Promise.resolve(++calls);
+  await preload(load);
+  const { result } = renderHook(() => useAsync(load));
+  expect(result.current.data).toBe(1);
+  act(() => result.current.reload());
+  await waitFor(() => expect(result.current.data).toBe(2));
 });

@@ -1,5 +1,6 @@
 import { use, useCallback, useEffect, useState } from 'react';
 import { parseError, type AppError } from './errors';
+import { answerOf, preloaded } from './preload';
 import { PrivateLock } from './privateLock';
 
 interface Answer<T> {
@@ -16,12 +17,15 @@ interface Answer<T> {
  */
 export function useAsync<T>(load: () => Promise<T>) {
   const [attempt, setAttempt] = useState(0);
-  const [answer, setAnswer] = useState<Answer<T>>();
+  const [answer, setAnswer] = useState<Answer<T> | undefined>(() => {
+    const data = preloaded(load)?.data;
+    return data === undefined ? undefined : { load, attempt, data };
+  });
   const locked = use(PrivateLock)?.locked;
 
   useEffect(() => {
     let wanted = true;
-    load().then(
+    answerOf(load).then(
       (data) => {
         if (wanted) setAnswer({ load, attempt, data });
       },
