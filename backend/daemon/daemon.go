@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -200,14 +201,16 @@ func (d *Daemon) serve(port net.Listener, handler http.Handler) {
 
 // keepUp notices files that come and go. A request reads its agent afresh in any case.
 func (d *Daemon) keepUp() {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
+	scans, tidying := time.Tick(time.Second), time.Tick(10*time.Second)
 	for {
 		select {
 		case <-d.ctx.Done():
 			return
-		case <-ticker.C:
+		case <-scans:
 			d.rescan()
+		case <-tidying:
+			// Go would otherwise keep what the start or a burst needed, for as long as the daemon idles.
+			debug.FreeOSMemory()
 		}
 	}
 }

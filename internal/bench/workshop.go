@@ -76,14 +76,16 @@ func (w *workshop) newFleet(agents int) *fleet.Fleet {
 	return fleet.Of(w.home)
 }
 
-// build compiles a program as a release is compiled.
+// build compiles a program as a release is compiled, and installs it. Straight from
+// the linker it lies in larger cache pages, and more of it counts as resident.
 func (w *workshop) build(source string, flags ...string) string {
 	program := w.path(filepath.Base(source) + ".bin")
-	build := exec.Command("go", append(append([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", program}, flags...), source)...)
+	build := exec.Command("go", append(append([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", program + ".linked"}, flags...), source)...)
 	if build.Stderr = os.Stderr; len(flags) == 0 {
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	}
 	Check(build.Run())
+	Check(exec.Command("install", program+".linked", program).Run())
 	return program
 }
 
