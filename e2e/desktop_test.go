@@ -174,13 +174,6 @@ func (d *Desktop) ChooseFile(title, path string) {
 	d.waitForDialogToClose(title)
 }
 
-func (d *Desktop) CancelFileDialog(title string) {
-	d.t.Helper()
-	d.focusDialog(title)
-	d.Press("Escape")
-	d.waitForDialogToClose(title)
-}
-
 func (d *Desktop) focusDialog(title string) {
 	d.t.Helper()
 	// The search fails if any window goes away while it walks the tree.
