@@ -32,7 +32,7 @@ WINRES := .tools/go-winres-$(WINRES_VERSION)/go-winres
 NODE_MODULES := frontend/node_modules/.package-lock.json
 
 .NOTPARALLEL:
-.PHONY: build run desktop cli frontend test test-go test-frontend e2e lint lint-go lint-frontend \
+.PHONY: build run desktop cli frontend test test-go test-frontend e2e lint lint-go lint-frontend linter \
 	stress fuzz bench install install-cli uninstall dist bundle bindings icon clean setup-build setup-test setup-dist
 
 build: desktop cli
@@ -66,8 +66,10 @@ else
 	@echo "Skipping the window tests: they need Linux, with WebKitWebDriver and Xvfb."
 endif
 
-stress:
+# The one file tagged sdk takes minutes to compile, so it is linted here, where it runs.
+stress: linter
 	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -v ./internal/faults/...
+	$(GOLANGCI) run --build-tags sdk ./backend/runner/provider
 	go test -tags sdk ./backend/runner/provider
 
 fuzz:
@@ -98,8 +100,11 @@ endif
 
 lint: lint-go lint-frontend
 
-# Two passes, because each set of tags hides files that the other one builds.
-lint-go: setup-build $(GOLANGCI)
+linter: $(GOLANGCI)
+
+# Each set of tags hides files that the other one builds. Only fmt sees every file.
+lint-go: setup-build linter
+	$(GOLANGCI) fmt --diff
 	$(GOLANGCI) run ./...
 	$(GOLANGCI) run --build-tags $(DESKTOP_TAGS),e2e ./desktop/... ./e2e/...
 
