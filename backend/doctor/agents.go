@@ -81,6 +81,7 @@ func (e examination) outwardAgents() (agents []*custody.State, unjudged []Findin
 	for _, problem := range problems {
 		skip(problem.Path, problem.Message, "Agents there were not checked. Make it readable, or leave it out.")
 	}
+	lacksSlot := e.slotCheck()
 	for _, path := range paths {
 		switch state, err := e.survey(path); {
 		case err != nil:
@@ -88,7 +89,7 @@ func (e examination) outwardAgents() (agents []*custody.State, unjudged []Findin
 		case state.Approval == nil && (e.install != nil || e.Owner != ""):
 			skip(path, state.FileName()+" is not approved, and so is neither checked nor served", "Its owner reviews it with `keyward accept` or `keyward claim`.")
 		default:
-			if e.lacksSlot(state) {
+			if lacksSlot(state) {
 				skip(path, state.FileName()+" has no slot for this daemon, and so is not served",
 					"Run `keyward daemons key` here and `keyward daemons trust` on the owner's computer, then bring it here again.")
 			}
@@ -100,19 +101,19 @@ func (e examination) outwardAgents() (agents []*custody.State, unjudged []Findin
 	return agents, unjudged
 }
 
-func (e examination) lacksSlot(state *custody.State) bool {
+// slotCheck reads the daemon's key once, for all the agents.
+func (e examination) slotCheck() (lacksSlot func(*custody.State) bool) {
 	if e.install != nil {
-		return false
+		return func(*custody.State) bool { return false }
 	}
-	if !e.Profile.HasDaemonKey() {
-		return true
+	key, err := e.daemonKey()
+	return func(state *custody.State) bool {
+		if err != nil {
+			return true
+		}
+		_, found := state.Envelopes[envelope.Credentials].Find(envelope.RuntimeSlot, envelope.DaemonLabel(key.Recipient()))
+		return !found
 	}
-	key, err := e.Profile.DaemonKey()
-	if err != nil {
-		return true
-	}
-	_, found := state.Envelopes[envelope.Credentials].Find(envelope.RuntimeSlot, envelope.DaemonLabel(key.Recipient()))
-	return !found
 }
 
 // survey needs no key: the config is in the clear, and a receipt is checked with its owner's DID.

@@ -12,6 +12,7 @@ import (
 	"keyward/backend/daemon/edge"
 	"keyward/backend/daemon/gateway"
 	"keyward/backend/fault"
+	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
 	"keyward/backend/netguard"
 )
@@ -107,15 +108,20 @@ func (e examination) gateway() (findings []Finding) {
 func (e examination) gatewayKeys() (*gateway.Keys, error) {
 	source := agent.Source{Profile: e.Profile}
 	if e.install == nil {
-		if !e.Profile.HasDaemonKey() {
-			return nil, fault.New(fault.Locked, "this host has no daemon key to read the gateway's keys with").
-				WithHint("Run `keyward daemons key` here and `keyward daemons trust` on the owner's computer, then bring the agents here again.")
-		}
-		key, err := e.Profile.DaemonKey()
+		key, err := e.daemonKey()
 		if err != nil {
 			return nil, err
 		}
 		source.Headless = &custody.Headless{Key: key, Owner: e.Owner}
 	}
 	return gateway.OpenKeys(e.Gateway, source)
+}
+
+// daemonKey never makes one: a check writes nothing.
+func (e examination) daemonKey() (*identity.EncryptionKey, error) {
+	if !e.Profile.HasDaemonKey() {
+		return nil, fault.New(fault.Locked, "this host has no daemon key to read the gateway's keys with").
+			WithHint("Run `keyward daemons key` here and `keyward daemons trust` on the owner's computer, then bring the agents here again.")
+	}
+	return e.Profile.DaemonKey()
 }

@@ -21,12 +21,12 @@ func ChooseModel(a *agent.Agent, choice Provider, model string) error {
 		return err
 	}
 	id, model := strings.TrimSpace(choice.ID), strings.TrimSpace(model)
-	switch {
+	switch listed := inSettings(state, id); {
 	case choice.Type != "":
 	case keepsEntry(state, id):
 		return a.SetModel(id, model, nil)
-	case inSettings(state, id) != nil:
-		choice = *inSettings(state, id)
+	case listed != nil:
+		choice = *listed
 	case slices.Contains(namedTypes(), id):
 		choice.Type = id
 	default:

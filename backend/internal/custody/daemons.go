@@ -108,8 +108,8 @@ func (s *State) OtherDaemons() (fingerprints []string) {
 	if s.NeedsReview() {
 		return nil
 	}
+	trusted, _ := s.Install.Settings.DaemonKeys() // a bad list is reported on writing
 	for _, slot := range s.Envelopes[envelope.Credentials].Select(envelope.Slot.IsDaemon) {
-		trusted, _ := s.Install.Settings.DaemonKeys() // a bad list is reported on writing
 		_, isTrusted := trusted[slot.Label()]
 		if _, recorded := s.Install.Settings.Daemons[slot.Label()]; !isTrusted && !recorded {
 			fingerprints = append(fingerprints, strings.TrimPrefix(slot.Label(), envelope.DaemonLabelPrefix))
