@@ -38,9 +38,7 @@ func TestTheChecklistLeadsToItsCuresInTheSmallestWindow(t *testing.T) {
 	w.waitForNoDialog()
 	w.Clicks("Settings", "Checklist")
 	w.WaitForText("1 check to mend")
-	if left := failing(); !strings.Contains(left, "recovery phrase") {
-		t.Errorf("what still fails is %q", left)
-	}
+	must(t, expectEqual("what still fails", failing(), "The recovery phrase must not be in a plain file"))
 	w.moveKeysToKeychain()
 	w.WaitForText("No check fails")
 }

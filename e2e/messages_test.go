@@ -114,6 +114,13 @@ func TestMessagesBothWays(t *testing.T) {
 	}
 }
 
+func (r resident) expectSlot(t *testing.T, path, fingerprint string, want bool) {
+	t.Helper()
+	if got := strings.Contains(fmt.Sprint(r.Open(t, path).Details().Envelopes), fingerprint); got != want {
+		t.Fatalf("the daemon has a slot: %v, want %v", got, want)
+	}
+}
+
 func TestADaemonFromALostComputerIsRevoked(t *testing.T) {
 	me := newResident(t)
 	lost, key := testkit.Restored(t.TempDir(), me.Phrase()), testkit.Must(testkit.ProfileAt(t.TempDir()).DaemonKey()).Recipient()
@@ -130,18 +137,13 @@ func TestADaemonFromALostComputerIsRevoked(t *testing.T) {
 	w.WaitForText("github_token")
 	w.Click("Done")
 	w.WaitForText("No daemon is trusted")
-	if strings.Contains(fmt.Sprint(me.Open(t, path).Details().Envelopes), key.Fingerprint()) {
-		t.Error("it still has its slot")
-	}
+	me.expectSlot(t, path, key.Fingerprint(), false)
 }
 
 func TestTrustAndRevokeADaemon(t *testing.T) {
 	me := newResident(t)
 	mine := me.Create(t, me.file("Scout"), "github_token", "not-a-token")
 	key := testkit.Must(testkit.ProfileAt(t.TempDir()).DaemonKey()).Recipient()
-	hasSlot := func() string {
-		return fmt.Sprint(strings.Contains(fmt.Sprint(me.Open(t, mine.Path()).Details().Envelopes), key.Fingerprint()))
-	}
 
 	w := me.launch()
 	w.Clicks("Settings", "Daemons")
@@ -159,7 +161,7 @@ func TestTrustAndRevokeADaemon(t *testing.T) {
 	w.WaitForText("1 agent updated")
 	w.Click("Done")
 	w.See(key.Fingerprint(), "daemons")
-	must(t, expectEqual("the slot", hasSlot(), "true"))
+	me.expectSlot(t, mine.Path(), key.Fingerprint(), true)
 
 	w.Click("Revoke…")
 	w.See("Revoke Office?", "daemon-revoke")
@@ -167,5 +169,5 @@ func TestTrustAndRevokeADaemon(t *testing.T) {
 	w.See("github_token", "daemon-revoked")
 	w.Click("Done")
 	w.WaitForText("No daemon is trusted")
-	must(t, expectEqual("the slot", hasSlot(), "false"))
+	me.expectSlot(t, mine.Path(), key.Fingerprint(), false)
 }
