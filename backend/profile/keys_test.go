@@ -2,6 +2,7 @@ package profile_test
 
 import (
 	"encoding/base64"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -56,6 +57,30 @@ func TestAKeyThatCannotBeReadIsNeverReplaced(t *testing.T) {
 				t.Error("the identity did not come back with the keychain")
 			}
 		})
+	}
+}
+
+// withholding refuses to read one item, as when a person dismisses one prompt, and still takes writes.
+type withholding struct {
+	*Keychain
+	item string
+}
+
+func (w withholding) Get(account string) (string, error) {
+	if account == w.item {
+		return "", errors.New("failed to unlock correct collection")
+	}
+	return w.Keychain.Get(account)
+}
+
+func TestAnImportDoesNotReplaceRuntimeKeysThatItCannotRead(t *testing.T) {
+	keychain, home := NewKeychain(), t.TempDir()
+	before := setUp(t, keychain.Start(home))
+	items := maps.Clone(keychain.Items)
+	troubled := profile.At(home, keystore.Host{Getenv: Env(), Keychain: withholding{keychain, before.RuntimeItem}})
+	hasCode(t, troubled.Import(Must(before.Phrase()), profile.ImportOptions{}), fault.KeyStoreLocked)
+	if keychain.Start(home).Me().RuntimeDID != before.RuntimeDID || !maps.Equal(items, keychain.Items) {
+		t.Error("the keys were replaced")
 	}
 }
 
