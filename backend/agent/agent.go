@@ -96,7 +96,20 @@ func isPlainLine(s string) bool {
 // fault.NeedsReview for a file that is not approved, and only then with
 // fault.LockPasswordNeeded. install may be nil, and then approves of nothing.
 func Open(install *profile.Install, path string, lockPassword secret.Text) (*Agent, error) {
-	return open(install, path, func(state *custody.State) (*envelope.LockKey, error) { return state.OpenLock(lockPassword) })
+	state, err := custody.Read(install, path)
+	if err != nil {
+		return nil, err
+	}
+	return open(state, withPassword(lockPassword))
+}
+
+// OpenIn is Open with the profile's identity, if it has one. It is the quicker for a process that has just started.
+func OpenIn(home *profile.Profile, path string, lockPassword secret.Text) (*Agent, error) {
+	state, err := custody.ReadIn(home, path)
+	if err != nil {
+		return nil, err
+	}
+	return open(state, withPassword(lockPassword))
 }
 
 // Reopen reads the file again, without asking again for its lock password.
@@ -105,12 +118,21 @@ func (a *Agent) Reopen() (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return open(install, a.Path(), func(*custody.State) (*envelope.LockKey, error) { return a.state.Keys.Lock, nil })
+	state, err := custody.Read(install, a.Path())
+	if err != nil {
+		return nil, err
+	}
+	return open(state, func(*custody.State) (*envelope.LockKey, error) { return a.state.Keys.Lock, nil })
 }
 
-func open(install *profile.Install, path string, lockKey func(*custody.State) (*envelope.LockKey, error)) (*Agent, error) {
-	state, err := readApproved(install, path)
-	if err != nil {
+type lockOpener func(*custody.State) (*envelope.LockKey, error)
+
+func withPassword(password secret.Text) lockOpener {
+	return func(state *custody.State) (*envelope.LockKey, error) { return state.OpenLock(password) }
+}
+
+func open(state *custody.State, lockKey lockOpener) (*Agent, error) {
+	if err := requireApproved(state); err != nil {
 		return nil, err
 	}
 	lock, err := lockKey(state)
@@ -137,15 +159,11 @@ func open(install *profile.Install, path string, lockKey func(*custody.State) (*
 	return opened, nil
 }
 
-func readApproved(install *profile.Install, path string) (*custody.State, error) {
-	state, err := custody.Read(install, path)
-	if err != nil {
-		return nil, err
-	}
+func requireApproved(state *custody.State) error {
 	if err := state.Unlock(nil); err != nil {
-		return nil, err
+		return err
 	}
-	return state, state.RequireReviewed()
+	return state.RequireReviewed()
 }
 
 // Path is the file, absolute and with links followed.

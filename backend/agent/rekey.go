@@ -39,8 +39,11 @@ func (a *Agent) Wipe() error { return wipe(a.state) }
 
 // WipeLocked is Wipe for an agent whose lock password is lost.
 func WipeLocked(install *profile.Install, path string) error {
-	state, err := readApproved(install, path)
+	state, err := custody.Read(install, path)
 	if err != nil {
+		return err
+	}
+	if err := requireApproved(state); err != nil {
 		return err
 	}
 	return wipe(state)

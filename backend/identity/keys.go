@@ -23,13 +23,6 @@ type SigningKey struct {
 	did DID
 }
 
-// WarmUp builds the tables that Go makes at the first Ed25519 operation. They
-// take a tenth of a short command, so a program can have another core do it.
-func WarmUp() {
-	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	ed25519.Verify(key.Public().(ed25519.PublicKey), nil, make([]byte, ed25519.SignatureSize))
-}
-
 // NewSigningKey makes a random key.
 func NewSigningKey() *SigningKey {
 	seed := make([]byte, ed25519.SeedSize)

@@ -59,11 +59,21 @@ func (i *Install) Contact() (identity.Contact, error) { return i.contact() }
 
 // Runtime is this install's own keys, which do all everyday work.
 func (i *Install) Runtime() (*Runtime, error) {
-	runtime, err := i.Profile.loadRuntime(i.KeyStore, i.RuntimeItem)
+	runtime, err := bothKeys(i.Profile.loadRuntime(i.KeyStore, i.RuntimeItem))
 	if err == nil && runtime.Signing.DID() != i.RuntimeDID {
 		return nil, damagedItem()
 	}
 	return runtime, err
+}
+
+// OpeningKey is Runtime's encryption key, without the check that it is this
+// install's. It is for trying slots only: never wrap anything to it.
+func (i *Install) OpeningKey() (*identity.EncryptionKey, error) {
+	stored, err := i.Profile.loadRuntime(i.KeyStore, i.RuntimeItem)
+	if err != nil {
+		return nil, err
+	}
+	return stored.encryption, nil
 }
 
 // Phrase reads the recovery phrase from the key store, to show it.
@@ -108,7 +118,7 @@ func (i *Install) FormerKeys(former FormerOwner) (owner *identity.Owner, runtime
 		}
 	}
 	if former.RuntimeItem != "" {
-		if runtime, err = i.Profile.loadRuntime(i.KeyStore, former.RuntimeItem); err != nil && !fault.Is(err, fault.KeyMissing) {
+		if runtime, err = bothKeys(i.Profile.loadRuntime(i.KeyStore, former.RuntimeItem)); err != nil && !fault.Is(err, fault.KeyMissing) {
 			return nil, nil, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"keyward/backend/fault"
 	"keyward/backend/identity"
@@ -50,36 +51,54 @@ func (p *Profile) store(choice keystore.Choice) keystore.Store {
 	return p.stores[key]
 }
 
-// loadRuntime remembers what it has read: an item never changes under its name.
-func (p *Profile) loadRuntime(choice keystore.Choice, item string) (*Runtime, error) {
-	p.mu.Lock()
-	runtime := p.runtimes[item]
-	p.mu.Unlock()
-	if runtime != nil {
-		return runtime, nil
-	}
-	runtime, err := p.readRuntime(choice, item)
-	if err == nil {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.runtimes[item] = runtime
-	}
-	return runtime, err
+// storedRuntime is a Runtime whose signing key is worked out at its first use.
+// The first in a process makes Go build tables, which takes longer than opening an agent.
+type storedRuntime struct {
+	encryption *identity.EncryptionKey
+	whole      func() (*Runtime, error)
 }
 
-func (p *Profile) readRuntime(choice keystore.Choice, item string) (*Runtime, error) {
+// loadRuntime remembers what it has read: an item never changes under its name.
+// Callers at the same moment share one question to the key store, and so one prompt.
+func (p *Profile) loadRuntime(choice keystore.Choice, item string) (*storedRuntime, error) {
+	loaded, err, _ := p.loading.Do(item, func() (any, error) {
+		if known, found := p.runtimes.Load(item); found {
+			return known, nil
+		}
+		read, err := p.readRuntime(choice, item)
+		if err == nil {
+			p.runtimes.Store(item, read)
+		}
+		return read, err
+	})
+	return loaded.(*storedRuntime), err
+}
+
+func (p *Profile) readRuntime(choice keystore.Choice, item string) (*storedRuntime, error) {
 	stored, err := p.store(choice).Get(item)
 	if err != nil {
 		return nil, err
 	}
 	var keys runtimeItem
 	jsonErr := json.Unmarshal([]byte(stored.Reveal()), &keys)
-	signing, signingErr := identity.ParseSigningKey(keys.Signing)
 	encryption, encryptionErr := identity.ParseEncryptionKey(keys.Encryption)
-	if errors.Join(jsonErr, signingErr, encryptionErr) != nil {
+	if errors.Join(jsonErr, encryptionErr) != nil {
 		return nil, damagedItem()
 	}
-	return &Runtime{Signing: signing, Encryption: encryption}, nil
+	return &storedRuntime{encryption: encryption, whole: sync.OnceValues(func() (*Runtime, error) {
+		signing, err := identity.ParseSigningKey(keys.Signing)
+		if err != nil {
+			return nil, damagedItem()
+		}
+		return &Runtime{Signing: signing, Encryption: encryption}, nil
+	})}, nil
+}
+
+func bothKeys(stored *storedRuntime, err error) (*Runtime, error) {
+	if err != nil {
+		return nil, err
+	}
+	return stored.whole()
 }
 
 func (p *Profile) loadPhrase(choice keystore.Choice, item string) (identity.Phrase, error) {

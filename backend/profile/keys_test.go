@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
@@ -82,6 +83,45 @@ func TestAnImportDoesNotReplaceRuntimeKeysThatItCannotRead(t *testing.T) {
 	if keychain.Start(home).Me().RuntimeDID != before.RuntimeDID || !maps.Equal(items, keychain.Items) {
 		t.Error("the keys were replaced")
 	}
+}
+
+func TestAnotherInstallsKeysAreNamedAsDamageAndNeverWrappedTo(t *testing.T) {
+	keychain, home, path := NewKeychain(), t.TempDir(), filepath.Join(t.TempDir(), "a.adf")
+	own, other := setUp(t, keychain.Start(home)), setUp(t, keychain.Start(t.TempDir()))
+	keychain.Start(home).Create(t, path, "key", "value")
+	keychain.Items[own.RuntimeItem] = keychain.Items[other.RuntimeItem]
+	defer Unchanged(t, filepath.Dir(path))()
+	_, err := agent.OpenIn(keychain.Start(home).Profile, path, NoPassword)
+	hasCode(t, err, fault.KeyMissing)
+}
+
+func TestANewProcessAsksTheKeychainOnce(t *testing.T) {
+	keychain, home, path := NewKeychain(), t.TempDir(), filepath.Join(t.TempDir(), "a.adf")
+	setUp(t, keychain.Start(home))
+	keychain.Start(home).Create(t, path, "key", "value")
+	keychain.Reads = 0
+	slow := profile.At(home, keystore.Host{Getenv: Env(), Keychain: prompting{keychain}})
+	if _, err := agent.OpenIn(slow, path+".mistyped", NoPassword); err == nil {
+		t.Fatal("a missing file opened")
+	}
+	if Readable(Must(agent.OpenIn(slow, path, NoPassword)))["key"] != "value" || keychain.Reads != 1 {
+		t.Errorf("the keychain was asked %d times", keychain.Reads)
+	}
+}
+
+// prompting answers later than a file is read, as when a person is asked.
+type prompting struct{ *Keychain }
+
+func (p prompting) Get(account string) (string, error) {
+	time.Sleep(100 * time.Millisecond)
+	return p.Keychain.Get(account)
+}
+
+func TestOpeningMakesNoProfile(t *testing.T) {
+	path, folder := NewPerson(t).Create(t, filepath.Join(t.TempDir(), "a.adf")).Path(), t.TempDir()
+	defer Unchanged(t, folder)()
+	_, err := agent.OpenIn(ProfileAt(filepath.Join(folder, "unused")), path, NoPassword)
+	Fails(t, err, fault.NeedsReview, "has not been reviewed")
 }
 
 func TestMissingKeysAreRestoredFromThePhrase(t *testing.T) {

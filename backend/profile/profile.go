@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/singleflight"
 
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
@@ -36,10 +37,13 @@ type Profile struct {
 	// Vault holds the keys of the private agents that this process has unlocked.
 	Vault private.Vault
 
-	mu       sync.Mutex
-	stores   map[string]keystore.Store
-	runtimes map[string]*Runtime
-	parsed   parsedSettings
+	mu     sync.Mutex
+	stores map[string]keystore.Store
+	parsed parsedSettings
+
+	loading singleflight.Group
+	// runtimes holds a *storedRuntime by item.
+	runtimes sync.Map
 }
 
 // Open finds the user's profile. It touches nothing.
@@ -58,10 +62,7 @@ func Open() (*Profile, error) {
 
 // At is the profile in a given folder.
 func At(home string, host keystore.Host) *Profile {
-	return &Profile{
-		Home: home, Host: host, Cost: envelope.StandardCost(),
-		stores: map[string]keystore.Store{}, runtimes: map[string]*Runtime{},
-	}
+	return &Profile{Home: home, Host: host, Cost: envelope.StandardCost(), stores: map[string]keystore.Store{}}
 }
 
 // Path is the place of a file in the profile.

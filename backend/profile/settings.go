@@ -80,6 +80,12 @@ type parsedSettings struct {
 
 func (p *Profile) settingsPath() string { return p.Path("settings.json") }
 
+// HasSettings reports whether the profile has been used, without reading it.
+func (p *Profile) HasSettings() bool {
+	_, err := os.Stat(p.settingsPath())
+	return err == nil
+}
+
 // Settings reads the settings. A missing file is a new profile; a damaged one
 // is an error. The result is shared, so change it only through UpdateSettings.
 func (p *Profile) Settings() (Settings, error) {

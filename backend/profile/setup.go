@@ -106,7 +106,7 @@ func (i *Identity) currentRuntime(p *Profile) (*Runtime, error) {
 	if i.RuntimeItem == "" {
 		return nil, nil
 	}
-	runtime, err := p.readRuntime(i.KeyStore, i.RuntimeItem)
+	runtime, err := bothKeys(p.readRuntime(i.KeyStore, i.RuntimeItem))
 	if fault.Is(err, fault.KeyMissing) || (err == nil && runtime.Signing.DID() != i.RuntimeDID) {
 		return nil, nil
 	}

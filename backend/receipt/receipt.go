@@ -109,6 +109,9 @@ type parsedDelegation struct {
 // lastDelegation saves a signature check for each file, as a fleet's receipts mostly carry the same one.
 var lastDelegation atomic.Pointer[parsedDelegation]
 
+// Expect checks a delegation ahead of the receipts that will carry it.
+func Expect(delegation string) { verifiedDelegation(delegation, time.Now()) }
+
 func verifiedDelegation(text string, now time.Time) *parsedDelegation {
 	if last := lastDelegation.Load(); last != nil && last.text == text && !last.ExpiredAt(now) {
 		return last

@@ -18,7 +18,7 @@ func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
 	for _, page := range testkit.Must(filepath.Glob(filepath.Join(testkit.Root(), "docs", "cli*.md"))) {
 		manual += string(testkit.Must(os.ReadFile(page)))
 	}
-	root := (&cli{}).root()
+	root := (&cli{}).root("")
 	root.InitDefaultHelpCmd()
 	var check func(*cobra.Command)
 	check = func(cmd *cobra.Command) {
@@ -44,6 +44,17 @@ func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
 		})
 	}
 	check(root)
+}
+
+func TestACommandIsBuiltAloneUnderItsOwnName(t *testing.T) {
+	c := &cli{}
+	for _, section := range c.sections() {
+		for name := range section.commands {
+			if built := c.root(name).Commands(); len(built) != 1 || built[0].Name() != name {
+				t.Errorf("`keyward %s` builds %d commands, the first of them %s", name, len(built), built[0].Name())
+			}
+		}
+	}
 }
 
 func TestEscapedJSONMeansTheSame(t *testing.T) {

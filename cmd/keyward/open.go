@@ -44,20 +44,22 @@ func (c *cli) askLockPassword(path string) (secret.Text, error) {
 
 // open reads an approved agent, asking for its lock password only if it needs one.
 func (c *cli) open(path string) (*agent.Agent, error) {
-	install, err := c.home.InstallIfAny()
-	if err != nil {
-		return nil, err
-	}
 	password, err := c.savedLockPassword()
 	if err != nil {
 		return nil, err
 	}
-	opened, locked := agent.Open(install, path, password)
-	if locked != nil && install == nil && fault.From(locked).Kind == fault.NeedsReview {
-		return nil, c.withoutIdentity(fault.From(locked))
+	opened, failure := agent.OpenIn(c.home, path, password)
+	if failure == nil {
+		return opened, nil
 	}
-	if !fault.Is(locked, fault.LockPasswordNeeded) {
-		return opened, locked
+	install, err := c.home.InstallIfAny()
+	switch {
+	case err != nil:
+		return nil, err
+	case install == nil && fault.From(failure).Kind == fault.NeedsReview:
+		return nil, c.withoutIdentity(fault.From(failure))
+	case !fault.Is(failure, fault.LockPasswordNeeded):
+		return nil, failure
 	}
 	if password, err = c.askLockPassword(path); err != nil {
 		return nil, err

@@ -18,8 +18,8 @@ import (
 	"keyward/backend/text"
 )
 
-func (c *cli) publicCommands() []*cobra.Command {
-	return []*cobra.Command{c.doctorCommand(), group("gateway", "Addresses that a daemon's private gateway has shut out", "keyward gateway bans",
+func (c *cli) gatewayGroup() *cobra.Command {
+	return group("gateway", "Addresses that a daemon's private gateway has shut out", "keyward gateway bans",
 		c.build(command{use: "bans", short: "List the addresses banned for wrong keys", example: "keyward gateway bans", run: c.listBans}),
 		c.build(command{
 			use: "unban ADDRESS", short: "Lift a ban, without a restart", example: "keyward gateway unban 192.0.2.7",
@@ -30,7 +30,7 @@ func (c *cli) publicCommands() []*cobra.Command {
 				return c.result(map[string]string{"address": args[0]}, nil)
 			},
 		}),
-	)}
+	)
 }
 
 func (c *cli) doctorCommand() *cobra.Command {

@@ -17,8 +17,8 @@ type Keychain struct {
 	Items map[string]string
 	// Absent, Denied and Silent are the ways of not answering.
 	Absent, Denied, Silent bool
-	// PhraseReads counts how often a phrase was asked for.
-	PhraseReads int
+	// Reads counts how often an item was asked for, and PhraseReads how often that was a phrase.
+	Reads, PhraseReads int
 }
 
 // NewKeychain is empty, and holds as little in one item as Windows does.
@@ -53,7 +53,7 @@ func (k *Keychain) answer(call func() error) error {
 
 func (k *Keychain) Get(account string) (value string, err error) {
 	err = k.answer(func() error {
-		if strings.HasPrefix(account, "phrase") {
+		if k.Reads++; strings.HasPrefix(account, "phrase") {
 			k.PhraseReads++
 		}
 		if value = k.Items[account]; value == "" {

@@ -68,6 +68,17 @@ func TestALockedValueUnderAReservedNameNeverComesOutPlain(t *testing.T) {
 	}
 }
 
+func TestAReceiptVouchesOnlyForTheSigningKeyThatItNames(t *testing.T) {
+	owner, path := ownAgent(t)
+	another := stateOf(t, owner, path).Keys.Identity.Seal(identity.NewSigningKey().RevealPKCS8())
+	SQL(t, path, `UPDATE adf_identity SET value = ? WHERE purpose = 'crypto:signing:private_key'`, another)
+	if state := stateOf(t, owner, path); state.Approval == nil || !state.KeysBroken {
+		t.Error("another signing key under the same data key passes for the agent's")
+	}
+	_, _, err := custody.Access{Install: owner.Me()}.Update(path, func(*custody.Edit) error { return nil })
+	Fails(t, err, fault.Locked, "signing key")
+}
+
 func TestAClaimDoesNotKeepAStrangersLockOnTheOwnersOwnAgent(t *testing.T) {
 	owner, path := ownAgent(t)
 	returned := Must(owner.Open(t, path).Share(newPath(t), agent.ShareOptions{NoSecrets: true}))

@@ -179,6 +179,10 @@ func (e *Edit) finish() error {
 		e.Receipt, e.Approval = nil, nil
 		return nil
 	}
+	// Readers take the receipt's word for the signing key.
+	if _, err := e.SigningKey(); err != nil && !e.Locked() {
+		return err
+	}
 	runtime, err := e.Install.Runtime()
 	if err != nil {
 		return err

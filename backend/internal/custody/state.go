@@ -67,52 +67,6 @@ type State struct {
 	borrowed bool
 }
 
-// Read surveys a file without unlocking or changing it.
-func Read(install *profile.Install, path string) (*State, error) {
-	var state *State
-	err := View(install, path, func(resolved string, reader *adf.Reader) error {
-		snapshot, err := reader.Snapshot()
-		if err == nil {
-			state, err = survey(install, resolved, snapshot)
-		}
-		return err
-	})
-	return state, err
-}
-
-// View is adf.View, kept apart from this profile's writers.
-func View(install *profile.Install, path string, read func(resolved string, reader *adf.Reader) error) error {
-	resolved, err := adf.Resolve(path)
-	if err != nil {
-		return err
-	}
-	if install != nil {
-		// A read-only profile has no writers to wait for.
-		if unlock, err := install.Profile.LockAgent(resolved, false); err == nil {
-			defer unlock()
-		}
-	}
-	return adf.View(resolved, func(reader *adf.Reader) error { return read(resolved, reader) })
-}
-
-// View reads the agent's content. If its encryption has changed since the state was read, it is read as it is now.
-func (s *State) View(read func(*adf.Reader) error) error {
-	return View(s.Install, s.Path, func(_ string, reader *adf.Reader) error {
-		stored, err := reader.Private()
-		if err != nil {
-			return err
-		}
-		current := *s
-		if stored != s.Private {
-			if current.Privacy, err = private.Parse(stored); err != nil {
-				return err
-			}
-		}
-		reader.UseSealing(current.Sealing())
-		return read(reader)
-	})
-}
-
 // survey works out all that needs no private key.
 func survey(install *profile.Install, path string, snapshot *adf.Snapshot) (*State, error) {
 	s := &State{Snapshot: snapshot, Path: path, Install: install, Envelopes: map[envelope.Name]*envelope.Descriptor{}}

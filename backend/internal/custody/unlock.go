@@ -29,12 +29,22 @@ func (s *State) Unlock(lock *envelope.LockKey) error {
 			*s.Keys.of(name) = key
 		}
 	}
-	if s.Scenario != Unclaimed {
+	if s.Scenario != Unclaimed && !s.signingKeyVouched() {
 		row, _ := s.Row(privateKeyRow)
 		_, err := s.SigningKey()
 		s.KeysBroken = err != nil && (row.Algorithm != underLock || !s.HasLock() || s.Keys.Lock != nil)
 	}
 	return s.compareWithReceipt()
+}
+
+// signingKeyVouched spares working out the DID's key again: no receipt is signed over a broken one.
+func (s *State) signingKeyVouched() bool {
+	row, _ := s.Row(privateKeyRow)
+	if s.Approval == nil || row.Algorithm != underIdentity || s.Approval.Sealed[privateKeyRow] != digestOf(row) {
+		return false
+	}
+	_, opens := s.Keys.Open(row)
+	return opens
 }
 
 func (s *State) compareWithReceipt() error {
@@ -45,12 +55,16 @@ func (s *State) compareWithReceipt() error {
 // unwrap tries this install's key, and only then a phrase, and only a phrase that a slot may be for.
 func (s *State) unwrap(descriptor *envelope.Descriptor) (*envelope.DataKey, error) {
 	install := s.Install
-	runtime, err := install.Runtime()
+	own, err := install.OpeningKey()
 	if err != nil {
 		return nil, err
 	}
-	if key := descriptor.Unwrap(envelope.RuntimeSlot, string(install.RuntimeDID), runtime.Encryption); key != nil {
+	if key := descriptor.Unwrap(envelope.RuntimeSlot, string(install.RuntimeDID), own); key != nil {
 		return key, nil
+	}
+	// A wrong key in the key store must not pass for a file without a slot.
+	if _, err := install.Runtime(); err != nil {
+		return nil, err
 	}
 	mayBeFor := func(owner identity.DID) bool {
 		_, labelled := descriptor.Find(envelope.OwnerSlot, string(owner))
