@@ -87,7 +87,10 @@ func (e examination) outwardAgents() (agents []*custody.State, unjudged []Findin
 		case err != nil:
 			skip(path, err.Error(), fault.From(err).Hint)
 		case state.Approval == nil && (e.install != nil || e.Owner != ""):
-			skip(path, state.FileName()+" is not approved, and so is neither checked nor served", "Its owner reviews it with `keyward accept` or `keyward claim`.")
+			unjudged = append(unjudged, Finding{
+				Status: Warn, Problem: state.FileName() + " is not approved, and so is neither checked nor served",
+				Cure: "Its owner reviews it with `keyward accept` or `keyward claim`.", Path: path, Action: Review,
+			})
 		default:
 			if lacksSlot(state) {
 				skip(path, state.FileName()+" has no slot for this daemon, and so is not served",

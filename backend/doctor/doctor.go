@@ -67,6 +67,19 @@ type Finding struct {
 	Cure    string `json:"cure"`
 	// Path is the agent that it is about, if any.
 	Path string `json:"path"`
+	// Action is MoveKeys or Review if that is the cure, and else empty.
+	Action string `json:"action"`
+}
+
+// The cures that a front end can offer to carry out.
+const (
+	MoveKeys = "move_keys"
+	Review   = "review"
+)
+
+func (f Finding) curedBy(action string) Finding {
+	f.Action = action
+	return f
 }
 
 // PublicMode reads the profile's environment. A value that is not plainly "off" counts as on, so a typo fails closed.

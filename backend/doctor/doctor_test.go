@@ -58,6 +58,21 @@ func TestAStrangersFileOnlyWarnsAndNothingIsWritten(t *testing.T) {
 	}
 }
 
+func TestAFindingSaysWhichCureAFrontEndCanOffer(t *testing.T) {
+	owner, folder := NewPerson(t), t.TempDir()
+	NewPerson(t).Create(t, filepath.Join(folder, "a.adf"))
+	OK(t, os.WriteFile(filepath.Join(folder, "`keyward identity move`.adf"), []byte("junk"), 0o600))
+	var actions []string
+	for _, check := range Examine(Setup{Profile: owner.Profile, Paths: []string{folder}}).Checks {
+		for _, finding := range check.Findings {
+			actions = append(actions, check.ID+":"+finding.Action)
+		}
+	}
+	if got := strings.Join(actions, " "); got != "key_store:move_keys owner: owner:review" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestWeakness(t *testing.T) {
 	for password, weak := range map[string]bool{
 		"hunter2": true, strings.Repeat("A", 43) + "=": true, "monkey-bizmonkey-biz": true, "MyLongPassword-2024!": true,

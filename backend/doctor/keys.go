@@ -13,7 +13,7 @@ func (e examination) keyStore() []Finding {
 		return nil
 	}
 	return []Finding{fail("the recovery phrase and this install's keys are in an unencrypted file",
-		"Set "+keystore.SecretKeyVariable+" to the output of `openssl rand -base64 32`, keep it safe, and run `keyward identity move secret-key`.")}
+		"Set "+keystore.SecretKeyVariable+" to the output of `openssl rand -base64 32`, keep it safe, and run `keyward identity move secret-key`.").curedBy(MoveKeys)}
 }
 
 func (e examination) masterPassword() (findings []Finding) {
@@ -27,7 +27,7 @@ func (e examination) masterPassword() (findings []Finding) {
 		case value == "" && inUse:
 			findings = append(findings, fail(store.variable+" is not set, so the keys do not open", "Set it as the daemon has it."))
 		case value != "" && why != "" && inUse:
-			findings = append(findings, fail(store.variable+" is weak: "+why, cure))
+			findings = append(findings, fail(store.variable+" is weak: "+why, cure).curedBy(MoveKeys))
 		case value != "" && why != "":
 			findings = append(findings, fail(store.variable+" is weak: "+why, "This profile does not use it yet. Unset it, or make it long and random."))
 		}

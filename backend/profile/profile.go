@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/sync/singleflight"
 
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
@@ -37,13 +36,10 @@ type Profile struct {
 	// Vault holds the keys of the private agents that this process has unlocked.
 	Vault private.Vault
 
-	mu     sync.Mutex
-	stores map[string]keystore.Store
-	parsed parsedSettings
-
-	loading singleflight.Group
-	// runtimes holds a *storedRuntime by item.
-	runtimes sync.Map
+	mu       sync.Mutex
+	stores   map[string]keystore.Store
+	runtimes map[string]*Runtime
+	parsed   parsedSettings
 }
 
 // Open finds the user's profile. It touches nothing.
@@ -62,7 +58,10 @@ func Open() (*Profile, error) {
 
 // At is the profile in a given folder.
 func At(home string, host keystore.Host) *Profile {
-	return &Profile{Home: home, Host: host, Cost: envelope.StandardCost(), stores: map[string]keystore.Store{}}
+	return &Profile{
+		Home: home, Host: host, Cost: envelope.StandardCost(),
+		stores: map[string]keystore.Store{}, runtimes: map[string]*Runtime{},
+	}
 }
 
 // Path is the place of a file in the profile.

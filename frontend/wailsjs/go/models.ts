@@ -328,6 +328,7 @@ export namespace doctor {
 	    problem: string;
 	    cure: string;
 	    path: string;
+	    action: string;
 	}
 	export interface Check {
 	    id: string;

@@ -65,12 +65,12 @@ export function ChecklistPage() {
   );
 }
 
-function Finding({ check, finding: { problem, cure, path } }: { check: string; finding: doctor.Finding }) {
+function Finding({ check, finding: { problem, cure, path, action } }: { check: string; finding: doctor.Finding }) {
   const { identity, overview, showAgent } = useWorkspace();
   const listed = overview.agents.some((agent) => agent.path === path);
   const inTab = listed ? curesInTabs[check] : undefined;
-  const movesKeys = cure.includes('`keyward identity move');
-  const needsReview = listed && cure.includes('`keyward accept');
+  const movesKeys = action === 'move_keys';
+  const needsReview = listed && action === 'review';
   const inWindow = inTab?.cure ?? (movesKeys ? 'Move your keys to a safer store.' : needsReview && 'Open it, and review it.');
   return (
     <div className="check-finding">
