@@ -16,6 +16,8 @@ var (
 	prelude string
 	//go:embed globals.js
 	globals string
+	//go:embed url.js
+	urlClasses string
 )
 
 const maxNameBytes = 256
@@ -46,7 +48,7 @@ func evaluate(script Script, inbox <-chan message) (string, error) {
 	if err := vm.RegisterHostFunc("bridge", e.bridge); err != nil {
 		return "", err
 	}
-	if _, err := vm.Eval(globals, quickjs.EvalGlobal); err != nil {
+	if _, err := vm.Eval(globals+urlClasses, quickjs.EvalGlobal); err != nil {
 		return "", err
 	}
 	step, err := vm.EvalValue(prelude, quickjs.EvalGlobal)
@@ -110,6 +112,8 @@ func (e *engine) bridge(args []any) (any, error) {
 	switch verb, first, second := words[0], words[1], words[2]; verb {
 	case "call":
 		return e.call(first, second), nil
+	case "url":
+		return splitURL(first, second), nil
 	case "print":
 		e.print(first)
 	case "return":

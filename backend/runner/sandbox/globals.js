@@ -1,7 +1,6 @@
-// The web's small utilities, which QuickJS lacks. None reaches the host.
+// The small utilities of the web and of Node, which QuickJS lacks. None reaches the host.
 (() => {
   "use strict";
-  const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   const named = (name, message) => Object.assign(new Error(message), { name });
 
   function fromCharCodes(codes) {
@@ -12,38 +11,30 @@
     return pieces.join("");
   }
 
+  function toCharCodes(text) {
+    const codes = new Uint8Array(text.length);
+    for (let i = 0; i < codes.length; i++) codes[i] = text.charCodeAt(i);
+    return codes;
+  }
+
   globalThis.btoa = (value) => {
     const text = String(value);
-    if (/[^\0-\xff]/.test(text)) throw named("InvalidCharacterError", "btoa takes only Latin-1 characters");
-    const codes = new Uint8Array(Math.ceil(text.length / 3) * 4).fill(61);
-    for (let i = 0, at = 0; i < text.length; i += 3) {
-      const group = (text.charCodeAt(i) << 16) | (text.charCodeAt(i + 1) << 8) | text.charCodeAt(i + 2);
-      for (let k = 0; k < 4 && k <= text.length - i; k++) {
-        codes[at++] = alphabet.charCodeAt((group >> (18 - 6 * k)) & 63);
-      }
-    }
-    return fromCharCodes(codes);
+    if (/[\u0100-\uffff]/.test(text)) throw named("InvalidCharacterError", "btoa takes only Latin-1 characters");
+    return toCharCodes(text).toBase64();
   };
 
   globalThis.atob = (value) => {
-    let text = String(value).replace(/[\t\n\f\r ]/g, "");
-    if (text.length % 4 === 0) text = text.replace(/==?$/, "");
-    if (text.length % 4 === 1 || /[^A-Za-z0-9+/]/.test(text)) throw named("InvalidCharacterError", "atob takes only base64");
-    const codes = new Uint8Array(Math.floor((text.length * 3) / 4));
-    for (let i = 0, at = 0, bits = 0, held = 0; i < text.length; i++) {
-      bits = (bits << 6) | alphabet.indexOf(text[i]);
-      if ((held += 6) >= 8) codes[at++] = bits >> (held -= 8);
+    try {
+      return fromCharCodes(Uint8Array.fromBase64(String(value)));
+    } catch (error) {
+      throw error instanceof SyntaxError ? named("InvalidCharacterError", "atob takes only base64") : error;
     }
-    return fromCharCodes(codes);
   };
 
   globalThis.TextEncoder = class TextEncoder {
     encoding = "utf-8";
     encode(value = "") {
-      const binary = unescape(encodeURIComponent(String(value).toWellFormed()));
-      const bytes = new Uint8Array(binary.length);
-      for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
-      return bytes;
+      return toCharCodes(unescape(encodeURIComponent(String(value).toWellFormed())));
     }
   };
 
@@ -70,6 +61,65 @@
         }
       });
       return !this.ignoreBOM && text[0] === "\ufeff" ? text.slice(1) : text;
+    }
+  };
+
+  // Node skips what is not of the encoding's alphabet, where the engine would refuse it.
+  function fromAnyBase64(text) {
+    const digits = text.replace(/=.*|[^\w+/-]/gs, "").replaceAll("-", "+").replaceAll("_", "/");
+    return Uint8Array.fromBase64(digits.length % 4 === 1 ? digits.slice(0, -1) : digits);
+  }
+  const { TextEncoder, TextDecoder } = globalThis;
+  const utf8 = [(text) => new TextEncoder().encode(text), (bytes) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes)];
+  const latin1 = [toCharCodes, fromCharCodes];
+  const encodings = new Map(Object.entries({
+    utf8, "utf-8": utf8, latin1, binary: latin1,
+    ascii: [toCharCodes, (bytes) => fromCharCodes(bytes.map((byte) => byte & 127))],
+    base64: [fromAnyBase64, (bytes) => bytes.toBase64()],
+    base64url: [fromAnyBase64, (bytes) => bytes.toBase64({ alphabet: "base64url", omitPadding: true })],
+    hex: [(text) => Uint8Array.fromHex(/^(?:[\da-f]{2})*/i.exec(text)[0]), (bytes) => bytes.toHex()],
+  }));
+  function encodingOf(name = "utf8") {
+    const [read, write] = encodings.get(String(name).toLowerCase()) ?? [];
+    if (!read) throw new TypeError(`Unknown encoding: ${name}`);
+    return { read, write };
+  }
+
+  // The part of Node's Buffer that turns bytes into text and back.
+  globalThis.Buffer = class Buffer extends Uint8Array {
+    static from(value, ...rest) {
+      if (typeof value === "string") return new Buffer(encodingOf(rest[0]).read(value).buffer);
+      if (value instanceof ArrayBuffer) return new Buffer(value, ...rest);
+      if (typeof value !== "object" || value === null) throw new TypeError("a Buffer is made of text, bytes or a list of numbers");
+      return new Buffer(value.type === "Buffer" ? value.data : value);
+    }
+    static alloc(size, byte = 0) {
+      if (typeof byte !== "number") throw new TypeError("a Buffer can be filled only with a number");
+      return new Buffer(size).fill(byte);
+    }
+    static concat(parts, length = parts.reduce((sum, part) => sum + part.length, 0)) {
+      const whole = new Buffer(length);
+      let at = 0;
+      for (const part of parts) {
+        const fitting = part.subarray(0, length - at);
+        whole.set(fitting, at);
+        at += fitting.length;
+      }
+      return whole;
+    }
+    static byteLength = (value, encoding) => (typeof value === "string" ? Buffer.from(value, encoding) : value).byteLength;
+    static isBuffer = (value) => value instanceof Buffer;
+    equals(other) {
+      return this.length === other.length && this.every((byte, i) => byte === other[i]);
+    }
+    slice(start, end) {
+      return this.subarray(start, end);
+    }
+    toString(encoding, start = 0, end = this.length) {
+      return encodingOf(encoding).write(this.subarray(Math.max(start, 0), Math.max(end, 0)));
+    }
+    toJSON() {
+      return { type: "Buffer", data: [...this] };
     }
   };
 

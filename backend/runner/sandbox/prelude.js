@@ -2,15 +2,18 @@
 // which Go starts the script, and then moves its timers on.
 (() => {
   "use strict";
-  const { bridge } = globalThis;
+  const { bridge, Buffer: Bytes } = globalThis;
   delete globalThis.bridge;
   const { parse, stringify } = JSON;
   const { now } = Date;
 
   async function call(name, argument) {
     const reply = parse(bridge("call", name, stringify(argument) ?? "{}"));
-    if (!Object.hasOwn(reply, "code")) return reply.value;
-    throw Object.assign(new Error(reply.message), { code: reply.code });
+    if (Object.hasOwn(reply, "code")) throw Object.assign(new Error(reply.message), { code: reply.code });
+    if (name === "sys_fetch" && reply.value?._body_encoding === "base64") {
+      reply.value.body = new Bytes(Uint8Array.fromBase64(reply.value.body).buffer);
+    }
+    return reply.value;
   }
 
   // Awaiting, printing or returning adf itself must not call the host.
