@@ -32,7 +32,7 @@ WINRES := .tools/go-winres-$(WINRES_VERSION)/go-winres
 NODE_MODULES := frontend/node_modules/.package-lock.json
 
 .NOTPARALLEL:
-.PHONY: build run desktop cli frontend test test-go test-frontend e2e lint lint-go lint-frontend linter \
+.PHONY: build run desktop cli frontend test test-go test-frontend e2e lint lint-go lint-frontend lint-scripts linter \
 	stress fuzz bench install install-cli uninstall dist bundle bindings icon clean setup-build setup-test setup-dist
 
 build: desktop cli
@@ -98,7 +98,7 @@ else
 	$(error Keyward.app can only be built on macOS)
 endif
 
-lint: lint-go lint-frontend
+lint: lint-go lint-frontend lint-scripts
 
 linter: $(GOLANGCI)
 
@@ -110,6 +110,10 @@ lint-go: setup-build linter
 
 lint-frontend: $(NODE_MODULES)
 	cd frontend && npm run --silent typecheck && npm run --silent lint
+	frontend/node_modules/.bin/eslint --max-warnings 0 --config frontend/eslint.config.js backend e2e
+
+lint-scripts: setup-test
+	shellcheck scripts/* .ci/run
 
 # Built with this tag, the app writes frontend/wailsjs instead of opening a
 # window. It is all that `wails generate module` does, without compiling that tool.

@@ -6,6 +6,11 @@ import typescript from 'typescript-eslint';
 export default defineConfig(
   { ignores: ['dist', 'wailsjs'] },
   js.configs.recommended,
+  // WebDriver runs this file as the body of a function.
+  {
+    files: ['e2e/find.js'],
+    languageOptions: { sourceType: 'commonjs', globals: { arguments: 'readonly', document: 'readonly' } },
+  },
   {
     files: ['**/*.{ts,tsx}'],
     extends: [typescript.configs.strictTypeChecked, reactHooks.configs.flat.recommended],
