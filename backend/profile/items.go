@@ -59,19 +59,20 @@ type storedRuntime struct {
 }
 
 // loadRuntime remembers what it has read: an item never changes under its name.
-// Callers at the same moment share one question to the key store, and so one prompt.
 func (p *Profile) loadRuntime(choice keystore.Choice, item string) (*storedRuntime, error) {
-	loaded, err, _ := p.loading.Do(item, func() (any, error) {
-		if known, found := p.runtimes.Load(item); found {
-			return known, nil
-		}
-		read, err := p.readRuntime(choice, item)
-		if err == nil {
-			p.runtimes.Store(item, read)
-		}
-		return read, err
-	})
-	return loaded.(*storedRuntime), err
+	p.mu.Lock()
+	runtime := p.runtimes[item]
+	p.mu.Unlock()
+	if runtime != nil {
+		return runtime, nil
+	}
+	runtime, err := p.readRuntime(choice, item)
+	if err == nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.runtimes[item] = runtime
+	}
+	return runtime, err
 }
 
 func (p *Profile) readRuntime(choice keystore.Choice, item string) (*storedRuntime, error) {

@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/keystore"
 	"keyward/backend/profile"
+	"keyward/backend/secret"
 	. "keyward/internal/testkit"
 )
 
@@ -95,26 +95,22 @@ func TestAnotherInstallsKeysAreNamedAsDamageAndNeverWrappedTo(t *testing.T) {
 	hasCode(t, err, fault.KeyMissing)
 }
 
-func TestANewProcessAsksTheKeychainOnce(t *testing.T) {
-	keychain, home, path := NewKeychain(), t.TempDir(), filepath.Join(t.TempDir(), "a.adf")
+func TestTheKeychainIsAskedOnceAndOnlyForAnEnvelope(t *testing.T) {
+	keychain, home, folder := NewKeychain(), t.TempDir(), t.TempDir()
 	setUp(t, keychain.Start(home))
-	keychain.Start(home).Create(t, path, "key", "value")
-	keychain.Reads = 0
-	slow := profile.At(home, keystore.Host{Getenv: Env(), Keychain: prompting{keychain}})
-	if _, err := agent.OpenIn(slow, path+".mistyped", NoPassword); err == nil {
-		t.Fatal("a missing file opened")
+	password, junk := secret.Hide("a good password"), filepath.Join(folder, "notes.txt")
+	sealed := keychain.Start(home).Create(t, filepath.Join(folder, "sealed.adf"))
+	locked := keychain.Start(home).Create(t, filepath.Join(folder, "locked.adf"))
+	OK(t, locked.SetLock(password))
+	OK(t, os.WriteFile(junk, []byte("junk"), 0o600))
+	for _, keychain.Denied = range []bool{false, true} {
+		for path, want := range map[string]int{sealed.Path(): 1, locked.Path(): 0, junk: 0} {
+			keychain.Reads = 0
+			if _, err := agent.OpenIn(keychain.Start(home).Profile, path, password); keychain.Reads != want {
+				t.Errorf("%s asked %d times, and gave %v", filepath.Base(path), keychain.Reads, err)
+			}
+		}
 	}
-	if Readable(Must(agent.OpenIn(slow, path, NoPassword)))["key"] != "value" || keychain.Reads != 1 {
-		t.Errorf("the keychain was asked %d times", keychain.Reads)
-	}
-}
-
-// prompting answers later than a file is read, as when a person is asked.
-type prompting struct{ *Keychain }
-
-func (p prompting) Get(account string) (string, error) {
-	time.Sleep(100 * time.Millisecond)
-	return p.Keychain.Get(account)
 }
 
 func TestOpeningMakesNoProfile(t *testing.T) {

@@ -38,7 +38,7 @@ type Profile struct {
 
 	mu       sync.Mutex
 	stores   map[string]keystore.Store
-	runtimes map[string]*Runtime
+	runtimes map[string]*storedRuntime
 	parsed   parsedSettings
 }
 
@@ -60,7 +60,7 @@ func Open() (*Profile, error) {
 func At(home string, host keystore.Host) *Profile {
 	return &Profile{
 		Home: home, Host: host, Cost: envelope.StandardCost(),
-		stores: map[string]keystore.Store{}, runtimes: map[string]*Runtime{},
+		stores: map[string]keystore.Store{}, runtimes: map[string]*storedRuntime{},
 	}
 }
 

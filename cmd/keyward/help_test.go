@@ -49,9 +49,9 @@ func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
 func TestACommandIsBuiltAloneUnderItsOwnName(t *testing.T) {
 	c := &cli{}
 	for _, section := range c.sections() {
-		for name := range section.commands {
-			if built := c.root(name).Commands(); len(built) != 1 || built[0].Name() != name {
-				t.Errorf("`keyward %s` builds %d commands, the first of them %s", name, len(built), built[0].Name())
+		for _, command := range section.commands {
+			if built := c.root(command.name).Commands(); len(built) != 1 || built[0].Name() != command.name {
+				t.Errorf("`keyward %s` builds %d commands, the first of them %s", command.name, len(built), built[0].Name())
 			}
 		}
 	}

@@ -9,32 +9,35 @@ import (
 // section is a heading in the help, and the commands under it.
 type section struct {
 	title    string
-	commands byName
+	commands []entry
 }
 
-type byName map[string]func() *cobra.Command
+type entry struct {
+	name  string
+	build func() *cobra.Command
+}
 
 func (c *cli) sections() []section {
 	return []section{
-		{"You and your agents:", byName{"identity": c.identityGroup, "fleet": c.fleetGroup, "new": c.newCommand}},
-		{"An agent arrives:", byName{
-			"inspect": c.inspectCommand, "accept": c.acceptCommand, "claim": c.claimCommand, "unlock": c.unlockCommand, "sample": c.sampleCommand,
+		{"You and your agents:", []entry{{"identity", c.identityGroup}, {"fleet", c.fleetGroup}, {"new", c.newCommand}}},
+		{"An agent arrives:", []entry{
+			{"inspect", c.inspectCommand}, {"accept", c.acceptCommand}, {"claim", c.claimCommand}, {"unlock", c.unlockCommand}, {"sample", c.sampleCommand},
 		}},
-		{"Secrets and sharing:", byName{
-			"secret": c.secretGroup, "exec": c.execCommand, "share": c.shareCommand, "share-password": c.sharePasswordGroup, "lock": c.lockGroup,
+		{"Secrets and sharing:", []entry{
+			{"secret", c.secretGroup}, {"exec", c.execCommand}, {"share", c.shareCommand}, {"share-password", c.sharePasswordGroup}, {"lock", c.lockGroup},
 		}},
-		{"Running an agent:", byName{
-			"chat": c.chatCommand, "history": c.historyCommand, "code": c.codeCommand, "permit": c.permitGroup,
-			"provider": c.providerGroup, "package": c.packageGroup, "private": c.privateGroup,
+		{"Running an agent:", []entry{
+			{"chat", c.chatCommand}, {"history", c.historyCommand}, {"code", c.codeCommand}, {"permit", c.permitGroup},
+			{"provider", c.providerGroup}, {"package", c.packageGroup}, {"private", c.privateGroup},
 		}},
-		{"Messages and servers:", byName{
-			"send": c.sendCommand, "inbox": c.inboxCommand, "card": c.cardGroup, "message": c.messageGroup,
-			"serve": c.serveCommand, "daemons": c.daemonsGroup, "relay": c.relayCommand,
+		{"Messages and servers:", []entry{
+			{"send", c.sendCommand}, {"inbox", c.inboxCommand}, {"card", c.cardGroup}, {"message", c.messageGroup},
+			{"serve", c.serveCommand}, {"daemons", c.daemonsGroup}, {"relay", c.relayCommand},
 		}},
-		{"Facing the internet:", byName{"doctor": c.doctorCommand, "gateway": c.gatewayGroup}},
-		{"One agent:", byName{
-			"config": c.configGroup, "files": c.filesCommand, "authorize": c.authorizeCommand, "attest": c.attestGroup,
-			"log": c.logCommand, "rekey": c.rekeyCommand, "wipe": c.wipeCommand,
+		{"Facing the internet:", []entry{{"doctor", c.doctorCommand}, {"gateway", c.gatewayGroup}}},
+		{"One agent:", []entry{
+			{"config", c.configGroup}, {"files", c.filesCommand}, {"authorize", c.authorizeCommand}, {"attest", c.attestGroup},
+			{"log", c.logCommand}, {"rekey", c.rekeyCommand}, {"wipe", c.wipeCommand},
 		}},
 	}
 }
@@ -75,15 +78,17 @@ KEYWARD_HOME chooses the profile folder.`
 	}
 
 	for _, section := range c.sections() {
-		if build := section.commands[first]; build != nil {
-			root.AddCommand(build())
-			return root
+		for _, command := range section.commands {
+			if command.name == first {
+				root.AddCommand(command.build())
+				return root
+			}
 		}
 	}
 	for _, section := range c.sections() {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
-		for _, build := range section.commands {
-			cmd := build()
+		for _, command := range section.commands {
+			cmd := command.build()
 			cmd.GroupID = section.title
 			root.AddCommand(cmd)
 		}

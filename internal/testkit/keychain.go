@@ -52,8 +52,11 @@ func (k *Keychain) answer(call func() error) error {
 }
 
 func (k *Keychain) Get(account string) (value string, err error) {
+	k.mu.Lock()
+	k.Reads++
+	k.mu.Unlock()
 	err = k.answer(func() error {
-		if k.Reads++; strings.HasPrefix(account, "phrase") {
+		if strings.HasPrefix(account, "phrase") {
 			k.PhraseReads++
 		}
 		if value = k.Items[account]; value == "" {

@@ -1,6 +1,7 @@
 package custody
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -181,7 +182,7 @@ func (e *Edit) finish() error {
 	}
 	// Readers take the receipt's word for the signing key.
 	if _, err := e.SigningKey(); err != nil && !e.Locked() {
-		return err
+		return cmp.Or(e.RequireLockOpen(), err)
 	}
 	runtime, err := e.Install.Runtime()
 	if err != nil {

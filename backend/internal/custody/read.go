@@ -14,22 +14,16 @@ func Read(install *profile.Install, path string) (*State, error) {
 	return read(profileOf(install), path, func() (*profile.Install, error) { return install, nil })
 }
 
-// ReadIn is Read for a process that has yet to load its identity and keys. A
-// keychain takes milliseconds to answer, so they load while the file is read.
+// ReadIn is Read for a process that has just started: its settings load, and its
+// first signature is checked, on another core. The key store waits, since it may prompt.
 func ReadIn(home *profile.Profile, path string) (*State, error) {
 	// A profile that has never been used gets no lock folder.
 	if !home.HasSettings() {
 		return read(nil, path, home.InstallIfAny)
 	}
-	// A mistyped name must not raise a keychain's prompt.
-	if _, err := adf.Resolve(path); err != nil {
-		return nil, err
-	}
 	identified := sync.OnceValues(home.InstallIfAny)
 	go func() {
-		// A failure comes again to whoever needs the key.
-		if install, _ := identified(); install != nil {
-			_, _ = install.OpeningKey()
+		if install, _ := identified(); install != nil { // read reports a failure
 			receipt.Expect(install.Delegation)
 		}
 	}()
