@@ -13,8 +13,8 @@ func TestBufferAndURLAnswerAsNodeDoes(t *testing.T) {
 			`"dXNlcjpww6Q1NQ=="`,
 		},
 		{
-			`["base64", "base64url", "hex", "latin1", "ascii", "utf8"].map(e => Buffer.from([251, 255, 0, 65]).toString(e))`,
-			`["+/8AQQ==","-_8AQQ","fbff0041","ûÿ\u0000A","{\u0000A","��\u0000A"]`,
+			`["base64", "base64url", "hex", "latin1", "ascii", "utf8"].map(e => Buffer.from([251, 254, 0, 65]).toString(e))`,
+			`["+/4AQQ==","-_4AQQ","fbfe0041","ûþ\u0000A","{~\u0000A","��\u0000A"]`,
 		},
 		{
 			`["-_8AQQ", "+/8A\nQQ==", "QQ==QQ", "QUJDR"].map(s => Buffer.from(s, "base64").toString("hex"))`,
