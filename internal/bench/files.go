@@ -40,6 +40,9 @@ func benchCold(w *workshop) {
 		})
 	}
 	compare("The same from a cold process", 300, running(keyward), running(bare), "floor", 2)
+	linked := append([]string{w.build("keyward/internal/bench/floor/linked")}, bare[1:]...)
+	times := medians(300, running(linked), running(bare))
+	report("The floor itself, with Keyward's libraries", milliseconds(times[0]), milliseconds(times[1])+" floor", float64(times[0])/float64(times[1]), "none", true)
 
 	// A child's own count starts from this process's size, so a small program in between does the counting.
 	megabytes := func(call []string) float64 {
@@ -47,7 +50,7 @@ func benchCold(w *workshop) {
 		return Must(strconv.ParseFloat(strings.TrimSpace(string(Must(os.ReadFile(w.path("peak"))))), 64)) * 1024 / 1e6
 	}
 	ours, floor := megabytes(keyward), megabytes(bare)
-	report("Its peak memory", fmt.Sprintf("%.0f MB", ours), fmt.Sprintf("%.0f MB floor", floor), ours/floor, "25 MB", ours <= 25)
+	report("The cold process's peak memory", fmt.Sprintf("%.0f MB", ours), fmt.Sprintf("%.0f MB floor", floor), ours/floor, "25 MB", ours <= 25)
 }
 
 func benchWrites(w *workshop) {
