@@ -9,14 +9,17 @@ import (
 // Origin is a URL's scheme, host and port, in the one form that is granted and compared.
 func Origin(address *url.URL) string {
 	usual := map[string]string{"http": ":80", "https": ":443"}[address.Scheme]
-	// Only ASCII is folded: Unicode's rules would make other hosts equal to a granted one.
-	host := strings.Map(func(r rune) rune {
+	return address.Scheme + "://" + strings.TrimSuffix(LowerHost(address.Host), usual)
+}
+
+// LowerHost folds only ASCII: Unicode's rules would make other hosts equal to a granted one.
+func LowerHost(host string) string {
+	return strings.Map(func(r rune) rune {
 		if r >= 'A' && r <= 'Z' {
 			return r + 'a' - 'A'
 		}
 		return r
-	}, address.Host)
-	return address.Scheme + "://" + strings.TrimSuffix(host, usual)
+	}, host)
 }
 
 // IsLoopbackName reports whether a host, without its port, can only mean this computer.

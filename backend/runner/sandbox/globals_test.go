@@ -81,6 +81,10 @@ func TestAnAddressThatParsersDisagreeOnIsRefused(t *testing.T) {
 	wantJSON(t, body(`return ["https://good.test\\@evil.test/", "https:good.test", "https://good.test\t.evil.test"].filter(s => URL.canParse(s))`), nil, "[]")
 }
 
+func TestALookalikeHostDoesNotPassForAnother(t *testing.T) {
+	wantJSON(t, body(`return new URL("https://AP\u0130.example.net/").hostname`), nil, `"apİ.example.net"`)
+}
+
 func TestAFetchedBinaryIsABuffer(t *testing.T) {
 	host := func(context.Context, string, string) (string, error) {
 		return `{"body":"/9g=","_body_encoding":"base64"}`, nil

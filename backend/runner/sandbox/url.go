@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"keyward/backend/netguard"
 )
 
 // splitURL gives the parts of JavaScript's URL as JSON, or null. It uses the
@@ -39,7 +41,7 @@ func splitURL(written, base string) string {
 		if parts["hostname"] == "" {
 			return invalid
 		}
-		parts["hostname"], parts["pathname"] = strings.ToLower(parts["hostname"]), cmp.Or(parts["pathname"], "/")
+		parts["hostname"], parts["pathname"] = netguard.LowerHost(parts["hostname"]), cmp.Or(parts["pathname"], "/")
 	}
 	encoded, _ := json.Marshal(parts) // strings always encode
 	return string(encoded)
