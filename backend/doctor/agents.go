@@ -74,27 +74,26 @@ func CheckAgent(state *custody.State) error {
 
 // outwardAgents only warns of a file that would not be served, or else anyone who could add one could stop the daemon.
 func (e examination) outwardAgents() (agents []*custody.State, unjudged []Finding) {
-	skip := func(path, why, cure string) {
-		unjudged = append(unjudged, Finding{Status: Warn, Problem: why, Cure: cure, Path: path})
+	skip := func(path string, why Finding) {
+		why.Path = path
+		unjudged = append(unjudged, why)
 	}
 	paths, problems := fleet.Of(e.Profile).Files(e.Paths)
 	for _, problem := range problems {
-		skip(problem.Path, problem.Message, "Agents there were not checked. Make it readable, or leave it out.")
+		skip(problem.Path, warn(problem.Message, "Agents there were not checked. Make it readable, or leave it out."))
 	}
 	lacksSlot := e.slotCheck()
 	for _, path := range paths {
 		switch state, err := e.survey(path); {
 		case err != nil:
-			skip(path, err.Error(), fault.From(err).Hint)
+			skip(path, warn(err.Error(), fault.From(err).Hint))
 		case state.Approval == nil && (e.install != nil || e.Owner != ""):
-			unjudged = append(unjudged, Finding{
-				Status: Warn, Problem: state.FileName() + " is not approved, and so is neither checked nor served",
-				Cure: "Its owner reviews it with `keyward accept` or `keyward claim`.", Path: path, Action: Review,
-			})
+			skip(path, warn(state.FileName()+" is not approved, and so is neither checked nor served",
+				"Its owner reviews it with `keyward accept` or `keyward claim`.").curedBy(Review))
 		default:
 			if lacksSlot(state) {
-				skip(path, state.FileName()+" has no slot for this daemon, and so is not served",
-					"Run `keyward daemons key` here and `keyward daemons trust` on the owner's computer, then bring it here again.")
+				skip(path, warn(state.FileName()+" has no slot for this daemon, and so is not served",
+					"Run `keyward daemons key` here and `keyward daemons trust` on the owner's computer, then bring it here again."))
 			}
 			if facesOutward(state) {
 				agents = append(agents, state)

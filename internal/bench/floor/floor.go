@@ -54,6 +54,12 @@ func ReadSecret(path, name string, key *ecdh.PrivateKey) []byte {
 	return Must(gcm(Must(gcm(wrapping).Open(nil, slot.IV, slot.Wrapped, nil))).Open(nil, sealed[:12], sealed[12:], nil))
 }
 
+// PrintSecret is ReadSecret for a new process, whose key is in a file.
+func PrintSecret(path, name, keyFile string) {
+	key := Must(ecdh.X25519().NewPrivateKey(Must(os.ReadFile(keyFile))))
+	Must(os.Stdout.Write(ReadSecret(path, name, key)))
+}
+
 // Commit makes a signing key, four slots and three certificates, and stores them in one durable transaction.
 func Commit(path string, recipient *ecdh.PublicKey) {
 	db := Must(sql.Open("sqlite", "file:"+path+"?mode=rw&_synchronous=FULL"))

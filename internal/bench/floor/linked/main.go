@@ -3,7 +3,6 @@
 package main
 
 import (
-	"crypto/ecdh"
 	"fmt"
 	"os"
 
@@ -21,6 +20,5 @@ func main() {
 		fmt.Println([]any{bip39.NewMnemonic, keyring.Get, quickjs.NewVM, esbuild.Transform, mcp.NewClient, (*mcp.Client).Connect})
 		return
 	}
-	key := floor.Must(ecdh.X25519().NewPrivateKey(floor.Must(os.ReadFile(os.Args[3]))))
-	floor.Must(os.Stdout.Write(floor.ReadSecret(os.Args[1], os.Args[2], key)))
+	floor.PrintSecret(os.Args[1], os.Args[2], os.Args[3])
 }
