@@ -15,7 +15,7 @@ FUZZTIME ?= 2m
 
 # Every go command shares these flags, and so shares one build cache.
 export GOFLAGS := -trimpath $(GOFLAGS)
-LDFLAGS := -s -w -X keyward/backend/version.Version=$(VERSION)
+LDFLAGS := -s -w -X keyward/internal/version.Version=$(VERSION)
 DESKTOP_TAGS := desktop,production,webkit2_41
 
 ifeq ($(shell uname -s),Darwin)
@@ -118,7 +118,7 @@ lint-scripts: setup-test
 # Built with this tag, the app writes frontend/wailsjs instead of opening a
 # window. It is all that `wails generate module` does, without compiling that tool.
 bindings:
-	tsoutputtype=interfaces go run -tags bindings .
+	tsoutputtype=interfaces go run -tags bindings . >/dev/null
 	find frontend/wailsjs -type f -exec chmod 644 {} +
 
 # Needs librsvg2-bin, imagemagick and icnsutils.

@@ -9,8 +9,8 @@ import (
 
 	"keyward/app"
 	"keyward/backend/runner/sandbox"
-	"keyward/backend/version"
 	"keyward/desktop"
+	"keyward/internal/version"
 )
 
 //go:embed all:frontend/dist

@@ -7,7 +7,7 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // selection is the agent on screen, as it was last shown. Changes start from

@@ -10,7 +10,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/runner"
 	"keyward/backend/runner/gate"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // turnEvent carries a Turn that is running.

@@ -11,7 +11,7 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // The system's file dialogs. Each gives an empty answer if it is cancelled.

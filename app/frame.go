@@ -11,8 +11,8 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/profile"
-	"keyward/backend/sample"
-	"keyward/backend/text"
+	"keyward/internal/sample"
+	"keyward/internal/text"
 )
 
 // Overview is the sidebar and the health list.

@@ -10,9 +10,9 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
-	"keyward/backend/mesh"
-	"keyward/backend/netguard"
-	"keyward/backend/text"
+	"keyward/backend/network/mesh"
+	"keyward/backend/network/netguard"
+	"keyward/internal/text"
 )
 
 // Mailbox is the newest messages of a folder, with only the start of each.

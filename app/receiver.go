@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"keyward/backend/daemon"
-	"keyward/backend/mesh"
-	"keyward/backend/netguard"
+	"keyward/backend/network/mesh"
+	"keyward/backend/network/netguard"
 	"keyward/backend/profile"
 )
 

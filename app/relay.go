@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"keyward/backend/fault"
-	"keyward/backend/mesh"
+	"keyward/backend/network/mesh"
+	"keyward/backend/network/relay"
 	"keyward/backend/profile"
-	"keyward/backend/relay"
 	"keyward/backend/secret"
 )
 

@@ -3,9 +3,9 @@ package app
 import (
 	"keyward/backend/agent"
 	"keyward/backend/identity"
-	"keyward/backend/passphrase"
-	"keyward/backend/passphrase/strength"
 	"keyward/backend/secret"
+	"keyward/internal/passphrase"
+	"keyward/internal/passphrase/strength"
 )
 
 // RatePassword is for the strength meter.

@@ -16,8 +16,8 @@ import (
 	"github.com/wailsapp/wails/v2/pkg/options/windows"
 
 	"keyward/app"
-	"keyward/backend/version"
 	"keyward/desktop/navigation"
+	"keyward/internal/version"
 )
 
 // Run shows the window, queues files for it, and returns once it has closed.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"keyward/backend/daemon"
-	"keyward/backend/daemon/gateway"
+	"keyward/backend/network/gateway"
 	"keyward/backend/secret"
 	"keyward/internal/testkit"
 )

@@ -14,7 +14,7 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/daemon"
 	"keyward/backend/fleet"
-	"keyward/backend/mesh"
+	"keyward/backend/network/mesh"
 	"keyward/internal/testkit"
 )
 

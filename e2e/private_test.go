@@ -11,8 +11,8 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/daemon"
-	"keyward/backend/daemon/gateway"
 	"keyward/backend/fleet"
+	"keyward/backend/network/gateway"
 	"keyward/backend/runner"
 	"keyward/backend/secret"
 	"keyward/internal/testkit"

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"keyward/backend/attest"
-	"keyward/backend/durable"
 	"keyward/backend/fault"
+	"keyward/backend/internal/durable"
 	"keyward/backend/jsonv"
 )
 

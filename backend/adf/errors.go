@@ -30,7 +30,7 @@ func pastLimit(format string, args ...any) error {
 // HasTriggers refuses a file in which storing anything would run its own SQL.
 func HasTriggers() error {
 	return fault.New(fault.NeedsReview, "the agent has SQL triggers that would run on what is stored").
-		WithHint("Its owner removes them by accepting it with `keyward accept`.")
+		WithHint("Its owner removes them by accepting it.").WithCure("review it", "accept")
 }
 
 func readOnly(path string) error {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // LogOrigin marks Keyward's entries in an agent's log.

@@ -81,7 +81,7 @@ func SealError(state Seal, name string) error {
 	switch state {
 	case Locked:
 		return fault.New(fault.Locked, "the agent is private, and locked").WithCode(fault.PassphraseNeeded).
-			WithHint("Unlock it with its passphrase. On the command line, --password-file names a file that holds it.")
+			WithHint("Unlock it with its passphrase.").WithCure("read that from a file", "--password-file")
 	case Altered:
 		return fault.New(fault.Refused, "%.200q does not decrypt: it was changed, or moved from another place", name).
 			WithHint("Take it from a backup of the agent, or delete it.")

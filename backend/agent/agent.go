@@ -18,7 +18,7 @@ import (
 	"keyward/backend/profile"
 	"keyward/backend/receipt"
 	"keyward/backend/secret"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Report is what a person should know after a change.

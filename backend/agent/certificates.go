@@ -10,7 +10,7 @@ import (
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Certificate is a signed statement, and what it is worth now.

@@ -53,7 +53,7 @@ func position(list *jsonv.Value, step string) int {
 
 func noSetting(path string) error {
 	return fault.New(fault.Failed, "the agent has no setting %.200q", path).WithCode(fault.NotFound).
-		WithHint("`keyward config get FILE .` shows them all.")
+		WithCure("see all its settings", "config get", "FILE", ".")
 }
 
 // SetConfig writes JSON at a path, as the owner: guards and locked fields do not hold it back.

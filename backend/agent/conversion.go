@@ -9,7 +9,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/internal/live"
 	"keyward/backend/private"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // requireAllOpens comes before the key to what is sealed beyond a scope is given up.
@@ -25,7 +25,8 @@ func (a *Agent) requireAllOpens(ctx context.Context, progress Progress, beyond a
 		}
 		return fault.New(fault.Refused, "%s would be lost for good, having been changed or moved so as not to decrypt: %s",
 			text.Count(count, "value"), strings.Join(places, ", ")).WithCode(fault.UnopenedContent).
-			WithHint("Nothing was changed. Use a backup of the agent, or keep a copy of this file and go on with --drop-unopened.")
+			WithHint("Nothing was changed. Use a backup of the agent, or keep a copy of this file.").
+			WithCure("go on without those values", "--drop-unopened")
 	})
 }
 

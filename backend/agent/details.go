@@ -6,7 +6,7 @@ import (
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
 	"keyward/backend/reach"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Details is an agent as its owner sees it. Its text is the file's own and is shown only as text.

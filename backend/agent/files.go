@@ -67,5 +67,5 @@ func setAuthorized(e *custody.Edit, path string, authorized bool) error {
 }
 
 func noFile(path string) error {
-	return fault.New(fault.Failed, "the agent has no file %.200q", path).WithCode(fault.NotFound).WithHint("`keyward files` lists them.")
+	return fault.New(fault.Failed, "the agent has no file %.200q", path).WithCode(fault.NotFound).WithCure("see its files", "files")
 }

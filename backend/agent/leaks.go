@@ -12,7 +12,7 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // ReadablePart is a share of the file that no envelope covers.

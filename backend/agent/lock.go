@@ -63,9 +63,9 @@ func requireLock(state *custody.State, wanted bool) error {
 	case state.Locked() == wanted:
 		return nil
 	case wanted:
-		return fault.New(fault.Failed, "%s has no local lock", state.FileName()).WithCode(fault.NotFound).WithHint("`keyward lock set` sets one.")
+		return fault.New(fault.Failed, "%s has no local lock", state.FileName()).WithCode(fault.NotFound).WithCure("set one", "lock set")
 	default:
 		return fault.New(fault.Failed, "%s already has a local lock", state.FileName()).WithCode(fault.Exists).
-			WithHint("`keyward lock change` changes its password.")
+			WithCure("change its password", "lock change")
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
-	"keyward/backend/netguard"
+	"keyward/backend/network/netguard"
 	"keyward/backend/receipt"
 )
 
@@ -135,7 +135,7 @@ func SetGrant(grants *receipt.Grants, grant Grant, allowed bool) error {
 	case list == nil || grant.Value == "":
 		return fault.New(fault.Usage, "a grant names a tool, a command, a listener or a host")
 	case !allowed && !slices.Contains(*list, grant.Value):
-		return fault.New(fault.Failed, "the agent has no such grant").WithCode(fault.NotFound).WithHint("`keyward permit show` lists them.")
+		return fault.New(fault.Failed, "the agent has no such grant").WithCode(fault.NotFound).WithCure("see its grants", "permit show")
 	}
 	if *list = slices.DeleteFunc(*list, func(value string) bool { return value == grant.Value }); allowed {
 		*list = append(*list, grant.Value)

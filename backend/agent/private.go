@@ -58,7 +58,7 @@ func (a *Agent) vault() *private.Vault { return &a.state.Install.Profile.Vault }
 
 func requirePrivate(state *custody.State) error {
 	if state.Privacy == nil {
-		return fault.New(fault.Failed, "%s is not private", state.FileName()).WithCode(fault.NotFound).WithHint("`keyward private on` makes it so.")
+		return fault.New(fault.Failed, "%s is not private", state.FileName()).WithCode(fault.NotFound).WithCure("make it private", "private on")
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/secret"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Secret describes a stored secret. It never holds the value.
@@ -102,7 +102,7 @@ func findSecret(state *custody.State, typed string) (adf.Row, error) {
 	row, found := state.Row(name)
 	if !found {
 		return row, fault.New(fault.Failed, "%s has no secret named %.200q", state.FileName(), name).WithCode(fault.NotFound).
-			WithHint("`keyward secret list` shows the names. Capitals count.")
+			WithHint("Capitals count.").WithCure("see the names", "secret list")
 	}
 	return row, nil
 }
@@ -121,7 +121,7 @@ func CleanValue(input []byte) (secret.Text, error) {
 	}
 	if strings.TrimSpace(value) == "" {
 		return secret.Text{}, fault.New(fault.Refused, "the value is empty").
-			WithHint("Nothing was stored. On the command line, --raw stores exactly what it is given.")
+			WithHint("Nothing was stored.").WithCure("store exactly what is given", "--raw")
 	}
 	if line := text.TrimLineEnding(value); !strings.Contains(line, "\n") {
 		value = line

@@ -73,7 +73,7 @@ func (a *Agent) ChangeWraps(ctx context.Context, change WrapChange, progress Pro
 		}
 		if (change.RemoveEscrow && !d.Remove(private.Escrow, "")) || (change.RemovePhrase && !d.Remove(private.Phrase, "")) ||
 			(change.UnbindRelay != "" && !d.Remove(private.Relay, change.UnbindRelay)) {
-			return fault.New(fault.Failed, "that is not among the ways into %s", e.FileName()).WithCode(fault.NotFound).WithHint("`keyward private status` lists them.")
+			return fault.New(fault.Failed, "that is not among the ways into %s", e.FileName()).WithCode(fault.NotFound).WithCure("see the ways in", "private status")
 		}
 		if d.Inherited { // whoever made its other wraps, the new key is not for them
 			if len(d.Wraps) > 1 {
@@ -98,7 +98,7 @@ func (a *Agent) relayHolder(daemon string) (private.Holder, error) {
 	key, _ := identity.ParseRecipient(daemon) // one that is no key is not trusted
 	trusted, err := a.state.Install.Settings.DaemonKeys()
 	if _, isTrusted := trusted[envelope.DaemonLabel(key)]; err == nil && (!isTrusted || key.String() != daemon) {
-		err = fault.New(fault.Failed, "that daemon is not trusted").WithCode(fault.NotFound).WithHint("Trust it first, with `keyward daemons trust`.")
+		err = fault.New(fault.Failed, "that daemon is not trusted").WithCode(fault.NotFound).WithCure("trust it first", "daemons trust")
 	}
 	if err != nil {
 		return private.Holder{}, err

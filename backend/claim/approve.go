@@ -110,11 +110,11 @@ func cannotAccept(state *custody.State) error {
 	switch {
 	case state.Yours():
 		return fault.New(fault.Locked, "%s is yours, but none of your keys opens it", state.FileName()).
-			WithHint("Import the phrase that it was sealed with, or give it a new identity with `keyward claim`.")
+			WithHint("Import the phrase that it was sealed with.").WithCure("give it a new identity instead", "claim")
 	case mayKeepDID(state):
-		return refusal.WithHint("Claim it with `keyward claim`. If you made it yourself, `keyward accept --keep-did` keeps its identity.")
+		return refusal.WithCure("claim it", "claim").WithCure("keep its identity, if you made it yourself", "accept", "--keep-did")
 	default:
-		return refusal.WithHint("Claim it with `keyward claim`. If it is yours, import your phrase first.")
+		return refusal.WithHint("If it is yours, import your phrase first.").WithCure("claim it", "claim")
 	}
 }
 
@@ -248,7 +248,7 @@ func approve(shown *custody.State, options Options, own func(e *custody.Edit, ad
 
 func onlyAsCopy(state *custody.State) error {
 	return fault.New(fault.Failed, "%s or its folder is read-only", state.FileName()).WithCode(fault.ReadOnly).
-		WithHint("Keyward can write the result to a copy: on the command line, add --out with a new path.")
+		WithHint("Keyward can write the result to a copy.").WithCure("name its path", "--out")
 }
 
 func resultOf(state *custody.State, report custody.Report) Result {

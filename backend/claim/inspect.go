@@ -15,7 +15,7 @@ import (
 	"keyward/backend/profile"
 	"keyward/backend/reach"
 	"keyward/backend/secret"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Inspection is a file as it was at one moment. Its text is the file's own and is shown only as text.

@@ -6,15 +6,19 @@ import (
 	"time"
 
 	"keyward/backend/agent"
-	"keyward/backend/fault"
 	"keyward/backend/runner"
 	"keyward/backend/runner/gate"
+	"keyward/internal/advice"
 )
 
 func (d *Daemon) chatRoutes() map[string]route {
 	done := fields{"ok": true}
 	return map[string]route{
-		"GET /agents/{name}":      d.onAgent(func(m *member, _ *http.Request) (any, error) { return m.Overview() }),
+		"GET /agents/{name}": d.onAgent(func(m *member, _ *http.Request) (any, error) {
+			overview, err := m.Overview()
+			overview.Hint = advice.Words(overview.Hint, overview.Cure)
+			return overview, err
+		}),
 		"GET /agents/{name}/chat": d.onAgent(func(m *member, _ *http.Request) (any, error) { return m.Conversation() }),
 		"POST /agents/{name}/chat": d.onAgent(withBody(func(m *member, r *http.Request, said struct{ Text string }) (any, error) {
 			if r.Header.Get("Accept") != streamType {
@@ -22,7 +26,7 @@ func (d *Daemon) chatRoutes() map[string]route {
 			}
 			return stream(func(send func(any)) {
 				if outcome, err := d.chat(r.Context(), m.resident, said.Text, func(event runner.Event) { send(event) }); err != nil {
-					send(fields{"kind": "error", "text": err.Error(), "hint": fault.From(err).Hint})
+					send(fields{"kind": "error", "text": err.Error(), "hint": advice.For(err)})
 				} else {
 					send(fields{"kind": "end", "text": outcome.Text, "tokens": outcome.Tokens, "stopped": outcome.Stopped})
 				}

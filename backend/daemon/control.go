@@ -12,10 +12,11 @@ import (
 	"time"
 
 	"keyward/backend/adf"
-	"keyward/backend/daemon/edge"
 	"keyward/backend/fault"
-	"keyward/backend/mesh"
 	"keyward/backend/message"
+	"keyward/backend/network/edge"
+	"keyward/backend/network/mesh"
+	"keyward/internal/advice"
 )
 
 //go:embed openapi.json
@@ -131,5 +132,5 @@ func answerFault(w http.ResponseWriter, failure *fault.Error) {
 		fault.Locked: http.StatusLocked, fault.Refused: http.StatusUnprocessableEntity,
 	}[failure.Kind]
 	status = cmp.Or(map[fault.Code]int{fault.NotFound: http.StatusNotFound, fault.InUse: http.StatusConflict}[failure.Code], status)
-	answer(w, status, fields{"error": cmp.Or(string(failure.Code), string(failure.Kind)), "message": failure.Message, "hint": failure.Hint})
+	answer(w, status, fields{"error": cmp.Or(string(failure.Code), string(failure.Kind)), "message": failure.Message, "hint": advice.For(failure)})
 }

@@ -19,12 +19,12 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/agent"
-	"keyward/backend/daemon/edge"
-	"keyward/backend/daemon/gateway"
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
+	"keyward/backend/network/edge"
+	"keyward/backend/network/gateway"
 	"keyward/backend/profile"
 )
 
@@ -80,7 +80,7 @@ type Daemon struct {
 }
 
 // Start opens its ports only once every file has been looked at. A file that cannot be served does not stop it.
-// In public mode an unsafe setting does, with an error that wraps doctor.Unsafe.
+// In public mode an unsafe setting does, with an error that wraps checklist.Unsafe.
 func Start(options Options) (*Daemon, error) {
 	d := &Daemon{Options: options, started: time.Now()}
 	if d.Now == nil {

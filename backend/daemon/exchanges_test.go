@@ -13,8 +13,8 @@ import (
 
 	"keyward/backend/identity"
 	"keyward/backend/jsonv"
-	"keyward/backend/mesh"
 	"keyward/backend/message"
+	"keyward/backend/network/mesh"
 	. "keyward/internal/testkit"
 )
 

@@ -5,19 +5,19 @@ import (
 	"net"
 	"net/http"
 
-	"keyward/backend/daemon/edge"
-	"keyward/backend/daemon/gateway"
-	"keyward/backend/doctor"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
-	"keyward/backend/mesh"
+	"keyward/backend/network/checklist"
+	"keyward/backend/network/edge"
+	"keyward/backend/network/gateway"
+	"keyward/backend/network/mesh"
 )
 
 // Checklist judges these options, whether or not a daemon runs with them.
-func (o Options) Checklist() doctor.Report { return doctor.Examine(o.setup()) }
+func (o Options) Checklist() checklist.Report { return checklist.Examine(o.setup()) }
 
-func (o Options) setup() doctor.Setup {
-	return doctor.Setup{
+func (o Options) setup() checklist.Setup {
+	return checklist.Setup{
 		Profile: o.Profile, Paths: o.Paths, Owner: o.Owner, Listen: o.Listen, Control: o.Control,
 		Edge: o.Edge, Gateway: o.Gateway, Unlimited: o.Rate <= 0, Now: o.Now,
 	}
@@ -26,9 +26,9 @@ func (o Options) setup() doctor.Setup {
 // checkSafety comes before anything is made or opened.
 func (d *Daemon) checkSafety() error {
 	setup := d.setup()
-	if d.public = doctor.PublicMode(d.Profile); d.public {
+	if d.public = checklist.PublicMode(d.Profile); d.public {
 		setup.Listen = cmp.Or(d.Listen, ":0") // which is what an empty address binds
-		return doctor.Examine(setup).Refusal()
+		return checklist.Examine(setup).Refusal()
 	}
 	if findings := setup.ControlFindings(); len(findings) > 0 {
 		return fault.New(fault.Usage, "%s", findings[0].Problem).WithHint("%s", findings[0].Cure)
@@ -41,7 +41,7 @@ func (d *Daemon) checkAgent(state *custody.State) error {
 	if !d.public {
 		return nil
 	}
-	return doctor.CheckAgent(state)
+	return checklist.CheckAgent(state)
 }
 
 // answering is false from the moment that an agent becomes unsafe, without waiting for the next rescan.

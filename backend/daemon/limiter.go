@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"keyward/backend/daemon/edge"
-	"keyward/backend/mesh"
+	"keyward/backend/network/edge"
+	"keyward/backend/network/mesh"
 )
 
 // limiter gives each caller so many requests a second, and twice that at once.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"keyward/backend/jsonv"
-	"keyward/backend/mesh"
 	"keyward/backend/message"
+	"keyward/backend/network/mesh"
 )
 
 type fields = map[string]any

@@ -19,9 +19,9 @@ import (
 	"testing"
 	"time"
 
-	"keyward/backend/daemon/edge"
-	"keyward/backend/daemon/gateway"
-	"keyward/backend/mesh"
+	"keyward/backend/network/edge"
+	"keyward/backend/network/gateway"
+	"keyward/backend/network/mesh"
 	. "keyward/internal/testkit"
 )
 

@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"keyward/backend/daemon/edge"
-	"keyward/backend/daemon/gateway"
-	"keyward/backend/doctor"
 	"keyward/backend/fault"
 	"keyward/backend/keystore"
-	"keyward/backend/mesh"
+	"keyward/backend/network/checklist"
+	"keyward/backend/network/edge"
+	"keyward/backend/network/gateway"
+	"keyward/backend/network/mesh"
 	"keyward/backend/secret"
 	. "keyward/internal/testkit"
 )
@@ -86,7 +86,7 @@ func TestAnUnsafeSettingStopsTheDaemonBeforeAnyPortOpens(t *testing.T) {
 			c.spoil(f)
 		}
 		_, err := Start(f.Options)
-		if unsafe, _ := errors.AsType[doctor.Unsafe](err); len(unsafe) != 1 || !strings.Contains(unsafe[0].Problem, c.want) || unsafe[0].Cure == "" {
+		if unsafe, _ := errors.AsType[checklist.Unsafe](err); len(unsafe) != 1 || !strings.Contains(unsafe[0].Problem, c.want) || unsafe[0].Cure == "" {
 			t.Errorf("want only %q, got %v", c.want, err)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/internal/custody"
-	"keyward/backend/relay"
+	"keyward/backend/network/relay"
 )
 
 func (d *Daemon) addRelayRoute(routes *http.ServeMux) {

@@ -11,7 +11,8 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
-	"keyward/backend/mesh"
+	"keyward/backend/network/mesh"
+	"keyward/internal/advice"
 )
 
 // Status is one file that the daemon was given.
@@ -118,7 +119,7 @@ func (d *Daemon) examine(before *member, path string, byName map[string]*member)
 			WithHint("Remove one of the copies, or give it its own identity with `keyward rekey`.")
 	}
 	if err != nil {
-		next.status.Error, next.status.Hint = err.Error(), fault.From(err).Hint
+		next.status.Error, next.status.Hint = err.Error(), advice.For(err)
 		return next
 	}
 	next.wanted = addressable(state.Handle())

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"keyward/backend/daemon/edge"
 	"keyward/backend/fault"
-	"keyward/backend/mesh"
+	"keyward/backend/network/edge"
+	"keyward/backend/network/mesh"
 	. "keyward/internal/testkit"
 )
 

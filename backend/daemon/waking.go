@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"keyward/backend/fault"
-	"keyward/backend/mesh"
+	"keyward/backend/network/mesh"
 	"keyward/backend/runner"
+	"keyward/internal/advice"
 )
 
 // resident is an agent for as long as the daemon has its file.
@@ -49,7 +50,7 @@ func (d *Daemon) wake(r *resident) {
 			}
 			continue
 		case err != nil:
-			d.Log.Error("agent failed", "path", r.Source.Path, "error", err.Error(), "hint", fault.From(err).Hint)
+			d.Log.Error("agent failed", "path", r.Source.Path, "error", err.Error(), "hint", advice.For(err))
 		default:
 			d.Log.Info("agent ran", "path", r.Source.Path, "tokens", outcome.Tokens)
 		}

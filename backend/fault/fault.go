@@ -49,8 +49,10 @@ type Error struct {
 	Code Code
 	// Message is one lower-case line that names the cause.
 	Message string
-	// Hint is the next step, as whole sentences. It may be empty.
-	Hint  string
+	// Hint is advice that holds in every front end, as whole sentences. It names no command or flag, and may be empty.
+	Hint string
+	// Cure is nil if there is no step to offer.
+	Cure  *Cure
 	cause error
 }
 
@@ -60,7 +62,7 @@ func New(kind Kind, format string, args ...any) *Error {
 	return &Error{Kind: kind, Message: cause.Error(), cause: cause}
 }
 
-// WithHint sets the next step.
+// WithHint sets the advice.
 func (e *Error) WithHint(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)
 	return e

@@ -11,7 +11,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/profile"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Daemon is a key that opens the credentials of agents.
@@ -96,7 +96,7 @@ func FindDaemon(daemons []Daemon, typed string) (Daemon, error) {
 	if len(matching) > 1 {
 		problem = "several daemons have that name"
 	}
-	return Daemon{}, fault.New(fault.Failed, "%s", problem).WithCode(fault.NotFound).WithHint("`keyward daemons list` shows their fingerprints.")
+	return Daemon{}, fault.New(fault.Failed, "%s", problem).WithCode(fault.NotFound).WithCure("see their fingerprints", "daemons list")
 }
 
 // FindRevocable also finds a daemon that was removed by hand, or with its data keys kept, so that it can still be revoked in full.

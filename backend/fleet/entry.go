@@ -6,7 +6,7 @@ import (
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Status is the one thing that a list says of an agent.

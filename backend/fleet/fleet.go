@@ -32,14 +32,15 @@ func Of(home *profile.Profile) *Fleet { return &Fleet{profile: home} }
 
 // Problem is a file or a folder that could not be dealt with.
 type Problem struct {
-	Path    string `json:"path"`
-	Message string `json:"message"`
-	Hint    string `json:"hint"`
+	Path    string      `json:"path"`
+	Message string      `json:"message"`
+	Hint    string      `json:"hint"`
+	Cure    *fault.Cure `json:"cure,omitempty"`
 }
 
 func problemAt(path string, err error) Problem {
 	failure := fault.From(err)
-	return Problem{Path: path, Message: failure.Message, Hint: failure.Hint}
+	return Problem{Path: path, Message: failure.Message, Hint: failure.Hint, Cure: failure.Cure}
 }
 
 // Folders are the tracked folders.
@@ -78,7 +79,7 @@ func (f *Fleet) Untrack(folder string) error {
 	err = f.profile.UpdateSettings(func(settings *profile.Settings) error {
 		if !slices.ContainsFunc(settings.TrackedFolders, samePlace(folder)) {
 			return fault.New(fault.Failed, "%s is not a tracked folder", folder).WithCode(fault.NotFound).
-				WithHint("`keyward fleet folders` lists them.")
+				WithCure("see the tracked folders", "fleet folders")
 		}
 		settings.TrackedFolders = slices.DeleteFunc(settings.TrackedFolders, samePlace(folder))
 		return nil

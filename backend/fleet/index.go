@@ -7,7 +7,7 @@ import (
 
 	"keyward/backend/profile"
 	"keyward/backend/reach"
-	"keyward/backend/version"
+	"keyward/internal/version"
 )
 
 const indexFile = "index.json"

@@ -10,7 +10,7 @@ import (
 	"keyward/backend/identity"
 	"keyward/backend/jsonv"
 	"keyward/backend/profile"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Studio is what ADF Studio's settings offer. They are only read, and the keys in them are left alone.

@@ -28,7 +28,7 @@ func (o *Owner) ContactCard() string {
 func ParseContactCard(card string) (Contact, error) {
 	refuse := func(format string, args ...any) (Contact, error) {
 		return Contact{}, fault.New(fault.Refused, format, args...).
-			WithHint("Ask its owner to send it again, from Settings or with `keyward identity card`.")
+			WithHint("Ask its owner to send it again.").WithCure("get your own card", "identity card")
 	}
 	// A card has no spaces of its own, and mail programs wrap long lines.
 	parsed, err := jsonv.Parse(strings.Join(strings.Fields(card), ""))

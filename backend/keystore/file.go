@@ -13,8 +13,8 @@ import (
 	"golang.org/x/crypto/chacha20poly1305"
 	"golang.org/x/crypto/scrypt"
 
-	"keyward/backend/durable"
 	"keyward/backend/fault"
+	"keyward/backend/internal/durable"
 	"keyward/backend/secret"
 )
 
@@ -106,11 +106,14 @@ func masterSalt(choice Choice, getenv func(string) string) ([]byte, error) {
 }
 
 func unset(variable string) error {
-	return fault.New(fault.Locked, "this key store needs %s, which is not set", variable).
-		WithCode(fault.KeyStoreUnavailable).WithHint("Set it and try again. %s", lostStoreHint)
+	return mayBeLost(fault.New(fault.Locked, "this key store needs %s, which is not set", variable).
+		WithCode(fault.KeyStoreUnavailable).WithHint("Set it and try again."))
 }
 
-const lostStoreHint = "If the store is lost for good, restore from your phrase into another: `keyward identity import --key-store KIND`."
+// mayBeLost adds the way out of a store that never comes back.
+func mayBeLost(failure *fault.Error) error {
+	return failure.WithCure("restore from your phrase into another store, if this one is lost for good", "identity import", "--key-store", "KIND")
+}
 
 func (s encryptedStore) Get(item string) (secret.Text, error) {
 	key, err := s.key()
@@ -130,8 +133,8 @@ func (s encryptedStore) Get(item string) (secret.Text, error) {
 			return secret.Hide(string(value)), nil
 		}
 	}
-	return secret.Text{}, fault.New(fault.Locked, "%s does not open your keys", s.variable).WithCode(fault.KeyStoreLocked).
-		WithHint("Set it to the value that it had at set-up. %s", lostStoreHint)
+	return secret.Text{}, mayBeLost(fault.New(fault.Locked, "%s does not open your keys", s.variable).WithCode(fault.KeyStoreLocked).
+		WithHint("Set it to the value that it had at set-up."))
 }
 
 func (s encryptedStore) Set(item string, value secret.Text) error {

@@ -49,8 +49,8 @@ func (s *keychainStore) reach() error {
 	}
 	_, err := withDeadline(func() (string, error) { return "", s.system.Probe() })
 	if err != nil && !fault.Is(err, fault.KeyStoreSlow) {
-		return fault.New(fault.Locked, "the system keychain cannot be reached: %w", err).WithCode(fault.KeyStoreUnavailable).
-			WithHint("Run Keyward in the desktop session that has the keychain. %s", lostStoreHint)
+		return mayBeLost(fault.New(fault.Locked, "the system keychain cannot be reached: %w", err).WithCode(fault.KeyStoreUnavailable).
+			WithHint("Run Keyward in the desktop session that has the keychain."))
 	}
 	s.reached.Store(err == nil)
 	return err

@@ -127,5 +127,5 @@ func (h Host) Open(choice Choice, folder string) Store {
 
 func missing(where string) error {
 	return fault.New(fault.Locked, "a key of yours is missing from %s", where).WithCode(fault.KeyMissing).
-		WithHint("Nothing was replaced. Restore it from your recovery phrase, in the window or with `keyward identity import`.")
+		WithHint("Nothing was replaced.").WithCure("restore it from your recovery phrase", "identity import")
 }

@@ -8,7 +8,7 @@ import (
 	"keyward/backend/attest"
 	"keyward/backend/identity"
 	"keyward/backend/jsonv"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Level is how an agent protects what it sends: 0, 1 or 2.

@@ -11,7 +11,7 @@ import (
 	"keyward/backend/attest"
 	"keyward/backend/identity"
 	"keyward/backend/jsonv"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Rejection is an answer to a sender, with the status and words that ADF Studio uses.

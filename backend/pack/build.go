@@ -9,12 +9,12 @@ import (
 	"path"
 	"strings"
 
-	"keyward/backend/durable"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
+	"keyward/backend/internal/durable"
 	"keyward/backend/jsonv"
 	"keyward/backend/profile"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Draft is a folder that is fit to be signed. Reading it comes first, so that no key is made in vain.
@@ -44,14 +44,14 @@ func ReadFolder(folder string) (*Draft, error) {
 		}
 	}
 	if err != nil {
-		return nil, fault.New(fault.Failed, "cannot read the package's folder: %w", err).WithHint("Give a folder that has a %s. `keyward package build --help` shows one.", manifestEntry)
+		return nil, fault.New(fault.Failed, "cannot read the package's folder: %w", err).WithHint("Give a folder that has a %s.", manifestEntry).WithCure("see one", "package build", "--help")
 	}
 	draft := &Draft{content: map[string][]byte{}, leftOut: []string{}}
 	if err := draft.readFiles(root.FS()); err != nil {
 		return nil, refuse(Malformed, "the folder cannot be packed: %w", err).WithHint("Rename or move what does not belong in the package.")
 	}
 	if err := draft.readManifest(); err != nil {
-		return nil, refuse(Malformed, "%s is not valid: %w", manifestEntry, err).WithHint("Mend it, and build again. `keyward package build --help` shows a good one.")
+		return nil, refuse(Malformed, "%s is not valid: %w", manifestEntry, err).WithHint("Mend it, and build again.").WithCure("see a good one", "package build", "--help")
 	}
 	return draft, nil
 }
@@ -149,11 +149,11 @@ func (d *Draft) Build(install *profile.Install, options BuildOptions) (Built, er
 	if built.Path == "" {
 		built.Path = d.manifest.Get("package").Str() + "-" + d.manifest.Get("version").Str() + ".pfp"
 		if !isEntryName(built.Path) || strings.ContainsAny(built.Path, "/:") {
-			return built, fault.New(fault.Usage, "the version cannot be part of a file's name").WithHint("Name the file with --out.")
+			return built, fault.New(fault.Usage, "the version cannot be part of a file's name").WithCure("name the file", "--out")
 		}
 	}
 	if _, err := os.Lstat(built.Path); err == nil {
-		return built, fault.New(fault.Failed, "%s already exists", built.Path).WithCode(fault.Exists).WithHint("Raise the version, delete that file, or choose another with --out.")
+		return built, fault.New(fault.Failed, "%s already exists", built.Path).WithCode(fault.Exists).WithHint("Raise the version, or delete that file.").WithCure("choose another", "--out")
 	}
 	if options.NewKey && d.manifest.Get("developer", "public_key") != nil {
 		return built, namesAnotherKey()
@@ -172,7 +172,7 @@ func (d *Draft) Build(install *profile.Install, options BuildOptions) (Built, er
 		return built, fault.From(err).WithHint("Make the package smaller, and build again.")
 	}
 	if err := durable.Create(built.Path, bytes.NewReader(signed)); err != nil {
-		return built, fault.New(fault.Failed, "cannot write the package: %w", err).WithHint("Choose another place with --out.")
+		return built, fault.New(fault.Failed, "cannot write the package: %w", err).WithCure("choose another place", "--out")
 	}
 	built.Summary, built.NewKey = verified.summary, created
 	return built, nil

@@ -9,7 +9,7 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/fault"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Action is what happens to a file.
@@ -105,7 +105,7 @@ func checkEdits(changes []Change, consent Consent) error {
 		return nil
 	}
 	return fault.New(fault.Usage, "this would lose %s that someone edited or protected, starting with %s", text.Count(len(lost), "file"), lost[0].Path).
-		WithCode(LocalEdits).WithHint("Nothing was changed. Save what you need, then add --overwrite-edits.")
+		WithCode(LocalEdits).WithHint("Nothing was changed. Save what you need.").WithCure("go on", "--overwrite-edits")
 }
 
 // tokenOf names all that a preview shows.

@@ -10,7 +10,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Consent is what the owner has agreed to. No part of it implies another.
@@ -42,11 +42,11 @@ type Preview struct {
 func (p Preview) Check(consent Consent) error {
 	if p.Trust == OtherKey && !consent.NewSigner {
 		return fault.New(fault.Refused, "%s is signed by another key than the one pinned for it", p.Package).WithCode(KeyMismatch).
-			WithHint("It may be a forgery. If its publisher confirms the new key, %s, add --force.", p.Key)
+			WithHint("It may be a forgery. Ask its publisher to confirm the new key, %s.", p.Key).WithCure("take that key", "--force")
 	}
 	if p.DowngradeFrom != "" && !consent.Downgrade {
 		return fault.New(fault.Usage, "version %q is not known to be newer than %q, which was installed before", p.Version, p.DowngradeFrom).
-			WithCode(Downgrade).WithHint("An older version may bring back a flaw. If you mean it, add --downgrade.")
+			WithCode(Downgrade).WithHint("An older version may bring back a flaw.").WithCure("install it all the same", "--downgrade")
 	}
 	if err := checkEdits(p.Changes, consent); err != nil {
 		return err
@@ -117,7 +117,7 @@ func (p *Package) write(e *custody.Edit, pin profile.Pin) (Preview, error) {
 	}
 	if len(wanted) == 0 {
 		return preview, fault.New(fault.Refused, "%s has no skill, prompt or JavaScript that Keyward can use", preview.Package).
-			WithHint("`keyward package verify` lists what it has.")
+			WithCure("see what it has", "package verify")
 	}
 	if preview.Changes, err = replaceFiles(e.Tx, preview.Package, old.Files, wanted); err != nil {
 		return preview, err
@@ -173,7 +173,7 @@ func erase(e *custody.Edit, name string) (Removal, error) {
 		return Removal{}, err
 	}
 	if !found || !isPackageName(name) {
-		return Removal{}, fault.New(fault.Failed, "the agent has no package %.130q", name).WithCode(fault.NotFound).WithHint("`keyward package list` shows those that it has.")
+		return Removal{}, fault.New(fault.Failed, "the agent has no package %.130q", name).WithCode(fault.NotFound).WithCure("see those that it has", "package list")
 	}
 	removal := Removal{Package: name, Version: text.Shorten(old.Version, 100)}
 	if removal.Changes, err = replaceFiles(e.Tx, name, old.Files, nil); err != nil {

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"keyward/backend/jsonv"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Object is something that a package offers.

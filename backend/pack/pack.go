@@ -93,7 +93,7 @@ func Open(path string) (*Package, error) {
 		return nil, unreadable(err)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, refuse(Malformed, "%s is not a package file", path).WithHint("`keyward package build` makes one from a folder.")
+		return nil, refuse(Malformed, "%s is not a package file", path).WithCure("make one from a folder", "package build")
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -10,11 +10,11 @@ import (
 	"os"
 	"strings"
 
-	"keyward/backend/durable"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
+	"keyward/backend/internal/durable"
 	"keyward/backend/secret"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // daemonKeyFile is ADF Studio's layout, so that either daemon can take over from the other.

@@ -31,7 +31,7 @@ func ParseDaemonKey(encoded string) (identity.Recipient, error) {
 	}
 	if err != nil {
 		return key, fault.New(fault.Refused, "this is not a daemon's public key: %w", err).
-			WithHint("Copy the line in runtime-enc-key.pub, which `keyward daemons key` also prints.")
+			WithHint("Copy the line in the daemon's runtime-enc-key.pub.").WithCure("print it there", "daemons key")
 	}
 	return key, nil
 }

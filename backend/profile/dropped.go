@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"keyward/backend/durable"
+	"keyward/backend/internal/durable"
 )
 
 // Dropped is secrets that were taken out of an agent because no key opened

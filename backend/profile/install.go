@@ -31,7 +31,7 @@ func (p *Profile) Install() (*Install, error) {
 	}
 	if settings.Identity == nil {
 		return nil, fault.New(fault.Locked, "this profile has no identity yet").WithCode(fault.NoIdentity).
-			WithHint("Make one with `keyward identity show`, or restore yours with `keyward identity import`.")
+			WithCure("make one", "identity show").WithCure("restore yours", "identity import")
 	}
 	install := &Install{Identity: *settings.Identity, Profile: p, Settings: settings, owners: map[string]*identity.Owner{}}
 	install.contact = sync.OnceValues(func() (identity.Contact, error) {

@@ -37,7 +37,7 @@ func (r *Runtime) item() secret.Text {
 
 func damagedItem() error {
 	return fault.New(fault.Locked, "a key in the key store is damaged, or is not this profile's").WithCode(fault.KeyMissing).
-		WithHint("Nothing was replaced. Restore it from your recovery phrase, in the window or with `keyward identity import`.")
+		WithHint("Nothing was replaced.").WithCure("restore it from your recovery phrase", "identity import")
 }
 
 // store is kept for the life of the process, since a master password is slow to stretch.

@@ -7,8 +7,8 @@ import (
 	"os"
 	"strings"
 
-	"keyward/backend/durable"
 	"keyward/backend/identity"
+	"keyward/backend/internal/durable"
 )
 
 // Known is what this install remembers of an agent that it has seen accepted.

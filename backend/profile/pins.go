@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/backend/durable"
 	"keyward/backend/fault"
+	"keyward/backend/internal/durable"
 )
 
 // Pin ties a package's name to the key that must sign it.

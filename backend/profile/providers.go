@@ -48,7 +48,7 @@ func (i *Install) RemoveProvider(id string) error {
 		record := settings.Identity
 		at := record.providerAt(id)
 		if at < 0 {
-			return fault.New(fault.Failed, "there is no provider %.100q", id).WithCode(fault.NotFound).WithHint("`keyward provider list` shows them.")
+			return fault.New(fault.Failed, "there is no provider %.100q", id).WithCode(fault.NotFound).WithCure("see the providers", "provider list")
 		}
 		record.discard(record.Providers[at].KeyItem)
 		record.Providers = slices.Delete(record.Providers, at, at+1)
@@ -64,7 +64,7 @@ func (i *Install) ProviderKey(id string) (secret.Text, error) {
 	}
 	key, err := i.Profile.store(i.KeyStore).Get(i.Providers[at].KeyItem)
 	if fault.Is(err, fault.KeyMissing) {
-		err = fault.New(fault.Locked, "the key of the provider %.100q is missing from the key store", id).WithHint("Enter it again in Settings, or with `keyward provider add`.")
+		err = fault.New(fault.Locked, "the key of the provider %.100q is missing from the key store", id).WithCure("enter it again", "provider add")
 	}
 	return key, err
 }

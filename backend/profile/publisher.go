@@ -32,7 +32,8 @@ func (i *Install) PublisherKey(renew bool) (key *identity.SigningKey, created bo
 
 func (i *Identity) readPublisher(p *Profile) (*identity.SigningKey, error) {
 	lost := fault.New(fault.Locked, "your publisher key is missing from the key store, or damaged").
-		WithHint("Restore the key store from a backup. Or make another with `keyward package build --new-key`, which all who use your packages must then accept.")
+		WithHint("Restore the key store from a backup.").
+		WithCure("make another key, which all who use your packages must then accept", "package build", "--new-key")
 	if i.PublisherItem == "" {
 		return nil, lost
 	}

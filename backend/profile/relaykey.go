@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"os"
 
-	"keyward/backend/durable"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
+	"keyward/backend/internal/durable"
 	"keyward/backend/private"
 	"keyward/backend/secret"
 )
@@ -23,7 +23,7 @@ func (p *Profile) RelayKey() (holder private.Holder, _ error) {
 	content, err := os.ReadFile(p.relayKeyPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return holder, fault.New(fault.Failed, "this computer has no relay key yet").WithCode(fault.NotFound).
-			WithHint("Binding an agent to a daemon makes one: `keyward private relay`.")
+			WithHint("Binding an agent to a daemon makes one.").WithCure("bind one", "private relay")
 	}
 	if err == nil {
 		err = json.Unmarshal(content, &holder)

@@ -9,9 +9,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"keyward/backend/durable"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
+	"keyward/backend/internal/durable"
 )
 
 // LockRun keeps this profile's other processes from running an agent meanwhile. It does not wait.

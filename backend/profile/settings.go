@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"os"
 
-	"keyward/backend/durable"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
+	"keyward/backend/internal/durable"
 	"keyward/backend/jsonv"
 	"keyward/backend/keystore"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // SettingsVersion is the format of settings.json that this build reads and writes.

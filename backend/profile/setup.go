@@ -233,5 +233,5 @@ func (i *Identity) move(items *itemWriter, to keystore.Kind, imported identity.D
 // NoFormerPhrase is the failure for a DID whose phrase is not among the replaced ones.
 func NoFormerPhrase(did identity.DID) error {
 	return fault.New(fault.Failed, "no replaced phrase is kept for %s", did).WithCode(fault.NotFound).
-		WithHint("`keyward identity show` lists those that are.")
+		WithCure("see those that are", "identity show")
 }

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"keyward/backend/adf"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Severity ranks a finding.

@@ -6,7 +6,7 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/jsonv"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // survey collects an agent's reach, one part of the file at a time.

@@ -13,7 +13,7 @@ import (
 	"keyward/backend/runner/gate"
 	"keyward/backend/runner/provider"
 	"keyward/backend/runner/tools"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 const (
@@ -110,7 +110,7 @@ func (r *run) ready() (*custody.State, *provider.Resolved, error) {
 		return nil, nil, err
 	}
 	if state.Config.Get("state").Str() == "off" {
-		return nil, nil, fault.New(fault.Failed, "the agent is switched off").WithCode(fault.SwitchedOff).WithHint(`Switch it on with: keyward config set FILE state '"active"'`)
+		return nil, nil, fault.New(fault.Failed, "the agent is switched off").WithCode(fault.SwitchedOff).WithCure("switch it on", "config set", "FILE", "state", "'\"active\"'")
 	}
 	r.box.Hidden = append(r.box.Hidden[:0], model.Key())
 	return state, model, nil

@@ -31,7 +31,7 @@ func ChooseModel(a *agent.Agent, choice Provider, model string) error {
 		choice.Type = id
 	default:
 		return fault.New(fault.Failed, "there is no provider %.100q, on this computer or in the agent", id).WithCode(fault.NotFound).
-			WithHint("`keyward provider list` shows them, and --base-url defines one in the agent.")
+			WithCure("see the providers", "provider list").WithCure("define one in the agent", "--base-url")
 	}
 	if err := choice.Check(); err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/claim"
 	"keyward/backend/internal/custody"
-	"keyward/backend/mesh"
+	"keyward/backend/network/mesh"
 	"keyward/backend/receipt"
 	"keyward/backend/runner/gate"
 	"keyward/backend/runner/mcpclient"

@@ -11,7 +11,7 @@ import (
 	"keyward/backend/jsonv"
 	"keyward/backend/runner/mcpclient"
 	"keyward/backend/runner/tools"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Overview is what an owner should know before running an agent.
@@ -23,8 +23,9 @@ type Overview struct {
 	// OwnProviders are the ids that the file itself defines, or holds the key for.
 	OwnProviders []string `json:"own_providers"`
 	// Problem and Hint say why it cannot run, and are empty if it can.
-	Problem string `json:"problem"`
-	Hint    string `json:"hint"`
+	Problem string      `json:"problem"`
+	Hint    string      `json:"hint"`
+	Cure    *fault.Cure `json:"cure,omitempty"`
 	// NotRun are the things that it declares and Keyward leaves alone.
 	NotRun []string `json:"not_run"`
 	// UnapprovedCommands are the MCP servers' that have yet to be asked about.
@@ -46,7 +47,8 @@ func (r *Runner) Overview() (Overview, error) {
 		UnapprovedCommands: r.unapprovedCommands(state), Privacy: agent.PrivacyOf(state),
 	}
 	if model, err := r.resolve(state); err != nil {
-		overview.Problem, overview.Hint = err.Error(), fault.From(err).Hint
+		failure := fault.From(err)
+		overview.Problem, overview.Hint, overview.Cure = failure.Message, failure.Hint, failure.Cure
 	} else {
 		overview.Model, overview.KeyFrom = model.Model, model.Snapshot().Get("api_key_source").Str()
 	}

@@ -15,7 +15,7 @@ import (
 	"keyward/backend/fleet"
 	"keyward/backend/identity"
 	"keyward/backend/jsonv"
-	"keyward/backend/mesh"
+	"keyward/backend/network/mesh"
 	"keyward/backend/private"
 	. "keyward/internal/testkit"
 	"keyward/internal/testkit/model"

@@ -17,7 +17,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/jsonv"
-	"keyward/backend/mesh"
+	"keyward/backend/network/mesh"
 	"keyward/backend/private"
 	"keyward/backend/runner"
 	"keyward/backend/runner/gate"

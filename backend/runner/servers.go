@@ -10,7 +10,7 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/internal/custody"
-	"keyward/backend/netguard"
+	"keyward/backend/network/netguard"
 	"keyward/backend/receipt"
 	"keyward/backend/runner/gate"
 	"keyward/backend/runner/mcpclient"

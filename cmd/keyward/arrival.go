@@ -11,7 +11,7 @@ import (
 	"keyward/backend/claim"
 	"keyward/backend/fault"
 	"keyward/backend/profile"
-	"keyward/backend/sample"
+	"keyward/internal/sample"
 )
 
 func (c *cli) inspectCommand() *cobra.Command {

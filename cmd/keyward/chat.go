@@ -19,7 +19,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/runner"
 	"keyward/backend/runner/gate"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 func (c *cli) chatCommand() *cobra.Command {

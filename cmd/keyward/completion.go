@@ -9,7 +9,7 @@ import (
 	"keyward/backend/claim"
 	"keyward/backend/keystore"
 	"keyward/backend/secret"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 func (c *cli) completionCommand(root *cobra.Command) *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"keyward/backend/fleet"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 func (c *cli) daemonsGroup() *cobra.Command {

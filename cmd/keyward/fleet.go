@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"keyward/backend/fleet"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // fleet is the profile's agents. Work on them that takes a while shows its progress on a terminal.

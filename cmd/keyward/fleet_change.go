@@ -10,7 +10,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/identity"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 func (c *cli) checkCommand() *cobra.Command {

@@ -15,7 +15,7 @@ import (
 	"keyward/backend/identity"
 	"keyward/backend/keystore"
 	"keyward/backend/profile"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 const phraseIsNoArgument = "The phrase is read from the terminal or stdin, never from arguments."

@@ -13,9 +13,9 @@ import (
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
-	"keyward/backend/passphrase"
 	"keyward/backend/secret"
-	"keyward/backend/text"
+	"keyward/internal/passphrase"
+	"keyward/internal/text"
 )
 
 // stdinPath stands for stdin wherever a file is read.

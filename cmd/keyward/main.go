@@ -12,6 +12,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/profile"
 	"keyward/backend/runner/sandbox"
+	"keyward/internal/advice"
 )
 
 func main() {
@@ -59,7 +60,7 @@ func run(args []string, openProfile func() (*profile.Profile, error)) int {
 
 func (c *cli) explain(err error) {
 	c.stderr.line("keyward: error: %s", err)
-	if hint := fault.From(err).Hint; hint != "" {
+	if hint := advice.For(err); hint != "" {
 		c.stderr.line("keyward: hint: %s", hint)
 	}
 }

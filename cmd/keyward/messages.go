@@ -13,10 +13,10 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/attest"
 	"keyward/backend/fault"
-	"keyward/backend/mesh"
 	"keyward/backend/message"
+	"keyward/backend/network/mesh"
 	"keyward/backend/runner"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // onMesh is withAgent for a command about messages.

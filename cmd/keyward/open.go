@@ -70,6 +70,7 @@ func (c *cli) open(path string) (*agent.Agent, error) {
 // withoutIdentity keeps someone who has lost a computer from claiming an agent that is already theirs.
 func (c *cli) withoutIdentity(unreviewed *fault.Error) error {
 	if c.isDaemonsProfile() {
+		unreviewed.Cure = nil
 		return unreviewed.WithHint("This is a daemon's profile, with no identity. Reach a served agent through the control API, or copy it to its owner's computer.")
 	}
 	return unreviewed.WithHint("This profile has no identity yet. If the agent is yours, run `keyward identity import`. If not: %s", unreviewed.Hint)

@@ -15,7 +15,8 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/fleet"
-	"keyward/backend/text"
+	"keyward/internal/advice"
+	"keyward/internal/text"
 )
 
 // output is a stream that people read. Everything but Write and content spells
@@ -159,7 +160,7 @@ func (c *cli) tellAll(updated []fleet.Updated, problems []fleet.Problem) {
 		}
 	}
 	for _, problem := range problems {
-		c.warn("%s: %s. %s", problem.Path, problem.Message, problem.Hint)
+		c.warn("%s: %s. %s", problem.Path, problem.Message, advice.Words(problem.Hint, problem.Cure))
 	}
 }
 

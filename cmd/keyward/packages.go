@@ -10,7 +10,7 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/pack"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 const manifestHelp = `

@@ -11,6 +11,7 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/runner"
+	"keyward/internal/advice"
 )
 
 func (c *cli) permitGroup() *cobra.Command {
@@ -76,6 +77,7 @@ func (c *cli) showPermissions(r *runner.Runner, _ []string) error {
 	if err != nil {
 		return err
 	}
+	overview.Hint = advice.Words(overview.Hint, overview.Cure)
 	return c.result(overview, func() {
 		capped := func(tokens int) string { return choose(tokens == 0, "no cap", strconv.Itoa(tokens)+" tokens") }
 		permissions := overview.Permissions

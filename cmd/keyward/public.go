@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"keyward/backend/daemon"
-	"keyward/backend/daemon/gateway"
-	"keyward/backend/doctor"
 	"keyward/backend/fault"
-	"keyward/backend/mesh"
-	"keyward/backend/netguard"
+	"keyward/backend/network/checklist"
+	"keyward/backend/network/gateway"
+	"keyward/backend/network/mesh"
+	"keyward/backend/network/netguard"
 	"keyward/backend/secret"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 func (c *cli) gatewayGroup() *cobra.Command {
@@ -58,8 +58,8 @@ profile's own agents. It opens no port, and exits 1 if a check fails.`,
 	})
 }
 
-func (c *cli) printChecklist(report doctor.Report) {
-	marks := map[string]string{doctor.Pass: "ok", doctor.Warn: "warn", doctor.Fail: "FAIL"}
+func (c *cli) printChecklist(report checklist.Report) {
+	marks := map[string]string{checklist.Pass: "ok", checklist.Warn: "warn", checklist.Fail: "FAIL"}
 	for _, check := range report.Checks {
 		c.stdout.line("%-4s  %s", marks[check.Status], check.Title)
 		printCures(c.stdout, "      ", check.Findings)
@@ -67,7 +67,7 @@ func (c *cli) printChecklist(report doctor.Report) {
 	c.say("%s", choose(report.PublicMode, "Public mode is on.", "Public mode is off. KEYWARD_PUBLIC_MODE=true has the daemon enforce this list."))
 }
 
-func printCures(out *output, margin string, findings []doctor.Finding) {
+func printCures(out *output, margin string, findings []checklist.Finding) {
 	for _, finding := range findings {
 		out.line("%s- %s", margin, finding.Problem)
 		if finding.Cure != "" {
@@ -78,7 +78,7 @@ func printCures(out *output, margin string, findings []doctor.Finding) {
 
 // listUnsafe gives each of public mode's objections lines of its own. Other errors pass through.
 func (c *cli) listUnsafe(err error) error {
-	unsafe, ok := errors.AsType[doctor.Unsafe](err)
+	unsafe, ok := errors.AsType[checklist.Unsafe](err)
 	if !ok {
 		return err
 	}

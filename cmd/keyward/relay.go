@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"keyward/backend/mesh"
-	"keyward/backend/relay"
+	"keyward/backend/network/mesh"
+	"keyward/backend/network/relay"
 )
 
 func (c *cli) relayCommand() *cobra.Command {

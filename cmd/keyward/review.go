@@ -7,7 +7,7 @@ import (
 	"keyward/backend/claim"
 	"keyward/backend/envelope"
 	"keyward/backend/reach"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // printReview puts Keyward's findings last, next to the question and below anything that the file says of itself.

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"keyward/backend/version"
+	"keyward/internal/version"
 )
 
 // section is a heading in the help, and the commands under it.

@@ -18,8 +18,8 @@ import (
 
 	"keyward/backend/profile"
 	"keyward/backend/runner/sandbox"
-	"keyward/backend/text"
 	"keyward/internal/testkit"
+	"keyward/internal/text"
 )
 
 func TestMain(m *testing.M) {

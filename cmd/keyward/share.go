@@ -11,7 +11,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/secret"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // newPasswordSource is the flags that choose a new share password.

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"keyward/backend/fault"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // terminal is where questions are asked, wherever stdin and stdout point.

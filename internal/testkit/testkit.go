@@ -21,6 +21,7 @@ import (
 	"keyward/backend/keystore"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
+	"keyward/internal/advice"
 )
 
 // TB is the part of a test that these helpers need. A property test has only this much.
@@ -54,8 +55,8 @@ func Fails(t TB, err error, kind fault.Kind, words string) {
 	if err == nil {
 		t.Fatalf("no error, want %s with %q", kind, words)
 	}
-	if got := fault.From(err); got.Kind != kind || !bytes.Contains([]byte(got.Message+" "+got.Hint), []byte(words)) {
-		t.Fatalf("got %s: %s (%s), want %s with %q", got.Kind, got.Message, got.Hint, kind, words)
+	if got := fault.From(err); got.Kind != kind || !bytes.Contains([]byte(got.Message+" "+advice.For(got)), []byte(words)) {
+		t.Fatalf("got %s: %s (%s), want %s with %q", got.Kind, got.Message, advice.For(got), kind, words)
 	}
 }
 

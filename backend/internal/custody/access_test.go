@@ -17,7 +17,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/keystore"
-	"keyward/backend/mesh"
+	"keyward/backend/network/mesh"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
 	. "keyward/internal/testkit"

@@ -8,7 +8,7 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/envelope"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // dues is the upkeep that an accepted file is owed.

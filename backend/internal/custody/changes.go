@@ -39,7 +39,7 @@ func (s *State) RequireReviewed() error {
 		verb = "claim"
 	}
 	return fault.New(fault.NeedsReview, "%s %s", s.FileName(), reason).
-		WithHint("See what it can do with `keyward inspect`, then `keyward %s` it.", verb)
+		WithHint("It does nothing until you have reviewed it.").WithCure("see what it can do", "inspect").WithCure("use it", verb)
 }
 
 // Token names all that a review shows. Conversation and logs are not part of it.

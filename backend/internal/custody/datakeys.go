@@ -8,7 +8,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/secret"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // RenewKeys puts everything that is open under fresh data keys, in envelopes
@@ -210,7 +210,7 @@ func (s *State) ClosedError() error {
 		return s.needLockPassword()
 	case s.EnvelopeState(envelope.Credentials) == envelope.Locked:
 		return fault.New(fault.Locked, "the secrets of %s are still locked with the share password", s.FileName()).
-			WithHint("Enter it on the agent's page, or with `keyward unlock`.")
+			WithCure("enter it", "unlock")
 	case s.NeedsLockPassword():
 		return s.needLockPassword()
 	default:

@@ -4,7 +4,7 @@ import (
 	"keyward/backend/envelope"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // DropCredentials removes a closed credentials envelope and its secrets, which

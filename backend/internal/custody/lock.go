@@ -38,7 +38,7 @@ func (s *State) RequireLockOpen() error {
 
 func (s *State) needLockPassword() error {
 	return fault.New(fault.Locked, "%s is locked with a password", s.FileName()).WithCode(fault.LockPasswordNeeded).
-		WithHint("Enter its lock password. On the command line, --lock-file names a file that holds it.")
+		WithHint("Enter its lock password.").WithCure("read that from a file", "--lock-file")
 }
 
 // OpenLock stretches a lock password. It gives nil if none was given or the file has no lock.

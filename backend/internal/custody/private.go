@@ -38,7 +38,8 @@ func (s *State) RequireUnlocked() error {
 func (s *State) RequireRunnable() error {
 	if s.Privacy != nil && s.Privacy.Inherited {
 		return fault.New(fault.Locked, "%s is still encrypted under someone else's passphrase", s.FileName()).
-			WithHint("Choose your own on its page or with `keyward private passphrase`. If you do not have theirs, `keyward private off --discard` deletes what it sealed.")
+			WithCure("choose your own", "private passphrase").
+			WithCure("delete what it sealed, if you do not have theirs", "private off", "--discard")
 	}
 	if s.KeyExposed() {
 		return fault.New(fault.Locked, "someone who has lost access may have the key to the history of %s", s.FileName()).WithCode(fault.PassphraseNeeded).
@@ -68,7 +69,7 @@ func (s *State) OpenCode(file adf.CodeFile) ([]byte, error) {
 func (s *State) RequireReviewedCode(path string) error {
 	if s.Approval != nil && slices.Contains(s.Approval.Unreviewed, path) {
 		return fault.New(fault.NeedsReview, "the code in %.200q was encrypted at the review, so nobody has read it", path).
-			WithHint("Read it with `keyward files`, then `keyward authorize` it.")
+			WithCure("read it", "files").WithCure("let it run", "authorize")
 	}
 	return nil
 }

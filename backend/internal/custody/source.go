@@ -94,17 +94,18 @@ func (s Source) admit(state *State) error {
 		return adf.HasTriggers()
 	case state.Locked():
 		return fault.New(fault.Locked, "%s has a local lock, which no daemon can open", state.FileName()).
-			WithHint("Its owner removes the lock with `keyward lock remove`.")
+			WithCure("remove the lock, as its owner", "lock remove")
 	case state.Keys.Credentials == nil:
 		return fault.New(fault.Locked, "%s has no slot for this daemon's key, %s", state.FileName(), s.Profile.DaemonKeyPath()).
-			WithHint("On the owner's computer, run `keyward daemons trust %s` (or use Settings, Daemons), then bring the agent here again with rsync, or copy it beside the old one and rename it.", key.Recipient())
+			WithHint("Once its owner trusts this daemon, bring the agent here again with rsync, or copy it beside the old one and rename it.").
+			WithCure("trust it, on the owner's computer", "daemons trust", key.Recipient().String())
 	}
 	if err := state.compareWithReceipt(); err != nil {
 		return err
 	}
 	if len(state.Changes) > 0 {
 		return fault.New(fault.NeedsReview, "%s has changed since its owner approved it: %s", state.FileName(), state.Changes[0].Text).
-			WithHint("Its owner reviews it with `keyward accept` on their own computer, and then brings it here again.")
+			WithHint("Once its owner has reviewed it, bring it here again.").WithCure("review it, on the owner's computer", "accept")
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 const (

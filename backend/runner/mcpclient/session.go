@@ -17,8 +17,8 @@ import (
 
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
-	"keyward/backend/text"
-	"keyward/backend/version"
+	"keyward/internal/text"
+	"keyward/internal/version"
 )
 
 const (

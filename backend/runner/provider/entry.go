@@ -8,8 +8,8 @@ import (
 
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
-	"keyward/backend/netguard"
-	"keyward/backend/text"
+	"keyward/backend/network/netguard"
+	"keyward/internal/text"
 )
 
 // The types of provider that Keyward runs.

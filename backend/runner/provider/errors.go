@@ -16,7 +16,7 @@ import (
 
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // A setback completes the sentence "<provider> ...".
@@ -135,19 +135,20 @@ func (r *Resolved) explainNoKey(name string) *fault.Error {
 	if r.source == fromAgent {
 		return missing.WithHint("Give the agent the secret provider:%s:apiKey. This computer's own key is lent only for the same id, type and address.", shown(r.entry.ID))
 	}
-	return missing.WithHint("Add its key in Settings, or with `keyward provider add`.")
+	return missing.WithCure("add its key", "provider add")
 }
 
 func (r *Resolved) explainRefusal(name string, refused *refusal) *fault.Error {
 	what, hint := "refused the request", "Check the model's name and settings."
 	var code fault.Code
+	var cure *fault.Cure
 	switch status, said := refused.status, strings.ToLower(refused.message); {
 	case status == http.StatusRequestEntityTooLarge, status == http.StatusBadRequest && (strings.Contains(said, "too long") || strings.Contains(said, "context")):
 		code, hint = fault.TooLong, "Shorten the message or the agent's instructions, or choose a model with a larger context."
 	case status == http.StatusUnauthorized:
-		what, hint = "did not accept the key", "Replace the key in Settings, or with `keyward provider add`."
-		if r.keySource == fromAgent {
-			hint = "Replace the key in this agent's secrets."
+		what, hint = "did not accept the key", "Replace the key in this agent's secrets."
+		if r.keySource != fromAgent {
+			hint, cure = "", &fault.Cure{Goal: "replace the key", Action: "provider add"}
 		}
 	case status == http.StatusPaymentRequired, status == http.StatusForbidden:
 		hint = "Check the account's credit, and what its key may use."
@@ -160,7 +161,9 @@ func (r *Resolved) explainRefusal(name string, refused *refusal) *fault.Error {
 	case status >= 300 && status < 400:
 		what, hint = "points to another address", "A key is never sent after a redirect. Correct the provider's address."
 	}
-	return fault.New(fault.Failed, "%s %s (%d)%s", name, what, refused.status, r.quote(refused.message)).WithCode(code).WithHint("%s", hint)
+	failure := fault.New(fault.Failed, "%s %s (%d)%s", name, what, refused.status, r.quote(refused.message))
+	failure.Code, failure.Hint, failure.Cure = code, hint, cure
+	return failure
 }
 
 // quote makes the provider's words safe to append to a message. Providers repeat

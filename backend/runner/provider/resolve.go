@@ -70,7 +70,7 @@ func Resolve(config *jsonv.Value, own AgentKey, app []Entry, appKey func(id stri
 	id := model.Get("provider").Str()
 	if id == "" {
 		return nil, fault.New(fault.Usage, "this agent has no model provider").WithCode(fault.NotFound).
-			WithHint("Choose a provider and a model for it, in the window or with `keyward provider use`.")
+			WithCure("choose a provider and a model for it", "provider use")
 	}
 	var inFile []Entry
 	for _, item := range config.Get("providers").Items() {
@@ -79,7 +79,7 @@ func Resolve(config *jsonv.Value, own AgentKey, app []Entry, appKey func(id stri
 	agents, apps := find(inFile, id), find(app, id)
 	if agents == nil && apps == nil {
 		return nil, fault.New(fault.Usage, "the provider %s is not set up", shown(id)).WithCode(fault.NotFound).
-			WithHint("Its owner chooses this or another provider for it, in the window or with `keyward provider use`.")
+			WithCure("choose this or another provider for it, as its owner", "provider use")
 	}
 
 	r := &Resolved{entry: *cmp.Or(agents, apps), source: fromApp, keySource: fromNowhere}
@@ -112,7 +112,7 @@ func find(entries []Entry, id string) *Entry {
 func (r *Resolved) readModel(model *jsonv.Value) error {
 	if r.Model = cmp.Or(model.Get("model_id").Str(), r.entry.DefaultModel); r.Model == "" {
 		return fault.New(fault.Usage, "no model is chosen for the provider %s", r.entry.label()).
-			WithHint("Choose a model for this agent, in the window or with `keyward provider use`.")
+			WithCure("choose a model for this agent", "provider use")
 	}
 	r.MaxTokens = cmp.Or(whole(model.Get("max_tokens"), mostTokens), defaultMaxTokens)
 	r.Temperature, r.TopP = number(model.Get("temperature")), number(model.Get("top_p"))

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"keyward/backend/jsonv"
-	"keyward/backend/version"
+	"keyward/internal/version"
 )
 
 const (

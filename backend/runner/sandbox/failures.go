@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"keyward/backend/fault"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 const maxMessageBytes = 2000

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"keyward/backend/netguard"
+	"keyward/backend/network/netguard"
 )
 
 // splitURL gives the parts of JavaScript's URL as JSON, or null. It uses the

@@ -10,7 +10,7 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/jsonv"
-	"keyward/backend/mesh"
+	"keyward/backend/network/mesh"
 	"keyward/backend/runner/gate"
 	"keyward/backend/runner/sandbox"
 )

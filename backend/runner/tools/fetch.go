@@ -16,8 +16,8 @@ import (
 
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
-	"keyward/backend/mesh"
-	"keyward/backend/netguard"
+	"keyward/backend/network/mesh"
+	"keyward/backend/network/netguard"
 	"keyward/backend/runner/gate"
 )
 

@@ -15,7 +15,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/runner/gate"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 func fileTools() []Tool {

@@ -15,10 +15,10 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
-	"keyward/backend/mesh"
 	"keyward/backend/message"
+	"keyward/backend/network/mesh"
 	"keyward/backend/runner/gate"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 func messageTools() []Tool {

@@ -11,7 +11,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/runner/gate"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 func metaTools() []Tool {

@@ -16,14 +16,14 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
-	"keyward/backend/mesh"
-	"keyward/backend/netguard"
+	"keyward/backend/network/mesh"
+	"keyward/backend/network/netguard"
 	"keyward/backend/reach"
 	"keyward/backend/receipt"
 	"keyward/backend/runner/gate"
 	"keyward/backend/runner/sandbox"
 	"keyward/backend/secret"
-	"keyward/backend/text"
+	"keyward/internal/text"
 )
 
 // Tool is one thing that an agent can do. It has either Run or Edit.

@@ -263,6 +263,30 @@ export namespace app {
 
 }
 
+export namespace checklist {
+	
+	export interface Finding {
+	    status: string;
+	    problem: string;
+	    cure: string;
+	    path: string;
+	    action: string;
+	}
+	export interface Check {
+	    id: string;
+	    title: string;
+	    status: string;
+	    findings: Finding[];
+	}
+	
+	export interface Report {
+	    public_mode: boolean;
+	    safe: boolean;
+	    checks: Check[];
+	}
+
+}
+
 export namespace claim {
 	
 	export interface Envelopes {
@@ -321,26 +345,13 @@ export namespace custody {
 
 }
 
-export namespace doctor {
+export namespace fault {
 	
-	export interface Finding {
-	    status: string;
-	    problem: string;
-	    cure: string;
-	    path: string;
+	export interface Cure {
+	    goal: string;
 	    action: string;
-	}
-	export interface Check {
-	    id: string;
-	    title: string;
-	    status: string;
-	    findings: Finding[];
-	}
-	
-	export interface Report {
-	    public_mode: boolean;
-	    safe: boolean;
-	    checks: Check[];
+	    arguments?: string;
+	    next?: Cure;
 	}
 
 }
@@ -368,6 +379,7 @@ export namespace fleet {
 	    path: string;
 	    message: string;
 	    hint: string;
+	    cure?: fault.Cure;
 	}
 	export interface Drilled {
 	    path: string;
@@ -658,6 +670,7 @@ export namespace runner {
 	    own_providers: string[];
 	    problem: string;
 	    hint: string;
+	    cure?: fault.Cure;
 	    not_run: string[];
 	    unapproved_commands: string[];
 	    permissions: agent.Permissions;

@@ -1,5 +1,5 @@
 import { Checklist } from '@wails/go/app/App';
-import type { doctor } from '@wails/go/models';
+import type { checklist } from '@wails/go/models';
 import { asSentence } from '../../common/errors';
 import { count } from '../../common/format';
 import { useLive } from '../../common/useLive';
@@ -65,7 +65,7 @@ export function ChecklistPage() {
   );
 }
 
-function Finding({ check, finding: { problem, cure, path, action } }: { check: string; finding: doctor.Finding }) {
+function Finding({ check, finding: { problem, cure, path, action } }: { check: string; finding: checklist.Finding }) {
   const { identity, overview, showAgent } = useWorkspace();
   const listed = overview.agents.some((agent) => agent.path === path);
   const inTab = listed ? curesInTabs[check] : undefined;

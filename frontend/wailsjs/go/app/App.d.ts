@@ -6,7 +6,7 @@ import {fleet} from '../models';
 import {custody} from '../models';
 import {adf} from '../models';
 import {agent} from '../models';
-import {doctor} from '../models';
+import {checklist} from '../models';
 import {mesh} from '../models';
 import {profile} from '../models';
 import {pack} from '../models';
@@ -45,7 +45,7 @@ export function ChangeWraps(arg1:string,arg2:app.Authority,arg3:app.WrapRequest)
 
 export function CheckLaunch():Promise<app.Launch>;
 
-export function Checklist():Promise<doctor.Report>;
+export function Checklist():Promise<checklist.Report>;
 
 export function ChooseAgents():Promise<void>;
 

@@ -1,0 +1,127 @@
+package checklist
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"keyward/backend/agent"
+	"keyward/backend/fault"
+	"keyward/backend/identity"
+	"keyward/backend/internal/custody"
+	"keyward/backend/network/edge"
+	"keyward/backend/network/gateway"
+	"keyward/backend/network/netguard"
+)
+
+const (
+	transportCure = "Give --tls-cert and --tls-key, or put a proxy with TLS in front and name it with --trusted-proxy."
+	gatewayFlags  = "--gateway-agent and --gateway-secret"
+)
+
+// isOutside counts whatever is not plainly loopback.
+func isOutside(address string) bool {
+	host, _, err := net.SplitHostPort(address)
+	return address != "" && (err != nil || !netguard.IsLoopbackName(host))
+}
+
+func (s Setup) protected() bool { return s.Edge.TLSCert != "" || len(s.Edge.TrustedProxies) > 0 }
+
+func (e examination) transport() []Finding {
+	certificate, badCertificate := edge.LoadCertificate(e.Edge.TLSCert, e.Edge.TLSKey)
+	_, badProxies := edge.ParseProxies(e.Edge.TrustedProxies)
+	publicURL, badURL := edge.ParsePublicURL(e.Edge.PublicURL)
+	findings := failed(badCertificate, badProxies, badURL)
+	switch {
+	case e.protected():
+	case isOutside(e.Listen):
+		findings = append(findings, fail("the listener at "+e.Listen+" is open to other computers with neither TLS nor a declared proxy", transportCure))
+	case publicURL != "":
+		findings = append(findings, fail("the public URL leads here with neither TLS nor a declared proxy", transportCure))
+	}
+	if strings.HasPrefix(publicURL, "http:") {
+		findings = append(findings, fail("the public URL is not https", "Turn TLS on, here or at the proxy, and change --public-url."))
+	}
+	if e.protected() && e.Edge.PublicURL == "" {
+		findings = append(findings, warn("messages sent from here do not give a public address to reply to", "Give --public-url."))
+	}
+	if certificate != nil {
+		const notice, cure = 14 * 24 * time.Hour, "Renew it. A running daemon takes up the new files by itself."
+		switch leaf, now := certificate.Current().Leaf, e.Now(); {
+		case now.Before(leaf.NotBefore):
+			findings = append(findings, fail("the TLS certificate is not valid yet", "Check this computer's clock."))
+		case now.After(leaf.NotAfter):
+			findings = append(findings, fail("the TLS certificate ran out on "+leaf.NotAfter.Format(time.DateOnly), cure))
+		case now.Add(notice).After(leaf.NotAfter):
+			findings = append(findings, warn("the TLS certificate runs out on "+leaf.NotAfter.Format(time.DateOnly), cure))
+		}
+	}
+	return findings
+}
+
+// ControlFindings say why the control API may not listen where it was asked to. They stop a daemon in any mode.
+func (s Setup) ControlFindings() (findings []Finding) {
+	const keepLocal = "Keep --control on 127.0.0.1 and forward the port over SSH"
+	if isOutside(s.Control) && !s.Gateway.On() {
+		findings = append(findings, fail("without the gateway the control API may listen only on this computer, not at "+s.Control,
+			keepLocal+", or give "+gatewayFlags+"."))
+	}
+	if isOutside(s.Control) && !s.protected() {
+		findings = append(findings, fail("the control API's token would cross the network unencrypted", transportCure))
+	}
+	return findings
+}
+
+func (e examination) gateway() (findings []Finding) {
+	faces := isOutside(e.Listen) || len(e.Edge.TrustedProxies) > 0 || e.Edge.PublicURL != ""
+	if faces && e.Unlimited {
+		findings = append(findings, warn("requests have no rate limit", "Leave out --rate 0."))
+	}
+	if !e.Gateway.On() {
+		if faces {
+			findings = append(findings, warn("anyone who finds the listener can list its outward-facing agents and write to them",
+				"If they are not meant for everyone, give "+gatewayFlags+"."))
+		}
+		return findings
+	}
+	_, badSkin := gateway.LoadSkin(e.Gateway.Skin)
+	keys, badKeys := e.gatewayKeys()
+	if findings = append(findings, failed(badSkin, badKeys)...); badKeys != nil {
+		return findings
+	}
+	values, missing := keys.Values()
+	for _, err := range missing {
+		findings = append(findings, warn(err.Error(), "If it was withdrawn, leave out its --gateway-secret."))
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if why := weakness(values[name].Reveal()); why != "" {
+			findings = append(findings, fail(fmt.Sprintf("the gateway key %.200q is weak: %s", name, why),
+				"Replace it, using `keyward secret set`, with the output of `openssl rand -base64 24`."))
+		}
+	}
+	return findings
+}
+
+func (e examination) gatewayKeys() (*gateway.Keys, error) {
+	source := agent.Source{Profile: e.Profile}
+	if e.install == nil {
+		key, err := e.daemonKey()
+		if err != nil {
+			return nil, err
+		}
+		source.Headless = &custody.Headless{Key: key, Owner: e.Owner}
+	}
+	return gateway.OpenKeys(e.Gateway, source)
+}
+
+// daemonKey never makes one: a check writes nothing.
+func (e examination) daemonKey() (*identity.EncryptionKey, error) {
+	if !e.Profile.HasDaemonKey() {
+		return nil, fault.New(fault.Locked, "this host has no daemon key to read the gateway's keys with").
+			WithHint("Run `keyward daemons key` here and `keyward daemons trust` on the owner's computer, then bring the agents here again.")
+	}
+	return e.Profile.DaemonKey()
+}
