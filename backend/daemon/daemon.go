@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -67,6 +66,7 @@ type Daemon struct {
 	gateway           *gateway.Gateway
 	public            bool
 	roster            roster
+	memory            memory
 	started           time.Time
 	port, controlPort uint16
 	outward           bool
@@ -74,7 +74,7 @@ type Daemon struct {
 	runs              sync.WaitGroup
 	servers           []*http.Server
 	stop              context.CancelFunc
-	running           sync.WaitGroup
+	running, upkeep   sync.WaitGroup
 	// problems are the folders' errors that have been logged.
 	problems []fleet.Problem
 }
@@ -102,12 +102,12 @@ func Start(options Options) (*Daemon, error) {
 		}
 	}
 	d.ctx, d.stop = context.WithCancel(context.Background())
-	d.rescan()
+	unsettled := d.rescan()
 	d.serve(meshPort, d.meshHandler())
 	if controlPort != nil {
 		d.serve(controlPort, control)
 	}
-	d.running.Go(d.keepUp)
+	d.upkeep.Go(func() { d.keepUp(unsettled) })
 	d.Log.Info("listening", "listen", d.Address, "control", d.ControlAddress, "public_mode", d.public, "gateway", d.gateway != nil)
 	return d, nil
 }
@@ -154,8 +154,7 @@ func (d *Daemon) openPorts() (meshPort, controlPort net.Listener, err error) {
 	if meshPort, d.Address, err = d.listen(d.Listen); err != nil {
 		return nil, nil, err
 	}
-	bound := addressOf(meshPort)
-	d.port, d.outward = bound.Port(), !bound.Addr().IsLoopback() || len(d.edge.Proxies) > 0
+	d.port, d.outward = addressOf(meshPort).Port(), d.Edge.Outward(meshPort.Addr().String())
 	if d.Control != "" {
 		if controlPort, d.ControlAddress, err = d.listen(d.Control); err != nil {
 			return nil, nil, errors.Join(err, meshPort.Close())
@@ -199,22 +198,6 @@ func (d *Daemon) serve(port net.Listener, handler http.Handler) {
 	})
 }
 
-// keepUp notices files that come and go. A request reads its agent afresh in any case.
-func (d *Daemon) keepUp() {
-	scans, tidying := time.Tick(time.Second), time.Tick(10*time.Second)
-	for {
-		select {
-		case <-d.ctx.Done():
-			return
-		case <-scans:
-			d.rescan()
-		case <-tidying:
-			// Go would otherwise keep what the start or a burst needed, for as long as the daemon idles.
-			debug.FreeOSMemory()
-		}
-	}
-}
-
 func (d *Daemon) paths() []string {
 	paths, problems := fleet.Of(d.Profile).Files(d.Paths)
 	for _, problem := range problems {
@@ -242,6 +225,7 @@ func (d *Daemon) Stop() {
 		}
 	}
 	d.running.Wait()
+	d.upkeep.Wait()
 	d.runs.Wait()
 	for _, member := range d.roster.members() {
 		member.Close()

@@ -195,7 +195,7 @@ func TestACallerPastTheRateWaitsAndOthersDoNot(t *testing.T) {
 
 func TestFilesComeAndGoAndNamesDoNotClash(t *testing.T) {
 	d, owner, path := oneAgent(t, 0)
-	d.stop() // this test does the rescans
+	d.stopUpkeep()
 	for _, name := range []string{"another", "thief"} {
 		owner.Create(t, filepath.Join(filepath.Dir(path), name+".adf"))
 	}

@@ -78,6 +78,7 @@ func (d *Daemon) front(routes http.Handler) http.Handler {
 	}
 	limiter := newLimiter(d.Rate)
 	return d.edge.Proxies.Identify(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer d.memory.workEnded()
 		switch visitor := edge.VisitorOf(r); {
 		case !limiter.allow(visitor.Caller):
 			w.Header().Set("Retry-After", "1")

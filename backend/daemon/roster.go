@@ -33,8 +33,9 @@ type member struct {
 	*resident
 	status Status
 	// wanted is its own handle, which another agent may have had first.
-	wanted string
-	seen   *custody.State
+	wanted    string
+	seen      *custody.State
+	unsettled bool
 }
 
 // roster is the agents by path and by the names in their addresses.
@@ -70,7 +71,8 @@ func (d *Daemon) Agents() []Status {
 }
 
 // rescan replaces the roster. Members are never edited, so requests can go on using the old ones.
-func (d *Daemon) rescan() {
+// It reports whether some file is worth another try though nothing on disk changes.
+func (d *Daemon) rescan() (unsettled bool) {
 	old := d.roster.byPath
 	byPath, byName := map[string]*member{}, map[string]*member{}
 	paths := d.paths()
@@ -86,6 +88,7 @@ func (d *Daemon) rescan() {
 				before = &member{resident: d.join(path)}
 			}
 			next := d.examine(before, path, byName)
+			unsettled = unsettled || next.unsettled
 			if byPath[path] = next; next.status != before.status {
 				changed = append(changed, next.status)
 			}
@@ -104,15 +107,16 @@ func (d *Daemon) rescan() {
 			d.Log.Info("agent is gone", "path", path)
 		}
 	}
+	return unsettled
 }
 
 func (d *Daemon) examine(before *member, path string, byName map[string]*member) *member {
 	next := &member{resident: before.resident, status: Status{Path: path}}
 	state, err := next.State()
-	if err == nil {
-		if err = d.checkAgent(state); err != nil {
-			next.Stop() // an outsider may have started the run
-		}
+	if err != nil {
+		next.unsettled = passesUnseen(err)
+	} else if err = d.checkAgent(state); err != nil {
+		next.Stop() // an outsider may have started the run
 	}
 	if err == nil && byName[string(state.DID)] != nil {
 		err = fault.New(fault.Failed, "it has the same identity as %s", byName[string(state.DID)].status.Path).

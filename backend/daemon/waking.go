@@ -62,6 +62,7 @@ func (d *Daemon) wake(r *resident) {
 func (d *Daemon) chat(ctx context.Context, r *resident, words string, emit func(runner.Event)) (runner.Outcome, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer d.memory.workEnded()
 	defer context.AfterFunc(d.ctx, cancel)()
 	return r.Chat(ctx, words, func(event runner.Event) {
 		if event.Kind == runner.QuestionEvent {

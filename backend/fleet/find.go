@@ -21,7 +21,9 @@ type found struct {
 	// tracked says of each agent file whether it is in a tracked folder.
 	tracked map[string]bool
 	// folders has the least depth at which each was reached.
-	folders  map[string]int
+	folders map[string]int
+	// away are files that were opened once, and are not there now.
+	away     []string
 	backups  []string
 	problems []Problem
 }
@@ -32,12 +34,18 @@ func newSearch() *found {
 
 // Files are the agent files at these paths, with folders searched. With no paths, they are the fleet's.
 func (f *Fleet) Files(paths []string) ([]string, []Problem) {
+	search := f.search(paths)
+	return search.paths(), search.problems
+}
+
+func (f *Fleet) search(paths []string) *found {
 	search := newSearch()
 	if len(paths) == 0 {
-		var err error
-		if search, err = f.find(); err != nil {
-			return nil, []Problem{problemAt(f.profile.Home, err)}
+		whole, err := f.find()
+		if err == nil {
+			return whole
 		}
+		search.problems = append(search.problems, problemAt(f.profile.Home, err))
 	}
 	for _, path := range paths {
 		path, _ = filepath.Abs(path) // it fails only without a working folder, and then so does the reading
@@ -47,7 +55,7 @@ func (f *Fleet) Files(paths []string) ([]string, []Problem) {
 			search.tracked[realPath(path)] = true
 		}
 	}
-	return search.paths(), search.problems
+	return search
 }
 
 func (f *Fleet) find() (*found, error) {
@@ -66,7 +74,9 @@ func (f *Fleet) find() (*found, error) {
 	for _, path := range opened {
 		// One that is gone may be on a drive that comes back, so it is only left out.
 		if _, listed := search.tracked[path]; !listed {
-			if resolved, err := filepath.EvalSymlinks(path); err == nil && !search.tracked[resolved] {
+			if resolved, err := filepath.EvalSymlinks(path); err != nil {
+				search.away = append(search.away, path)
+			} else if !search.tracked[resolved] {
 				search.tracked[resolved] = false
 			}
 		}

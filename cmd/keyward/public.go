@@ -13,7 +13,6 @@ import (
 	"keyward/backend/network/checklist"
 	"keyward/backend/network/gateway"
 	"keyward/backend/network/mesh"
-	"keyward/backend/network/netguard"
 	"keyward/backend/secret"
 	"keyward/internal/text"
 )
@@ -108,7 +107,7 @@ func gatewayKeyFlag(flags *pflag.FlagSet, path *string) {
 }
 
 func (c *cli) gatewayKey(path, typed string) (secret.Text, error) {
-	if address, err := mesh.ParseAddress(typed); path != "" && err == nil && address.Scheme == "http" && !netguard.IsLoopbackName(address.Hostname()) {
+	if path != "" && mesh.TravelsInClear(typed) {
 		c.say("The address is not https, so anyone on the way could read the gateway key.")
 		if err := c.confirm("Send it anyway"); err != nil {
 			return secret.Text{}, err

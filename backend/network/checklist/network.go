@@ -3,7 +3,6 @@ package checklist
 import (
 	"fmt"
 	"maps"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -14,19 +13,12 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/network/edge"
 	"keyward/backend/network/gateway"
-	"keyward/backend/network/netguard"
 )
 
 const (
 	transportCure = "Give --tls-cert and --tls-key, or put a proxy with TLS in front and name it with --trusted-proxy."
 	gatewayFlags  = "--gateway-agent and --gateway-secret"
 )
-
-// isOutside counts whatever is not plainly loopback.
-func isOutside(address string) bool {
-	host, _, err := net.SplitHostPort(address)
-	return address != "" && (err != nil || !netguard.IsLoopbackName(host))
-}
 
 func (s Setup) protected() bool { return s.Edge.TLSCert != "" || len(s.Edge.TrustedProxies) > 0 }
 
@@ -37,7 +29,7 @@ func (e examination) transport() []Finding {
 	findings := failed(badCertificate, badProxies, badURL)
 	switch {
 	case e.protected():
-	case isOutside(e.Listen):
+	case edge.IsOutside(e.Listen):
 		findings = append(findings, fail("the listener at "+e.Listen+" is open to other computers with neither TLS nor a declared proxy", transportCure))
 	case publicURL != "":
 		findings = append(findings, fail("the public URL leads here with neither TLS nor a declared proxy", transportCure))
@@ -65,18 +57,18 @@ func (e examination) transport() []Finding {
 // ControlFindings say why the control API may not listen where it was asked to. They stop a daemon in any mode.
 func (s Setup) ControlFindings() (findings []Finding) {
 	const keepLocal = "Keep --control on 127.0.0.1 and forward the port over SSH"
-	if isOutside(s.Control) && !s.Gateway.On() {
+	if edge.IsOutside(s.Control) && !s.Gateway.On() {
 		findings = append(findings, fail("without the gateway the control API may listen only on this computer, not at "+s.Control,
 			keepLocal+", or give "+gatewayFlags+"."))
 	}
-	if isOutside(s.Control) && !s.protected() {
+	if edge.IsOutside(s.Control) && !s.protected() {
 		findings = append(findings, fail("the control API's token would cross the network unencrypted", transportCure))
 	}
 	return findings
 }
 
 func (e examination) gateway() (findings []Finding) {
-	faces := isOutside(e.Listen) || len(e.Edge.TrustedProxies) > 0 || e.Edge.PublicURL != ""
+	faces := e.Edge.Outward(e.Listen)
 	if faces && e.Unlimited {
 		findings = append(findings, warn("requests have no rate limit", "Leave out --rate 0."))
 	}

@@ -4,11 +4,13 @@ package edge
 
 import (
 	"cmp"
+	"net"
 	"net/netip"
 	"net/url"
 	"strings"
 
 	"keyward/backend/fault"
+	"keyward/backend/network/netguard"
 )
 
 // Settings are as the operator typed them. The zero value is plain HTTP with no proxy.
@@ -19,6 +21,17 @@ type Settings struct {
 	TrustedProxies []string
 	// PublicURL is where outsiders reach the listener.
 	PublicURL string
+}
+
+// Outward reports whether other computers can reach a listener at HOST:PORT, directly or through what these settings declare.
+func (s Settings) Outward(listen string) bool {
+	return IsOutside(listen) || len(s.TrustedProxies) > 0 || s.PublicURL != ""
+}
+
+// IsOutside counts whatever HOST:PORT is not plainly loopback.
+func IsOutside(listen string) bool {
+	host, _, err := net.SplitHostPort(listen)
+	return listen != "" && (err != nil || !netguard.IsLoopbackName(host))
 }
 
 // Edge is settings that have been checked.

@@ -47,3 +47,12 @@ func TestMistypedSettingsAreRefused(t *testing.T) {
 		Fails(t, err, fault.Usage, words)
 	}
 }
+
+func TestAListenerIsOutwardByItsAddressOrByWhatLeadsToIt(t *testing.T) {
+	for listen, want := range map[string]bool{"127.0.0.1:1": false, "[::1]:1": false, "localhost:1": false, "0.0.0.0:1": true, "[::]:1": true, ":1": true} {
+		proxied, published := Settings{TrustedProxies: []string{"127.0.0.2"}}, Settings{PublicURL: "https://agents.example.net"}
+		if (Settings{}).Outward(listen) != want || !proxied.Outward(listen) || !published.Outward(listen) {
+			t.Errorf("%s is misjudged", listen)
+		}
+	}
+}

@@ -5,7 +5,6 @@
 package gateway
 
 import (
-	"context"
 	"encoding/json"
 	"io"
 	"log/slog"
@@ -22,12 +21,13 @@ const formPath = "/_gateway"
 
 // Gateway guards any number of listeners, with one count of wrong keys.
 type Gateway struct {
-	keys      *Keys
-	skin      Skin
-	guesses   *guesses
-	cookieKey []byte
-	log       *slog.Logger
-	now       func() time.Time
+	keys        *Keys
+	connections *connections
+	skin        Skin
+	guesses     *guesses
+	cookieKey   []byte
+	log         *slog.Logger
+	now         func() time.Time
 }
 
 // New keeps its bans and its cookie key in the profile that the keys are read with.
@@ -38,7 +38,7 @@ func New(keys *Keys, skin Skin, log *slog.Logger, now func() time.Time) (*Gatewa
 		return nil, err
 	}
 	guesses, err := loadGuesses(home, log, now())
-	return &Gateway{keys: keys, skin: skin, guesses: guesses, cookieKey: cookieKey, log: log, now: now}, err
+	return &Gateway{keys: keys, connections: &connections{keys: keys}, skin: skin, guesses: guesses, cookieKey: cookieKey, log: log, now: now}, err
 }
 
 // Guard lets through only /health and those who have a key. next gets the ResponseWriter itself, and so can hijack it.
@@ -67,9 +67,8 @@ func (g *Gateway) Guard(next http.Handler) http.Handler {
 			return
 		}
 		if r.Header.Get("Upgrade") != "" {
-			ctx, cancel := context.WithCancel(r.Context())
-			defer cancel()
-			go g.keys.watch(ctx, key, cancel)
+			ctx, leave := g.connections.admit(r.Context(), key)
+			defer leave()
 			r = r.WithContext(ctx)
 		}
 		next.ServeHTTP(w, r)

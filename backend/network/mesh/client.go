@@ -203,3 +203,9 @@ func VerifyCard(document string) (message.CardVerdict, error) {
 	}
 	return message.VerifyCard(card, time.Now()), nil
 }
+
+// TravelsInClear reports whether a key sent to this address could be read on the way.
+func TravelsInClear(typed string) bool {
+	address, err := ParseAddress(typed)
+	return err == nil && address.Scheme == "http" && !netguard.IsLoopbackName(address.Hostname())
+}

@@ -1,0 +1,85 @@
+package daemon
+
+import (
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"time"
+
+	"keyward/backend/fault"
+	"keyward/backend/fleet"
+)
+
+// keepUp notices files that come and go. A request reads its agent afresh in any case.
+func (d *Daemon) keepUp(unsettled bool) {
+	changes := make(chan struct{}, 1)
+	d.upkeep.Go(func() {
+		fleet.Of(d.Profile).WatchFiles(d.ctx, d.Paths, func() {
+			select {
+			case changes <- struct{}{}:
+			default:
+			}
+		})
+	})
+	for ; ; unsettled = d.rescan() {
+		d.memory.workEnded()
+		var retry <-chan time.Time
+		if unsettled {
+			retry = time.After(time.Second)
+		}
+		select {
+		case <-d.ctx.Done():
+			return
+		case <-changes:
+		case <-retry:
+		}
+	}
+}
+
+// passesUnseen reports whether a failure can end with no change to a file, as when a keychain is unlocked.
+func passesUnseen(err error) bool {
+	switch failure := fault.From(err); failure.Kind {
+	case fault.NeedsReview, fault.Refused:
+		return false
+	case fault.Locked:
+		return failure.Code != "" && failure.Code != fault.LockPasswordNeeded
+	default:
+		return failure.Code != fault.NotFound
+	}
+}
+
+// memory gives back what the start or a burst needed, which Go would keep for as long as the daemon idles.
+type memory struct {
+	mu    sync.Mutex
+	quiet *time.Timer
+	// allocated is Go's running total at the last release.
+	allocated uint64
+}
+
+func (m *memory) workEnded() {
+	const pause = 500 * time.Millisecond
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.quiet == nil {
+		m.quiet = time.AfterFunc(pause, m.release)
+	} else {
+		m.quiet.Reset(pause)
+	}
+}
+
+func (m *memory) release() {
+	const worthIt = 256 << 10
+	total := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(total)
+	m.mu.Lock()
+	due := total[0].Value.Uint64()-m.allocated >= worthIt
+	if due {
+		m.allocated = total[0].Value.Uint64()
+	}
+	m.mu.Unlock()
+	if due {
+		runtime.GC() // what is pooled outlives one collection
+		debug.FreeOSMemory()
+	}
+}
