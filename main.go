@@ -1,5 +1,5 @@
-// Keyward-desktop is Keyward's window. This file only connects the methods in
-// package app to the shell in package desktop.
+// Keyward-desktop is Keyward's window. This file only hands the
+// page and the arguments to the shell in package desktop.
 package main
 
 import (
@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 
-	"keyward/app"
 	"keyward/backend/runner/sandbox"
 	"keyward/desktop"
 	"keyward/internal/version"
@@ -41,7 +40,7 @@ func main() {
 	default:
 		// Generating the bindings runs this far too, so app.New must not touch
 		// the keychain or the profile.
-		if err := desktop.Run(app.New(), assets, icon, args.Files); err != nil {
+		if err := desktop.Run(assets, icon, args.Files); err != nil {
 			fmt.Fprintln(os.Stderr, "keyward-desktop:", err)
 			os.Exit(1)
 		}

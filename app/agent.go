@@ -1,56 +1,18 @@
 package app
 
 import (
-	"sync"
 	"time"
 
 	"keyward/backend/agent"
 	"keyward/backend/profile"
-	"keyward/backend/secret"
 	"keyward/internal/text"
 )
 
-// selection is the agent on screen, as it was last shown. Changes start from
-// that state, so they fail if the file has become another agent meanwhile. For a
-// locked agent it is also the only place that holds the lock's key.
-type selection struct {
-	mu    sync.Mutex
-	path  string
-	agent *agent.Agent
-}
-
-// open reads the file again and selects it. The caller holds mu.
-func (s *selection) open(install *profile.Install, path string, lockPassword secret.Text) (opened *agent.Agent, err error) {
-	if s.agent != nil && s.path == path {
-		opened, _ = s.agent.Reopen() // if its lock has changed, Open asks for the new password
-	}
-	if opened == nil {
-		opened, err = agent.Open(install, path, lockPassword)
-	}
-	s.path, s.agent = path, opened
-	return opened, err
-}
-
-func withAgent[T any](a *App, path string, use func(*agent.Agent) (T, error)) (T, error) {
-	return withInstall(a, func(install *profile.Install) (none T, err error) {
-		a.selected.mu.Lock()
-		defer a.selected.mu.Unlock()
-		shown := a.selected.agent
-		if shown == nil || a.selected.path != path {
-			if shown, err = agent.Open(install, path, secret.Text{}); err != nil {
-				return none, err
-			}
-		}
-		return use(shown)
-	})
-}
-
-func (a *App) changeAgent(path string, change func(*agent.Agent) error) (agent.Report, error) {
-	defer a.announceChange()
-	return withAgent(a, path, func(shown *agent.Agent) (agent.Report, error) {
-		err := change(shown)
-		return shown.TakeReport(), err
-	})
+// AgentService is the frame of an agent's screen, and its Activity tab.
+type AgentService struct {
+	*core
+	agents   *openAgents
+	sessions *sessions
 }
 
 // AgentView is what an agent's tabs show. It holds no secret's value.
@@ -69,14 +31,14 @@ type AgentView struct {
 
 // OpenAgent selects an agent, or reads the selected one again. The lock password
 // is needed only the first time, and the previous agent's is forgotten.
-func (a *App) OpenAgent(path, lockPassword string) (AgentView, error) {
+func (s *AgentService) OpenAgent(path, lockPassword string) (AgentView, error) {
 	if lockPassword != "" {
-		defer a.announceChange()
+		defer s.announceChange()
 	}
-	return withInstall(a, func(install *profile.Install) (AgentView, error) {
-		a.selected.mu.Lock()
-		defer a.selected.mu.Unlock()
-		opened, err := a.selected.open(install, path, optional(lockPassword))
+	return withInstall(s.core, func(install *profile.Install) (AgentView, error) {
+		s.agents.mu.Lock()
+		defer s.agents.mu.Unlock()
+		opened, err := s.agents.open(install, path, optional(lockPassword))
 		if err != nil {
 			return AgentView{}, err
 		}
@@ -93,18 +55,18 @@ func (a *App) OpenAgent(path, lockPassword string) (AgentView, error) {
 }
 
 // CloseAgent forgets an agent's keys, if it is still the selected one.
-func (a *App) CloseAgent(path string) {
-	a.selected.mu.Lock()
-	defer a.selected.mu.Unlock()
-	if a.selected.path == path {
-		a.selected.agent = nil
+func (s *AgentService) CloseAgent(path string) {
+	s.agents.mu.Lock()
+	defer s.agents.mu.Unlock()
+	if s.agents.path == path {
+		s.agents.agent = nil
 	}
-	a.sessions.release(path)
+	s.sessions.release(path)
 }
 
 // ApproveInstructions takes the instructions on screen as seen.
-func (a *App) ApproveInstructions(path string) (agent.Report, error) {
-	return a.changeAgent(path, (*agent.Agent).ApproveInstructions)
+func (s *AgentService) ApproveInstructions(path string) (agent.Report, error) {
+	return s.agents.change(path, (*agent.Agent).ApproveInstructions)
 }
 
 // Event is one line of an agent's activity.
@@ -118,9 +80,9 @@ type Event struct {
 }
 
 // AgentActivity is the latest events, newest first.
-func (a *App) AgentActivity(path string) ([]Event, error) {
+func (s *AgentService) AgentActivity(path string) ([]Event, error) {
 	const maxEvents, maxText = 500, 1000
-	return withAgent(a, path, func(shown *agent.Agent) ([]Event, error) {
+	return withAgent(s.agents, path, func(shown *agent.Agent) ([]Event, error) {
 		entries, err := shown.Activity(maxEvents)
 		events := make([]Event, len(entries))
 		for i, entry := range entries {

@@ -5,6 +5,9 @@ import (
 	"keyward/backend/profile"
 )
 
+// ArrivalService is the review of a file.
+type ArrivalService struct{ *core }
+
 // Answers are what the arrival dialog collects. See claim.Options.
 type Answers struct {
 	Token          string `json:"review_token"`
@@ -18,30 +21,30 @@ type Answers struct {
 }
 
 // InspectFile reviews a file without touching it.
-func (a *App) InspectFile(path, lockPassword string) (claim.Inspection, error) {
-	return withInstall(a, func(install *profile.Install) (claim.Inspection, error) {
+func (s *ArrivalService) InspectFile(path, lockPassword string) (claim.Inspection, error) {
+	return withInstall(s.core, func(install *profile.Install) (claim.Inspection, error) {
 		return claim.Inspect(install, path, optional(lockPassword))
 	})
 }
 
 // ReviewedCode is a file of code that a review mentions.
-func (a *App) ReviewedCode(path, token, file string) (string, error) {
-	return withInstall(a, func(install *profile.Install) (string, error) { return claim.Code(install, path, token, file) })
+func (s *ArrivalService) ReviewedCode(path, token, file string) (string, error) {
+	return withInstall(s.core, func(install *profile.Install) (string, error) { return claim.Code(install, path, token, file) })
 }
 
 // AcceptFile approves one of the owner's own agents.
-func (a *App) AcceptFile(path string, answers Answers) (claim.Result, error) {
-	return a.approve(claim.Accept, path, answers)
+func (s *ArrivalService) AcceptFile(path string, answers Answers) (claim.Result, error) {
+	return s.approve(claim.Accept, path, answers)
 }
 
 // ClaimFile makes an agent the owner's, under a new identity.
-func (a *App) ClaimFile(path string, answers Answers) (claim.Result, error) {
-	return a.approve(claim.Claim, path, answers)
+func (s *ArrivalService) ClaimFile(path string, answers Answers) (claim.Result, error) {
+	return s.approve(claim.Claim, path, answers)
 }
 
-func (a *App) approve(how func(*profile.Install, string, claim.Options) (claim.Result, error), path string, answers Answers) (claim.Result, error) {
-	defer a.announceChange()
-	return withInstall(a, func(install *profile.Install) (claim.Result, error) {
+func (s *ArrivalService) approve(how func(*profile.Install, string, claim.Options) (claim.Result, error), path string, answers Answers) (claim.Result, error) {
+	defer s.announceChange()
+	return withInstall(s.core, func(install *profile.Install) (claim.Result, error) {
 		return how(install, path, claim.Options{
 			Token: answers.Token, SharePassword: optional(answers.SharePassword), LockPassword: optional(answers.LockPassword),
 			CopyTo: answers.CopyTo, KeepKey: answers.KeepKey, KeepDID: answers.KeepDID,

@@ -2,12 +2,15 @@ package app
 
 import "keyward/backend/agent"
 
+// CertificatesService is the certificates on an agent's Identity tab.
+type CertificatesService struct{ agents *openAgents }
+
 // IssueCertificate has the agent sign a statement about another, and returns the certificate.
-func (a *App) IssueCertificate(path string, statement agent.PeerStatement) (string, error) {
-	return withAgent(a, path, func(shown *agent.Agent) (string, error) { return shown.IssueCertificate(statement) })
+func (s *CertificatesService) IssueCertificate(path string, statement agent.PeerStatement) (string, error) {
+	return withAgent(s.agents, path, func(shown *agent.Agent) (string, error) { return shown.IssueCertificate(statement) })
 }
 
 // AddCertificate stores what a peer has signed about the agent.
-func (a *App) AddCertificate(path, document string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.AddCertificate(document) })
+func (s *CertificatesService) AddCertificate(path, document string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.AddCertificate(document) })
 }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -12,6 +13,13 @@ import (
 	"keyward/backend/runner/gate"
 	"keyward/internal/text"
 )
+
+// ChatService is the Chat tab.
+type ChatService struct {
+	*core
+	agents   *openAgents
+	sessions *sessions
+}
 
 // turnEvent carries a Turn that is running.
 const turnEvent = "turn"
@@ -57,8 +65,8 @@ func (s *session) snapshot() Turn {
 }
 
 // ReadChat gives the conversation, and the turn that is under way or has just ended.
-func (a *App) ReadChat(path string) (Chat, error) {
-	return withSession(a, path, func(s *session) (chat Chat, err error) {
+func (c *ChatService) ReadChat(path string) (Chat, error) {
+	return withSession(c.sessions, path, func(s *session) (chat Chat, err error) {
 		if chat.Overview, err = overviewOf(s); err != nil {
 			return chat, err
 		}
@@ -72,9 +80,9 @@ func (a *App) ReadChat(path string) (Chat, error) {
 }
 
 // SendChat starts a turn, and does not wait for it.
-func (a *App) SendChat(path, words string) error {
-	defer a.announceChange()
-	_, err := withSession(a, path, func(s *session) (_ struct{}, err error) {
+func (c *ChatService) SendChat(path, words string) error {
+	defer c.announceChange()
+	_, err := withSession(c.sessions, path, func(s *session) (_ struct{}, err error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.turn.Running {
@@ -88,30 +96,30 @@ func (a *App) SendChat(path, words string) error {
 		s.turn = Turn{Path: path, Running: true, Words: words, Entries: []runner.Entry{{Kind: "owner", Text: words}}}
 		s.runs.Go(func() {
 			defer stop()
-			a.runTurn(ctx, s, path, words)
+			c.runTurn(ctx, s, path, words)
 		})
 		return struct{}{}, nil
 	})
 	return err
 }
 
-func (a *App) runTurn(ctx context.Context, s *session, path, words string) {
+func (c *ChatService) runTurn(ctx context.Context, s *session, path, words string) {
 	outcome, err := guard(func() (runner.Outcome, error) {
-		return s.runner.Chat(ctx, words, func(event runner.Event) { a.follow(s, event) })
+		return s.runner.Chat(ctx, words, func(event runner.Event) { c.follow(s, event) })
 	})
 	s.mu.Lock()
 	s.turn.Running, s.turn.Entries, s.turn.Stopped, s.turn.Failure = false, nil, outcome.Stopped, failureOf(err)
 	s.before = runner.Conversation{}
 	s.mu.Unlock()
-	a.sessions.tidy(path)
-	a.announceChange()
+	c.sessions.tidy(path)
+	c.announceChange()
 }
 
 // follow tells the page of a run a few times a second, however fast the model writes.
-func (a *App) follow(s *session, event runner.Event) {
+func (c *ChatService) follow(s *session, event runner.Event) {
 	const interval = 60 * time.Millisecond
 	if event.Question != nil || event.Kind == runner.ResultEvent && event.Caller == gate.Model {
-		defer a.announceChange() // a tool may have written to the file
+		defer c.announceChange() // a tool may have written to the file
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -125,7 +133,7 @@ func (a *App) follow(s *session, event runner.Event) {
 		s.due = false
 		s.mu.Unlock()
 		if turn.Running {
-			a.window.Emit(turnEvent, turn)
+			c.window.Emit(turnEvent, turn)
 		}
 	})
 }
@@ -150,8 +158,8 @@ func (t *Turn) add(event runner.Event) {
 }
 
 // StopChat ends the agent's turn, if it is in one.
-func (a *App) StopChat(path string) {
-	s := a.sessions.find(path)
+func (c *ChatService) StopChat(path string) {
+	s := c.sessions.find(path)
 	if s == nil {
 		return
 	}
@@ -163,17 +171,17 @@ func (a *App) StopChat(path string) {
 }
 
 // AnswerQuestion takes deny, once or always.
-func (a *App) AnswerQuestion(path, id, answer string) error {
-	_, err := withSession(a, path, func(s *session) (struct{}, error) {
+func (c *ChatService) AnswerQuestion(path, id, answer string) error {
+	_, err := withSession(c.sessions, path, func(s *session) (struct{}, error) {
 		return struct{}{}, s.runner.Board.Answer(id, gate.Answer(answer))
 	})
 	return err
 }
 
 // NewConversation deletes the old one, and the grants made for it.
-func (a *App) NewConversation(path string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error {
-		s := a.sessions.of(path, shown)
+func (c *ChatService) NewConversation(path string) (agent.Report, error) {
+	return c.agents.change(path, func(shown *agent.Agent) error {
+		s := c.sessions.of(path, shown)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.turn.Running {
@@ -185,6 +193,19 @@ func (a *App) NewConversation(path string) (agent.Report, error) {
 }
 
 // SwitchOn lets an agent run whose file says that it is off.
-func (a *App) SwitchOn(path string) (agent.Report, error) {
-	return a.setConfig(path, "state", "active")
+func (c *ChatService) SwitchOn(path string) (agent.Report, error) {
+	return c.agents.setConfig(path, "state", "active")
+}
+
+// WaitingAgents are the files whose runs wait for an answer.
+func (c *ChatService) WaitingAgents() []string {
+	c.sessions.mu.Lock()
+	defer c.sessions.mu.Unlock()
+	waiting := []string{}
+	for _, path := range slices.Sorted(maps.Keys(c.sessions.byPath)) {
+		if len(c.sessions.byPath[path].runner.Board.Waiting()) > 0 {
+			waiting = append(waiting, path)
+		}
+	}
+	return waiting
 }

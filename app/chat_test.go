@@ -13,11 +13,11 @@ import (
 )
 
 // chatting gives an app with one agent on screen, whose model is the server.
-func chatting(t *testing.T, server *model.Server) (a *App, path string) {
+func chatting(t *testing.T, server *model.Server) (a *page, path string) {
 	me := testkit.NewPerson(t)
-	a, path = New(), me.Create(t, filepath.Join(t.TempDir(), "a.adf")).Path()
-	a.profile = func() (*profile.Profile, error) { return me.Profile, nil }
-	t.Cleanup(func() { Shutdown(a) })
+	a, path = newPage(), me.Create(t, filepath.Join(t.TempDir(), "a.adf")).Path()
+	a.core.profile = func() (*profile.Profile, error) { return me.Profile, nil }
+	t.Cleanup(func() { a.Shutdown() })
 	testkit.OK(t, a.PutProvider(runner.Provider{ID: "local", Type: "openai-compatible", BaseURL: server.URL()}, ""))
 	testkit.Must(a.OpenAgent(path, ""))
 	testkit.Must(a.SetModel(path, "local", "small"))
@@ -47,7 +47,7 @@ func TestQuittingEndsARun(t *testing.T) {
 	a, path := chatting(t, model.Turns(t, model.Turn{Stall: true}))
 	testkit.OK(t, a.SendChat(path, "Hello"))
 	running := a.sessions.find(path)
-	if Shutdown(a); !running.turn.Stopped {
+	if a.Shutdown(); !running.turn.Stopped {
 		t.Errorf("the turn is %+v", running.turn)
 	}
 }
@@ -60,7 +60,7 @@ func TestAnAgentThatIsOffCanBeSwitchedOn(t *testing.T) {
 		a.sessions.find(path).runs.Wait()
 		return testkit.Must(a.ReadChat(path)).Turn
 	}
-	testkit.Must(a.setConfig(path, "state", "off"))
+	testkit.Must(a.agents.setConfig(path, "state", "off"))
 	if failure := turn().Failure; failure == nil || failure.Code != fault.SwitchedOff || strings.Contains(failure.Hint, "keyward") {
 		t.Fatalf("it fails with %+v", failure)
 	}

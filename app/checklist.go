@@ -8,9 +8,12 @@ import (
 	"keyward/backend/profile"
 )
 
+// ChecklistService is the checklist in Settings.
+type ChecklistService struct{ *core }
+
 // Checklist judges this profile's agents, as served at the address where the window receives.
-func (a *App) Checklist() (checklist.Report, error) {
-	return withProfile(a, func(home *profile.Profile) (checklist.Report, error) {
+func (s *ChecklistService) Checklist() (checklist.Report, error) {
+	return withProfile(s.core, func(home *profile.Profile) (checklist.Report, error) {
 		settings, err := home.Settings()
 		if err != nil {
 			return checklist.Report{}, err

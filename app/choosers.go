@@ -14,53 +14,45 @@ import (
 	"keyward/internal/text"
 )
 
-// The system's file dialogs. Each gives an empty answer if it is cancelled.
+// ChoosersService is the system's file and print dialogs. Each gives an empty answer if it is cancelled.
+type ChoosersService struct{ window *Window }
 
 func agentFiles() []runtime.FileFilter {
 	return []runtime.FileFilter{{DisplayName: "Agents (*.adf)", Pattern: "*.adf;*.ADF"}}
 }
 
-func choose[T any](a *App, ask func(context.Context) (T, error)) (T, error) {
+func choose[T any](window *Window, ask func(context.Context) (T, error)) (T, error) {
 	return guard(func() (chosen T, err error) {
-		a.window.whenOpen(func(ctx context.Context) { chosen, err = ask(ctx) })
+		window.whenOpen(func(ctx context.Context) { chosen, err = ask(ctx) })
 		return chosen, err
 	})
 }
 
-// ChooseAgents queues the chosen files as if they had been dropped on the window.
-func (a *App) ChooseAgents() error {
-	paths, err := choose(a, func(ctx context.Context) ([]string, error) {
-		return runtime.OpenMultipleFilesDialog(ctx, runtime.OpenDialogOptions{Title: "Open an agent", Filters: agentFiles()})
-	})
-	RequestOpen(a, paths...)
-	return err
-}
-
 // ChooseFolder asks for a folder.
-func (a *App) ChooseFolder() (string, error) {
-	return choose(a, func(ctx context.Context) (string, error) {
+func (s *ChoosersService) ChooseFolder() (string, error) {
+	return choose(s.window, func(ctx context.Context) (string, error) {
 		return runtime.OpenDirectoryDialog(ctx, runtime.OpenDialogOptions{Title: "Choose a folder", CanCreateDirectories: true})
 	})
 }
 
 // ChooseCopyPath asks where a copy of the named agent should go.
-func (a *App) ChooseCopyPath(name string) (string, error) {
-	path, err := a.chooseNewFile("Save the copy", fileStem(name)+".adf", agentFiles())
+func (s *ChoosersService) ChooseCopyPath(name string) (string, error) {
+	path, err := s.chooseNewFile("Save the copy", fileStem(name)+".adf", agentFiles())
 	if path != "" && !strings.EqualFold(filepath.Ext(path), ".adf") {
 		path += ".adf"
 	}
 	return path, err
 }
 
-func (a *App) chooseNewFile(title, name string, filters []runtime.FileFilter) (string, error) {
-	return choose(a, func(ctx context.Context) (string, error) {
+func (s *ChoosersService) chooseNewFile(title, name string, filters []runtime.FileFilter) (string, error) {
+	return choose(s.window, func(ctx context.Context) (string, error) {
 		return runtime.SaveFileDialog(ctx, runtime.SaveDialogOptions{Title: title, DefaultFilename: name, Filters: filters, CanCreateDirectories: true})
 	})
 }
 
 // SaveDocument writes a contact card or a certificate to a new file, and returns its path.
-func (a *App) SaveDocument(title, name, document string) (string, error) {
-	path, err := a.chooseNewFile(title, name, nil)
+func (s *ChoosersService) SaveDocument(title, name, document string) (string, error) {
+	path, err := s.chooseNewFile(title, name, nil)
 	if path == "" || err != nil {
 		return "", err
 	}
@@ -76,8 +68,8 @@ func (a *App) SaveDocument(title, name, document string) (string, error) {
 }
 
 // LoadDocument reads a contact card or a certificate from a file of the person's choice.
-func (a *App) LoadDocument(title string) (string, error) {
-	return choose(a, func(ctx context.Context) (string, error) {
+func (s *ChoosersService) LoadDocument(title string) (string, error) {
+	return choose(s.window, func(ctx context.Context) (string, error) {
 		path, err := runtime.OpenFileDialog(ctx, runtime.OpenDialogOptions{Title: title})
 		if path == "" || err != nil {
 			return "", err
@@ -111,4 +103,4 @@ func readDocument(path string) (string, error) {
 }
 
 // PrintPage opens the system's print dialog.
-func (a *App) PrintPage() { a.window.whenOpen(runtime.WindowPrint) }
+func (s *ChoosersService) PrintPage() { s.window.whenOpen(runtime.WindowPrint) }

@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"keyward/backend/fault"
-	"keyward/desktop/pasteboard"
 )
+
+// ClipboardService is behind every Copy button.
+type ClipboardService struct{ clipboard *secretClipboard }
 
 const (
 	secretLifetime = 30 * time.Second
@@ -30,20 +32,20 @@ const (
 var errNotCopied = fault.New(fault.Failed, "the clipboard did not take the text").WithHint("Try copying it again.")
 
 // CopyText copies text that is not secret, such as a DID.
-func (a *App) CopyText(text string) error {
-	return guardErr(func() error { return a.clipboard.copyText(text) })
+func (s *ClipboardService) CopyText(text string) error {
+	return guardErr(func() error { return s.clipboard.copyText(text) })
 }
 
 // CopySecretText copies a secret that the page already holds, such as a
 // generated password, and clears it after 30 seconds.
-func (a *App) CopySecretText(secret string) error {
-	return guardErr(func() error { return a.clipboard.copySecret(secret) })
+func (s *ClipboardService) CopySecretText(secret string) error {
+	return guardErr(func() error { return s.clipboard.copySecret(secret) })
 }
 
 // secretClipboard copies text, and takes secrets back after their lifetime.
 type secretClipboard struct {
 	lifetime time.Duration
-	board    func() pasteboard.Board
+	board    func() Board
 	report   func(clearOutcome)
 
 	mu      sync.Mutex
@@ -113,7 +115,7 @@ func (c *secretClipboard) clearPending() clearOutcome {
 	return outcome
 }
 
-func clearSelection(board pasteboard.Board, selection pasteboard.Selection, secret *copiedSecret) clearOutcome {
+func clearSelection(board Board, selection Selection, secret *copiedSecret) clearOutcome {
 	text, err := board.Read(selection)
 	if err != nil {
 		board.Withdraw(selection)
@@ -133,11 +135,11 @@ func clearSelection(board pasteboard.Board, selection pasteboard.Selection, secr
 
 // writeAndCheck reads the text back, so that "Copied" is never said of text
 // that the system dropped or altered.
-func writeAndCheck(board pasteboard.Board, text string) error {
-	if err := board.Write(pasteboard.Clipboard, text); err != nil {
+func writeAndCheck(board Board, text string) error {
+	if err := board.Write(Clipboard, text); err != nil {
 		return err
 	}
-	held, err := board.Read(pasteboard.Clipboard)
+	held, err := board.Read(Clipboard)
 	if err == nil && held != text {
 		return errNotCopied
 	}

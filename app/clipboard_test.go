@@ -7,8 +7,6 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"keyward/desktop/pasteboard"
 )
 
 const copiedKey = "pässwörd-业务"
@@ -38,23 +36,23 @@ func (b *fakeBoard) after(wait time.Duration) (state boardState) {
 	return state
 }
 
-func (s *boardState) text(selection pasteboard.Selection) *string {
-	if selection == pasteboard.Primary {
+func (s *boardState) text(selection Selection) *string {
+	if selection == Primary {
 		return &s.primary
 	}
 	return &s.clipboard
 }
 
-func (b *fakeBoard) Selections() []pasteboard.Selection {
-	return []pasteboard.Selection{pasteboard.Clipboard, pasteboard.Primary}
+func (b *fakeBoard) Selections() []Selection {
+	return []Selection{Clipboard, Primary}
 }
 
-func (b *fakeBoard) Read(selection pasteboard.Selection) (text string, err error) {
+func (b *fakeBoard) Read(selection Selection) (text string, err error) {
 	b.change(func(s *boardState) { text, err = *s.text(selection), s.readErr })
 	return text, err
 }
 
-func (b *fakeBoard) Write(selection pasteboard.Selection, text string) (err error) {
+func (b *fakeBoard) Write(selection Selection, text string) (err error) {
 	b.change(func(s *boardState) {
 		if err = s.writeErr; err == nil && !s.ignoreWrites {
 			*s.text(selection) = text
@@ -63,14 +61,14 @@ func (b *fakeBoard) Write(selection pasteboard.Selection, text string) (err erro
 	return err
 }
 
-func (b *fakeBoard) Withdraw(pasteboard.Selection) {
+func (b *fakeBoard) Withdraw(Selection) {
 	b.change(func(s *boardState) { s.withdrawn = true })
 }
 
-func appWithCopiedSecret(t *testing.T) (*App, *fakeBoard) {
+func appWithCopiedSecret(t *testing.T) (*page, *fakeBoard) {
 	t.Helper()
-	a, board := New(), &fakeBoard{}
-	a.clipboard.board = func() pasteboard.Board { return board }
+	a, board := newPage(), &fakeBoard{}
+	a.clipboard.board = func() Board { return board }
 	a.clipboard.report = func(outcome clearOutcome) {
 		board.change(func(s *boardState) { s.outcomes = append(s.outcomes, outcome) })
 	}

@@ -5,7 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
+
+	"github.com/wailsapp/wails/v2/pkg/runtime"
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
@@ -15,6 +18,15 @@ import (
 	"keyward/internal/text"
 )
 
+// FrameService is the sidebar and the home screen, and starts what runs behind every screen.
+type FrameService struct {
+	*core
+	requests *openRequests
+	sessions *sessions
+	receiver *receiver
+	watching sync.Once
+}
+
 // Overview is the sidebar and the health list.
 type Overview struct {
 	Agents []fleet.Entry   `json:"agents"`
@@ -22,41 +34,41 @@ type Overview struct {
 }
 
 // ListAgents changes no agent.
-func (a *App) ListAgents() (Overview, error) {
-	return withProfile(a, func(home *profile.Profile) (Overview, error) {
-		listing, err := a.reportingFleet(home, "list").List(context.Background())
+func (s *FrameService) ListAgents() (Overview, error) {
+	return withProfile(s.core, func(home *profile.Profile) (Overview, error) {
+		listing, err := s.reportingFleet(home, "list").List(context.Background())
 		return Overview{Agents: listing.Agents, Health: listing.Health()}, err
 	})
 }
 
 // SweepAgents does the upkeep that accepted agents are owed, and returns those that it wrote to.
-func (a *App) SweepAgents() ([]fleet.Updated, error) {
-	return runJob(a, "sweep", func(ctx context.Context, agents *fleet.Fleet) ([]fleet.Updated, error) {
+func (s *FrameService) SweepAgents() ([]fleet.Updated, error) {
+	return runJob(s.core, "sweep", func(ctx context.Context, agents *fleet.Fleet) ([]fleet.Updated, error) {
 		listing, err := agents.Sweep(ctx)
 		return listing.Updated, err
 	})
 }
 
 // WatchAgents tells the page of changes on disk from now on, and takes messages if that is switched on.
-func (a *App) WatchAgents() error {
+func (s *FrameService) WatchAgents() error {
 	return guardErr(func() error {
-		home, err := a.profile()
+		home, err := s.profile()
 		if err == nil {
-			a.watching.Do(func() {
-				go a.watch(fleet.Of(home))
-				go a.resumeReceiving(home)
-				go a.followIdleLock(&home.Vault, time.Tick(time.Second))
+			s.watching.Do(func() {
+				go s.watch(fleet.Of(home))
+				go s.receiver.resumeAtLaunch(home, s.announceChange)
+				go s.followIdleLock(&home.Vault, time.Tick(time.Second))
 			})
 		}
 		return err
 	})
 }
 
-func (a *App) watch(agents *fleet.Fleet) {
+func (s *FrameService) watch(agents *fleet.Fleet) {
 	changed := func() {
 		// A job announces its own end; listing all along would only slow it down.
-		if a.jobs.idle() {
-			a.announceChange()
+		if s.jobs.idle() {
+			s.announceChange()
 		}
 	}
 	// Watch returns only if the system has no watcher to spare.
@@ -67,13 +79,13 @@ func (a *App) watch(agents *fleet.Fleet) {
 }
 
 // ForgetAgent takes a file that is in no tracked folder off the list.
-func (a *App) ForgetAgent(path string) error {
-	return a.changeProfile(func(home *profile.Profile) error { return fleet.Of(home).Forget(path) })
+func (s *FrameService) ForgetAgent(path string) error {
+	return s.changeProfile(func(home *profile.Profile) error { return fleet.Of(home).Forget(path) })
 }
 
 // NewAgentFolder suggests where a new agent goes. The folder need not exist yet.
-func (a *App) NewAgentFolder() (string, error) {
-	return withProfile(a, func(home *profile.Profile) (string, error) {
+func (s *FrameService) NewAgentFolder() (string, error) {
+	return withProfile(s.core, func(home *profile.Profile) (string, error) {
 		if tracked, err := fleet.Of(home).Folders(); err == nil && len(tracked) > 0 {
 			return tracked[0], nil
 		}
@@ -83,9 +95,9 @@ func (a *App) NewAgentFolder() (string, error) {
 }
 
 // CreateAgent returns the new file, which is named after the agent.
-func (a *App) CreateAgent(folder, name string) (string, error) {
-	defer a.announceChange()
-	return withInstall(a, func(install *profile.Install) (string, error) {
+func (s *FrameService) CreateAgent(folder, name string) (string, error) {
+	defer s.announceChange()
+	return withInstall(s.core, func(install *profile.Install) (string, error) {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return "", fault.New(fault.Failed, "cannot make the folder %s", folder).WithHint("Choose another folder.")
 		}
@@ -119,9 +131,21 @@ type Sample struct {
 }
 
 // MakeSample writes one.
-func (a *App) MakeSample() (Sample, error) {
-	return withProfile(a, func(home *profile.Profile) (Sample, error) {
+func (s *FrameService) MakeSample() (Sample, error) {
+	return withProfile(s.core, func(home *profile.Profile) (Sample, error) {
 		arrival, err := sample.Make(home)
 		return Sample{Path: arrival.Path, Password: arrival.Password.Reveal()}, err
 	})
 }
+
+// ChooseAgents queues the chosen files as if they had been dropped on the window.
+func (s *FrameService) ChooseAgents() error {
+	paths, err := choose(s.window, func(ctx context.Context) ([]string, error) {
+		return runtime.OpenMultipleFilesDialog(ctx, runtime.OpenDialogOptions{Title: "Open an agent", Filters: agentFiles()})
+	})
+	s.requests.add(paths...)
+	return err
+}
+
+// TakeOpenRequests empties the queue of files to open, oldest first.
+func (s *FrameService) TakeOpenRequests() []string { return s.requests.take() }

@@ -11,6 +11,9 @@ import (
 	"keyward/backend/profile"
 )
 
+// JobsService is behind the Stop button of a progress bar.
+type JobsService struct{ jobs *jobs }
+
 // progressEvent carries a progress.
 const progressEvent = "progress"
 
@@ -58,10 +61,10 @@ func (j *jobs) idle() bool {
 }
 
 // CancelJob stops the work of that name after the files that it is busy with.
-func (a *App) CancelJob(name string) {
-	a.jobs.mu.Lock()
-	defer a.jobs.mu.Unlock()
-	for running := range a.jobs.running {
+func (s *JobsService) CancelJob(name string) {
+	s.jobs.mu.Lock()
+	defer s.jobs.mu.Unlock()
+	for running := range s.jobs.running {
 		if running.name == name {
 			running.cancel()
 		}
@@ -69,12 +72,12 @@ func (a *App) CancelJob(name string) {
 }
 
 // runJob does work on the fleet, and reports its progress under a name that the page can also cancel.
-func runJob[T any](a *App, name string, work func(context.Context, *fleet.Fleet) (T, error)) (T, error) {
-	ctx, finish := a.jobs.start(name)
-	defer a.announceChange()
+func runJob[T any](c *core, name string, work func(context.Context, *fleet.Fleet) (T, error)) (T, error) {
+	ctx, finish := c.jobs.start(name)
+	defer c.announceChange()
 	defer finish()
-	return withProfile(a, func(home *profile.Profile) (T, error) {
-		result, err := work(ctx, a.reportingFleet(home, name))
+	return withProfile(c, func(home *profile.Profile) (T, error) {
+		result, err := work(ctx, c.reportingFleet(home, name))
 		if errors.Is(err, context.Canceled) {
 			err = errStopped
 		}
@@ -82,19 +85,19 @@ func runJob[T any](a *App, name string, work func(context.Context, *fleet.Fleet)
 	})
 }
 
-func (a *App) reportingFleet(home *profile.Profile, name string) *fleet.Fleet {
+func (c *core) reportingFleet(home *profile.Profile, name string) *fleet.Fleet {
 	agents := fleet.Of(home)
-	agents.Progress = a.reporter(name)
+	agents.Progress = c.reporter(name)
 	return agents
 }
 
-func (a *App) reporter(name string) func(done, total int) {
+func (c *core) reporter(name string) func(done, total int) {
 	const interval = 100 * time.Millisecond
 	last := time.Now()
 	return func(done, total int) {
 		if time.Since(last) >= interval && total > 0 {
 			last = time.Now()
-			a.window.Emit(progressEvent, progress{name, done, total})
+			c.window.Emit(progressEvent, progress{name, done, total})
 		}
 	}
 }

@@ -11,9 +11,9 @@ import (
 )
 
 func TestAStoppedJobSaysSoInPlainWords(t *testing.T) {
-	a := New()
-	a.profile = func() (*profile.Profile, error) { return testkit.ProfileAt(t.TempDir()), nil }
-	_, err := runJob(a, "drill", func(ctx context.Context, _ *fleet.Fleet) (int, error) {
+	a := newPage()
+	a.core.profile = func() (*profile.Profile, error) { return testkit.ProfileAt(t.TempDir()), nil }
+	_, err := runJob(a.core, "drill", func(ctx context.Context, _ *fleet.Fleet) (int, error) {
 		a.CancelJob("sweep")
 		if ctx.Err() != nil {
 			t.Error("stopping another job stopped this one")
@@ -21,7 +21,7 @@ func TestAStoppedJobSaysSoInPlainWords(t *testing.T) {
 		a.CancelJob("drill")
 		return 0, ctx.Err()
 	})
-	if !errors.Is(err, errStopped) || !a.jobs.idle() {
+	if !errors.Is(err, errStopped) || !a.core.jobs.idle() {
 		t.Errorf("got %v", err)
 	}
 }

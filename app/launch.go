@@ -7,6 +7,9 @@ import (
 	"keyward/backend/profile"
 )
 
+// LaunchService is the first screen.
+type LaunchService struct{ *core }
+
 // Launch decides the first screen.
 type Launch struct {
 	// Identity is null on a first launch.
@@ -18,8 +21,8 @@ type Launch struct {
 }
 
 // CheckLaunch reads the settings and tries this computer's keys. It never makes a key.
-func (a *App) CheckLaunch() (Launch, error) {
-	return withProfile(a, func(home *profile.Profile) (launch Launch, _ error) {
+func (s *LaunchService) CheckLaunch() (Launch, error) {
+	return withProfile(s.core, func(home *profile.Profile) (launch Launch, _ error) {
 		launch.UserFolder, _ = os.UserHomeDir() // without it, paths are shown in full
 		install, err := home.InstallIfAny()
 		if err != nil {
@@ -38,8 +41,8 @@ func (a *App) CheckLaunch() (Launch, error) {
 }
 
 // CreateIdentity makes one if the profile has none.
-func (a *App) CreateIdentity() error {
-	return a.changeProfile(func(home *profile.Profile) error {
+func (s *LaunchService) CreateIdentity() error {
+	return s.changeProfile(func(home *profile.Profile) error {
 		_, _, err := home.EnsureInstall()
 		return err
 	})

@@ -10,25 +10,33 @@ import (
 	"keyward/backend/profile"
 )
 
+// PackagesService is an agent's packages, and their publishers in Settings.
+type PackagesService struct {
+	*core
+	agents *openAgents
+}
+
 // ListPackages gives those in an agent.
-func (a *App) ListPackages(path string) ([]pack.Installed, error) {
-	return withAgent(a, path, pack.List)
+func (s *PackagesService) ListPackages(path string) ([]pack.Installed, error) {
+	return withAgent(s.agents, path, pack.List)
 }
 
 // ListPins gives the publishers that this profile has pinned.
-func (a *App) ListPins() ([]profile.Pin, error) { return withProfile(a, (*profile.Profile).Pins) }
+func (s *PackagesService) ListPins() ([]profile.Pin, error) {
+	return withProfile(s.core, (*profile.Profile).Pins)
+}
 
 // ChoosePackage asks for a package's file.
-func (a *App) ChoosePackage() (string, error) {
-	return choose(a, func(ctx context.Context) (string, error) {
+func (s *PackagesService) ChoosePackage() (string, error) {
+	return choose(s.window, func(ctx context.Context) (string, error) {
 		filters := []runtime.FileFilter{{DisplayName: "Packages (*.pfp)", Pattern: "*.pfp;*.PFP"}}
 		return runtime.OpenFileDialog(ctx, runtime.OpenDialogOptions{Title: "Choose a package", Filters: filters})
 	})
 }
 
 // PreviewPackage verifies a package, and says what installing it would do.
-func (a *App) PreviewPackage(path, file string) (pack.Preview, error) {
-	return withAgent(a, path, func(shown *agent.Agent) (pack.Preview, error) {
+func (s *PackagesService) PreviewPackage(path, file string) (pack.Preview, error) {
+	return withAgent(s.agents, path, func(shown *agent.Agent) (pack.Preview, error) {
 		opened, err := pack.Open(file)
 		if err != nil {
 			return pack.Preview{}, err
@@ -38,7 +46,7 @@ func (a *App) PreviewPackage(path, file string) (pack.Preview, error) {
 }
 
 // ReadPackageEntry gives one file of the package that was previewed under this digest.
-func (a *App) ReadPackageEntry(file, digest, entry string) (string, error) {
+func (s *PackagesService) ReadPackageEntry(file, digest, entry string) (string, error) {
 	return guard(func() (string, error) {
 		opened, err := pack.Open(file)
 		if err != nil {
@@ -53,8 +61,8 @@ func (a *App) ReadPackageEntry(file, digest, entry string) (string, error) {
 }
 
 // InstallPackage does what the consent's preview showed.
-func (a *App) InstallPackage(path, file string, consent pack.Consent) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error {
+func (s *PackagesService) InstallPackage(path, file string, consent pack.Consent) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error {
 		opened, err := pack.Open(file)
 		if err == nil {
 			_, err = pack.Install(shown, opened, consent)
@@ -64,13 +72,13 @@ func (a *App) InstallPackage(path, file string, consent pack.Consent) (agent.Rep
 }
 
 // PreviewPackageRemoval says which files would go.
-func (a *App) PreviewPackageRemoval(path, name string) (pack.Removal, error) {
-	return withAgent(a, path, func(shown *agent.Agent) (pack.Removal, error) { return pack.PreviewRemove(shown, name) })
+func (s *PackagesService) PreviewPackageRemoval(path, name string) (pack.Removal, error) {
+	return withAgent(s.agents, path, func(shown *agent.Agent) (pack.Removal, error) { return pack.PreviewRemove(shown, name) })
 }
 
 // RemovePackage deletes a package's files. Its pin stays.
-func (a *App) RemovePackage(path, name string, consent pack.Consent) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error {
+func (s *PackagesService) RemovePackage(path, name string, consent pack.Consent) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error {
 		_, err := pack.Remove(shown, name, consent)
 		return err
 	})

@@ -9,17 +9,24 @@ import (
 	"keyward/backend/secret"
 )
 
+// PrivateService makes an agent private, and opens its content.
+type PrivateService struct {
+	*core
+	agents   *openAgents
+	sessions *sessions
+}
+
 var errConversionStopped = fault.New(fault.Failed, "stopped before the end").WithCode("stopped").
 	WithHint("Nothing is lost. What was begun goes on at the next unlock.")
 
 type conversion func(context.Context, *agent.Agent, agent.Progress) error
 
 // convert is changeAgent for work that may rewrite every row, as the job "private".
-func (a *App) convert(path string, work conversion) (agent.Report, error) {
+func (s *PrivateService) convert(path string, work conversion) (agent.Report, error) {
 	const name = "private"
-	ctx, finish := a.jobs.start(name)
+	ctx, finish := s.jobs.start(name)
 	defer finish()
-	report, err := a.changeAgent(path, func(shown *agent.Agent) error { return work(ctx, shown, a.reporter(name)) })
+	report, err := s.agents.change(path, func(shown *agent.Agent) error { return work(ctx, shown, s.reporter(name)) })
 	if errors.Is(err, context.Canceled) {
 		err = errConversionStopped
 	}
@@ -27,7 +34,7 @@ func (a *App) convert(path string, work conversion) (agent.Report, error) {
 }
 
 // PrivateWarning is what must be read before an agent is made private.
-func (a *App) PrivateWarning() string { return agent.PrivateWarning }
+func (s *PrivateService) PrivateWarning() string { return agent.PrivateWarning }
 
 // PrivateRequest is agent.PrivateOptions as the dialog has them.
 type PrivateRequest struct {
@@ -38,8 +45,8 @@ type PrivateRequest struct {
 }
 
 // MakePrivate encrypts an agent's content, and leaves it unlocked.
-func (a *App) MakePrivate(path string, request PrivateRequest) (agent.Report, error) {
-	return a.convert(path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
+func (s *PrivateService) MakePrivate(path string, request PrivateRequest) (agent.Report, error) {
+	return s.convert(path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
 		return shown.MakePrivate(ctx, agent.PrivateOptions{
 			Passphrase: optional(request.Passphrase), Escrow: optional(request.Escrow), Phrase: request.Phrase, Workspace: request.Workspace,
 		}, progress)
@@ -47,17 +54,17 @@ func (a *App) MakePrivate(path string, request PrivateRequest) (agent.Report, er
 }
 
 // UnlockPrivate takes the passphrase, the escrow passphrase or the recovery phrase.
-func (a *App) UnlockPrivate(path, typed string) (agent.Report, error) {
-	return a.convert(path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
+func (s *PrivateService) UnlockPrivate(path, typed string) (agent.Report, error) {
+	return s.convert(path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
 		return shown.UnlockPrivate(ctx, secret.Hide(typed), progress)
 	})
 }
 
 // LockPrivate forgets the key, and ends a turn that is under way.
-func (a *App) LockPrivate(path string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error {
+func (s *PrivateService) LockPrivate(path string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error {
 		shown.LockPrivate()
-		a.sessions.dropLocked()
+		s.sessions.dropLocked()
 		return nil
 	})
 }
@@ -70,8 +77,8 @@ type Authority struct {
 	DropUnopened bool `json:"drop_unopened"`
 }
 
-func (a *App) convertWith(authority Authority, path string, work conversion) (agent.Report, error) {
-	return a.convert(path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
+func (s *PrivateService) convertWith(authority Authority, path string, work conversion) (agent.Report, error) {
+	return s.convert(path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
 		if err := shown.UnlockPrivate(ctx, secret.Hide(authority.Passphrase), progress); err != nil {
 			return err
 		}
@@ -83,15 +90,15 @@ func (a *App) convertWith(authority Authority, path string, work conversion) (ag
 }
 
 // SetPrivateWorkspace encrypts or decrypts a private agent's files.
-func (a *App) SetPrivateWorkspace(path string, authority Authority, sealed bool) (agent.Report, error) {
-	return a.convertWith(authority, path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
+func (s *PrivateService) SetPrivateWorkspace(path string, authority Authority, sealed bool) (agent.Report, error) {
+	return s.convertWith(authority, path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
 		return shown.SetPrivateWorkspace(ctx, sealed, progress)
 	})
 }
 
 // EndPrivate decrypts everything.
-func (a *App) EndPrivate(path string, authority Authority) (agent.Report, error) {
-	return a.convertWith(authority, path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
+func (s *PrivateService) EndPrivate(path string, authority Authority) (agent.Report, error) {
+	return s.convertWith(authority, path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
 		if shown.Privacy().State == "off" {
 			return nil // unlocking finished an earlier attempt
 		}
@@ -100,10 +107,10 @@ func (a *App) EndPrivate(path string, authority Authority) (agent.Report, error)
 }
 
 // DiscardPrivate deletes what is encrypted, for a lost passphrase.
-func (a *App) DiscardPrivate(path string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error {
+func (s *PrivateService) DiscardPrivate(path string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error {
 		shown.LockPrivate()
-		a.sessions.dropLocked()
+		s.sessions.dropLocked()
 		return shown.DiscardPrivate()
 	})
 }
@@ -123,8 +130,8 @@ type WrapRequest struct {
 }
 
 // ChangeWraps adds, replaces or removes ways in.
-func (a *App) ChangeWraps(path string, authority Authority, request WrapRequest) (agent.Report, error) {
-	return a.convertWith(authority, path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
+func (s *PrivateService) ChangeWraps(path string, authority Authority, request WrapRequest) (agent.Report, error) {
+	return s.convertWith(authority, path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
 		if request.RelayPassphrase != "" {
 			if err := shown.Source().Profile.MakeRelayKey(secret.Hide(request.RelayPassphrase)); err != nil {
 				return err

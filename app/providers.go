@@ -5,23 +5,20 @@ import (
 	"keyward/backend/runner"
 )
 
+// ProvidersService is the model providers in Settings.
+type ProvidersService struct{ *core }
+
 // ListProviders gives no key.
-func (a *App) ListProviders() ([]runner.Provider, error) {
-	return withInstall(a, func(install *profile.Install) ([]runner.Provider, error) { return runner.Providers(install), nil })
+func (s *ProvidersService) ListProviders() ([]runner.Provider, error) {
+	return withInstall(s.core, func(install *profile.Install) ([]runner.Provider, error) { return runner.Providers(install), nil })
 }
 
 // PutProvider adds or replaces one. Without a key, the old one stays as long as the address does.
-func (a *App) PutProvider(typed runner.Provider, key string) error {
-	return a.changeInstall(func(install *profile.Install) error { return runner.PutProvider(install, typed, optional(key)) })
+func (s *ProvidersService) PutProvider(typed runner.Provider, key string) error {
+	return s.changeInstall(func(install *profile.Install) error { return runner.PutProvider(install, typed, optional(key)) })
 }
 
 // RemoveProvider deletes one, and its key.
-func (a *App) RemoveProvider(id string) error {
-	return a.changeInstall(func(install *profile.Install) error { return install.RemoveProvider(id) })
-}
-
-func (a *App) changeInstall(change func(*profile.Install) error) error {
-	defer a.announceChange()
-	_, err := withInstall(a, func(install *profile.Install) (struct{}, error) { return struct{}{}, change(install) })
-	return err
+func (s *ProvidersService) RemoveProvider(id string) error {
+	return s.changeInstall(func(install *profile.Install) error { return install.RemoveProvider(id) })
 }

@@ -13,6 +13,12 @@ import (
 	"keyward/backend/profile"
 )
 
+// ReceivingService is the switch for taking messages.
+type ReceivingService struct {
+	*core
+	receiver *receiver
+}
+
 // receiver is the listener that takes messages for every agent while the app is open.
 type receiver struct {
 	// switching is held across a start or a stop, which can be slow. mu guards the fields.
@@ -37,13 +43,13 @@ type Receiving struct {
 }
 
 // ReceivingFor describes the listener.
-func (a *App) ReceivingFor(path string) Receiving {
-	place, problem := a.receiver.placeOf(path)
-	a.receiver.mu.Lock()
-	defer a.receiver.mu.Unlock()
+func (s *ReceivingService) ReceivingFor(path string) Receiving {
+	place, problem := s.receiver.placeOf(path)
+	s.receiver.mu.Lock()
+	defer s.receiver.mu.Unlock()
 	state := Receiving{
-		On: a.receiver.running != nil, Listen: cmp.Or(a.receiver.listen, daemon.DefaultListen), Outward: place.Outward,
-		Problem: cmp.Or(failureOf(a.receiver.problem), problem),
+		On: s.receiver.running != nil, Listen: cmp.Or(s.receiver.listen, daemon.DefaultListen), Outward: place.Outward,
+		Problem: cmp.Or(failureOf(s.receiver.problem), problem),
 	}
 	if place.Handle != "" {
 		state.Card = place.Listener + "/agents/" + place.Handle + "/card"
@@ -52,16 +58,16 @@ func (a *App) ReceivingFor(path string) Receiving {
 }
 
 // StartReceiving listens at HOST:PORT, now and at each launch. If it cannot, things stay as they were.
-func (a *App) StartReceiving(listen string) error {
+func (s *ReceivingService) StartReceiving(listen string) error {
 	listen = cmp.Or(strings.TrimSpace(listen), daemon.DefaultListen)
-	return a.changeProfile(func(home *profile.Profile) error {
-		a.receiver.switching.Lock()
-		defer a.receiver.switching.Unlock()
+	return s.changeProfile(func(home *profile.Profile) error {
+		s.receiver.switching.Lock()
+		defer s.receiver.switching.Unlock()
 		// The old one goes first, since the new one may want its port.
-		old := a.receiver.stop()
-		if err := a.receiver.start(home, listen); err != nil {
+		old := s.receiver.stop()
+		if err := s.receiver.start(home, listen); err != nil {
 			if old != nil {
-				a.receiver.resume(home, old.Listen)
+				s.receiver.resume(home, old.Listen)
 			}
 			return err
 		}
@@ -70,9 +76,9 @@ func (a *App) StartReceiving(listen string) error {
 }
 
 // StopReceiving closes the port.
-func (a *App) StopReceiving() error {
-	return a.changeProfile(func(home *profile.Profile) error {
-		a.receiver.close()
+func (s *ReceivingService) StopReceiving() error {
+	return s.changeProfile(func(home *profile.Profile) error {
+		s.receiver.close()
 		return saveReceiveAt(home, "")
 	})
 }
@@ -84,12 +90,12 @@ func saveReceiveAt(home *profile.Profile, listen string) error {
 	})
 }
 
-func (a *App) resumeReceiving(home *profile.Profile) {
-	a.receiver.switching.Lock()
-	defer a.receiver.switching.Unlock()
+func (r *receiver) resumeAtLaunch(home *profile.Profile, announce func()) {
+	r.switching.Lock()
+	defer r.switching.Unlock()
 	if settings, err := home.Settings(); err == nil && settings.ReceiveAt != "" { // the launch screen reports the error
-		a.receiver.resume(home, settings.ReceiveAt)
-		a.announceChange()
+		r.resume(home, settings.ReceiveAt)
+		announce()
 	}
 }
 

@@ -12,6 +12,12 @@ import (
 	"keyward/backend/secret"
 )
 
+// RelayService is the key relay in Settings.
+type RelayService struct {
+	*core
+	relay *relayLink
+}
+
 // relayLink is the window's one connection to a daemon.
 type relayLink struct {
 	// switching is held across a start or a stop, and guards end. mu guards state.
@@ -34,11 +40,11 @@ type RelayState struct {
 }
 
 // ReadRelay describes the relay.
-func (a *App) ReadRelay() (RelayState, error) {
-	return withProfile(a, func(home *profile.Profile) (RelayState, error) {
-		a.relay.mu.Lock()
-		state := a.relay.state
-		a.relay.mu.Unlock()
+func (s *RelayService) ReadRelay() (RelayState, error) {
+	return withProfile(s.core, func(home *profile.Profile) (RelayState, error) {
+		s.relay.mu.Lock()
+		state := s.relay.state
+		s.relay.mu.Unlock()
 		_, err := home.RelayKey()
 		if state.HasKey = err == nil; fault.Is(err, fault.NotFound) {
 			err = nil
@@ -48,9 +54,9 @@ func (a *App) ReadRelay() (RelayState, error) {
 }
 
 // ConnectRelay serves one daemon, in place of any other, until it is disconnected or the app quits.
-func (a *App) ConnectRelay(address, passphrase, gatewayKey string) error {
+func (s *RelayService) ConnectRelay(address, passphrase, gatewayKey string) error {
 	address = strings.TrimSpace(address)
-	return a.changeProfile(func(home *profile.Profile) error {
+	return s.changeProfile(func(home *profile.Profile) error {
 		client, err := mesh.ClientFor(address, optional(gatewayKey))
 		if err != nil {
 			return err
@@ -59,10 +65,10 @@ func (a *App) ConnectRelay(address, passphrase, gatewayKey string) error {
 		if err != nil {
 			return err
 		}
-		a.relay.start(address, func(ctx context.Context) {
+		s.relay.start(address, func(ctx context.Context) {
 			show := func(state RelayState) {
-				a.relay.set(state)
-				a.announceChange()
+				s.relay.set(state)
+				s.announceChange()
 			}
 			err := guardErr(func() error {
 				return opened.Run(ctx, client, address, func(status relay.Status) { show(RelayState{On: true, Address: address, Status: status}) })
@@ -76,9 +82,9 @@ func (a *App) ConnectRelay(address, passphrase, gatewayKey string) error {
 }
 
 // DisconnectRelay makes the daemon forget the keys.
-func (a *App) DisconnectRelay() {
-	a.relay.close()
-	a.announceChange()
+func (s *RelayService) DisconnectRelay() {
+	s.relay.close()
+	s.announceChange()
 }
 
 func (r *relayLink) set(state RelayState) {

@@ -5,28 +5,36 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/fleet"
+	"keyward/backend/secret"
 )
 
+// SecretsService is the Secrets tab.
+type SecretsService struct {
+	*core
+	agents    *openAgents
+	clipboard *secretClipboard
+}
+
 // RevealSecret is the one way in which a stored value reaches the page.
-func (a *App) RevealSecret(path, name string) (string, error) {
-	return withAgent(a, path, func(shown *agent.Agent) (string, error) {
+func (s *SecretsService) RevealSecret(path, name string) (string, error) {
+	return withAgent(s.agents, path, func(shown *agent.Agent) (string, error) {
 		value, err := shown.Reveal(name)
 		return value.Reveal(), err
 	})
 }
 
 // CopySecret puts a value on the clipboard without the page seeing it.
-func (a *App) CopySecret(path, name string) error {
-	value, err := a.RevealSecret(path, name)
+func (s *SecretsService) CopySecret(path, name string) error {
+	value, err := s.RevealSecret(path, name)
 	if err != nil {
 		return err
 	}
-	return a.CopySecretText(value)
+	return guardErr(func() error { return s.clipboard.copySecret(value) })
 }
 
 // SetSecret adds or replaces one.
-func (a *App) SetSecret(path, name, typed string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error {
+func (s *SecretsService) SetSecret(path, name, typed string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error {
 		value, err := agent.CleanValue([]byte(typed))
 		if err != nil {
 			return err
@@ -36,35 +44,53 @@ func (a *App) SetSecret(path, name, typed string) (agent.Report, error) {
 }
 
 // IsPadded reports whether a typed secret would be stored with stray characters around it.
-func (a *App) IsPadded(typed string) bool {
+func (s *SecretsService) IsPadded(typed string) bool {
 	value, err := agent.CleanValue([]byte(typed))
 	return err == nil && agent.IsPadded(value)
 }
 
 // DeleteSecret removes one.
-func (a *App) DeleteSecret(path, name string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.DeleteSecret(name) })
+func (s *SecretsService) DeleteSecret(path, name string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.DeleteSecret(name) })
 }
 
 // SetCodeAccess says whether the agent's code may read one.
-func (a *App) SetCodeAccess(path, name string, allowed bool) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.SetCodeAccess(name, allowed) })
+func (s *SecretsService) SetCodeAccess(path, name string, allowed bool) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.SetCodeAccess(name, allowed) })
 }
 
 // SecretHolders lists the owner's agents that have a secret of this name.
-func (a *App) SecretHolders(name string) ([]fleet.Holder, error) {
-	return runJob(a, "holders", func(ctx context.Context, agents *fleet.Fleet) ([]fleet.Holder, error) {
+func (s *SecretsService) SecretHolders(name string) ([]fleet.Holder, error) {
+	return runJob(s.core, "holders", func(ctx context.Context, agents *fleet.Fleet) ([]fleet.Holder, error) {
 		return agents.Holders(ctx, name)
 	})
 }
 
 // ReplaceEverywhere gives a secret a new value in each of these agents.
-func (a *App) ReplaceEverywhere(paths []string, name, typed string) (fleet.Outcome, error) {
-	return runJob(a, "replace", func(ctx context.Context, agents *fleet.Fleet) (fleet.Outcome, error) {
+func (s *SecretsService) ReplaceEverywhere(paths []string, name, typed string) (fleet.Outcome, error) {
+	return runJob(s.core, "replace", func(ctx context.Context, agents *fleet.Fleet) (fleet.Outcome, error) {
 		value, err := agent.CleanValue([]byte(typed))
 		if err != nil {
 			return fleet.Outcome{}, err
 		}
 		return agents.Replace(ctx, paths, name, value)
+	})
+}
+
+// EnterSharePassword adopts the secrets of an agent that was claimed without it.
+func (s *SecretsService) EnterSharePassword(path, password string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.Unlock(secret.Hide(password)) })
+}
+
+// DiscardLockedSecrets gives up on the share password.
+func (s *SecretsService) DiscardLockedSecrets(path string) (agent.Report, error) {
+	return s.agents.change(path, (*agent.Agent).DiscardLocked)
+}
+
+// RestoreDroppedSecrets brings back those that a phrase or the share password, which may be empty, now opens.
+func (s *SecretsService) RestoreDroppedSecrets(path, password string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error {
+		_, err := shown.RestoreDropped(optional(password))
+		return err
 	})
 }

@@ -9,19 +9,25 @@ import (
 	"keyward/backend/secret"
 )
 
+// SecurityService is the Security tab.
+type SecurityService struct {
+	*core
+	agents *openAgents
+}
+
 // SetSwitch turns a guard or publishing on or off.
-func (a *App) SetSwitch(path, setting string, on bool) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.SetSwitch(setting, on) })
+func (s *SecurityService) SetSwitch(path, setting string, on bool) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.SetSwitch(setting, on) })
 }
 
 // SetMessageLevel sets how the agent protects what it sends.
-func (a *App) SetMessageLevel(path string, level int) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.SetMessageLevel(level) })
+func (s *SecurityService) SetMessageLevel(path string, level int) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.SetMessageLevel(level) })
 }
 
 // AgentFiles lists the workspace, authorized files first.
-func (a *App) AgentFiles(path string) ([]adf.FileInfo, error) {
-	return withAgent(a, path, (*agent.Agent).Files)
+func (s *SecurityService) AgentFiles(path string) ([]adf.FileInfo, error) {
+	return withAgent(s.agents, path, (*agent.Agent).Files)
 }
 
 // FileText is a workspace file as it was shown.
@@ -32,16 +38,16 @@ type FileText struct {
 }
 
 // ReadAgentFile gives a file to read before it is authorized.
-func (a *App) ReadAgentFile(path, file string) (FileText, error) {
-	return withAgent(a, path, func(shown *agent.Agent) (FileText, error) {
+func (s *SecurityService) ReadAgentFile(path, file string) (FileText, error) {
+	return withAgent(s.agents, path, func(shown *agent.Agent) (FileText, error) {
 		content, err := shown.File(file)
 		return FileText{Text: string(content), Digest: reach.Digest(content)}, err
 	})
 }
 
 // AuthorizeFile trusts the code that was shown under this digest.
-func (a *App) AuthorizeFile(path, file, digest string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error {
+func (s *SecurityService) AuthorizeFile(path, file, digest string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error {
 		content, err := shown.File(file)
 		if err != nil {
 			return err
@@ -58,39 +64,39 @@ func fileChanged(file string) error {
 }
 
 // DeauthorizeFile takes that trust away.
-func (a *App) DeauthorizeFile(path, file string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.Deauthorize(file) })
+func (s *SecurityService) DeauthorizeFile(path, file string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.Deauthorize(file) })
 }
 
 // SetLock puts the agent under a local lock. It stays open while it is selected.
-func (a *App) SetLock(path, password string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.SetLock(secret.Hide(password)) })
+func (s *SecurityService) SetLock(path, password string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.SetLock(secret.Hide(password)) })
 }
 
 // ChangeLock replaces the lock's password.
-func (a *App) ChangeLock(path, password string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.ChangeLock(secret.Hide(password)) })
+func (s *SecurityService) ChangeLock(path, password string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.ChangeLock(secret.Hide(password)) })
 }
 
 // RemoveLock seals the agent to the phrase again.
-func (a *App) RemoveLock(path string) (agent.Report, error) {
-	return a.changeAgent(path, (*agent.Agent).RemoveLock)
+func (s *SecurityService) RemoveLock(path string) (agent.Report, error) {
+	return s.agents.change(path, (*agent.Agent).RemoveLock)
 }
 
 // RekeyAgent gives it a new signing key and DID.
-func (a *App) RekeyAgent(path string) (agent.Report, error) {
-	return a.changeAgent(path, (*agent.Agent).Rekey)
+func (s *SecurityService) RekeyAgent(path string) (agent.Report, error) {
+	return s.agents.change(path, (*agent.Agent).Rekey)
 }
 
 // WipeAgent deletes its signing key and secrets for good.
-func (a *App) WipeAgent(path string) error {
-	_, err := a.changeAgent(path, (*agent.Agent).Wipe)
+func (s *SecurityService) WipeAgent(path string) error {
+	_, err := s.agents.change(path, (*agent.Agent).Wipe)
 	return err
 }
 
 // WipeLockedAgent is WipeAgent for one whose lock password is lost.
-func (a *App) WipeLockedAgent(path string) error {
-	return a.changeProfile(func(home *profile.Profile) error {
+func (s *SecurityService) WipeLockedAgent(path string) error {
+	return s.changeProfile(func(home *profile.Profile) error {
 		install, err := home.Install()
 		if err != nil {
 			return err

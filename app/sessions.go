@@ -2,8 +2,6 @@ package app
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
 
 	"keyward/backend/agent"
@@ -13,6 +11,9 @@ import (
 
 // sessions keeps one Runner for each agent in use, so that a run and its MCP servers outlast the screen.
 type sessions struct {
+	agents   *openAgents
+	receiver *receiver
+
 	mu      sync.Mutex
 	byPath  map[string]*session
 	closing sync.WaitGroup
@@ -38,13 +39,13 @@ type session struct {
 	due bool
 }
 
-func withSession[T any](a *App, path string, use func(*session) (T, error)) (T, error) {
-	current, err := withAgent(a, path, func(shown *agent.Agent) (*session, error) { return a.sessions.of(path, shown), nil })
+func withSession[T any](s *sessions, path string, use func(*session) (T, error)) (T, error) {
+	current, err := withAgent(s.agents, path, func(shown *agent.Agent) (*session, error) { return s.of(path, shown), nil })
 	return guard(func() (none T, _ error) {
 		if err != nil {
 			return none, err
 		}
-		place, _ := a.receiver.placeOf(current.runner.Source.Path)
+		place, _ := s.receiver.placeOf(current.runner.Source.Path)
 		current.runner.ServeAt(place)
 		return use(current)
 	})
@@ -119,17 +120,4 @@ func (s *sessions) closeAll() {
 	}
 	s.mu.Unlock()
 	s.closing.Wait()
-}
-
-// WaitingAgents are the files whose runs wait for an answer.
-func (a *App) WaitingAgents() []string {
-	a.sessions.mu.Lock()
-	defer a.sessions.mu.Unlock()
-	waiting := []string{}
-	for _, path := range slices.Sorted(maps.Keys(a.sessions.byPath)) {
-		if len(a.sessions.byPath[path].runner.Board.Waiting()) > 0 {
-			waiting = append(waiting, path)
-		}
-	}
-	return waiting
 }

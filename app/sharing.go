@@ -4,49 +4,22 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/identity"
 	"keyward/backend/secret"
-	"keyward/internal/passphrase"
-	"keyward/internal/passphrase/strength"
 )
 
-// RatePassword is for the strength meter.
-func (a *App) RatePassword(password string) (strength.Rating, error) {
-	return guard(func() (strength.Rating, error) { return strength.Rate(secret.Hide(password)), nil })
-}
-
-// GeneratePassword suggests a strong one.
-func (a *App) GeneratePassword() (string, error) {
-	return guard(func() (string, error) {
-		generated, err := passphrase.Generate()
-		return generated.Reveal(), err
-	})
+// SharingService is the Share dialog and the share password.
+type SharingService struct {
+	*core
+	agents *openAgents
 }
 
 // SetSharePassword sets or changes the password on the agent's own file.
-func (a *App) SetSharePassword(path, password string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.SetSharePassword(secret.Hide(password)) })
+func (s *SharingService) SetSharePassword(path, password string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.SetSharePassword(secret.Hide(password)) })
 }
 
 // RemoveSharePassword takes it away.
-func (a *App) RemoveSharePassword(path string) (agent.Report, error) {
-	return a.changeAgent(path, (*agent.Agent).RemoveSharePassword)
-}
-
-// EnterSharePassword adopts the secrets of an agent that was claimed without it.
-func (a *App) EnterSharePassword(path, password string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error { return shown.Unlock(secret.Hide(password)) })
-}
-
-// DiscardLockedSecrets gives up on the share password.
-func (a *App) DiscardLockedSecrets(path string) (agent.Report, error) {
-	return a.changeAgent(path, (*agent.Agent).DiscardLocked)
-}
-
-// RestoreDroppedSecrets brings back those that a phrase or the share password, which may be empty, now opens.
-func (a *App) RestoreDroppedSecrets(path, password string) (agent.Report, error) {
-	return a.changeAgent(path, func(shown *agent.Agent) error {
-		_, err := shown.RestoreDropped(optional(password))
-		return err
-	})
+func (s *SharingService) RemoveSharePassword(path string) (agent.Report, error) {
+	return s.agents.change(path, (*agent.Agent).RemoveSharePassword)
 }
 
 // ShareRequest is agent.ShareOptions as the dialog has them.
@@ -71,7 +44,7 @@ func (r ShareRequest) options() (agent.ShareOptions, error) {
 }
 
 // CardOwner verifies a contact card, and returns its DID.
-func (a *App) CardOwner(card string) (string, error) {
+func (s *SharingService) CardOwner(card string) (string, error) {
 	return guard(func() (string, error) {
 		contact, err := identity.ParseContactCard(card)
 		return string(contact.DID), err
@@ -79,8 +52,8 @@ func (a *App) CardOwner(card string) (string, error) {
 }
 
 // PlanShare says what a copy would give away.
-func (a *App) PlanShare(path string, request ShareRequest) (agent.SharePlan, error) {
-	return withAgent(a, path, func(shown *agent.Agent) (agent.SharePlan, error) {
+func (s *SharingService) PlanShare(path string, request ShareRequest) (agent.SharePlan, error) {
+	return withAgent(s.agents, path, func(shown *agent.Agent) (agent.SharePlan, error) {
 		options, err := request.options()
 		if err != nil {
 			return agent.SharePlan{}, err
@@ -90,9 +63,9 @@ func (a *App) PlanShare(path string, request ShareRequest) (agent.SharePlan, err
 }
 
 // ShareCopy writes the copy, and returns its path.
-func (a *App) ShareCopy(path, out string, request ShareRequest) (string, error) {
-	defer a.announceChange()
-	return withAgent(a, path, func(shown *agent.Agent) (string, error) {
+func (s *SharingService) ShareCopy(path, out string, request ShareRequest) (string, error) {
+	defer s.announceChange()
+	return withAgent(s.agents, path, func(shown *agent.Agent) (string, error) {
 		options, err := request.options()
 		if err != nil {
 			return "", err

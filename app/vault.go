@@ -9,8 +9,8 @@ import (
 )
 
 // NoteActivity puts off the idle lock. The page calls it only for real input.
-func (a *App) NoteActivity() error {
-	_, err := withProfile(a, func(home *profile.Profile) (struct{}, error) {
+func (s *FrameService) NoteActivity() error {
+	_, err := withProfile(s.core, func(home *profile.Profile) (struct{}, error) {
 		home.Vault.Touch()
 		return struct{}{}, nil
 	})
@@ -18,13 +18,13 @@ func (a *App) NoteActivity() error {
 }
 
 // followIdleLock takes content off the page when the vault lets its keys go.
-func (a *App) followIdleLock(vault *private.Vault, ticks <-chan time.Time) {
+func (s *FrameService) followIdleLock(vault *private.Vault, ticks <-chan time.Time) {
 	held := vault.Open()
 	for range ticks {
 		now := vault.Open()
 		if now < held {
-			a.sessions.dropLocked()
-			a.announceChange()
+			s.sessions.dropLocked()
+			s.announceChange()
 		}
 		held = now
 	}

@@ -15,7 +15,7 @@ const privatePassphrase = "a good passphrase"
 
 func TestOnlyInputPutsOffTheIdleLockWhichEndsARun(t *testing.T) {
 	a, path := chatting(t, model.Turns(t, model.Turn{Text: "Thinking", Stall: true}))
-	vault := &testkit.Must(a.profile()).Vault
+	vault := &testkit.Must(a.core.profile()).Vault
 	var elapsed atomic.Int64
 	vault.Now = func() time.Time { return time.Unix(1_800_000_000, elapsed.Load()) }
 	stateAfter := func(wait time.Duration) string {
@@ -49,9 +49,9 @@ func TestOnlyInputPutsOffTheIdleLockWhichEndsARun(t *testing.T) {
 func TestQuittingLocksPrivateAgents(t *testing.T) {
 	a, path := chatting(t, model.Turns(t))
 	testkit.Must(a.MakePrivate(path, PrivateRequest{Passphrase: privatePassphrase}))
-	vault := &testkit.Must(a.profile()).Vault
+	vault := &testkit.Must(a.core.profile()).Vault
 	before := vault.Open()
-	if Shutdown(a); before != 1 || vault.Open() != 0 {
+	if a.Shutdown(); before != 1 || vault.Open() != 0 {
 		t.Errorf("the vault held %d keys, and holds %d", before, vault.Open())
 	}
 }

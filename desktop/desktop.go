@@ -17,20 +17,22 @@ import (
 
 	"keyward/app"
 	"keyward/desktop/navigation"
+	"keyward/desktop/pasteboard"
 	"keyward/internal/version"
 )
 
 // Run shows the window, queues files for it, and returns once it has closed.
-func Run(a *app.App, assets fs.FS, icon []byte, files []string) error {
+func Run(assets fs.FS, icon []byte, files []string) error {
 	if err := checkDisplay(); err != nil {
 		return err
 	}
+	a := app.New(pasteboard.System)
 	// Without a working directory, paths stay relative and fail when opened.
 	workDir, _ := os.Getwd()
-	app.RequestOpen(a, absolutePaths(workDir, files)...)
+	a.RequestOpen(absolutePaths(workDir, files)...)
 
 	navigation.Forbid()
-	window := app.WindowOf(a)
+	window := a.Window()
 	return wails.Run(&options.App{
 		Title:     "Keyward",
 		Width:     1120,
@@ -44,17 +46,16 @@ func Run(a *app.App, assets fs.FS, icon []byte, files []string) error {
 		DragAndDrop:      &options.DragAndDrop{EnableFileDrop: true},
 		Logger:           quietLogger{out: os.Stderr},
 		ErrorFormatter:   app.FormatError,
-		Bind:             []any{a},
+		Bind:             a.Services(),
 
-		// Wails keeps these two out of the page only if they are passed as they are.
 		OnStartup:     a.Startup,
 		OnBeforeClose: a.BeforeClose,
-		OnShutdown:    func(context.Context) { app.Shutdown(a) },
+		OnShutdown:    func(context.Context) { a.Shutdown() },
 
 		SingleInstanceLock: instanceLock(func(second options.SecondInstanceData) {
 			// The second process has refused bad arguments before it gets here.
 			args, _ := ParseArgs(second.Args)
-			app.RequestOpen(a, absolutePaths(second.WorkingDirectory, args.Files)...)
+			a.RequestOpen(absolutePaths(second.WorkingDirectory, args.Files)...)
 			window.Raise()
 		}),
 
@@ -66,7 +67,7 @@ func Run(a *app.App, assets fs.FS, icon []byte, files []string) error {
 		},
 		Mac: &mac.Options{
 			About:      &mac.AboutInfo{Title: "Keyward", Message: "Version " + version.Version, Icon: icon},
-			OnFileOpen: func(path string) { app.RequestOpen(a, path) },
+			OnFileOpen: func(path string) { a.RequestOpen(path) },
 		},
 		Windows: &windows.Options{Theme: windows.SystemDefault},
 	})

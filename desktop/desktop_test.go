@@ -28,7 +28,7 @@ func TestRelativePathsFollowTheCallersFolder(t *testing.T) {
 }
 
 func TestLoggerDropsCallArguments(t *testing.T) {
-	const call = `C{"name":"app.App.Unlock","args":["CANARY"],"callbackID":"1"}`
+	const call = `C{"name":"app.AgentService.OpenAgent","args":["CANARY"],"callbackID":"1"}`
 	for _, message := range []string{"process message error: " + call + " -> panic", call, "unknown message 'CANARY'"} {
 		var out strings.Builder
 		log := quietLogger{out: &out}

@@ -182,7 +182,7 @@ func TestAPrivateAgentIsSharedAndAdopted(t *testing.T) {
 	w.ChooseFile("Save the copy", sent)
 	w.WaitForText("The copy is ready to send")
 	// A lock that comes while the dialog is open takes the copy's password with it.
-	w.Eval(`return window.go.app.App.LockPrivate(arguments[0])`, nil, path)
+	w.Eval(`return window.go.app.PrivateService.LockPrivate(arguments[0])`, nil, path)
 	w.waitForNoDialog()
 	if testkit.OnDisk(sent, []byte("CANARY")) || testkit.Query(t, sent, `SELECT count(*) FROM adf_loop`) != "4" {
 		t.Error("the copy lacks the conversation, or has it in the clear")

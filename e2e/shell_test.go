@@ -41,7 +41,7 @@ func TestShell(t *testing.T) {
 	w.WaitForClipboard("typed " + text)
 
 	const secret = "sk-CANARY-业务"
-	w.Eval(`return go.app.App.CopySecretText(arguments[0])`, nil, secret)
+	w.Eval(`return go.app.ClipboardService.CopySecretText(arguments[0])`, nil, secret)
 	w.WaitForClipboard(secret)
 	if w.PrimarySelection() == secret {
 		t.Error("the secret can be pasted with a middle click")
@@ -59,7 +59,7 @@ func TestShell(t *testing.T) {
 	w.Eval(`location.href = 'about:blank'`, nil)
 
 	// A wrong argument count makes Wails log the call.
-	w.Eval(`go.app.App.CopySecretText(arguments[0], 'extra').catch(() => {})`, nil, secret)
+	w.Eval(`go.app.ClipboardService.CopySecretText(arguments[0], 'extra').catch(() => {})`, nil, secret)
 	w.LaunchAgain("missing.adf")
 	w.WaitForText("[open 1]")
 
@@ -86,7 +86,7 @@ func TestCopiedSecretLeavesBothSelections(t *testing.T) {
 	t.Parallel()
 	const secret = "sk-CANARY-123"
 	w := NewDesktop(t).Launch(Options{})
-	w.Eval(`return go.app.App.CopySecretText(arguments[0])`, nil, secret)
+	w.Eval(`return go.app.ClipboardService.CopySecretText(arguments[0])`, nil, secret)
 
 	// Some clipboard managers mirror the clipboard like this.
 	mirror := w.Command("xclip", "-quiet", "-selection", "primary")

@@ -12,19 +12,21 @@ import (
 	"errors"
 	"time"
 	"unsafe"
+
+	"keyward/app"
 )
 
 // Reading waits for whichever program owns the selection, and it may be frozen.
 const readTimeout = 3 * time.Second
 
 // System returns the selections of the running GTK application.
-func System(context.Context) Board { return gtkBoard{} }
+func System(context.Context) app.Board { return gtkBoard{} }
 
 type gtkBoard struct{}
 
-func (gtkBoard) Selections() []Selection { return []Selection{Clipboard, Primary} }
+func (gtkBoard) Selections() []app.Selection { return []app.Selection{app.Clipboard, app.Primary} }
 
-func (gtkBoard) Read(selection Selection) (string, error) {
+func (gtkBoard) Read(selection app.Selection) (string, error) {
 	type reading struct {
 		text string
 		err  error
@@ -47,7 +49,7 @@ func (gtkBoard) Read(selection Selection) (string, error) {
 	}
 }
 
-func (gtkBoard) Write(selection Selection, text string) error {
+func (gtkBoard) Write(selection app.Selection, text string) error {
 	cText := C.CString(text)
 	defer C.free(unsafe.Pointer(cText))
 	if C.pasteboard_write(C.int(selection), cText) == 0 {
@@ -56,4 +58,4 @@ func (gtkBoard) Write(selection Selection, text string) error {
 	return nil
 }
 
-func (gtkBoard) Withdraw(selection Selection) { C.pasteboard_withdraw(C.int(selection)) }
+func (gtkBoard) Withdraw(selection app.Selection) { C.pasteboard_withdraw(C.int(selection)) }

@@ -1,4 +1,4 @@
-import { CheckLaunch } from '@wails/go/app/App';
+import { CheckLaunch } from '@wails/go/app/LaunchService';
 import { useState } from 'react';
 import { useAsync } from './common/useAsync';
 import { useClipboardReports } from './common/useClipboardReports';

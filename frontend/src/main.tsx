@@ -2,7 +2,8 @@ import '@fontsource-variable/inter/wght.css';
 import './styles/tokens.css';
 import './styles/base.css';
 
-import { CheckLaunch, ListAgents } from '@wails/go/app/App';
+import { ListAgents } from '@wails/go/app/FrameService';
+import { CheckLaunch } from '@wails/go/app/LaunchService';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { App } from './App';

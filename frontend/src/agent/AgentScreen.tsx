@@ -1,4 +1,6 @@
-import { CloseAgent, CopyText, ForgetAgent, OpenAgent } from '@wails/go/app/App';
+import { CloseAgent, OpenAgent } from '@wails/go/app/AgentService';
+import { CopyText } from '@wails/go/app/ClipboardService';
+import { ForgetAgent } from '@wails/go/app/FrameService';
 import type { app } from '@wails/go/models';
 import { Copy, ListX, Share2 } from 'lucide-react';
 import { useCallback, useEffect } from 'react';

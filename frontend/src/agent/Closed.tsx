@@ -1,4 +1,5 @@
-import { OpenAgent, WipeLockedAgent } from '@wails/go/app/App';
+import { OpenAgent } from '@wails/go/app/AgentService';
+import { WipeLockedAgent } from '@wails/go/app/SecurityService';
 import { Eye, FileQuestion, Lock, TriangleAlert } from 'lucide-react';
 import { useState } from 'react';
 import type { AppError } from '../common/errors';

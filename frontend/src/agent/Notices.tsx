@@ -1,4 +1,5 @@
-import { ApproveInstructions, EnterSharePassword } from '@wails/go/app/App';
+import { ApproveInstructions } from '@wails/go/app/AgentService';
+import { EnterSharePassword } from '@wails/go/app/SecretsService';
 import type { agent, fleet } from '@wails/go/models';
 import { useState } from 'react';
 import { fileName } from '../common/format';

@@ -1,4 +1,6 @@
-import { AcceptFile, ChooseCopyPath, ClaimFile, InspectFile, OpenAgent } from '@wails/go/app/App';
+import { OpenAgent } from '@wails/go/app/AgentService';
+import { AcceptFile, ClaimFile, InspectFile } from '@wails/go/app/ArrivalService';
+import { ChooseCopyPath } from '@wails/go/app/ChoosersService';
 import type { claim } from '@wails/go/models';
 import { useCallback, useState, type MouseEvent } from 'react';
 import { useAction } from '../common/useAction';

@@ -1,4 +1,4 @@
-import { ReviewedCode } from '@wails/go/app/App';
+import { ReviewedCode } from '@wails/go/app/ArrivalService';
 import type { claim } from '@wails/go/models';
 import { CircleHelp, UserRound, UserRoundCheck } from 'lucide-react';
 import { useCallback } from 'react';

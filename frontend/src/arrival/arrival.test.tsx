@@ -1,6 +1,7 @@
 import { act, screen } from '@testing-library/react';
 import user from '@testing-library/user-event';
-import { ChooseCopyPath, ClaimFile, InspectFile } from '@wails/go/app/App';
+import { ClaimFile, InspectFile } from '@wails/go/app/ArrivalService';
+import { ChooseCopyPath } from '@wails/go/app/ChoosersService';
 import type { claim } from '@wails/go/models';
 import { EventsOn } from '@wails/runtime/runtime';
 import { expect, test, vi } from 'vitest';
@@ -8,7 +9,8 @@ import { fault, nothingToReport, renderScreen } from '../testKit';
 import { ArrivalDialog } from './ArrivalDialog';
 import { decide, noChoices } from './decision';
 
-vi.mock('@wails/go/app/App');
+vi.mock('@wails/go/app/ArrivalService');
+vi.mock('@wails/go/app/ChoosersService');
 vi.mock('@wails/runtime/runtime');
 
 const foreign: claim.Inspection = {

@@ -1,4 +1,4 @@
-import { BackupQuestions, ConfirmBackup } from '@wails/go/app/App';
+import { BackupQuestions, ConfirmBackup } from '@wails/go/app/BackupService';
 import { EyeOff, KeyRound, PenLine } from 'lucide-react';
 import { useState } from 'react';
 import { Card, FormDialog, Row, TextField, useToast } from '../components';

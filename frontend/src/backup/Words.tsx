@@ -1,4 +1,5 @@
-import { PrintPage, RevealPhrase } from '@wails/go/app/App';
+import { RevealPhrase } from '@wails/go/app/BackupService';
+import { PrintPage } from '@wails/go/app/ChoosersService';
 import { Eye, EyeOff, Printer } from 'lucide-react';
 import { useState } from 'react';
 import { createPortal } from 'react-dom';

@@ -1,11 +1,11 @@
 import { screen } from '@testing-library/react';
 import user from '@testing-library/user-event';
-import { BackupQuestions, ConfirmBackup, RevealPhrase } from '@wails/go/app/App';
+import { BackupQuestions, ConfirmBackup, RevealPhrase } from '@wails/go/app/BackupService';
 import { beforeEach, expect, test, vi } from 'vitest';
 import { fault, renderScreen } from '../testKit';
 import { BackupDialog } from './BackupDialog';
 
-vi.mock('@wails/go/app/App');
+vi.mock('@wails/go/app/BackupService');
 
 const onClose = vi.fn();
 const click = async (name: string) => user.click(await screen.findByText(name));

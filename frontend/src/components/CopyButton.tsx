@@ -1,4 +1,4 @@
-import { CopySecretText, CopyText } from '@wails/go/app/App';
+import { CopySecretText, CopyText } from '@wails/go/app/ClipboardService';
 import { Check, Copy } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { useAction } from '../common/useAction';

@@ -1,4 +1,5 @@
-import { CopyText, SaveDocument } from '@wails/go/app/App';
+import { SaveDocument } from '@wails/go/app/ChoosersService';
+import { CopyText } from '@wails/go/app/ClipboardService';
 import type { ReactNode } from 'react';
 import { fileName } from '../common/format';
 import { useAction } from '../common/useAction';

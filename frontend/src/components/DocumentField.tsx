@@ -1,4 +1,4 @@
-import { LoadDocument } from '@wails/go/app/App';
+import { LoadDocument } from '@wails/go/app/ChoosersService';
 import type { ReactNode } from 'react';
 import { useAction } from '../common/useAction';
 import { Button } from './Button';

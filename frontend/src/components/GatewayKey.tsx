@@ -1,4 +1,4 @@
-import { TravelsInClear } from '@wails/go/app/App';
+import { TravelsInClear } from '@wails/go/app/InboxService';
 import { useCallback, useState } from 'react';
 import { useAsync } from '../common/useAsync';
 import { Checkbox } from './Choices';

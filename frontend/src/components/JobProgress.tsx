@@ -1,4 +1,4 @@
-import { CancelJob } from '@wails/go/app/App';
+import { CancelJob } from '@wails/go/app/JobsService';
 import { useEffect, useRef, useState } from 'react';
 import { useEvent, type Events } from '../common/useEvent';
 import { Button } from './Button';

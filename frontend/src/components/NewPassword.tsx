@@ -1,4 +1,4 @@
-import { GeneratePassword, RatePassword } from '@wails/go/app/App';
+import { GeneratePassword, RatePassword } from '@wails/go/app/PasswordsService';
 import type { strength } from '@wails/go/models';
 import { useEffect, useState } from 'react';
 import { PasswordField } from './PasswordField';

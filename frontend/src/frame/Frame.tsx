@@ -1,4 +1,5 @@
-import { ChooseAgents, IdentitySummary, ListAgents } from '@wails/go/app/App';
+import { ChooseAgents, ListAgents } from '@wails/go/app/FrameService';
+import { IdentitySummary } from '@wails/go/app/IdentityService';
 import type { app, profile } from '@wails/go/models';
 import { useState } from 'react';
 import { AgentScreen } from '../agent/AgentScreen';

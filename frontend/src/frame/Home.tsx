@@ -1,4 +1,4 @@
-import { MakeSample } from '@wails/go/app/App';
+import { MakeSample } from '@wails/go/app/FrameService';
 import { FolderOpen, MailOpen, Plus } from 'lucide-react';
 import { useAction } from '../common/useAction';
 import { Button, EmptyState, Logo, useToast } from '../components';

@@ -1,4 +1,5 @@
-import { ChooseFolder, CreateAgent, NewAgentFolder } from '@wails/go/app/App';
+import { ChooseFolder } from '@wails/go/app/ChoosersService';
+import { CreateAgent, NewAgentFolder } from '@wails/go/app/FrameService';
 import { Folder } from 'lucide-react';
 import { useState } from 'react';
 import { useAction } from '../common/useAction';

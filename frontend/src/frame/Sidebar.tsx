@@ -1,4 +1,4 @@
-import { WaitingAgents } from '@wails/go/app/App';
+import { WaitingAgents } from '@wails/go/app/ChatService';
 import { CornerDownRight, FolderOpen, Hand, HeartPulse, Plus, Search, Settings, TriangleAlert } from 'lucide-react';
 import { useEffect, useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { count, fileName } from '../common/format';

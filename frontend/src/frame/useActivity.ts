@@ -1,4 +1,4 @@
-import { NoteActivity } from '@wails/go/app/App';
+import { NoteActivity } from '@wails/go/app/FrameService';
 import { useEffect } from 'react';
 
 const inputs = ['keydown', 'pointerdown', 'wheel'];

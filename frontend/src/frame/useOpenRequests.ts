@@ -1,4 +1,5 @@
-import { InspectFile, TakeOpenRequests } from '@wails/go/app/App';
+import { InspectFile } from '@wails/go/app/ArrivalService';
+import { TakeOpenRequests } from '@wails/go/app/FrameService';
 import type { claim } from '@wails/go/models';
 import { useEffect, useEffectEvent } from 'react';
 import { parseError } from '../common/errors';

@@ -1,4 +1,4 @@
-import { SweepAgents, WatchAgents } from '@wails/go/app/App';
+import { SweepAgents, WatchAgents } from '@wails/go/app/FrameService';
 import type { fleet } from '@wails/go/models';
 import { useEffect, useEffectEvent, useState } from 'react';
 import type { AppError } from '../common/errors';

@@ -1,4 +1,4 @@
-import { CreateIdentity } from '@wails/go/app/App';
+import { CreateIdentity } from '@wails/go/app/LaunchService';
 import { KeyRound, Sparkles } from 'lucide-react';
 import { useState } from 'react';
 import { useAction } from '../common/useAction';

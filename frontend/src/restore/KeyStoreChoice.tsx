@@ -1,4 +1,4 @@
-import { KeyStores } from '@wails/go/app/App';
+import { KeyStores } from '@wails/go/app/KeyStoreService';
 import { useAsync } from '../common/useAsync';
 import { ErrorNotice, RadioCards } from '../components';
 

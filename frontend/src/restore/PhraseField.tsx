@@ -1,4 +1,4 @@
-import { RecoveryWords, SuggestWords } from '@wails/go/app/App';
+import { RecoveryWords, SuggestWords } from '@wails/go/app/RestoreService';
 import { useCallback, useRef, type KeyboardEvent } from 'react';
 import { count } from '../common/format';
 import { useAsync } from '../common/useAsync';

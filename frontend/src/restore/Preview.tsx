@@ -1,4 +1,4 @@
-import { FindStudio } from '@wails/go/app/App';
+import { FindStudio } from '@wails/go/app/FoldersService';
 import type { fleet } from '@wails/go/models';
 import { count } from '../common/format';
 import { useAsync } from '../common/useAsync';

@@ -1,4 +1,4 @@
-import { ImportPhrase, PreviewImport } from '@wails/go/app/App';
+import { ImportPhrase, PreviewImport } from '@wails/go/app/RestoreService';
 import type { fleet } from '@wails/go/models';
 import { useState } from 'react';
 import { FormDialog, JobProgress, Notice, Section, useToast } from '../components';

@@ -1,12 +1,16 @@
 import { screen } from '@testing-library/react';
 import user from '@testing-library/user-event';
-import { FindStudio, ImportPhrase, KeyStores, PreviewImport, RecoveryWords, SuggestWords } from '@wails/go/app/App';
+import { FindStudio } from '@wails/go/app/FoldersService';
+import { KeyStores } from '@wails/go/app/KeyStoreService';
+import { ImportPhrase, PreviewImport, RecoveryWords, SuggestWords } from '@wails/go/app/RestoreService';
 import { beforeEach, expect, test, vi } from 'vitest';
 import { renderScreen } from '../testKit';
 import { completions, wordCount } from './completion';
 import { RestoreDialog } from './RestoreDialog';
 
-vi.mock('@wails/go/app/App');
+vi.mock('@wails/go/app/FoldersService');
+vi.mock('@wails/go/app/KeyStoreService');
+vi.mock('@wails/go/app/RestoreService');
 vi.mock('@wails/runtime/runtime');
 
 const words = ['act', 'action', 'legal', 'legend', 'winner'];

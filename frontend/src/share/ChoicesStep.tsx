@@ -1,4 +1,4 @@
-import { CardOwner } from '@wails/go/app/App';
+import { CardOwner } from '@wails/go/app/SharingService';
 import type { agent } from '@wails/go/models';
 import { Contact, KeyRound, ShieldOff } from 'lucide-react';
 import { useCallback } from 'react';

@@ -1,4 +1,5 @@
-import { ChooseCopyPath, PlanShare, ShareCopy } from '@wails/go/app/App';
+import { ChooseCopyPath } from '@wails/go/app/ChoosersService';
+import { PlanShare, ShareCopy } from '@wails/go/app/SharingService';
 import type { agent, app } from '@wails/go/models';
 import { FileCheck, KeyRound } from 'lucide-react';
 import { useState } from 'react';

@@ -1,13 +1,17 @@
 import { screen } from '@testing-library/react';
 import user from '@testing-library/user-event';
-import { ChooseCopyPath, PlanShare, RatePassword, ShareCopy } from '@wails/go/app/App';
+import { ChooseCopyPath } from '@wails/go/app/ChoosersService';
+import { RatePassword } from '@wails/go/app/PasswordsService';
+import { PlanShare, ShareCopy } from '@wails/go/app/SharingService';
 import type { app } from '@wails/go/models';
 import { expect, test, vi } from 'vitest';
 import { renderScreen } from '../testKit';
 import { shareRequest, type ShareChoices } from './request';
 import { ShareDialog } from './ShareDialog';
 
-vi.mock('@wails/go/app/App');
+vi.mock('@wails/go/app/ChoosersService');
+vi.mock('@wails/go/app/PasswordsService');
+vi.mock('@wails/go/app/SharingService');
 
 const choices: ShareChoices = { method: 'password', card: 'a card', leftOut: [], noHistory: false, withPrivate: false };
 const click = async (name: string) => user.click(await screen.findByText(name));

@@ -1,4 +1,4 @@
-import { AgentActivity } from '@wails/go/app/App';
+import { AgentActivity } from '@wails/go/app/AgentService';
 import type { app } from '@wails/go/models';
 import { History } from 'lucide-react';
 import { useCallback } from 'react';

@@ -1,4 +1,4 @@
-import { AnswerQuestion } from '@wails/go/app/App';
+import { AnswerQuestion } from '@wails/go/app/ChatService';
 import type { gate } from '@wails/go/models';
 import { useEffect, useRef, type MouseEvent } from 'react';
 import { timeOfDay } from '../../common/format';

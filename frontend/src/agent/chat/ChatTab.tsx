@@ -1,4 +1,4 @@
-import { NewConversation, SendChat, SwitchOn } from '@wails/go/app/App';
+import { NewConversation, SendChat, SwitchOn } from '@wails/go/app/ChatService';
 import type { app } from '@wails/go/models';
 import { MessageSquare } from 'lucide-react';
 import { useLayoutEffect, useRef, useState } from 'react';

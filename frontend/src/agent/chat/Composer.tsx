@@ -1,4 +1,4 @@
-import { StopChat } from '@wails/go/app/App';
+import { StopChat } from '@wails/go/app/ChatService';
 import { ArrowUp, Square } from 'lucide-react';
 import { useEffect, useRef, useState, type KeyboardEvent } from 'react';
 import { useAction } from '../../common/useAction';

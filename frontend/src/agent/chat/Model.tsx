@@ -1,4 +1,5 @@
-import { ListProviders, SetModel } from '@wails/go/app/App';
+import { SetModel } from '@wails/go/app/PermissionsService';
+import { ListProviders } from '@wails/go/app/ProvidersService';
 import type { runner } from '@wails/go/models';
 import { Plus } from 'lucide-react';
 import { useState } from 'react';

@@ -1,10 +1,10 @@
 import { fireEvent, screen } from '@testing-library/react';
-import { AnswerQuestion } from '@wails/go/app/App';
+import { AnswerQuestion } from '@wails/go/app/ChatService';
 import { expect, test, vi } from 'vitest';
 import { renderScreen } from '../../testKit';
 import { Approval } from './Approval';
 
-vi.mock('@wails/go/app/App');
+vi.mock('@wails/go/app/ChatService');
 
 const question = { id: 'q', tool: 'fs_write', caller: 'model', arguments: '', reasons: [], may_grant: false, expires: '' };
 

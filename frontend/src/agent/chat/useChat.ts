@@ -1,4 +1,4 @@
-import { ReadChat } from '@wails/go/app/App';
+import { ReadChat } from '@wails/go/app/ChatService';
 import type { app } from '@wails/go/models';
 import { useCallback, useState } from 'react';
 import { useEvent } from '../../common/useEvent';

@@ -1,4 +1,4 @@
-import { AddCertificate, IssueCertificate } from '@wails/go/app/App';
+import { AddCertificate, IssueCertificate } from '@wails/go/app/CertificatesService';
 import type { agent } from '@wails/go/models';
 import { useState } from 'react';
 import { Card, Did, DocumentDialog, DocumentField, FormDialog, Row, TextField, Untrusted } from '../../components';

@@ -1,4 +1,4 @@
-import { SetSwitch } from '@wails/go/app/App';
+import { SetSwitch } from '@wails/go/app/SecurityService';
 import type { agent } from '@wails/go/models';
 import { Eye, EyeOff } from 'lucide-react';
 import { useState } from 'react';

@@ -1,4 +1,4 @@
-import { RemoveSharePassword, SetSharePassword } from '@wails/go/app/App';
+import { RemoveSharePassword, SetSharePassword } from '@wails/go/app/SharingService';
 import type { agent } from '@wails/go/models';
 import { Card, DialogButton, NewPasswordField, Notice, Row, useNewPassword } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';

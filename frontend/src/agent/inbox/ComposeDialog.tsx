@@ -1,4 +1,4 @@
-import { DiscoverAgents, SendLetter } from '@wails/go/app/App';
+import { DiscoverAgents, SendLetter } from '@wails/go/app/InboxService';
 import type { mesh } from '@wails/go/models';
 import { useState, type ReactNode } from 'react';
 import {

@@ -1,4 +1,4 @@
-import { ListMail, MarkMail } from '@wails/go/app/App';
+import { ListMail, MarkMail } from '@wails/go/app/InboxService';
 import type { app, mesh } from '@wails/go/models';
 import { Inbox, PenLine } from 'lucide-react';
 import { useCallback, useState } from 'react';

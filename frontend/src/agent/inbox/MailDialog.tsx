@@ -1,4 +1,4 @@
-import { MarkMail, ReadMail } from '@wails/go/app/App';
+import { MarkMail, ReadMail } from '@wails/go/app/InboxService';
 import type { mesh } from '@wails/go/models';
 import { Archive, Reply } from 'lucide-react';
 import { useCallback, useState } from 'react';

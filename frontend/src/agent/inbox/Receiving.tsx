@@ -1,4 +1,4 @@
-import { ReceivingFor, StartReceiving, StopReceiving } from '@wails/go/app/App';
+import { ReceivingFor, StartReceiving, StopReceiving } from '@wails/go/app/ReceivingService';
 import { useCallback, useEffect, useState } from 'react';
 import { inSentences } from '../../common/errors';
 import { useAction } from '../../common/useAction';

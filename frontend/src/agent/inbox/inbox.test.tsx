@@ -1,10 +1,8 @@
 import type { mesh } from '@wails/go/models';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { renderScreen } from '../../testKit';
 import { MailRow } from './InboxTab';
 import { Facts } from './MailDialog';
-
-vi.mock('@wails/go/app/App');
 
 const claimed: mesh.Item = {
   id: '1',

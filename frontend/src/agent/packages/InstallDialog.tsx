@@ -1,4 +1,4 @@
-import { InstallPackage, PreviewPackage, ReadPackageEntry } from '@wails/go/app/App';
+import { InstallPackage, PreviewPackage, ReadPackageEntry } from '@wails/go/app/PackagesService';
 import type { pack } from '@wails/go/models';
 import { useCallback } from 'react';
 import { useAsync } from '../../common/useAsync';

@@ -1,4 +1,4 @@
-import { ChoosePackage, ListPackages } from '@wails/go/app/App';
+import { ChoosePackage, ListPackages } from '@wails/go/app/PackagesService';
 import type { app, pack } from '@wails/go/models';
 import { Package, Plus } from 'lucide-react';
 import { useCallback, useState } from 'react';

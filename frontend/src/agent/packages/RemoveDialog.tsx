@@ -1,4 +1,4 @@
-import { PreviewPackageRemoval, RemovePackage } from '@wails/go/app/App';
+import { PreviewPackageRemoval, RemovePackage } from '@wails/go/app/PackagesService';
 import { useCallback } from 'react';
 import { useAsync } from '../../common/useAsync';
 import { ErrorNotice, Untrusted } from '../../components';

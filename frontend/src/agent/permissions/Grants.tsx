@@ -1,4 +1,4 @@
-import { Allow, Withdraw } from '@wails/go/app/App';
+import { Allow, Withdraw } from '@wails/go/app/PermissionsService';
 import type { agent } from '@wails/go/models';
 import { ChevronDown, KeyRound, Radio, SquareTerminal, Wrench, type LucideIcon } from 'lucide-react';
 import { useId, useState } from 'react';

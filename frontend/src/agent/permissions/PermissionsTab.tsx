@@ -1,4 +1,4 @@
-import { RunOverview, SetCaps, SetMode } from '@wails/go/app/App';
+import { RunOverview, SetCaps, SetMode } from '@wails/go/app/PermissionsService';
 import type { agent, app } from '@wails/go/models';
 import { useCallback, useState } from 'react';
 import { count } from '../../common/format';

@@ -1,4 +1,4 @@
-import { DiscardPrivate, EndPrivate } from '@wails/go/app/App';
+import { DiscardPrivate, EndPrivate } from '@wails/go/app/PrivateService';
 import type { agent } from '@wails/go/models';
 import { useState } from 'react';
 import { Notice, TextField } from '../../components';

@@ -1,4 +1,4 @@
-import { MakePrivate, PrivateWarning } from '@wails/go/app/App';
+import { MakePrivate, PrivateWarning } from '@wails/go/app/PrivateService';
 import { useState } from 'react';
 import { useAsync } from '../../common/useAsync';
 import { Checkbox, ErrorNotice, FormDialog, Notice, RepeatedPasswordFields, useRepeatedPassword } from '../../components';

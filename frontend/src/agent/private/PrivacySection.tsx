@@ -1,4 +1,4 @@
-import { SetPrivateWorkspace } from '@wails/go/app/App';
+import { SetPrivateWorkspace } from '@wails/go/app/PrivateService';
 import type { agent, fleet } from '@wails/go/models';
 import { Eye, Files, KeyRound, ScrollText, Vault } from 'lucide-react';
 import { Card, DialogButton, Inline, Row, Section } from '../../components';

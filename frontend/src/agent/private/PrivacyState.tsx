@@ -1,4 +1,4 @@
-import { LockPrivate } from '@wails/go/app/App';
+import { LockPrivate } from '@wails/go/app/PrivateService';
 import type { agent } from '@wails/go/models';
 import { LockKeyhole, LockKeyholeOpen } from 'lucide-react';
 import { Badge, Button, DialogButton, Notice } from '../../components';

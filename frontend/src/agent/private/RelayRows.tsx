@@ -1,4 +1,4 @@
-import { ReadRelay } from '@wails/go/app/App';
+import { ReadRelay } from '@wails/go/app/RelayService';
 import type { fleet } from '@wails/go/models';
 import { Server } from 'lucide-react';
 import { useLive } from '../../common/useLive';

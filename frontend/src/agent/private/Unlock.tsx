@@ -1,4 +1,4 @@
-import { UnlockPrivate } from '@wails/go/app/App';
+import { UnlockPrivate } from '@wails/go/app/PrivateService';
 import type { agent } from '@wails/go/models';
 import { LockKeyhole } from 'lucide-react';
 import { useState } from 'react';

@@ -1,4 +1,4 @@
-import { ChangeWraps } from '@wails/go/app/App';
+import { ChangeWraps } from '@wails/go/app/PrivateService';
 import type { agent, app } from '@wails/go/models';
 import { useState, type ReactNode } from 'react';
 import { Checkbox, RepeatedPasswordFields, useRepeatedPassword } from '../../components';

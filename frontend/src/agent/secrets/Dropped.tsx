@@ -1,4 +1,4 @@
-import { DiscardLockedSecrets, RestoreDroppedSecrets } from '@wails/go/app/App';
+import { DiscardLockedSecrets, RestoreDroppedSecrets } from '@wails/go/app/SecretsService';
 import { useState } from 'react';
 import { Card, DialogButton, Names, Notice, PasswordField, Row } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';

@@ -1,4 +1,4 @@
-import { ReplaceEverywhere, SecretHolders } from '@wails/go/app/App';
+import { ReplaceEverywhere, SecretHolders } from '@wails/go/app/SecretsService';
 import type { fleet } from '@wails/go/models';
 import { useCallback, useState } from 'react';
 import { count, toggled } from '../../common/format';

@@ -1,4 +1,4 @@
-import { SetSecret } from '@wails/go/app/App';
+import { SetSecret } from '@wails/go/app/SecretsService';
 import { useState } from 'react';
 import { TextField, Untrusted } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';

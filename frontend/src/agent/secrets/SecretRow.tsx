@@ -1,4 +1,4 @@
-import { CopySecret, DeleteSecret, RevealSecret, SetCodeAccess } from '@wails/go/app/App';
+import { CopySecret, DeleteSecret, RevealSecret, SetCodeAccess } from '@wails/go/app/SecretsService';
 import type { agent } from '@wails/go/models';
 import { Eye, EyeOff, Pencil, Replace, Trash2 } from 'lucide-react';
 import { useEffect, useState } from 'react';

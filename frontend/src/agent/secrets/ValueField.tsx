@@ -1,4 +1,4 @@
-import { IsPadded } from '@wails/go/app/App';
+import { IsPadded } from '@wails/go/app/SecretsService';
 import { useEffect, useState, type ClipboardEvent } from 'react';
 import { Notice, PasswordField, TextArea } from '../../components';
 

@@ -1,10 +1,10 @@
 import { act, fireEvent, screen } from '@testing-library/react';
-import { RevealSecret } from '@wails/go/app/App';
+import { RevealSecret } from '@wails/go/app/SecretsService';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { renderScreen } from '../../testKit';
 import { SecretRow } from './SecretRow';
 
-vi.mock('@wails/go/app/App');
+vi.mock('@wails/go/app/SecretsService');
 
 test('a revealed secret hides again', async () => {
   vi.useFakeTimers();

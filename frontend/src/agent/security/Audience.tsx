@@ -1,4 +1,4 @@
-import { SetAllowList, SetBlockList, SetVisibility } from '@wails/go/app/App';
+import { SetAllowList, SetBlockList, SetVisibility } from '@wails/go/app/SecurityService';
 import type { app, custody } from '@wails/go/models';
 import { useState } from 'react';
 import { count } from '../../common/format';

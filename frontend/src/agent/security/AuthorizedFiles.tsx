@@ -1,4 +1,4 @@
-import { AuthorizeFile, DeauthorizeFile, ReadAgentFile } from '@wails/go/app/App';
+import { AuthorizeFile, DeauthorizeFile, ReadAgentFile } from '@wails/go/app/SecurityService';
 import type { adf } from '@wails/go/models';
 import { useCallback } from 'react';
 import type { AppError } from '../../common/errors';

@@ -1,4 +1,4 @@
-import { SetMessageLevel, SetSwitch } from '@wails/go/app/App';
+import { SetMessageLevel, SetSwitch } from '@wails/go/app/SecurityService';
 import type { agent } from '@wails/go/models';
 import { useState } from 'react';
 import { Card, RadioCards, Section, Switch } from '../../components';

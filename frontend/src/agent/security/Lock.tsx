@@ -1,4 +1,4 @@
-import { ChangeLock, RemoveLock, SetLock } from '@wails/go/app/App';
+import { ChangeLock, RemoveLock, SetLock } from '@wails/go/app/SecurityService';
 import type { agent } from '@wails/go/models';
 import { Lock as Locked, LockOpen } from 'lucide-react';
 import {

@@ -1,4 +1,4 @@
-import { RekeyAgent } from '@wails/go/app/App';
+import { RekeyAgent } from '@wails/go/app/SecurityService';
 import { ChangeDialog } from '../ChangeDialog';
 
 export function RekeyDialog({ path, onClose }: { path: string; onClose: () => void }) {

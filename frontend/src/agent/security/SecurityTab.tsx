@@ -1,4 +1,5 @@
-import { AgentFiles, ListDaemons, ReadAgentFile, WipeAgent } from '@wails/go/app/App';
+import { ListDaemons } from '@wails/go/app/DaemonsService';
+import { AgentFiles, ReadAgentFile, WipeAgent } from '@wails/go/app/SecurityService';
 import type { app } from '@wails/go/models';
 import { useCallback } from 'react';
 import { Findings } from '../../arrival/Findings';

@@ -1,4 +1,4 @@
-import { Checklist } from '@wails/go/app/App';
+import { Checklist } from '@wails/go/app/ChecklistService';
 import type { checklist } from '@wails/go/models';
 import { asSentence } from '../../common/errors';
 import { count } from '../../common/format';

@@ -1,4 +1,4 @@
-import { DescribeDaemon, ListDaemonsWithAccess, RevokeDaemon, TrustDaemon } from '@wails/go/app/App';
+import { DescribeDaemon, ListDaemonsWithAccess, RevokeDaemon, TrustDaemon } from '@wails/go/app/DaemonsService';
 import type { fleet } from '@wails/go/models';
 import { Plus, Server } from 'lucide-react';
 import { useState } from 'react';

@@ -1,4 +1,4 @@
-import { ConnectRelay, DisconnectRelay, ReadRelay } from '@wails/go/app/App';
+import { ConnectRelay, DisconnectRelay, ReadRelay } from '@wails/go/app/RelayService';
 import type { app } from '@wails/go/models';
 import { Cable } from 'lucide-react';
 import { useState } from 'react';

@@ -1,4 +1,4 @@
-import { RepairAgents, RunDrill } from '@wails/go/app/App';
+import { RepairAgents, RunDrill } from '@wails/go/app/DrillService';
 import type { fleet } from '@wails/go/models';
 import { useState } from 'react';
 import { count } from '../../common/format';

@@ -1,4 +1,5 @@
-import { ChooseFolder, FindStudio, TrackedFolders, TrackFolder, UntrackFolder } from '@wails/go/app/App';
+import { ChooseFolder } from '@wails/go/app/ChoosersService';
+import { FindStudio, TrackedFolders, TrackFolder, UntrackFolder } from '@wails/go/app/FoldersService';
 import { Folder, FolderPlus } from 'lucide-react';
 import { asSentence } from '../../common/errors';
 import { count } from '../../common/format';

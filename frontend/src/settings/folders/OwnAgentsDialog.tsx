@@ -1,4 +1,5 @@
-import { AcceptOwnAgents, ReviewedCode, ReviewOwnAgents } from '@wails/go/app/App';
+import { ReviewedCode } from '@wails/go/app/ArrivalService';
+import { AcceptOwnAgents, ReviewOwnAgents } from '@wails/go/app/FoldersService';
 import type { fleet } from '@wails/go/models';
 import { useCallback, useState } from 'react';
 import { Findings } from '../../arrival/Findings';

@@ -1,4 +1,4 @@
-import { AdoptStudio, FindStudio } from '@wails/go/app/App';
+import { AdoptStudio, FindStudio } from '@wails/go/app/FoldersService';
 import type { fleet } from '@wails/go/models';
 import { useState } from 'react';
 import { toggled } from '../../common/format';

@@ -1,4 +1,4 @@
-import { ForgetPhrase, ReachAgents, UnreachedAgents } from '@wails/go/app/App';
+import { ForgetPhrase, ReachAgents, UnreachedAgents } from '@wails/go/app/IdentityService';
 import type { fleet, profile } from '@wails/go/models';
 import { useState } from 'react';
 import { count, day } from '../../common/format';

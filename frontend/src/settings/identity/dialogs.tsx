@@ -1,4 +1,5 @@
-import { ContactCard, MoveKeys, RotateIdentity } from '@wails/go/app/App';
+import { ContactCard, RotateIdentity } from '@wails/go/app/IdentityService';
+import { MoveKeys } from '@wails/go/app/KeyStoreService';
 import type { fleet } from '@wails/go/models';
 import { useState } from 'react';
 import { useAsync } from '../../common/useAsync';

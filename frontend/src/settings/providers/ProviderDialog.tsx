@@ -1,4 +1,4 @@
-import { PutProvider } from '@wails/go/app/App';
+import { PutProvider } from '@wails/go/app/ProvidersService';
 import type { runner } from '@wails/go/models';
 import { useState } from 'react';
 import { FormDialog, PasswordField, RadioCards, TextField, useToast } from '../../components';

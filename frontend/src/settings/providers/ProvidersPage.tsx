@@ -1,4 +1,4 @@
-import { ListProviders, PutProvider, RemoveProvider } from '@wails/go/app/App';
+import { ListProviders, PutProvider, RemoveProvider } from '@wails/go/app/ProvidersService';
 import type { runner } from '@wails/go/models';
 import { Cpu, Plus } from 'lucide-react';
 import { useState } from 'react';

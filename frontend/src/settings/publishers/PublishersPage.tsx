@@ -1,4 +1,4 @@
-import { ListPins } from '@wails/go/app/App';
+import { ListPins } from '@wails/go/app/PackagesService';
 import { Pin } from 'lucide-react';
 import { day } from '../../common/format';
 import { useLive } from '../../common/useLive';

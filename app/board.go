@@ -1,6 +1,4 @@
-// Package pasteboard reaches the system clipboard, including the second,
-// middle-click selection that Linux has and Wails cannot read.
-package pasteboard
+package app
 
 // A Selection is one place where copied text can be held.
 type Selection int
@@ -12,7 +10,7 @@ const (
 	Primary
 )
 
-// A Board is the system's set of selections.
+// A Board is the system's set of selections. The shell provides it.
 type Board interface {
 	// Selections lists those that this system has.
 	Selections() []Selection

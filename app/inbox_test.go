@@ -7,7 +7,7 @@ func TestOnlyPlainHTTPToAnotherComputerTravelsInClear(t *testing.T) {
 		"office.example:7295": true, "http://office.example/agents/bob/card": true,
 		"https://office.example": false, "localhost:7295": false, "http://[::1]:7295": false, "": false,
 	} {
-		if got := New().TravelsInClear(address); got != want {
+		if got := newPage().TravelsInClear(address); got != want {
 			t.Errorf("%q: %v", address, got)
 		}
 	}
