@@ -122,7 +122,7 @@ func (a *Agent) Reopen() (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return open(state, func(*custody.State) (*envelope.LockKey, error) { return a.state.Keys.Lock, nil })
+	return open(state, func(*custody.State) (*envelope.LockKey, error) { return a.Source().Lock, nil })
 }
 
 type lockOpener func(*custody.State) (*envelope.LockKey, error)
@@ -173,9 +173,7 @@ func (a *Agent) Path() string { return a.state.Path }
 type Source = custody.Source
 
 // Source lets another package follow this agent, without asking again for its lock password.
-func (a *Agent) Source() Source {
-	return Source{Path: a.Path(), Profile: a.state.Install.Profile, Lock: a.state.Keys.Lock}
-}
+func (a *Agent) Source() Source { return a.state.Source() }
 
 // DID is the agent's identity.
 func (a *Agent) DID() identity.DID { return a.state.DID }

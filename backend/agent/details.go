@@ -56,7 +56,7 @@ func (a *Agent) Details() Details {
 	details := Details{
 		Path: s.Path, Name: text.Shorten(s.Name(), 400), Description: text.Shorten(s.Config.Get("description").Str(), 2000),
 		DID: s.DID, DIDHistory: s.FormerDIDs(), OwnerDID: s.Owner, Schema: s.Schema,
-		SharePassword:     s.Keys.Credentials != nil && s.Envelopes[envelope.Credentials].HasPassword(),
+		SharePassword:     s.CredentialsOpen() && s.Envelopes[envelope.Credentials].HasPassword(),
 		CredentialsLocked: s.EnvelopeState(envelope.Credentials) == envelope.Locked,
 		LocalLock:         s.Locked(), WeakLock: s.WeakLock(), ReadOnly: !adf.Writable(s.Path), NewKeyCosts: s.NewKeyCosts(),
 		Findings:     reach.Listed(s.Reach.Findings()),

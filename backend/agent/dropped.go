@@ -34,14 +34,14 @@ func (a *Agent) RestoreDropped(sharePassword secret.Text) (restored []string, er
 	failure := error(fault.New(fault.Locked, "no key of yours opens the dropped secrets").
 		WithHint("Import the phrase that they were sealed with, or give their share password."))
 	for _, set := range sets {
-		key, err := a.state.OpenDropped(set, sharePassword)
+		opened, err := a.state.OpenDropped(set, sharePassword)
 		if err != nil {
 			failure = err
 		}
-		if key == nil {
+		if opened == nil {
 			continue
 		}
-		names, err := a.restore(set, key.Open)
+		names, err := a.restore(set, opened)
 		if restored = append(restored, names...); err != nil {
 			return restored, err
 		}
@@ -52,23 +52,10 @@ func (a *Agent) RestoreDropped(sharePassword secret.Text) (restored []string, er
 	return restored, nil
 }
 
-func (a *Agent) restore(set profile.Dropped, open func(sealed []byte) ([]byte, bool)) (names []string, err error) {
-	err = a.change(func(e *custody.Edit) error {
-		names = nil
-		for _, name := range slices.Sorted(maps.Keys(set.Sealed)) {
-			value, opens := open(set.Sealed[name])
-			if !opens {
-				e.Note("The dropped secret %s is damaged.", name)
-				continue
-			}
-			name = freeName(e.State, name, string(value))
-			if err := e.PutSecret(name, secret.Hide(string(value))); err != nil {
-				return err
-			}
-			e.Log("secret_restored", name, "Restored the secret %s", name)
-			names = append(names, name)
-		}
-		return nil
+func (a *Agent) restore(set profile.Dropped, opened *custody.OpenedDropped) (names []string, err error) {
+	err = a.change(func(e *custody.Edit) (err error) {
+		names, err = e.Restore(opened)
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -77,14 +64,4 @@ func (a *Agent) restore(set profile.Dropped, open func(sealed []byte) ([]byte, b
 		return names, nil
 	}
 	return names, a.state.Install.Profile.ForgetDropped(set)
-}
-
-func freeName(state *custody.State, name, value string) string {
-	for {
-		row, taken := state.Row(name)
-		if current, opens := state.Keys.Open(row); !taken || (opens && string(current) == value) {
-			return name
-		}
-		name += ".restored"
-	}
 }

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
+	"keyward/backend/secrets"
 	"keyward/internal/text"
 )
 
@@ -77,47 +77,29 @@ func rowName(key string) string {
 	return key
 }
 
-type knownValue struct {
-	name string
-	// spellings are the value as it is, and as JSON would hold it.
-	spellings [][]byte
-}
-
 type leakSearch struct {
-	values            []knownValue
+	values            secrets.Search
 	keyLike, keyField *regexp.Regexp
 	leaks             []Leak
 	unlisted          int
 }
 
 func newLeakSearch(state *custody.State) *leakSearch {
-	search := &leakSearch{
-		leaks: []Leak{},
+	return &leakSearch{
+		values: secrets.NewSearch(state),
+		leaks:  []Leak{},
 		keyLike: regexp.MustCompile(`(?:\b|\\[nrt])(?:sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}` +
 			`|xox[abprs]-[\w-]{20,}|(?:AKIA|ASIA)[0-9A-Z]{16}\b|AIza[\w-]{35}|hf_[A-Za-z0-9]{30,}|gsk_\w{30,}|\d{8,10}:AA[\w-]{33}` +
 			`|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}|Bearer [\w.~+/-]{20,})|-----BEGIN [A-Z ]*PRIVATE KEY|://[^\s/:@"]+:[^\s/@"]{4,}@`),
 		keyField: regexp.MustCompile(`(?i)(?:api[_-]?key|access[_-]?key|private[_-]?key|token|secret|password|passphrase|authorization)$`),
 	}
-	// A shorter value, such as "true" or a port, would turn up everywhere.
-	const shortest = 6
-	for _, row := range state.Secrets() {
-		value, _ := state.Keys.Open(row)
-		if value = bytes.TrimSpace(value); len(value) >= shortest {
-			quoted := jsonv.NewString(string(value)).JSON()
-			spellings := slices.CompactFunc([][]byte{value, []byte(quoted[1 : len(quoted)-1])}, bytes.Equal)
-			search.values = append(search.values, knownValue{row.Purpose, spellings})
-		}
-	}
-	return search
 }
 
 // in searches one value, and reports whether it found anything.
 func (s *leakSearch) in(content []byte, place Leak) (found bool) {
-	for _, value := range s.values {
-		if slices.ContainsFunc(value.spellings, func(spelled []byte) bool { return bytes.Contains(content, spelled) }) {
-			s.add(place, "The value of the secret "+text.Shorten(value.name, 200))
-			found = true
-		}
+	for _, name := range s.values.In(content) {
+		s.add(place, "The value of the secret "+text.Shorten(name, 200))
+		found = true
 	}
 	if !found && s.keyLike.Match(content) {
 		s.add(place, "Text that looks like a key")
@@ -132,10 +114,7 @@ func (s *leakSearch) add(place Leak, what string) {
 		return
 	}
 	// A row's key can itself be the key that was found.
-	for _, value := range s.values {
-		place.Where = strings.ReplaceAll(place.Where, string(value.spellings[0]), "…")
-	}
-	place.What, place.Where = what, text.Shorten(s.keyLike.ReplaceAllString(place.Where, "…"), 300)
+	place.What, place.Where = what, text.Shorten(s.keyLike.ReplaceAllString(s.values.Elide(place.Where), "…"), 300)
 	if !slices.Contains(s.leaks, place) {
 		s.leaks = append(s.leaks, place)
 	}

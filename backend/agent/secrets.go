@@ -1,15 +1,16 @@
 package agent
 
 import (
+	"slices"
 	"strings"
 	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"keyward/backend/adf"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
+	"keyward/backend/profile"
 	"keyward/backend/secret"
+	"keyward/backend/secrets"
 	"keyward/internal/text"
 )
 
@@ -25,91 +26,65 @@ type Secret struct {
 
 // Secrets lists them by name.
 func (a *Agent) Secrets() []Secret {
-	secrets := []Secret{}
+	listed := []Secret{}
 	for _, row := range a.state.Secrets() {
 		state := "sealed"
-		switch _, opens := a.state.Keys.Open(row); {
+		switch {
 		case custody.IsPlain(row):
 			state = "plain"
 		case a.state.AwaitsKey(row):
 			state = "locked"
-		case !opens:
+		case !a.state.Opens(row):
 			state = "damaged"
 		}
-		secrets = append(secrets, Secret{Name: row.Purpose, CodeAccess: row.CodeAccess, State: state, NeverForCode: NeverForCode(row.Purpose)})
+		listed = append(listed, Secret{Name: row.Purpose, CodeAccess: row.CodeAccess, State: state, NeverForCode: NeverForCode(row.Purpose)})
 	}
-	return secrets
+	return listed
 }
 
 // NeverForCode marks token stores and credential files.
-func NeverForCode(name string) bool {
-	return strings.HasPrefix(name, "mcp:") && (strings.HasSuffix(name, ":oauth") || strings.Contains(name, ":file:"))
-}
+func NeverForCode(name string) bool { return secrets.NeverForCode(name) }
 
 // Reveal opens a secret for its owner, and records that in the profile.
 func (a *Agent) Reveal(name string) (secret.Text, error) {
-	row, value, err := openSecret(a.state, name)
-	if err == nil {
-		a.logUse("secret_revealed", row.Purpose, "Revealed the secret "+row.Purpose)
-	}
-	return value, err
+	return secrets.TakeOne(a.state, a.ownUse(secrets.Reveal, "you"), StoredName(a.state.Snapshot, name))
 }
 
 // SecretsFor opens secrets that are to be handed to a program: all of them, or none.
 func (a *Agent) SecretsFor(program string, names []string) ([]secret.Text, error) {
-	values := make([]secret.Text, len(names))
+	stored := make([]string, len(names))
 	for i, name := range names {
-		var err error
-		if _, values[i], err = openSecret(a.state, name); err != nil {
-			return nil, err
-		}
+		stored[i] = StoredName(a.state.Snapshot, name)
 	}
-	a.logUse("exec", program, "Gave "+strings.Join(names, ", ")+" to "+program)
-	return values, nil
+	return secrets.Take(a.state, a.ownUse(secrets.Exec, program), stored...)
 }
 
-func openSecret(state *custody.State, name string) (adf.Row, secret.Text, error) {
-	row, err := findSecret(state, name)
-	if err != nil {
-		return row, secret.Text{}, err
+func (a *Agent) ownUse(purpose secrets.Purpose, destination string) secrets.Use {
+	return secrets.Use{Purpose: purpose, Destination: destination, Warn: a.note}
+}
+
+// SecretUse is one time that a secret was handed over. It never holds the value.
+type SecretUse = profile.SecretUse
+
+// SecretUses is this computer's record of one secret, deleted or not, or of all for the empty name. It is newest first.
+func (a *Agent) SecretUses(name string) ([]SecretUse, error) {
+	uses, err := secrets.Uses(a.state)
+	if err != nil || name == "" {
+		return uses, err
 	}
-	value, opens := state.Keys.Open(row)
-	switch {
-	case opens:
-		return row, secret.Hide(string(value)), nil
-	case state.AwaitsKey(row):
-		return row, secret.Text{}, state.ClosedError()
-	default:
-		return row, secret.Text{}, fault.New(fault.Refused, "the secret %.200q is damaged", row.Purpose).
-			WithHint("The other secrets are not affected. Set this one again, or take it from a backup of the file.")
+	name = StoredName(a.state.Snapshot, name)
+	if uses = slices.DeleteFunc(uses, func(use SecretUse) bool { return use.Name != name }); len(uses) == 0 {
+		_, err = secrets.Find(a.state, name) // a mistyped name must not pass for one that was never used
 	}
+	return uses, err
 }
 
 // StoredName is the name under which a typed one is stored: itself if the
 // agent has it, and otherwise without the spaces and the accent forms that typing adds.
-func StoredName(agent *adf.Snapshot, typed string) string {
-	if _, found := agent.Row(typed); found {
-		return typed
-	}
-	return norm.NFC.String(strings.TrimSpace(typed))
-}
+func StoredName(agent *adf.Snapshot, typed string) string { return secrets.StoredName(agent, typed) }
 
 func findSecret(state *custody.State, typed string) (adf.Row, error) {
-	name := StoredName(state.Snapshot, typed)
-	if !custody.IsSecret(name) {
-		return adf.Row{}, reservedName()
-	}
-	row, found := state.Row(name)
-	if !found {
-		return row, fault.New(fault.Failed, "%s has no secret named %.200q", state.FileName(), name).WithCode(fault.NotFound).
-			WithHint("Capitals count.").WithCure("see the names", "secret list")
-	}
-	return row, nil
-}
-
-func reservedName() error {
-	return fault.New(fault.Refused, "names that begin with crypto: are the agent's own keys").
-		WithHint("They cannot be read or set as secrets.")
+	return secrets.Find(state, StoredName(state.Snapshot, typed))
 }
 
 // CleanValue turns typed, piped or pasted input into a secret. One line loses
@@ -154,10 +129,10 @@ func (a *Agent) ReplaceSecret(name string, value secret.Text) error {
 func PutSecret(e *custody.Edit, typed string, value secret.Text) error {
 	const maxName = 1024
 	name := StoredName(e.Snapshot, typed)
-	_, exists := e.Row(name)
-	switch {
-	case !custody.IsSecret(name):
-		return reservedName()
+	if err := secrets.CheckName(name); err != nil {
+		return err
+	}
+	switch _, exists := e.Row(name); {
 	case !exists && (!isPlainLine(name) || len(name) > maxName):
 		return fault.New(fault.Refused, "a secret's name must be one line of visible characters, at most %d bytes long", maxName).
 			WithHint("A provider's key is named like provider:openai:apiKey.")

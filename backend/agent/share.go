@@ -11,6 +11,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/private"
 	"keyward/backend/secret"
+	"keyward/backend/secrets"
 )
 
 // ShareOptions say what a copy holds and who can open it. Share needs exactly
@@ -78,17 +79,14 @@ func includedSecrets(state *custody.State, options ShareOptions) ([]string, erro
 	case len(options.Only) == 0 && slices.ContainsFunc(state.Secrets(), state.AwaitsKey):
 		return nil, state.ClosedError()
 	case len(options.Only) == 0:
-		return state.SecretNames(func(row adf.Row) bool {
-			_, opens := state.Keys.Open(row)
-			return opens
-		}), nil
+		return state.SecretNames(state.Opens), nil
 	}
 	for _, name := range options.Only {
-		row, _, err := openSecret(state, name)
-		if err != nil {
+		name = StoredName(state.Snapshot, name)
+		if _, err := secrets.Hold(state, name); err != nil {
 			return nil, err
 		}
-		included = append(included, row.Purpose)
+		included = append(included, name)
 	}
 	slices.Sort(included)
 	return slices.Compact(included), nil
@@ -122,13 +120,15 @@ func (a *Agent) Share(out string, options ShareOptions) (string, error) {
 		}
 		holder = &made
 	}
-	access := custody.Access{Install: a.state.Install, Lock: a.state.Keys.Lock}
-	copied, _, err := access.Export(a.Path(), out, func(e *custody.Edit) error {
+	copied, _, err := a.state.Access().Export(a.Path(), out, func(e *custody.Edit) error {
 		if err := e.RequireUsable(a.DID()); err != nil {
 			return err
 		}
 		included, err := includedSecrets(e.State, options)
 		if err != nil {
+			return err
+		}
+		if _, err := secrets.Take(e.State, a.ownUse(secrets.Share, out), included...); err != nil {
 			return err
 		}
 		if err := e.Detach(func(name string) bool { return isAmong(included, name) }); err != nil {
@@ -140,7 +140,7 @@ func (a *Agent) Share(out string, options ShareOptions) (string, error) {
 		if options.NoHistory {
 			e.Tx.ClearHistory()
 		}
-		return admit(e.Envelopes[envelope.Credentials], e.Keys.Credentials)
+		return admit(e)
 	})
 	if err != nil {
 		return "", err
@@ -150,21 +150,18 @@ func (a *Agent) Share(out string, options ShareOptions) (string, error) {
 }
 
 // admission is how the recipient gets into the copy's credentials.
-func (a *Agent) admission(options ShareOptions) (admit func(*envelope.Descriptor, *envelope.DataKey) error, audience string, err error) {
+func (a *Agent) admission(options ShareOptions) (admit func(*custody.Edit) error, audience string, err error) {
 	switch password, card, none := options.Password.Given(), options.To != nil, options.NoSecrets; {
 	case password && !card && !none:
 		stretched, err := envelope.NewPasswordKey(options.Password, a.state.Install.Profile.Cost)
-		return func(credentials *envelope.Descriptor, key *envelope.DataKey) error {
-			credentials.AddPassword(key, stretched)
+		return func(e *custody.Edit) error {
+			e.AddSharePassword(stretched)
 			return nil
 		}, "with a password", err
 	case card && !password && !none:
-		return func(credentials *envelope.Descriptor, key *envelope.DataKey) error {
-			_, err := credentials.Wrap(key, envelope.OwnerSlot, string(options.To.DID), options.To.Key)
-			return err
-		}, "for " + string(options.To.DID), nil
+		return func(e *custody.Edit) error { return e.AddRecipient(options.To) }, "for " + string(options.To.DID), nil
 	case none && !password && !card:
-		return func(*envelope.Descriptor, *envelope.DataKey) error { return nil }, "without secrets", nil
+		return func(*custody.Edit) error { return nil }, "without secrets", nil
 	default:
 		return nil, "", fault.New(fault.Usage, "a copy needs exactly one of a password, a contact card, or no secrets")
 	}

@@ -29,7 +29,7 @@ func (a *Agent) SetSharePassword(password secret.Text) error {
 		} else {
 			e.Log("share_password_set", "", "Set a share password")
 		}
-		e.Envelopes[envelope.Credentials].AddPassword(e.Keys.Credentials, stretched)
+		e.AddSharePassword(stretched)
 		return nil
 	})
 }
@@ -53,7 +53,7 @@ func requireOpenCredentials(state *custody.State) error {
 	case state.Locked():
 		return fault.New(fault.Failed, "%s has a local lock, so it cannot also have a share password", state.FileName()).
 			WithHint("Share a copy instead, or remove the lock first.")
-	case state.Keys.Credentials == nil:
+	case !state.CredentialsOpen():
 		return state.ClosedError()
 	default:
 		return nil
@@ -66,8 +66,7 @@ func (a *Agent) Unlock(password secret.Text) error {
 	if err := requireAwaitingPassword(a.state); err != nil {
 		return err
 	}
-	descriptor := a.state.Envelopes[envelope.Credentials]
-	key, err := descriptor.UnwrapPassword(password)
+	key, err := a.state.OpenWithSharePassword(password)
 	if err != nil {
 		return err
 	}
@@ -75,10 +74,9 @@ func (a *Agent) Unlock(password secret.Text) error {
 		if err := requireAwaitingPassword(e.State); err != nil {
 			return err
 		}
-		if string(e.Envelopes[envelope.Credentials].Marshal()) != string(descriptor.Marshal()) {
+		if !e.Adopt(key) {
 			return fault.New(fault.Failed, "%s changed meanwhile", e.FileName()).WithCode(fault.Changed).WithHint("Try again.")
 		}
-		e.Keys.Credentials = key
 		e.Tx.Scrub()
 		e.Log("credentials_adopted", "", "Opened the secrets with the share password and sealed them to you")
 		return e.RenewKeys()

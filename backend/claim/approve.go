@@ -212,11 +212,8 @@ func approve(shown *custody.State, options Options, own func(e *custody.Edit, ad
 			return err
 		}
 		e.Tx.Scrub()
-		adopted := sharedKey != nil && e.Keys.Credentials == nil
-		if adopted {
-			e.Keys.Credentials = sharedKey
-		}
-		if e.Keys.Credentials == nil && !awaitsSharePassword(e.State) {
+		adopted := e.Adopt(sharedKey)
+		if !e.CredentialsOpen() && !awaitsSharePassword(e.State) {
 			if err := e.DropCredentials(); err != nil {
 				return err
 			}
@@ -229,7 +226,7 @@ func approve(shown *custody.State, options Options, own func(e *custody.Edit, ad
 		e.ApproveInstructions()
 		return own(e, adopted)
 	}
-	access := custody.Access{Install: shown.Install, Lock: shown.Keys.Lock}
+	access := shown.Access()
 	var state *custody.State
 	var report custody.Report
 	switch {
@@ -255,11 +252,11 @@ func resultOf(state *custody.State, report custody.Report) Result {
 	return Result{Path: state.Path, DID: state.DID, CredentialsLocked: awaitsSharePassword(state), Report: report}
 }
 
-func openWithSharePassword(state *custody.State, password secret.Text) (*envelope.DataKey, error) {
+func openWithSharePassword(state *custody.State, password secret.Text) (*custody.SharedKey, error) {
 	credentials := state.Envelopes[envelope.Credentials]
 	switch {
 	case password.Given() && credentials.HasPassword():
-		return credentials.UnwrapPassword(password)
+		return state.OpenWithSharePassword(password)
 	case password.Given() && len(state.Stranded()) > 0:
 		// Going on would drop the secrets that the password was meant to bring.
 		return nil, fault.New(fault.Locked, "%s has no share password", state.FileName()).

@@ -9,11 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/profile"
 	"keyward/backend/runner/sandbox"
 	"keyward/backend/secret"
+	"keyward/backend/secrets"
 	. "keyward/internal/testkit"
 )
 
@@ -48,9 +50,9 @@ func TestADFStudiosDaemonSlotOpensWithItsKey(t *testing.T) {
 	Copy(t, Outside(t, "fixtures", "adf", "daemon", "runtime-enc-key"), home.DaemonKeyPath())
 	d := start(t, Options{Profile: home, Paths: []string{path}})
 	state := Must(d.roster.members()[0].State())
-	row, _ := state.Row("provider:anthropic:apiKey")
-	if value, _ := state.Keys.Open(row); string(value) != "fake-provider-key-1" || state.Keys.Identity != nil {
-		t.Errorf("it opens %q, and the identity: %v", value, state.Keys.Identity != nil)
+	value := Must(secrets.TakeOne(state, secrets.Use{Purpose: secrets.Gateway}, "provider:anthropic:apiKey")).Reveal()
+	if identity := state.EnvelopeState(envelope.Identity); value != "fake-provider-key-1" || identity == envelope.Unlocked {
+		t.Errorf("it opens %q, and the identity is %s", value, identity)
 	}
 	if got, want := Must(os.ReadFile(home.DaemonKeyPath()+".pub")), Must(os.ReadFile(Outside(t, "fixtures", "adf", "daemon", "runtime-enc-key.pub"))); string(got) != string(want) {
 		t.Errorf("its public half is %q", got)

@@ -72,7 +72,7 @@ func recordOf(state *custody.State) record {
 	const maxText = 200
 	entry := Entry{
 		Path: state.Path, Name: nameOf(state), NeedsReview: state.NeedsReview(), PlainKeys: state.HasPlainKeys(), WeakLock: state.WeakLock(),
-		SharePassword: state.Yours() && state.Keys.Credentials != nil && state.Envelopes[envelope.Credentials].HasPassword(),
+		SharePassword: state.Yours() && state.CredentialsOpen() && state.Envelopes[envelope.Credentials].HasPassword(),
 		Unreached:     isUnreached(state), OtherDaemons: state.OtherDaemons(),
 	}
 	if did := state.DID; did != "" {

@@ -13,6 +13,7 @@ import (
 	"keyward/backend/runner/gate"
 	"keyward/backend/runner/provider"
 	"keyward/backend/runner/tools"
+	"keyward/backend/secrets"
 	"keyward/internal/text"
 )
 
@@ -112,7 +113,8 @@ func (r *run) ready() (*custody.State, *provider.Resolved, error) {
 	if state.Config.Get("state").Str() == "off" {
 		return nil, nil, fault.New(fault.Failed, "the agent is switched off").WithCode(fault.SwitchedOff).WithCure("switch it on", "config set", "FILE", "state", "'\"active\"'")
 	}
-	r.box.Hidden = append(r.box.Hidden[:0], model.Key())
+	key, _ := model.Key().(secrets.Held)
+	r.box.Hidden = []secrets.Held{key}
 	return state, model, nil
 }
 

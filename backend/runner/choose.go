@@ -10,6 +10,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/runner/provider"
+	"keyward/backend/secrets"
 )
 
 // ChooseModel picks an agent's provider, and writes that provider's type and address
@@ -54,8 +55,6 @@ func ChooseModel(a *agent.Agent, choice Provider, model string) error {
 // namedTypes are the providers whose address goes without saying.
 func namedTypes() []string { return []string{provider.Anthropic, provider.OpenAI, provider.OpenRouter} }
 
-func keyName(id string) string { return "provider:" + id + ":apiKey" }
-
 func inSettings(state *custody.State, id string) *Provider {
 	for _, listed := range Providers(state.Install) {
 		if listed.ID == id {
@@ -76,7 +75,7 @@ func fileEntry(state *custody.State, id string) *jsonv.Value {
 
 // keepsEntry is false where choosing brings the file's entry up to date from the settings. That never redirects a key of the agent's own.
 func keepsEntry(state *custody.State, id string) bool {
-	_, hasKey := state.Row(keyName(id))
+	_, hasKey := state.Row(secrets.ProviderKeyName(id))
 	return fileEntry(state, id) != nil && (hasKey || inSettings(state, id) == nil)
 }
 
@@ -89,7 +88,7 @@ func ownProviders(state *custody.State) []string {
 		}
 	}
 	for _, id := range namedTypes() {
-		if _, hasKey := state.Row(keyName(id)); hasKey && fileEntry(state, id) == nil && inSettings(state, id) == nil {
+		if _, hasKey := state.Row(secrets.ProviderKeyName(id)); hasKey && fileEntry(state, id) == nil && inSettings(state, id) == nil {
 			own = append(own, id)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/internal/custody"
 	"keyward/backend/runner/provider"
-	"keyward/backend/runner/tools"
+	"keyward/backend/secrets"
 )
 
 // Entry is one thing said or done in the conversation. Its text is shown only as text.
@@ -38,7 +38,7 @@ func (r *Runner) Conversation() (conversation Conversation, err error) {
 			return err
 		}
 		turns, cut, err := reader.Turns(1 << 20)
-		entries, calls, redact := []Entry{}, map[string]int{}, new(tools.Box).Redactor(state)
+		entries, calls, redact := []Entry{}, map[string]int{}, secrets.Redactor(state)
 		for _, turn := range turns {
 			if turn.Seal == adf.Altered {
 				entries = append(entries, Entry{Kind: "unreadable", Time: adf.TimeOf(turn.At), Text: "This entry was changed or moved, and does not decrypt.", Seal: turn.Seal})

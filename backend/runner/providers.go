@@ -9,6 +9,7 @@ import (
 	"keyward/backend/profile"
 	"keyward/backend/runner/provider"
 	"keyward/backend/secret"
+	"keyward/backend/secrets"
 )
 
 // Provider is one that all of this install's agents may use. It never holds the key.
@@ -54,30 +55,47 @@ func PutProvider(install *profile.Install, typed Provider, key secret.Text) erro
 }
 
 func (r *Runner) resolve(state *custody.State) (*provider.Resolved, error) {
-	own := func(id string) (secret.Text, provider.KeyState, error) {
-		row, stored := state.Row(keyName(id))
-		switch value, opens := state.Keys.Open(row); {
-		case !stored:
-			return secret.Text{}, provider.KeyAbsent, nil
-		case !opens:
-			return secret.Text{}, provider.KeyLocked, nil
-		default:
-			return secret.Hide(string(value)), provider.KeyOpen, nil
-		}
-	}
 	var entries []provider.Entry
 	for _, stored := range Providers(state.Install) {
 		entries = append(entries, stored.entry())
 	}
-	resolved, err := provider.Resolve(state.Config, own, entries, func(id string) (secret.Text, error) { return state.Install.ProviderKey(id) })
+	resolved, err := provider.Resolve(state.Config, providerKeys{state}, entries)
 	switch {
 	case err != nil:
 		return nil, err
-	case resolved.KeyLocked && state.Keys.Credentials == nil && !state.Locked():
+	case resolved.KeyLocked && !state.CredentialsOpen() && !state.Locked():
 		return nil, state.ClosedError()
 	case resolved.KeyLocked:
 		return nil, fault.New(fault.Locked, "the agent's key for its provider does not open").WithHint("Set that secret again.")
 	}
 	resolved.Transport, resolved.StallTimeout = r.ModelTransport, r.StallTimeout
 	return resolved, nil
+}
+
+// providerKeys finds an agent's keys, and leaves them behind the door until a request goes out.
+type providerKeys struct{ state *custody.State }
+
+func (k providerKeys) Own(id string) (provider.Key, provider.KeyState) {
+	switch held, err := secrets.Hold(k.state, secrets.ProviderKeyName(id)); {
+	case err != nil && !fault.Is(err, fault.NotFound):
+		return nil, provider.KeyLocked
+	case held.Empty():
+		return nil, provider.KeyAbsent
+	default:
+		return held, provider.KeyOpen
+	}
+}
+
+func (k providerKeys) Lent(id string) (provider.Key, error) {
+	held, err := secrets.HoldLent(k.state, id)
+	if held.Empty() {
+		return nil, err
+	}
+	return held, err
+}
+
+func (k providerKeys) Alike(id string) bool {
+	own, _ := secrets.Hold(k.state, secrets.ProviderKeyName(id))
+	lent, _ := secrets.HoldLent(k.state, id) // this only labels a key, so a key store that does not answer stops nothing
+	return own.Equal(lent)
 }

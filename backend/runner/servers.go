@@ -16,6 +16,7 @@ import (
 	"keyward/backend/runner/mcpclient"
 	"keyward/backend/runner/tools"
 	"keyward/backend/secret"
+	"keyward/backend/secrets"
 )
 
 // startServer is the name under which starting an MCP server's program is asked about.
@@ -111,12 +112,11 @@ func (r *run) connect(ctx context.Context, state *custody.State, server mcpclien
 		return netguard.IsLoopbackName(address.Hostname()) || net.ParseIP(address.Hostname()) != nil
 	}
 	session, err := mcpclient.Connect(ctx, server, func(name string) (secret.Text, bool, error) {
-		row, stored := state.Row(name)
-		value, opens := state.Keys.Open(row)
-		if stored && !opens {
-			return secret.Text{}, true, state.ClosedError()
+		if _, stored := state.Row(name); !stored {
+			return secret.Text{}, false, nil
 		}
-		return secret.Hide(string(value)), stored, nil
+		value, err := secrets.TakeOne(state, secrets.Use{Purpose: secrets.MCP, Server: server.Name, Destination: server.Destination()}, name)
+		return value, true, err
 	}, guard.Client())
 	if err == nil {
 		r.servers.put(key, session)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -46,6 +48,12 @@ func (c *cli) secretGroup() *cobra.Command {
 			example: "keyward secret access scout.adf newsletter_token on",
 			run:     c.changing(func(a *agent.Agent, args []string) error { return a.SetCodeAccess(args[0], args[1] == "on") }),
 		}),
+		c.build(command{
+			use: "uses FILE [NAME]", short: "Show when its secrets were used, for what, and where they went",
+			long:    "\nThe record is this computer's, newest first. It never holds a value.",
+			example: "keyward secret uses scout.adf provider:openai:apiKey",
+			run:     c.withAgent(c.listUses),
+		}),
 		c.restoreCommand(),
 	)
 }
@@ -74,6 +82,22 @@ func (c *cli) listSecrets(a *agent.Agent, _ []string) error {
 		}
 		if dropped, err := a.Dropped(); err == nil {
 			c.tell(agent.Report{Dropped: dropped})
+		}
+	})
+}
+
+func (c *cli) listUses(a *agent.Agent, args []string) error {
+	uses, err := a.SecretUses(strings.Join(args, ""))
+	if err != nil {
+		return err
+	}
+	return c.result(uses, func() {
+		var rows [][]string
+		for _, use := range uses {
+			rows = append(rows, []string{use.Time.Local().Format(time.DateTime), use.Name, use.Purpose, use.Destination})
+		}
+		if c.stdout.table(rows); len(rows) == 0 {
+			c.say("No use is on this computer's record.")
 		}
 	})
 }

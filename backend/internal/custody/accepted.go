@@ -10,7 +10,7 @@ import (
 // Change edits an accepted agent. Inside the transaction it checks that the
 // file is still that agent and still approved, and does the upkeep that is due.
 func (s *State) Change(change func(*Edit) error) (*State, Report, error) {
-	return Access{Install: s.Install, Lock: s.Keys.Lock}.Update(s.Path, func(e *Edit) error {
+	return s.Access().Update(s.Path, func(e *Edit) error {
 		if err := e.RequireUsable(s.DID); err != nil {
 			return err
 		}

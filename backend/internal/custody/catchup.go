@@ -43,7 +43,7 @@ func (s *State) dues(wraps, holders []string) dues {
 	owner := s.Install.OwnerDID
 	due := dues{reattest: s.Owner != owner || (s.Approval != nil && s.Approval.Owner != owner), rewrap: s.borrowed, untidy: s.Untidy}
 	due.renew, due.newDID = s.leaked()
-	if s.Keys.Credentials != nil {
+	if s.keys.Credentials != nil {
 		due.renew = due.renew || s.holderLostAccess(holders)
 		stale, missing := s.daemonDifference(wraps)
 		due.daemons = len(stale)+len(missing) > 0
@@ -59,7 +59,7 @@ func (s *State) dues(wraps, holders []string) dues {
 }
 
 func (s *State) isLoose(row adf.Row) bool {
-	return IsPlain(row) && s.Keys.holdsKeyOf(s.homeOf(row.Purpose))
+	return IsPlain(row) && s.keys.holdsKeyOf(s.homeOf(row.Purpose))
 }
 
 // holderLostAccess also sees a slot that another program removed without changing the key.
@@ -133,7 +133,7 @@ func (e *Edit) NewDIDAfterLeak() error {
 
 // RenewAfterLoss is RenewKeys for when someone has lost access, who may have seen the secrets.
 func (e *Edit) RenewAfterLoss() error {
-	if e.Keys.Credentials != nil {
+	if e.keys.Credentials != nil {
 		e.Report.ChangeUpstream = e.SecretNames(nil)
 	}
 	if password, _ := e.Losses(); password {

@@ -62,7 +62,7 @@ func (s *State) daemonDifference(wraps []string) (stale []string, missing map[st
 }
 
 func (e *Edit) reconcileDaemons(keyIsNew bool) error {
-	if e.Keys.Credentials == nil {
+	if e.keys.Credentials == nil {
 		return nil
 	}
 	wraps := e.previous.Wraps

@@ -16,7 +16,7 @@ import (
 // get slots again. A closed credentials envelope is left as it is.
 func (e *Edit) RenewKeys() error {
 	names := []envelope.Name{envelope.Identity}
-	if e.Keys.Credentials != nil || e.Envelopes[envelope.Credentials] == nil {
+	if e.keys.Credentials != nil || e.Envelopes[envelope.Credentials] == nil {
 		names = append(names, envelope.Credentials)
 	}
 	return e.renew(names...)
@@ -57,12 +57,12 @@ func (e *Edit) renew(names ...envelope.Name) error {
 	if err != nil {
 		return err
 	}
-	old := e.Keys
+	old := e.keys
 	for _, name := range names {
 		if e.Envelopes[name] == nil {
 			e.Envelopes[name] = envelope.NewDescriptor(name)
 		}
-		*e.Keys.of(name) = envelope.NewDataKey()
+		*e.keys.of(name) = envelope.NewDataKey()
 		// Slots of unknown types are kept, though the key in them opens nothing now.
 		e.removeSlots(name, func(slot envelope.Slot) bool { return !slot.IsUnknown() && !e.survivesRenewal(name, slot, trusted) })
 		if err := e.wrapOwn(name, true, true); err != nil {
@@ -85,7 +85,7 @@ func (s *State) survivesRenewal(name envelope.Name, slot envelope.Slot, trusted 
 // Losses says who could no longer open the credentials after RenewKeys.
 // The owner's other computers are not among them: they come back through the phrase.
 func (s *State) Losses() (password bool, others []string) {
-	if s.Install == nil || s.Keys.Credentials == nil {
+	if s.Install == nil || s.keys.Credentials == nil {
 		return false, nil
 	}
 	trusted, _ := s.daemonKeys() // a bad list is reported on writing
@@ -144,13 +144,13 @@ func (e *Edit) wrapOwn(name envelope.Name, forOwner, forInstall bool) error {
 	if err != nil {
 		return err
 	}
-	_, err = e.Envelopes[name].Wrap(*e.Keys.of(name), envelope.RuntimeSlot, string(e.Install.RuntimeDID), runtime.Encryption.Recipient())
+	_, err = e.Envelopes[name].Wrap(*e.keys.of(name), envelope.RuntimeSlot, string(e.Install.RuntimeDID), runtime.Encryption.Recipient())
 	return err
 }
 
 // wrapVouched is for a slot that this install cannot test by opening it.
 func (e *Edit) wrapVouched(name envelope.Name, slotType envelope.SlotType, label string, recipient identity.Recipient) error {
-	slot, err := e.Envelopes[name].Wrap(*e.Keys.of(name), slotType, label, recipient)
+	slot, err := e.Envelopes[name].Wrap(*e.keys.of(name), slotType, label, recipient)
 	if err == nil {
 		e.previous.Wraps = append(slices.Clip(e.previous.Wraps), wrapDigest(name, slot))
 	}
@@ -168,26 +168,26 @@ func (e *Edit) Rewrap() error {
 }
 
 func (s *State) openEnvelopes() []envelope.Name {
-	return slices.DeleteFunc(envelope.Names(), func(name envelope.Name) bool { return *s.Keys.of(name) == nil })
+	return slices.DeleteFunc(envelope.Names(), func(name envelope.Name) bool { return *s.keys.of(name) == nil })
 }
 
 // reseal moves every row that the old keys open to where it now belongs.
 // A row that they do not open is carried along as it is.
-func (e *Edit) reseal(old Keyring) {
+func (e *Edit) reseal(old keyring) {
 	for _, row := range slices.Clone(e.Rows) {
-		if describesKeys(row.Purpose) || (row.Algorithm == e.homeOf(row.Purpose) && old.sameKey(e.Keys, row.Algorithm)) {
+		if describesKeys(row.Purpose) || (row.Algorithm == e.homeOf(row.Purpose) && old.sameKey(e.keys, row.Algorithm)) {
 			continue
 		}
 		if row.Purpose == publicKeyRow { // from the DID, since anything could have been put in its place
 			e.putPublicKey()
-		} else if value, opens := old.Open(row); opens {
+		} else if value, opens := old.open(row); opens {
 			e.seal(row.Purpose, value)
 		}
 	}
 }
 
 // SealLoose seals plain rows, and takes a password off a file that has envelopes.
-func (e *Edit) SealLoose() { e.reseal(e.Keys) }
+func (e *Edit) SealLoose() { e.reseal(e.keys) }
 
 func (e *Edit) putPublicKey() {
 	if public, err := e.DID.SPKI(); err == nil {
@@ -223,12 +223,11 @@ func (s *State) ClosedError() error {
 // fresh keys, and with only the secrets that keep selects.
 func (e *Edit) Detach(keep func(name string) bool) error {
 	e.Rows = slices.DeleteFunc(e.Rows, func(row adf.Row) bool {
-		_, opens := e.Keys.Open(row)
-		return IsSecret(row.Purpose) && (!opens || !keep(row.Purpose))
+		return IsSecret(row.Purpose) && (!e.Opens(row) || !keep(row.Purpose))
 	})
-	old := e.Keys
+	old := e.keys
 	for _, name := range envelope.Names() {
-		e.Envelopes[name], *e.Keys.of(name) = envelope.NewDescriptor(name), envelope.NewDataKey()
+		e.Envelopes[name], *e.keys.of(name) = envelope.NewDescriptor(name), envelope.NewDataKey()
 	}
 	e.reseal(old)
 	e.DeleteRow(lockSaltRow)

@@ -1,6 +1,10 @@
 package custody
 
 import (
+	"bytes"
+	"maps"
+	"slices"
+
 	"keyward/backend/envelope"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
@@ -29,15 +33,52 @@ func (e *Edit) DropCredentials() error {
 	return nil
 }
 
-// OpenDropped tries this install's keys on secrets that DropCredentials kept. It gives nil if none fits.
-func (s *State) OpenDropped(dropped profile.Dropped, password secret.Text) (*envelope.DataKey, error) {
+// OpenedDropped is secrets that DropCredentials kept, with the key that only Restore can use.
+type OpenedDropped struct {
+	sealed map[string][]byte
+	key    *envelope.DataKey
+}
+
+// OpenDropped tries this install's keys, and then the password, on them. It gives nil if none fits.
+func (s *State) OpenDropped(dropped profile.Dropped, password secret.Text) (*OpenedDropped, error) {
 	descriptor, err := envelope.ParseDescriptor(envelope.Credentials, []byte(dropped.Descriptor))
 	if err != nil {
 		return nil, err
 	}
 	key, err := (&State{Install: s.Install}).unwrap(descriptor)
 	if key == nil && err == nil && password.Given() && descriptor.HasPassword() {
-		return descriptor.UnwrapPassword(password)
+		key, err = descriptor.UnwrapPassword(password)
 	}
-	return key, err
+	if key == nil {
+		return nil, err
+	}
+	return &OpenedDropped{dropped.Sealed, key}, nil
+}
+
+// Restore seals them into the agent again, and returns their names. A name that has another value by now gets ".restored" added.
+func (e *Edit) Restore(dropped *OpenedDropped) (names []string, _ error) {
+	for _, name := range slices.Sorted(maps.Keys(dropped.sealed)) {
+		value, opens := dropped.key.Open(dropped.sealed[name])
+		if !opens {
+			e.Note("The dropped secret %s is damaged.", name)
+			continue
+		}
+		name = e.freeName(name, value)
+		if err := e.PutSecret(name, secret.Hide(string(value))); err != nil {
+			return nil, err
+		}
+		e.Log("secret_restored", name, "Restored the secret %s", name)
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+func (s *State) freeName(name string, value []byte) string {
+	for {
+		row, taken := s.Row(name)
+		if current, opens := s.keys.open(row); !taken || (opens && bytes.Equal(current, value)) {
+			return name
+		}
+		name += ".restored"
+	}
 }

@@ -172,7 +172,7 @@ func (e *Edit) finish() error {
 	if !e.HasLock() {
 		e.DeleteRow(lockSaltRow)
 		e.DeleteRow(lockParamsRow)
-		e.Keys.Lock = nil
+		e.keys.Lock = nil
 	}
 	e.Triggers = slices.DeleteFunc(e.Triggers, adf.Trigger.OnAgentTable)
 	e.Reach, e.Changes, e.borrowed = reach.Of(e.Snapshot), nil, false
@@ -227,3 +227,6 @@ func (e *Edit) nextReceipt() *receipt.Receipt {
 func wrapDigest(name envelope.Name, slot envelope.Slot) string {
 	return reach.Digest(append([]byte(name), slot.Canonical()...))
 }
+
+// Access edits the file with the keys that this state was opened with.
+func (s *State) Access() Access { return Access{Install: s.Install, Lock: s.keys.Lock} }

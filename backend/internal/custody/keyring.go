@@ -37,22 +37,22 @@ func describesKeys(purpose string) bool {
 	return strings.HasPrefix(purpose, envelopePrefix) || purpose == lockSaltRow || purpose == lockParamsRow
 }
 
-// Keyring is the keys of one agent that are at hand. Any may be nil.
-type Keyring struct {
+// keyring is the keys of one agent that are at hand. Any may be nil.
+type keyring struct {
 	Identity, Credentials *envelope.DataKey
 	Lock                  *envelope.LockKey
 }
 
-func (k *Keyring) of(name envelope.Name) **envelope.DataKey {
+func (k *keyring) of(name envelope.Name) **envelope.DataKey {
 	if name == envelope.Identity {
 		return &k.Identity
 	}
 	return &k.Credentials
 }
 
-// Open decrypts a row. Each envelope opens only its own kind of row, so that
+// open decrypts a row. Each envelope opens only its own kind of row, so that
 // the signing key cannot be read out under a secret's name.
-func (k Keyring) Open(row adf.Row) ([]byte, bool) {
+func (k keyring) open(row adf.Row) ([]byte, bool) {
 	switch {
 	case row.Algorithm == plain:
 		return row.Value, true
@@ -68,13 +68,13 @@ func (k Keyring) Open(row adf.Row) ([]byte, bool) {
 }
 
 // holdsKeyOf reports whether the key for a row is at hand, so that a failure to open it is damage.
-func (k Keyring) holdsKeyOf(algorithm string) bool {
+func (k keyring) holdsKeyOf(algorithm string) bool {
 	return (algorithm == underLock && k.Lock != nil) || (algorithm == underIdentity && k.Identity != nil) ||
 		(algorithm == underCredentials && k.Credentials != nil)
 }
 
 // sameKey reports whether rows stored this way open alike under both keyrings.
-func (k Keyring) sameKey(other Keyring, algorithm string) bool {
+func (k keyring) sameKey(other keyring, algorithm string) bool {
 	switch algorithm {
 	case underLock:
 		return k.Lock == other.Lock
@@ -92,7 +92,7 @@ func (s *State) homeOf(purpose string) string {
 	switch row, stored := s.Row(purpose); {
 	case describesKeys(purpose):
 		return plain
-	case s.Keys.Lock != nil && !s.hasEnvelopes():
+	case s.keys.Lock != nil && !s.hasEnvelopes():
 		return underLock
 	case purpose == privateKeyRow:
 		return underIdentity
@@ -114,24 +114,41 @@ func (s *State) seal(purpose string, value []byte) bool {
 	switch {
 	case row.Algorithm == plain:
 		row.Value = value
-	case !s.Keys.holdsKeyOf(row.Algorithm):
+	case !s.keys.holdsKeyOf(row.Algorithm):
 		return false
 	case row.Algorithm == underLock:
-		row.Salt, row.Value = s.Keys.Lock.SealRow(value)
-		row.KDFParams = s.Keys.Lock.Params
+		row.Salt, row.Value = s.keys.Lock.SealRow(value)
+		row.KDFParams = s.keys.Lock.Params
 	case row.Algorithm == underIdentity:
-		row.Value = s.Keys.Identity.Seal(value)
+		row.Value = s.keys.Identity.Seal(value)
 	default:
-		row.Value = s.Keys.Credentials.Seal(value)
+		row.Value = s.keys.Credentials.Seal(value)
 	}
 	s.PutRow(row)
 	return true
 }
 
 func (s *State) fingerprints() receipt.Fingerprints {
-	prints := receipt.Fingerprints{Identity: s.Keys.Identity.Fingerprint(), Credentials: s.Keys.Credentials.Fingerprint()}
-	if s.Locked() && s.Keys.Lock != nil {
-		prints.Lock = s.Keys.Lock.Fingerprint()
+	prints := receipt.Fingerprints{Identity: s.keys.Identity.Fingerprint(), Credentials: s.keys.Credentials.Fingerprint()}
+	if s.Locked() && s.keys.Lock != nil {
+		prints.Lock = s.keys.Lock.Fingerprint()
 	}
 	return prints
 }
+
+// SecretBytes opens a secret. It is for package secrets alone, which checks and records each use.
+func (s *State) SecretBytes(row adf.Row) ([]byte, bool) {
+	if !IsSecret(row.Purpose) {
+		return nil, false
+	}
+	return s.keys.open(row)
+}
+
+// Opens reports whether a row can be read with the keys at hand.
+func (s *State) Opens(row adf.Row) bool {
+	_, opens := s.keys.open(row)
+	return opens
+}
+
+// CredentialsOpen reports whether the key of the credentials envelope is at hand.
+func (s *State) CredentialsOpen() bool { return s.keys.Credentials != nil }

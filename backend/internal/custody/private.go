@@ -17,10 +17,10 @@ func (s *State) VaultName() string { return string(s.DID) + " " + s.Privacy.KeyI
 
 // PrivateKey is nil unless the agent is private and unlocked.
 func (s *State) PrivateKey() *private.Key {
-	if s.Privacy == nil || s.ownKey != nil {
+	if s.Privacy == nil || s.ownKey != nil || s.home == nil {
 		return s.ownKey
 	}
-	return s.vault.Get(s.VaultName())
+	return s.home.Vault.Get(s.VaultName())
 }
 
 // Sealing is how the agent's content is read and written.

@@ -47,6 +47,6 @@ func (s *State) rememberRetired(did identity.DID) {
 	})
 }
 
-func without(paths []string, path string) []string {
-	return slices.DeleteFunc(paths, func(listed string) bool { return listed == path })
+func without[T comparable](list []T, unwanted T) []T {
+	return slices.DeleteFunc(list, func(listed T) bool { return listed == unwanted })
 }

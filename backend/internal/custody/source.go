@@ -76,7 +76,7 @@ func (s Source) Judge(snapshot *adf.Snapshot) (*State, error) {
 }
 
 func (s Source) admit(state *State) error {
-	state.vault = &s.Profile.Vault
+	state.home = s.Profile
 	if s.Headless == nil {
 		if err := state.Unlock(s.Lock); err != nil {
 			return err
@@ -85,7 +85,7 @@ func (s Source) admit(state *State) error {
 	}
 	key := s.Headless.Key
 	state.Headless = true
-	state.Keys.Credentials = state.Envelopes[envelope.Credentials].Unwrap(envelope.RuntimeSlot, envelope.DaemonLabel(key.Recipient()), key)
+	state.keys.Credentials = state.Envelopes[envelope.Credentials].Unwrap(envelope.RuntimeSlot, envelope.DaemonLabel(key.Recipient()), key)
 	switch {
 	case s.Headless.Owner != "" && state.Approval == nil:
 		return fault.New(fault.NeedsReview, "%s has not been approved by %s", state.FileName(), s.Headless.Owner).
@@ -95,7 +95,7 @@ func (s Source) admit(state *State) error {
 	case state.Locked():
 		return fault.New(fault.Locked, "%s has a local lock, which no daemon can open", state.FileName()).
 			WithCure("remove the lock, as its owner", "lock remove")
-	case state.Keys.Credentials == nil:
+	case state.keys.Credentials == nil:
 		return fault.New(fault.Locked, "%s has no slot for this daemon's key, %s", state.FileName(), s.Profile.DaemonKeyPath()).
 			WithHint("Once its owner trusts this daemon, bring the agent here again with rsync, or copy it beside the old one and rename it.").
 			WithCure("trust it, on the owner's computer", "daemons trust", key.Recipient().String())
@@ -109,3 +109,6 @@ func (s Source) admit(state *State) error {
 	}
 	return nil
 }
+
+// Source follows this agent from now on, without asking again for its lock password.
+func (s *State) Source() Source { return Source{Path: s.Path, Profile: s.home, Lock: s.keys.Lock} }

@@ -50,12 +50,13 @@ type State struct {
 
 	// Privacy is nil unless the agent is private.
 	Privacy *private.Descriptor
-	vault   *private.Vault
+	// home is nil only where there is no identity and no daemon.
+	home *profile.Profile
 	// ownKey stands in for the vault during an edit that makes a key.
 	ownKey *private.Key
 
 	// The rest is set by Unlock.
-	Keys  Keyring
+	keys  keyring
 	Reach reach.Reach
 	// Changes are what no receipt covers.
 	Changes []reach.Finding
@@ -84,7 +85,7 @@ func survey(install *profile.Install, path string, snapshot *adf.Snapshot) (*Sta
 		return nil, err
 	}
 	if install != nil {
-		s.vault = &install.Profile.Vault
+		s.home = install.Profile
 	}
 	s.DID, s.Owner = identity.DID(s.Meta[adf.MetaDID]), identity.DID(s.Meta[adf.MetaOwnerDID])
 	if err := s.checkDID(); err != nil {
@@ -214,7 +215,7 @@ func (s *State) hasEnvelopes() bool { return len(s.Envelopes) > 0 }
 
 // EnvelopeState is how an envelope looks after Unlock.
 func (s *State) EnvelopeState(name envelope.Name) envelope.State {
-	return s.Envelopes[name].State(*s.Keys.of(name))
+	return s.Envelopes[name].State(*s.keys.of(name))
 }
 
 // Yours reports whether the file is provably the owner's.
@@ -225,3 +226,13 @@ func (s *State) NeedsClaim() bool { return !s.Yours() || s.KeysBroken }
 
 // NeedsReview reports whether the file must be accepted or claimed before any use.
 func (s *State) NeedsReview() bool { return s.Approval == nil || s.KeysBroken || len(s.Changes) > 0 }
+
+// Home is the profile that an agent in use was judged by, also on a daemon that has no identity.
+func (s *State) Home() *profile.Profile { return s.home }
+
+// RecentDIDs are the agent's latest identities, ending with its own.
+func (s *State) RecentDIDs() []identity.DID {
+	const most = 64
+	dids := append(without(s.FormerDIDs(), s.DID), s.DID)
+	return dids[max(0, len(dids)-most):]
+}

@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"keyward/backend/adf"
@@ -14,6 +16,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/internal/live"
 	"keyward/backend/secret"
+	"keyward/backend/secrets"
 )
 
 // Settings name the keys, and never hold one. The zero value is no gateway.
@@ -32,6 +35,12 @@ func (s Settings) On() bool { return s.Agent != "" || len(s.Secrets) > 0 || s.Sk
 type Keys struct {
 	agent *live.Agent
 	names []string
+
+	// The keys are taken once for each state of the agent, and not for each visitor.
+	mu       sync.Mutex
+	from     *custody.State
+	keys     []*key
+	problems []error
 }
 
 type key struct {
@@ -72,15 +81,23 @@ func (k *Keys) read() (keys []*key, problems []error) {
 	if err != nil {
 		return nil, []error{err}
 	}
-	for _, name := range k.names {
-		row, found := state.Row(agent.StoredName(state.Snapshot, name))
-		// Anyone who can write to the file could add a plain row.
-		if found && custody.IsSecret(row.Purpose) && !custody.IsPlain(row) {
-			opened, _ := state.Keys.Open(row)
-			if value := strings.TrimSpace(string(opened)); value != "" {
-				keys = append(keys, &key{name, secret.Hide(value), sha256.Sum256(slices.Concat(row.Value, opened))})
-				continue
-			}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if state != k.from {
+		k.from = state
+		k.keys, k.problems = take(state, k.names)
+	}
+	return k.keys, k.problems
+}
+
+func take(state *custody.State, names []string) (keys []*key, problems []error) {
+	use := secrets.Use{Purpose: secrets.Gateway, Destination: "this computer's gateway", Warn: func(sentence string) { slog.Warn(sentence) }}
+	for _, name := range names {
+		row, _ := state.Row(agent.StoredName(state.Snapshot, name))
+		opened, err := secrets.TakeOne(state, use, row.Purpose)
+		if value := strings.TrimSpace(opened.Reveal()); err == nil && value != "" {
+			keys = append(keys, &key{name, secret.Hide(value), sha256.Sum256(slices.Concat(row.Value, []byte(opened.Reveal())))})
+			continue
 		}
 		problems = append(problems, fault.New(fault.Failed, "%s has no sealed secret named %.200q for the gateway", state.FileName(), name).
 			WithHint("The gateway takes the secret's name, never its value.").WithCure("store it", "secret set"))

@@ -249,3 +249,11 @@ func quote(word, alsoBare string) string {
 func alphanumeric(r rune) bool {
 	return '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
 }
+
+// Destination is where the server's secrets go, without any part that could hold one.
+func (s Server) Destination() string {
+	if address, err := url.Parse(s.url); err == nil && s.Remote {
+		return s.Name + " at " + address.Scheme + "://" + address.Host
+	}
+	return s.Name + " on this computer"
+}

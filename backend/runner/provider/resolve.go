@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"crypto/subtle"
 	"net/http"
 	"net/url"
 	"slices"
@@ -23,8 +22,20 @@ const (
 	KeyOpen
 )
 
-// AgentKey looks up the agent's own key for a provider.
-type AgentKey func(id string) (secret.Text, KeyState, error)
+// Key is a key that is there, and is handed over only when a request is about to go out.
+type Key interface {
+	ForProvider(origin string) (secret.Text, error)
+}
+
+// Keys are those that an agent could use for a provider.
+type Keys interface {
+	// Own is the agent's, and is nil unless it is open. An empty one is absent.
+	Own(id string) (Key, KeyState)
+	// Lent is this computer's, and is nil if there is none.
+	Lent(id string) (Key, error)
+	// Alike reports whether both have one value.
+	Alike(id string) bool
+}
 
 // Where a setting came from, in the words of adf_effective_runtime.
 const (
@@ -56,16 +67,17 @@ type Resolved struct {
 	// StallTimeout is how long the model may be silent. Zero means five minutes.
 	StallTimeout time.Duration
 
-	entry                           Entry
-	address                         *url.URL
-	key                             secret.Text
+	entry   Entry
+	address *url.URL
+	key     Key
+	// sent is the key's value, in the copy that makes one request.
+	sent                            secret.Text
 	vision                          bool
 	source, keySource, paramsSource string
 }
 
 // Resolve finds the provider that the config's model names, and its key.
-// appKey answers a missing key with an empty one or with fault.NotFound.
-func Resolve(config *jsonv.Value, own AgentKey, app []Entry, appKey func(id string) (secret.Text, error)) (*Resolved, error) {
+func Resolve(config *jsonv.Value, keys Keys, app []Entry) (*Resolved, error) {
 	model := config.Get("model")
 	id := model.Get("provider").Str()
 	if id == "" {
@@ -91,10 +103,10 @@ func Resolve(config *jsonv.Value, own AgentKey, app []Entry, appKey func(id stri
 		return nil, err
 	}
 	if agents == nil {
-		err = r.borrowKey(appKey)
+		err = r.borrowKey(keys)
 	} else {
 		r.source = fromAgent
-		err = r.chooseKey(own, apps, appKey)
+		err = r.chooseKey(keys, apps)
 	}
 	if err != nil {
 		return nil, err
@@ -136,41 +148,30 @@ func number(v *jsonv.Value) *float64 {
 }
 
 // chooseKey finds the key for an entry in the agent's file. apps is the app's entry of the same id, if any.
-func (r *Resolved) chooseKey(own AgentKey, apps *Entry, appKey func(string) (secret.Text, error)) error {
-	key, state, err := own(r.entry.ID)
-	switch {
-	case err != nil:
-		return err
+func (r *Resolved) chooseKey(keys Keys, apps *Entry) error {
+	switch key, state := keys.Own(r.entry.ID); {
 	case state == KeyLocked:
 		r.KeyLocked = true
-	case state == KeyOpen && key.Reveal() != "":
+	case state == KeyOpen:
 		r.key, r.keySource = key, fromAgent
-		if apps != nil {
-			// This only labels the key, so a key store that does not answer stops nothing.
-			other, _ := appKey(r.entry.ID)
-			if subtle.ConstantTimeCompare([]byte(key.Reveal()), []byte(other.Reveal())) == 1 {
-				r.keySource = fromApp
-			}
+		if apps != nil && keys.Alike(r.entry.ID) {
+			r.keySource = fromApp
 		}
 	case apps != nil && r.entry.sameEndpoint(*apps):
-		return r.borrowKey(appKey)
+		return r.borrowKey(keys)
 	}
 	return nil
 }
 
-func (r *Resolved) borrowKey(appKey func(string) (secret.Text, error)) error {
-	key, err := appKey(r.entry.ID)
-	if err != nil && !fault.Is(err, fault.NotFound) {
-		return err
+func (r *Resolved) borrowKey(keys Keys) (err error) {
+	if r.key, err = keys.Lent(r.entry.ID); r.key != nil {
+		r.keySource = fromApp
 	}
-	if key.Reveal() != "" {
-		r.key, r.keySource = key, fromApp
-	}
-	return nil
+	return err
 }
 
 // Key is the key in use, if any, so that it can be redacted from tool results.
-func (r *Resolved) Key() secret.Text { return r.key }
+func (r *Resolved) Key() Key { return r.key }
 
 // Snapshot is the provider object of adf_effective_runtime.
 func (r *Resolved) Snapshot() *jsonv.Value {

@@ -17,11 +17,30 @@ const (
 	appsKey   = "sk-app-77b1e05ac9d8"
 )
 
-func own(state provider.KeyState, key string) provider.AgentKey {
-	return func(string) (secret.Text, provider.KeyState, error) { return secret.Hide(key), state, nil }
+type key secret.Text
+
+func (k key) ForProvider(string) (secret.Text, error) { return secret.Text(k), nil }
+
+type keys struct {
+	state     provider.KeyState
+	own, lent string
+	failure   error
 }
 
-func appKey(string) (secret.Text, error) { return secret.Hide(appsKey), nil }
+func (k keys) Own(string) (provider.Key, provider.KeyState) { return key(secret.Hide(k.own)), k.state }
+
+func (k keys) Alike(string) bool { return k.failure == nil && k.own == k.lent }
+
+func (k keys) Lent(string) (provider.Key, error) {
+	if k.failure != nil {
+		return nil, k.failure
+	}
+	return key(secret.Hide(k.lent)), nil
+}
+
+func own(state provider.KeyState, key string) keys {
+	return keys{state: state, own: key, lent: appsKey}
+}
 
 // config has the provider "p" if entry is given. Both arguments are JSON members.
 func config(model, entry string) *jsonv.Value {
@@ -44,14 +63,13 @@ func TestWhoseKeyIsUsed(t *testing.T) {
 	same, absent := compatible(address), own(provider.KeyAbsent, "")
 	for name, c := range map[string]struct {
 		entry       string
-		own         provider.AgentKey
+		own         keys
 		key, source string
 	}{
 		"no entry in the file": {"", own(provider.KeyOpen, agentsKey), appsKey, "app"},
 		"its own":              {same, own(provider.KeyOpen, agentsKey), agentsKey, "agent"},
 		"its own is the app's": {same, own(provider.KeyOpen, appsKey), appsKey, "app"},
 		"locked":               {same, own(provider.KeyLocked, ""), "", "none"},
-		"empty":                {same, own(provider.KeyOpen, ""), appsKey, "app"},
 		"same endpoint":        {same, absent, appsKey, "app"},
 		"spelled otherwise":    {compatible("HTTPS://u:p@API.example.test:443/v1//?a=b#c"), absent, appsKey, "app"},
 		"other host":           {compatible("https://api.example.test.other.test/v1"), absent, "", "none"},
@@ -64,8 +82,9 @@ func TestWhoseKeyIsUsed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			app := []provider.Entry{{ID: "p", Type: provider.OpenAICompatible, BaseURL: address}}
-			r := Must(provider.Resolve(config("", c.entry), c.own, app, appKey))
-			equal(t, r.Key().Reveal(), c.key)
+			r := Must(provider.Resolve(config("", c.entry), c.own, app))
+			chosen, _ := r.Key().(key)
+			equal(t, secret.Text(chosen).Reveal(), c.key)
 			equal(t, r.Snapshot().Get("api_key_source").Str(), c.source)
 			equal(t, r.KeyLocked, name == "locked")
 			equal(t, strings.Contains(fmt.Sprintf("%+v %#v", r, r), "sk-"), false)
@@ -75,28 +94,23 @@ func TestWhoseKeyIsUsed(t *testing.T) {
 
 func TestAKeyStoreThatFailsIsNotAMissingKey(t *testing.T) {
 	app := []provider.Entry{{ID: "p", Type: provider.OpenAI}}
-	failing := func(code fault.Code) func(string) (secret.Text, error) {
-		return func(string) (secret.Text, error) {
-			return secret.Text{}, fault.New(fault.Locked, "no answer").WithCode(code)
-		}
-	}
-	_, err := provider.Resolve(config("", ""), nil, app, failing(fault.KeyStoreSlow))
+	failing := own(provider.KeyOpen, agentsKey)
+	failing.failure = fault.New(fault.Locked, "no answer").WithCode(fault.KeyStoreSlow)
+	_, err := provider.Resolve(config("", ""), failing, app)
 	Fails(t, err, fault.Locked, "no answer")
-	_, err = provider.Resolve(config("", ""), nil, app, failing(fault.NotFound))
-	OK(t, err)
-	_, err = provider.Resolve(config("", `"type":"openai"`), own(provider.KeyOpen, agentsKey), app, failing(fault.KeyStoreSlow))
+	_, err = provider.Resolve(config("", `"type":"openai"`), failing, app)
 	OK(t, err)
 }
 
 func TestSnapshot(t *testing.T) {
 	const entry = `"type":"openrouter","name":"R","baseUrl":"https://me:pw@r.test:8443/v1?key=k#f","defaultModel":"d",
 		"requestDelayMs":5,"params":[{"key":"seed","value":"1"}]`
-	r := Must(provider.Resolve(config(`,"model_id":""`, entry), own(provider.KeyOpen, agentsKey), nil, nil))
+	r := Must(provider.Resolve(config(`,"model_id":""`, entry), own(provider.KeyOpen, agentsKey), nil))
 	equal(t, r.Snapshot().JSON(), `{"id":"p","source":"agent","type":"openrouter","name":"R","base_url":"https://r.test:8443/v1",`+
 		`"request_delay_ms":5,"model":"d","params_source":"provider","api_key_source":"agent"}`)
 
 	app := []provider.Entry{{ID: "p", Type: provider.Anthropic, Params: []provider.Param{{Key: "a", Value: "1"}}}}
-	r = Must(provider.Resolve(config(`,"params":[]`, ""), nil, app, appKey))
+	r = Must(provider.Resolve(config(`,"params":[]`, ""), own(provider.KeyAbsent, ""), app))
 	equal(t, len(r.Params), 0)
 	equal(t, r.Snapshot().JSON(), `{"id":"p","source":"app","type":"anthropic","model":"m","params_source":"agent_model","api_key_source":"app"}`)
 }
@@ -110,7 +124,7 @@ func TestWhatCannotBeResolved(t *testing.T) {
 		"needs an http or https address":           config("", `"type":"openai-compatible"`),
 		"no model is chosen for the provider Mine": config(`,"model_id":""`, `"type":"openai","name":"Mine"`),
 	} {
-		_, err := provider.Resolve(config, own(provider.KeyAbsent, ""), nil, appKey)
+		_, err := provider.Resolve(config, own(provider.KeyAbsent, ""), nil)
 		Fails(t, err, fault.Usage, words)
 	}
 }

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"keyward/backend/fault"
 	"keyward/backend/jsonv"
+	"keyward/backend/network/netguard"
 	"keyward/internal/version"
 )
 
@@ -47,6 +49,13 @@ type eventStream interface {
 // An error is a *fault.Error, and comes with the text so far but with no tool calls.
 // If ctx ended the turn, the error wraps ctx.Err().
 func (r *Resolved) Stream(ctx context.Context, request Request, onText func(string)) (Reply, error) {
+	if r.key != nil {
+		var err error
+		r = new(*r)
+		if r.sent, err = r.key.ForProvider(netguard.Origin(r.address)); err != nil {
+			return Reply{}, fault.From(err)
+		}
+	}
 	d := &draft{model: r.Model, onText: onText}
 	if err := r.converse(ctx, request, d); err != nil {
 		return d.textOnly(), r.explain(ctx, err)
@@ -157,6 +166,6 @@ func (r *Resolved) post(ctx context.Context, wire format, body object) (*http.Re
 }
 
 // bearer is the key without the line ending that a paste often brings.
-func (r *Resolved) bearer() string { return strings.TrimSpace(r.key.Reveal()) }
+func (r *Resolved) bearer() string { return strings.TrimSpace(r.sent.Reveal()) }
 
 func (r *Resolved) patience() time.Duration { return cmp.Or(r.StallTimeout, defaultStallTimeout) }

@@ -15,6 +15,7 @@ import (
 	"keyward/backend/receipt"
 	"keyward/backend/runner/gate"
 	"keyward/backend/secret"
+	"keyward/backend/secrets"
 )
 
 func childTool() Tool {
@@ -117,11 +118,11 @@ func inherit(c *Call, e *custody.Edit) error {
 	grants := receipt.Grants{Mode: parent.Mode, RunTokens: parent.RunTokens, DayTokens: parent.DayTokens, Hosts: map[string][]string{}}
 	for _, name := range c.Args.Get("secrets").Strings() {
 		row, _ := c.State.Row(name)
-		value, opens := c.State.Keys.Open(row)
-		if !opens || !custody.IsSecret(name) {
-			return failure("NOT_FOUND", "There is no secret %.200q.", name)
+		value, err := c.take(secrets.Use{Purpose: secrets.Share, Destination: e.Path}, name, failure("NOT_FOUND", "There is no secret %.200q.", name))
+		if err != nil {
+			return err
 		}
-		if err := agent.PutSecret(e, name, secret.Hide(string(value))); err != nil {
+		if err := agent.PutSecret(e, name, secret.Hide(value)); err != nil {
 			return err
 		}
 		if copied, found := e.Row(name); found {

@@ -14,11 +14,11 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/network/mesh"
 	"keyward/backend/network/netguard"
 	"keyward/backend/runner/gate"
+	"keyward/backend/secrets"
 )
 
 func fetchTool() Tool {
@@ -120,12 +120,12 @@ func (c *Call) fillIn(value, origin string) (string, error) {
 		if !found || !closed {
 			return filled.String() + value, nil
 		}
-		row, _ := c.State.Row(name)
-		secret, opens := c.State.Keys.Open(row)
-		if !opens || !custody.IsSecret(name) || !slices.Contains(c.Grants(c.State).Hosts[name], origin) {
-			return "", failure("PROTECTION_DENIED", "Your owner has not tied a secret named %.100q to %s, so nothing was sent.", name, origin)
+		notTied := failure("PROTECTION_DENIED", "Your owner has not tied a secret named %.100q to %s, so nothing was sent.", name, origin)
+		secret, err := c.take(secrets.Use{Purpose: secrets.Fetch, Destination: origin}, name, notTied)
+		if err != nil {
+			return "", err
 		}
-		filled.WriteString(before + strings.TrimSpace(string(secret)))
+		filled.WriteString(before + strings.TrimSpace(secret))
 		value = after
 	}
 }

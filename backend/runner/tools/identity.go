@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"keyward/backend/jsonv"
 	"keyward/backend/runner/gate"
 	"keyward/backend/secret"
+	"keyward/backend/secrets"
 )
 
 func identityMethods() []Tool {
@@ -37,12 +39,17 @@ func getIdentity(_ context.Context, c *Call) (string, error) {
 		}
 		return jsonv.NewArray(listed...).JSON(), nil
 	}
-	row, _ := c.State.Row(name)
-	value, opens := c.State.Keys.Open(row)
-	if !opens || !row.CodeAccess || !custody.IsSecret(name) || agent.NeverForCode(name) {
-		return "", failure("NOT_FOUND", "There is no secret %.200q that code may read.", name)
+	return c.take(secrets.Use{Purpose: secrets.Code, Destination: "its code"}, name, failure("NOT_FOUND", "There is no secret %.200q that code may read.", name))
+}
+
+// take gives the same refusal whether a secret is missing, closed or not granted, so that the agent cannot tell which.
+func (c *Call) take(use secrets.Use, name string, refusal error) (string, error) {
+	use.Grants = new(c.Grants(c.State))
+	value, err := secrets.TakeOne(c.State, use, name)
+	if err != nil && !errors.Is(err, secrets.ErrNotRecorded) {
+		err = refusal
 	}
-	return string(value), nil
+	return value.Reveal(), err
 }
 
 func setIdentity(c *Call, e *custody.Edit) (string, error) {

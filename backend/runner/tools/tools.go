@@ -22,7 +22,7 @@ import (
 	"keyward/backend/receipt"
 	"keyward/backend/runner/gate"
 	"keyward/backend/runner/sandbox"
-	"keyward/backend/secret"
+	"keyward/backend/secrets"
 	"keyward/internal/text"
 )
 
@@ -67,7 +67,12 @@ type Box struct {
 	// ResultLimit is how many bytes of the next result the model will see, and 0 for all.
 	ResultLimit int
 	// Hidden are secrets to redact beside the agent's own.
-	Hidden []secret.Text
+	Hidden []secrets.Held
+}
+
+// Redactor replaces those, and the agent's own, in a text.
+func (b *Box) Redactor(state *custody.State) func(string) string {
+	return secrets.Redactor(state, b.Hidden...)
 }
 
 // Call is one use of a tool.

@@ -1,4 +1,4 @@
-package tools
+package secrets
 
 import (
 	"encoding/base64"
@@ -18,18 +18,18 @@ const shortestRedacted = 6
 const placeholders = "ollama lm-studio not-needed no-key sk-no-key-required"
 
 // Redactor replaces the agent's secrets in a text, also where they are escaped or encoded in the usual ways.
-func (b *Box) Redactor(state *custody.State) func(string) string {
+func Redactor(state *custody.State, others ...Held) func(string) string {
 	var closed, known []string
 	for _, row := range state.Secrets() {
-		value, _ := state.Keys.Open(row)
+		value, _ := state.SecretBytes(row)
 		if forms := append(spellings(string(value)), partsOf(string(value))...); row.CodeAccess {
 			known = append(known, forms...)
 		} else {
 			closed = append(closed, forms...)
 		}
 	}
-	for _, hidden := range b.Hidden {
-		closed = append(closed, spellings(hidden.Reveal())...)
+	for _, other := range others {
+		closed = append(closed, spellings(other.value.Reveal())...)
 	}
 	// Code chooses the values of its own secrets. They come second, so that whether one matches says nothing about the others.
 	return func(text string) string { return blank(blank(text, closed), known) }

@@ -1,0 +1,3 @@
+package custody
+
+func (s *State) KeysForTest() keyring { return s.keys }

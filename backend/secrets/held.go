@@ -1,0 +1,75 @@
+package secrets
+
+import (
+	"crypto/subtle"
+
+	"keyward/backend/adf"
+	"keyward/backend/fault"
+	"keyward/backend/internal/custody"
+	"keyward/backend/secret"
+)
+
+// Held is a secret that opens, and is still behind the door. Holding one is no use of it.
+type Held struct {
+	secret.Redacted
+	state *custody.State
+	row   adf.Row
+	value secret.Text
+	// lent is set for this computer's key for a provider.
+	lent bool
+}
+
+// Hold says why a secret cannot be used: it is missing, locked or damaged.
+func Hold(state *custody.State, name string) (Held, error) {
+	row, err := Find(state, name)
+	if err != nil {
+		return Held{}, err
+	}
+	value, opens := state.SecretBytes(row)
+	switch {
+	case opens:
+		return Held{state: state, row: row, value: secret.Hide(string(value))}, nil
+	case state.AwaitsKey(row):
+		return Held{}, state.ClosedError()
+	default:
+		return Held{}, fault.New(fault.Refused, "the secret %.200q is damaged", name).
+			WithHint("The other secrets are not affected. Set this one again, or take it from a backup of the file.")
+	}
+}
+
+// HoldLent is Hold for the key that this computer lends its agents for a provider. It is empty if there is none.
+func HoldLent(state *custody.State, provider string) (Held, error) {
+	value, err := state.Install.ProviderKey(provider)
+	return Held{state: state, row: adf.Row{Purpose: ProviderKeyName(provider)}, value: value, lent: true}, err
+}
+
+// ProviderKeyName is the name of an agent's own key for a provider.
+func ProviderKeyName(provider string) string { return "provider:" + provider + ":apiKey" }
+
+// Empty reports whether the value has no bytes.
+func (h Held) Empty() bool { return h.value.Reveal() == "" }
+
+// Equal reports whether two secrets have one value.
+func (h Held) Equal(other Held) bool {
+	return subtle.ConstantTimeCompare([]byte(h.value.Reveal()), []byte(other.value.Reveal())) == 1
+}
+
+// ForProvider hands a key over for one request to a model.
+func (h Held) ForProvider(origin string) (secret.Text, error) {
+	return h.take(Use{Purpose: Provider, Destination: origin})
+}
+
+func (h Held) take(use Use) (secret.Text, error) {
+	values, err := handOver(h.state, use, []Held{h})
+	if err != nil {
+		return secret.Text{}, err
+	}
+	return values[0], nil
+}
+
+func (h Held) recordedName() string {
+	if h.lent {
+		return h.row.Purpose + " (this computer's)"
+	}
+	return h.row.Purpose
+}

@@ -1,0 +1,63 @@
+package secrets
+
+import (
+	"slices"
+	"strings"
+
+	"keyward/backend/adf"
+	"keyward/backend/internal/custody"
+)
+
+// Purpose is what a secret is used for.
+type Purpose string
+
+// The purposes.
+const (
+	Reveal   Purpose = "reveal"   // shown to its owner, or copied
+	Exec     Purpose = "exec"     // given to a program that its owner runs
+	Share    Purpose = "share"    // sealed into a shared copy, or a child
+	Provider Purpose = "provider" // sent with a request to the agent's model
+	Fetch    Purpose = "fetch"    // sent in a header of the agent's web request
+	MCP      Purpose = "mcp"      // given to an MCP server
+	Code     Purpose = "code"     // read by the agent's code
+	Gateway  Purpose = "gateway"  // compared with what a daemon's visitors present
+)
+
+// grants is the one rule for which secret may go where. A purpose that it does not know gets none.
+func (u Use) grants(state *custody.State, row adf.Row) bool {
+	switch name := row.Purpose; u.Purpose {
+	case Reveal, Exec, Share:
+		return state.Approval != nil && !state.Headless
+	case Provider:
+		return name == ProviderKeyName(state.Config.Get("model", "provider").Str())
+	case Fetch:
+		if u.Grants == nil {
+			u.Grants = new(state.Grants())
+		}
+		return slices.Contains(u.Grants.Hosts[name], u.Destination)
+	case MCP:
+		return isServers(state, u.Server, name)
+	case Code:
+		return row.CodeAccess && !NeverForCode(name)
+	case Gateway:
+		return !custody.IsPlain(row) // anyone who can write to the file could add a plain row
+	default:
+		return false
+	}
+}
+
+func isServers(state *custody.State, server, name string) bool {
+	for _, entry := range state.Config.Get("mcp", "servers").Items() {
+		if entry.Get("name").Str() == server {
+			return slices.ContainsFunc(entry.Pick("name", "npm_package", "pypi_package").Strings(), func(namespace string) bool {
+				return strings.HasPrefix(name, "mcp:"+namespace+":")
+			})
+		}
+	}
+	return false
+}
+
+// NeverForCode marks token stores and credential files.
+func NeverForCode(name string) bool {
+	return strings.HasPrefix(name, "mcp:") && (strings.HasSuffix(name, ":oauth") || strings.Contains(name, ":file:"))
+}
