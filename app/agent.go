@@ -35,10 +35,10 @@ func (s *AgentService) OpenAgent(path, lockPassword string) (AgentView, error) {
 	if lockPassword != "" {
 		defer s.announceChange()
 	}
+	selected := s.agents.choose(path)
 	return withInstall(s.core, func(install *profile.Install) (AgentView, error) {
-		s.agents.mu.Lock()
-		defer s.agents.mu.Unlock()
-		opened, err := s.agents.open(install, path, optional(lockPassword))
+		defer s.agents.hold(path)()
+		opened, err := selected.open(install, optional(lockPassword))
 		if err != nil {
 			return AgentView{}, err
 		}
@@ -56,12 +56,8 @@ func (s *AgentService) OpenAgent(path, lockPassword string) (AgentView, error) {
 
 // CloseAgent forgets an agent's keys, if it is still the selected one.
 func (s *AgentService) CloseAgent(path string) {
-	s.agents.mu.Lock()
-	defer s.agents.mu.Unlock()
-	if s.agents.path == path {
-		s.agents.agent = nil
-	}
-	s.sessions.release(path)
+	s.agents.leave(path)
+	s.sessions.tidy(path)
 }
 
 // ApproveInstructions takes the instructions on screen as seen.

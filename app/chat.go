@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -64,15 +63,24 @@ func (s *session) snapshot() Turn {
 	return turn
 }
 
+func (s *session) running() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.turn.Running
+}
+
 // ReadChat gives the conversation, and the turn that is under way or has just ended.
 func (c *ChatService) ReadChat(path string) (Chat, error) {
 	return withSession(c.sessions, path, func(s *session) (chat Chat, err error) {
 		if chat.Overview, err = overviewOf(s); err != nil {
 			return chat, err
 		}
+		s.history.Lock()
+		defer s.history.Unlock()
 		s.mu.Lock()
-		defer s.mu.Unlock()
-		if chat.History, chat.Turn = s.before, s.snapshot(); !s.turn.Running {
+		chat.History, chat.Turn = s.before, s.snapshot()
+		s.mu.Unlock()
+		if !chat.Turn.Running {
 			chat.History, err = s.runner.Conversation()
 		}
 		return chat, err
@@ -82,17 +90,20 @@ func (c *ChatService) ReadChat(path string) (Chat, error) {
 // SendChat starts a turn, and does not wait for it.
 func (c *ChatService) SendChat(path, words string) error {
 	defer c.announceChange()
-	_, err := withSession(c.sessions, path, func(s *session) (_ struct{}, err error) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.turn.Running {
+	_, err := withSession(c.sessions, path, func(s *session) (struct{}, error) {
+		s.history.Lock()
+		defer s.history.Unlock()
+		if s.running() {
 			return struct{}{}, errAnswering
 		}
-		if s.before, err = s.runner.Conversation(); err != nil {
+		before, err := s.runner.Conversation()
+		if err != nil {
 			return struct{}{}, err
 		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		ctx, stop := context.WithCancel(s.ctx)
-		s.stop = stop
+		s.before, s.stop = before, stop
 		s.turn = Turn{Path: path, Running: true, Words: words, Entries: []runner.Entry{{Kind: "owner", Text: words}}}
 		s.runs.Go(func() {
 			defer stop()
@@ -170,24 +181,28 @@ func (c *ChatService) StopChat(path string) {
 	}
 }
 
-// AnswerQuestion takes deny, once or always.
+// AnswerQuestion takes deny, once or always. Like StopChat it leaves the file alone, and so waits for nothing.
 func (c *ChatService) AnswerQuestion(path, id, answer string) error {
-	_, err := withSession(c.sessions, path, func(s *session) (struct{}, error) {
-		return struct{}{}, s.runner.Board.Answer(id, gate.Answer(answer))
-	})
-	return err
+	board := &gate.Board{} // without a session nothing waits, as an empty board will say
+	if s := c.sessions.find(path); s != nil {
+		board = &s.runner.Board
+	}
+	return board.Answer(id, gate.Answer(answer))
 }
 
 // NewConversation deletes the old one, and the grants made for it.
 func (c *ChatService) NewConversation(path string) (agent.Report, error) {
 	return c.agents.change(path, func(shown *agent.Agent) error {
-		s := c.sessions.of(path, shown)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.turn.Running {
-			return errAnswering
+		if s := c.sessions.find(path); s != nil {
+			s.history.Lock()
+			defer s.history.Unlock()
+			if s.running() {
+				return errAnswering
+			}
+			s.mu.Lock()
+			s.turn = Turn{}
+			s.mu.Unlock()
 		}
-		s.turn = Turn{}
 		return shown.ClearConversation()
 	})
 }
@@ -199,13 +214,12 @@ func (c *ChatService) SwitchOn(path string) (agent.Report, error) {
 
 // WaitingAgents are the files whose runs wait for an answer.
 func (c *ChatService) WaitingAgents() []string {
-	c.sessions.mu.Lock()
-	defer c.sessions.mu.Unlock()
 	waiting := []string{}
-	for _, path := range slices.Sorted(maps.Keys(c.sessions.byPath)) {
-		if len(c.sessions.byPath[path].runner.Board.Waiting()) > 0 {
+	for path, s := range c.sessions.all() {
+		if len(s.runner.Board.Waiting()) > 0 {
 			waiting = append(waiting, path)
 		}
 	}
+	slices.Sort(waiting)
 	return waiting
 }

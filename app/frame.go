@@ -57,7 +57,7 @@ func (s *FrameService) WatchAgents() error {
 			s.watching.Do(func() {
 				go s.watch(fleet.Of(home))
 				go s.receiver.resumeAtLaunch(home, s.announceChange)
-				go s.followIdleLock(&home.Vault, time.Tick(time.Second))
+				s.followIdleLock(&home.Vault)
 			})
 		}
 		return err

@@ -3,46 +3,86 @@ package app
 import (
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 
 	"keyward/backend/agent"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
 )
 
-// openAgents holds the agent on screen, as it was last shown. Changes start from
-// that state, so they fail if the file has become another agent meanwhile. For a
-// locked agent it is also the only place that holds the lock's key.
+// openAgents lets one call at a time work on each agent, and knows which is on screen.
 type openAgents struct {
 	core *core
-
-	mu    sync.Mutex
-	path  string
-	agent *agent.Agent
+	// working has a *sync.Mutex for each path, held across a call however slow.
+	working sync.Map
+	// selected is nil while no agent is on screen.
+	selected atomic.Pointer[selection]
 }
 
-// open reads the file again and selects it. The caller holds mu.
-func (o *openAgents) open(install *profile.Install, path string, lockPassword secret.Text) (opened *agent.Agent, err error) {
-	if o.agent != nil && o.path == path {
-		opened, _ = o.agent.Reopen() // if its lock has changed, Open asks for the new password
+// selection is the agent on screen, as it was last shown. Changes start from
+// that state, so they fail if the file has become another agent meanwhile. For a
+// locked agent it is also the only place that holds the lock's key.
+type selection struct {
+	path string
+	// shown is guarded by the path's mutex.
+	shown *agent.Agent
+}
+
+func (o *openAgents) hold(path string) (release func()) {
+	stored, _ := o.working.LoadOrStore(path, &sync.Mutex{})
+	mu := stored.(*sync.Mutex)
+	mu.Lock()
+	return mu.Unlock
+}
+
+// selectionAt is nil unless that agent is on screen.
+func (o *openAgents) selectionAt(path string) *selection {
+	if current := o.selected.Load(); current != nil && current.path == path {
+		return current
+	}
+	return nil
+}
+
+// choose comes before any wait, so that a slow opening does not take the screen back from a later one.
+func (o *openAgents) choose(path string) *selection {
+	for {
+		old := o.selected.Load()
+		if old != nil && old.path == path {
+			return old
+		}
+		if fresh := (&selection{path: path}); o.selected.CompareAndSwap(old, fresh) {
+			return fresh
+		}
+	}
+}
+
+// leave does not wait. A call that is under way ends with the agent that it began with.
+func (o *openAgents) leave(path string) { o.selected.CompareAndSwap(o.selectionAt(path), nil) }
+
+// open reads the file again. The caller holds the path.
+func (s *selection) open(install *profile.Install, lockPassword secret.Text) (opened *agent.Agent, err error) {
+	if s.shown != nil {
+		opened, _ = s.shown.Reopen() // if its lock has changed, Open asks for the new password
 	}
 	if opened == nil {
-		opened, err = agent.Open(install, path, lockPassword)
+		opened, err = agent.Open(install, s.path, lockPassword)
 	}
-	o.path, o.agent = path, opened
+	s.shown = opened
 	return opened, err
 }
 
 func withAgent[T any](o *openAgents, path string, use func(*agent.Agent) (T, error)) (T, error) {
-	return withInstall(o.core, func(install *profile.Install) (none T, err error) {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		shown := o.agent
-		if shown == nil || o.path != path {
-			if shown, err = agent.Open(install, path, secret.Text{}); err != nil {
-				return none, err
-			}
+	selected := o.selectionAt(path)
+	return withInstall(o.core, func(install *profile.Install) (none T, _ error) {
+		defer o.hold(path)()
+		if selected != nil && selected.shown != nil {
+			return use(selected.shown)
 		}
-		return use(shown)
+		opened, err := agent.Open(install, path, secret.Text{})
+		if err != nil {
+			return none, err
+		}
+		return use(opened)
 	})
 }
 

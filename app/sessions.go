@@ -2,7 +2,9 @@ package app
 
 import (
 	"context"
+	"maps"
 	"sync"
+	"sync/atomic"
 
 	"keyward/backend/agent"
 	"keyward/backend/identity"
@@ -14,6 +16,7 @@ type sessions struct {
 	agents   *openAgents
 	receiver *receiver
 
+	// mu, like a session's, is never held across a read or a write: an answer and Stop need both.
 	mu      sync.Mutex
 	byPath  map[string]*session
 	closing sync.WaitGroup
@@ -26,8 +29,10 @@ type session struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	runs   sync.WaitGroup
-	// left is set while another agent is on screen. It is guarded by sessions.mu.
-	left bool
+	// calls counts those of the page that are using it.
+	calls atomic.Int32
+	// history is held while the conversation is read or cleared, and keeps a turn from starting meanwhile.
+	history sync.Mutex
 
 	mu   sync.Mutex
 	turn Turn
@@ -40,27 +45,31 @@ type session struct {
 }
 
 func withSession[T any](s *sessions, path string, use func(*session) (T, error)) (T, error) {
-	current, err := withAgent(s.agents, path, func(shown *agent.Agent) (*session, error) { return s.of(path, shown), nil })
+	current, err := withAgent(s.agents, path, func(shown *agent.Agent) (*session, error) { return s.take(path, shown), nil })
 	return guard(func() (none T, _ error) {
 		if err != nil {
 			return none, err
 		}
+		defer s.tidy(path)
+		defer current.calls.Add(-1)
 		place, _ := s.receiver.placeOf(current.runner.Source.Path)
 		current.runner.ServeAt(place)
 		return use(current)
 	})
 }
 
-func (s *sessions) of(path string, shown *agent.Agent) *session {
+// take finds or makes the agent's session, and counts one more call on it.
+func (s *sessions) take(path string, shown *agent.Agent) *session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if old := s.byPath[path]; old != nil && old.did == shown.DID() && old.runner.Source == shown.Source() {
-		old.left = false
+		old.calls.Add(1)
 		return old
 	}
 	s.drop(path)
 	fresh := &session{runner: runner.Of(shown.Source()), did: shown.DID()}
 	fresh.ctx, fresh.cancel = context.WithCancel(context.Background())
+	fresh.calls.Add(1)
 	if s.byPath == nil {
 		s.byPath = map[string]*session{}
 	}
@@ -74,14 +83,10 @@ func (s *sessions) find(path string) *session {
 	return s.byPath[path]
 }
 
-// release notes that an agent has left the screen.
-func (s *sessions) release(path string) {
+func (s *sessions) all() map[string]*session {
 	s.mu.Lock()
-	if left := s.byPath[path]; left != nil {
-		left.left = true
-	}
-	s.mu.Unlock()
-	s.tidy(path)
+	defer s.mu.Unlock()
+	return maps.Clone(s.byPath)
 }
 
 // tidy drops an idle session that is off screen, if it never ran or holds a lock's key.
@@ -89,7 +94,7 @@ func (s *sessions) tidy(path string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	old := s.byPath[path]
-	if old == nil || !old.left {
+	if old == nil || old.calls.Load() > 0 || s.agents.selectionAt(path) != nil {
 		return
 	}
 	old.mu.Lock()

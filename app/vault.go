@@ -1,8 +1,6 @@
 package app
 
 import (
-	"time"
-
 	"keyward/backend/private"
 	"keyward/backend/profile"
 	"keyward/backend/runner"
@@ -18,26 +16,24 @@ func (s *FrameService) NoteActivity() error {
 }
 
 // followIdleLock takes content off the page when the vault lets its keys go.
-func (s *FrameService) followIdleLock(vault *private.Vault, ticks <-chan time.Time) {
-	held := vault.Open()
-	for range ticks {
-		now := vault.Open()
-		if now < held {
-			s.sessions.dropLocked()
-			s.announceChange()
-		}
-		held = now
-	}
+func (s *FrameService) followIdleLock(vault *private.Vault) {
+	vault.OnLock(func() {
+		s.sessions.dropLocked()
+		s.announceChange()
+	})
 }
 
 // dropLocked ends the sessions of locked agents, since a turn holds their words in the clear.
 func (s *sessions) dropLocked() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for path, open := range s.byPath {
-		if isLocked(open.runner) {
+	for path, open := range s.all() {
+		if !isLocked(open.runner) {
+			continue
+		}
+		s.mu.Lock()
+		if s.byPath[path] == open {
 			s.drop(path)
 		}
+		s.mu.Unlock()
 	}
 }
 

@@ -23,10 +23,7 @@ func TestOnlyInputPutsOffTheIdleLockWhichEndsARun(t *testing.T) {
 		return testkit.Must(a.OpenAgent(path, "")).Privacy.State
 	}
 	testkit.Must(a.MakePrivate(path, PrivateRequest{Passphrase: privatePassphrase}))
-	ticks := make(chan time.Time)
-	defer close(ticks)
-	go a.followIdleLock(vault, ticks)
-	ticks <- time.Time{}
+	a.followIdleLock(vault)
 
 	stateAfter(private.IdleLimit - time.Minute)
 	testkit.OK(t, a.NoteActivity())
@@ -39,7 +36,6 @@ func TestOnlyInputPutsOffTheIdleLockWhichEndsARun(t *testing.T) {
 	if stateAfter(time.Minute) != "locked" {
 		t.Fatal("the page's own calls put off the lock")
 	}
-	ticks <- time.Time{}
 	running.runs.Wait()
 	if _, err := a.ReadChat(path); !fault.Is(err, fault.PassphraseNeeded) || running.ctx.Err() == nil {
 		t.Errorf("the run outlived the lock, and reading it gives %v", err)

@@ -3,6 +3,8 @@ package private
 import (
 	"sync"
 	"time"
+
+	"keyward/internal/alarm"
 )
 
 // IdleLimit is how long keys stay open without the user's activity.
@@ -16,7 +18,9 @@ type Vault struct {
 	mu     sync.Mutex
 	keys   map[string]held
 	active time.Time
-	timer  *time.Timer
+	// stopAlarm is set while an alarm waits for the idle limit.
+	stopAlarm func()
+	onLock    func()
 }
 
 type held struct {
@@ -50,9 +54,7 @@ func (v *Vault) Lend(name string, key *Key, lender string) {
 		old.Zero()
 	}
 	v.keys[name] = held{key, lender}
-	if v.timer == nil {
-		v.timer = time.AfterFunc(time.Second, v.watch)
-	}
+	v.setAlarm()
 }
 
 // Get is nil while the agent is locked. Using a key does not count as activity.
@@ -74,12 +76,19 @@ func (v *Vault) Touch() {
 	v.active = v.now()
 }
 
-// Open is how many keys it holds. A window watches this to follow the idle lock.
+// Open is how many keys it holds.
 func (v *Vault) Open() int {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.expire()
 	return len(v.keys)
+}
+
+// OnLock has notify called, in a goroutine of its own, whenever keys have been zeroed.
+func (v *Vault) OnLock(notify func()) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.onLock = notify
 }
 
 // Lock zeroes one key.
@@ -102,11 +111,18 @@ func (v *Vault) lockIf(match func(string, held) bool) {
 }
 
 func (v *Vault) zero(match func(string, held) bool) {
+	before := len(v.keys)
 	for name, entry := range v.keys {
 		if match(name, entry) {
 			entry.key.Zero()
 			delete(v.keys, name)
 		}
+	}
+	if len(v.keys) == before {
+		return
+	}
+	if v.setAlarm(); v.onLock != nil {
+		go v.onLock()
 	}
 }
 
@@ -116,13 +132,24 @@ func (v *Vault) expire() {
 	}
 }
 
-// watch zeroes idle keys even if nothing asks for them.
-func (v *Vault) watch() {
+// setAlarm sees that idle keys are zeroed even if nothing asks for them. Activity
+// does not move the alarm: one that rings early is set again.
+func (v *Vault) setAlarm() {
+	if v.stopAlarm != nil {
+		v.stopAlarm()
+		v.stopAlarm = nil
+	}
+	for _, entry := range v.keys {
+		if entry.lender == "" {
+			v.stopAlarm = alarm.At(time.Now().Add(IdleLimit-v.now().Sub(v.active)), v.ring)
+			return
+		}
+	}
+}
+
+func (v *Vault) ring() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.expire(); len(v.keys) == 0 {
-		v.timer = nil
-	} else {
-		v.timer.Reset(time.Second)
-	}
+	v.expire()
+	v.setAlarm()
 }

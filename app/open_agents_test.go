@@ -1,0 +1,88 @@
+package app
+
+import (
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+
+	"keyward/backend/agent"
+	"keyward/backend/fault"
+	"keyward/internal/testkit"
+	"keyward/internal/testkit/model"
+)
+
+// holdUp starts a change to the agent that lasts until finish is called.
+func holdUp(t *testing.T, a *page, path string) (finish func()) {
+	begun, end := make(chan struct{}), make(chan struct{})
+	var call sync.WaitGroup
+	call.Go(func() {
+		testkit.Must(a.agents.change(path, func(*agent.Agent) error {
+			close(begun)
+			<-end
+			return nil
+		}))
+	})
+	<-begun
+	finish = sync.OnceFunc(func() {
+		close(end)
+		call.Wait()
+	})
+	t.Cleanup(finish)
+	return finish
+}
+
+// asking gives an agent on screen whose run waits for the answer to a question, and then stalls.
+func asking(t *testing.T) (a *page, path, question string) {
+	a, path = chatting(t, model.Turns(t, model.Use("fs_write", `{"path": "note.md", "content": "Hello"}`), model.Turn{Stall: true}))
+	testkit.Must(a.SetMode(path, "default"))
+	testkit.OK(t, a.SendChat(path, "Take a note"))
+	running := a.sessions.find(path)
+	for len(a.WaitingAgents()) == 0 {
+		if runtime.Gosched(); !running.running() {
+			t.Fatalf("the run asked nothing: %+v", running.turn)
+		}
+	}
+	return a, path, running.runner.Board.Waiting()[0].ID
+}
+
+func TestOneAgentsSlowCallHoldsUpNoOther(t *testing.T) {
+	a, path, question := asking(t)
+	holdUp(t, a, testkit.Must(a.CreateAgent(filepath.Dir(path), "Slow")))
+
+	testkit.Must(a.OpenAgent(path, ""))
+	if shown := testkit.Must(a.ReadChat(path)).Turn.Questions; len(shown) != 1 {
+		t.Fatalf("the questions are %+v", shown)
+	}
+	testkit.OK(t, a.AnswerQuestion(path, question, "once"))
+	testkit.Must(a.SetSecret(path, "token", "a value"))
+}
+
+func TestAnAnswerAndStopDoNotWaitForTheAgentsOwnSlowCall(t *testing.T) {
+	a, path, question := asking(t)
+	running := a.sessions.find(path)
+	holdUp(t, a, path)
+	running.history.Lock()
+	defer running.history.Unlock()
+
+	testkit.OK(t, a.AnswerQuestion(path, question, "deny"))
+	a.StopChat(path)
+	if running.runs.Wait(); !running.turn.Stopped {
+		t.Errorf("the turn is %+v", running.turn)
+	}
+	testkit.Fails(t, a.AnswerQuestion("another.adf", question, "once"), fault.Failed, "no longer waiting")
+}
+
+func TestLeavingDuringASlowCallForgetsTheLocksKey(t *testing.T) {
+	a, path := chatting(t, model.Turns(t))
+	testkit.Must(a.SetLock(path, "a long lock password"))
+	testkit.Must(withSession(a.sessions, path, func(s *session) (struct{}, error) {
+		if a.CloseAgent(path); s.ctx.Err() != nil {
+			t.Error("leaving cut the call short")
+		}
+		return struct{}{}, nil
+	}))
+	if _, err := a.OpenAgent(path, ""); !fault.Is(err, fault.LockPasswordNeeded) || a.sessions.find(path) != nil {
+		t.Errorf("the key is still held, and opening gives %v", err)
+	}
+}
