@@ -18,6 +18,7 @@ type page struct {
 	*PermissionsService
 	*PrivateService
 	*ProvidersService
+	*ReceivingService
 	*SecretsService
 	*SecurityService
 	core      *core

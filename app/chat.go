@@ -72,7 +72,7 @@ func (s *session) running() bool {
 // ReadChat gives the conversation, and the turn that is under way or has just ended.
 func (c *ChatService) ReadChat(path string) (Chat, error) {
 	return withSession(c.sessions, path, func(s *session) (chat Chat, err error) {
-		if chat.Overview, err = overviewOf(s); err != nil {
+		if chat.Overview, err = s.runner.Overview(); err != nil {
 			return chat, err
 		}
 		s.history.Lock()

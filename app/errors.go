@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
-	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 
 	"keyward/backend/fault"
@@ -19,6 +17,8 @@ type Failure struct {
 	Code    fault.Code `json:"code"`
 	Message string     `json:"message"`
 	Hint    string     `json:"hint"`
+	// Cure is worded by the page.
+	Cure *fault.Cure `json:"cure,omitempty"`
 }
 
 var errPanicked = fault.New(fault.Failed, "something went wrong inside Keyward").
@@ -36,17 +36,7 @@ func failureOf(err error) *Failure {
 		return nil
 	}
 	described := fault.From(err)
-	return &Failure{Kind: described.Kind, Code: described.Code, Message: described.Message, Hint: windowHint(described.Hint)}
-}
-
-var commandAlternative = regexp.MustCompile(",? (in the window )?or with `keyward [^`]*`")
-
-// windowHint leaves out of a hint what is meant for the command line.
-func windowHint(hint string) string {
-	sentences := strings.SplitAfter(commandAlternative.ReplaceAllString(hint, ""), ". ")
-	return strings.TrimSpace(strings.Join(slices.DeleteFunc(sentences, func(sentence string) bool {
-		return strings.Contains(sentence, "`keyward ") || strings.Contains(sentence, ": keyward ") || strings.Contains(sentence, "command line")
-	}), ""))
+	return &Failure{Kind: described.Kind, Code: described.Code, Message: described.Message, Hint: described.Hint, Cure: described.Cure}
 }
 
 // guard runs the body of a bound method and turns a panic into an error.

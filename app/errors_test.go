@@ -1,23 +1,33 @@
 package app
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
 	"keyward/backend/fault"
+	"keyward/backend/fleet"
+	"keyward/internal/testkit"
+	"keyward/internal/testkit/model"
+	"keyward/internal/testkit/source"
 )
 
 func TestWrappedFaultReachesThePageAsJSON(t *testing.T) {
-	err := fmt.Errorf("a.adf: %w", fault.New(fault.Locked, "wrong password").WithCode(fault.WrongPassword).WithHint("Ask the sender."))
+	err := fmt.Errorf("a.adf: %w", fault.New(fault.Locked, "wrong password").WithCode(fault.WrongPassword).
+		WithHint("Ask the sender.").WithCure("enter it", "unlock"))
 	encoded, _ := FormatError(err).(string)
 	var got Failure
 	if err := json.Unmarshal([]byte(encoded), &got); err != nil {
 		t.Fatal(err)
 	}
-	if got != (Failure{fault.Locked, fault.WrongPassword, "a.adf: wrong password", "Ask the sender."}) {
+	want := Failure{fault.Locked, fault.WrongPassword, "a.adf: wrong password", "Ask the sender.", &fault.Cure{Goal: "enter it", Action: "unlock"}}
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -31,14 +41,24 @@ func TestGuardTurnsPanicIntoError(t *testing.T) {
 	}
 }
 
-func TestHintsLeaveOutTheCommandLine(t *testing.T) {
-	for hint, want := range map[string]string{
-		"Nothing was replaced. Restore it from your phrase, in the window or with `keyward identity import`.": "Nothing was replaced. Restore it from your phrase.",
-		"Enter its lock password. On the command line, --lock-file names a file that holds it.":               "Enter its lock password.",
-		"`keyward secret list` shows the names. Capitals count.":                                              "Capitals count.",
-	} {
-		if got := windowHint(hint); got != want {
-			t.Errorf("got %q, want %q", got, want)
+func TestTheWindowWordsOrLeavesOutEveryCure(t *testing.T) {
+	const path = "frontend/src/common/cures.ts"
+	table := string(testkit.Must(os.ReadFile(filepath.Join(testkit.Root(), path))))
+	for _, cure := range source.Cures() {
+		if !strings.Contains(table, "\n  '"+cure.Action+"': ") && !strings.Contains(table, "\n  "+cure.Action+": ") {
+			t.Errorf("%s: %s has no row for %q", cure.File, path, cure.Action)
 		}
+	}
+}
+
+func TestTheListenersRefusalReachesThePageAsData(t *testing.T) {
+	a, path := chatting(t, model.Turns(t))
+	twin := filepath.Join(filepath.Dir(path), "twin.adf")
+	testkit.OK(t, os.WriteFile(twin, testkit.Must(os.ReadFile(path)), 0o600))
+	testkit.Must(fleet.Of(testkit.Must(a.core.profile())).Track(filepath.Dir(path)))
+	testkit.OK(t, a.StartReceiving("127.0.0.1:0"))
+	problem := cmp.Or(a.ReceivingFor(path).Problem, a.ReceivingFor(twin).Problem)
+	if problem == nil || problem.Cure == nil || problem.Cure.Action != "rekey" || strings.Contains(problem.Hint, "keyward") {
+		t.Errorf("got %+v", problem)
 	}
 }

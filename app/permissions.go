@@ -13,13 +13,7 @@ type PermissionsService struct {
 
 // RunOverview is the agent's model and permissions, and what Keyward does not run of it.
 func (s *PermissionsService) RunOverview(path string) (runner.Overview, error) {
-	return withSession(s.sessions, path, overviewOf)
-}
-
-func overviewOf(open *session) (runner.Overview, error) {
-	overview, err := open.runner.Overview()
-	overview.Hint = windowHint(overview.Hint)
-	return overview, err
+	return withSession(s.sessions, path, func(open *session) (runner.Overview, error) { return open.runner.Overview() })
 }
 
 // SetModel chooses a provider, and a model unless its default will do.

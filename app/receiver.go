@@ -147,7 +147,7 @@ func (r *receiver) placeOf(path string) (mesh.Place, *Failure) {
 			continue
 		}
 		if !status.Serving {
-			return mesh.Place{}, &Failure{Message: status.Error, Hint: windowHint(status.Hint)}
+			return mesh.Place{}, failureOf(status.Cause)
 		}
 		host, _, _ := net.SplitHostPort(running.Listen) // it has been listened at
 		return mesh.Place{Listener: running.Address, Handle: status.Handle, Outward: !netguard.IsLoopbackName(host)}, nil

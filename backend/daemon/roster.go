@@ -27,11 +27,15 @@ type Status struct {
 	// Error and Hint say why it is not served.
 	Error string `json:"error"`
 	Hint  string `json:"hint"`
+	// Cause is the same as an error, for a front end that words cures itself.
+	Cause error `json:"-"`
 }
 
 type member struct {
 	*resident
 	status Status
+	// cause is kept out of status, which is compared from one scan to the next.
+	cause error
 	// wanted is its own handle, which another agent may have had first.
 	wanted    string
 	seen      *custody.State
@@ -65,7 +69,9 @@ func (r *roster) members() []*member {
 func (d *Daemon) Agents() []Status {
 	statuses := []Status{}
 	for _, member := range d.roster.members() {
-		statuses = append(statuses, member.status)
+		status := member.status
+		status.Cause = member.cause
+		statuses = append(statuses, status)
 	}
 	return statuses
 }
@@ -120,10 +126,10 @@ func (d *Daemon) examine(before *member, path string, byName map[string]*member)
 	}
 	if err == nil && byName[string(state.DID)] != nil {
 		err = fault.New(fault.Failed, "it has the same identity as %s", byName[string(state.DID)].status.Path).
-			WithHint("Remove one of the copies, or give it its own identity with `keyward rekey`.")
+			WithHint("Remove one of the copies.").WithCure("give it its own identity instead", "rekey")
 	}
 	if err != nil {
-		next.status.Error, next.status.Hint = err.Error(), advice.For(err)
+		next.cause, next.status.Error, next.status.Hint = err, err.Error(), advice.For(err)
 		return next
 	}
 	next.wanted = addressable(state.Handle())

@@ -113,7 +113,8 @@ func (e examination) gatewayKeys() (*gateway.Keys, error) {
 func (e examination) daemonKey() (*identity.EncryptionKey, error) {
 	if !e.Profile.HasDaemonKey() {
 		return nil, fault.New(fault.Locked, "this host has no daemon key to read the gateway's keys with").
-			WithHint("Run `keyward daemons key` here and `keyward daemons trust` on the owner's computer, then bring the agents here again.")
+			WithHint("Once their owner trusts its key, bring the agents here again.").
+			WithCure("make the key", "daemons key").WithCure("trust it, on the owner's computer", "daemons trust")
 	}
 	return e.Profile.DaemonKey()
 }

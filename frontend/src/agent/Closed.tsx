@@ -4,7 +4,7 @@ import { Eye, FileQuestion, Lock, TriangleAlert } from 'lucide-react';
 import { useState } from 'react';
 import type { AppError } from '../common/errors';
 import { useAction } from '../common/useAction';
-import { Button, DialogButton, EmptyState, PasswordField, Untrusted } from '../components';
+import { Advice, Button, DialogButton, EmptyState, PasswordField, Untrusted } from '../components';
 import { useWorkspace } from '../frame/workspace';
 import { WipeDialog } from './security/WipeDialog';
 
@@ -34,7 +34,9 @@ export function Closed({ path, error, onRetry }: { path: string; error: AppError
       {gone ? (
         'It was moved or deleted, or its drive is not connected.'
       ) : (
-        <Untrusted text={`${error.message} ${error.hint}`} />
+        <>
+          <Untrusted text={error.message} /> <Advice on={error} />
+        </>
       )}
     </EmptyState>
   );

@@ -1,9 +1,10 @@
+import type { Advised } from './cures';
+
 /** An error in words that a person can act on. `kind` and `code` are those of backend/fault. */
-export interface AppError {
+export interface AppError extends Advised {
   kind: string;
   code: string;
   message: string;
-  hint: string;
 }
 
 const unexpected: AppError = {

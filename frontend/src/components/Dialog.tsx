@@ -1,5 +1,6 @@
-import { useId, useLayoutEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
+import { use, useId, useLayoutEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { createPortal } from 'react-dom';
+import { Whereabouts } from '../common/cures';
 import './Dialog.css';
 
 interface DialogProps {
@@ -34,6 +35,7 @@ export function Dialog(props: DialogProps) {
   const { title, description, onClose, onSubmit, onEdit, busy, size = 'medium', footer, children } = props;
   const ref = useRef<HTMLDialogElement>(null);
   const id = useId();
+  const { tab, page } = use(Whereabouts);
 
   useLayoutEffect(() => {
     const dialog = ref.current;
@@ -87,7 +89,9 @@ export function Dialog(props: DialogProps) {
           <h2 id={`${id}-title`}>{title}</h2>
           {description && <p id={`${id}-description`}>{description}</p>}
         </header>
-        <div className="dialog-body">{children}</div>
+        <div className="dialog-body">
+          <Whereabouts value={{ tab, page }}>{children}</Whereabouts>
+        </div>
         {footer && <footer className="dialog-footer">{footer}</footer>}
       </form>
     </dialog>,

@@ -1,6 +1,7 @@
 import { use, useEffect, useRef, type ReactNode } from 'react';
 import type { AppError } from '../common/errors';
 import { needsPassphrase, PrivateLock } from '../common/privateLock';
+import { Advice } from './Advice';
 import { Button } from './Button';
 import { toneIcons, type Tone } from './tone';
 import { Untrusted } from './Untrusted';
@@ -51,7 +52,7 @@ export function ErrorNotice({ error, action }: { error: AppError | undefined; ac
   return (
     <div ref={ref} className="error-notice">
       <Notice tone="danger" title={<Untrusted text={error.message} />} action={action}>
-        {error.hint && <Untrusted text={error.hint} multiline />}
+        <Advice on={error} />
       </Notice>
     </div>
   );

@@ -1,5 +1,6 @@
 import { X } from 'lucide-react';
 import { createContext, use, useLayoutEffect, useMemo, useRef, useState, type ReactNode } from 'react';
+import { advise } from '../common/cures';
 import type { AppError } from '../common/errors';
 import { IconButton } from './Button';
 import { toneIcons, type Tone } from './tone';
@@ -51,7 +52,7 @@ export function ToastProvider({ children }: { children: ReactNode }) {
       info: show('info'),
       success: show('success'),
       warning: show('warning'),
-      error: (error) => show('danger')(error.message, error.hint),
+      error: (error) => show('danger')(error.message, advise(error).text),
     };
   }, []);
 

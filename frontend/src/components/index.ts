@@ -1,3 +1,4 @@
+export { Advice } from './Advice';
 export { Badge } from './Badge';
 export { Button, IconButton } from './Button';
 export { Checkbox, RadioCards, Switch } from './Choices';

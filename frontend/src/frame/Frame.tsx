@@ -5,6 +5,7 @@ import { useState } from 'react';
 import { AgentScreen } from '../agent/AgentScreen';
 import { ArrivalDialog } from '../arrival/ArrivalDialog';
 import { BackupDialog } from '../backup/BackupDialog';
+import { Whereabouts, type Here } from '../common/cures';
 import { useAction } from '../common/useAction';
 import { useEvent } from '../common/useEvent';
 import { useLive } from '../common/useLive';
@@ -64,6 +65,11 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
     backUp: () => setDialog('backup'),
     sweep: sweep.run,
   };
+  const here: Here = {
+    tab: view.screen === 'agent' ? tab : undefined,
+    page: view.screen === 'settings' ? view.page : undefined,
+    go: (place) => (place.page ? show({ screen: 'settings', page: place.page }) : setTab(place.tab ?? tab)),
+  };
   const [arrival] = arrivals;
   const newAgent = () => setDialog('new-agent');
   const closeDialog = () => setDialog(undefined);
@@ -76,15 +82,17 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
       <div className="frame">
         <Sidebar view={view} progress={progress} onNew={newAgent} onOpen={() => open.run()} onChat={(path) => showAgent(path, 'chat')} />
         <main>
-          {listing.error && (
-            <div className="frame-notice">
-              <ErrorNotice error={listing.error} action={<Button onClick={listing.reload}>Try again</Button>} />
-            </div>
-          )}
-          <StudioBanner />
-          {view.screen === 'home' && listing.data && <Home onNew={newAgent} onOpen={() => open.run()} />}
-          {view.screen === 'agent' && <AgentScreen key={view.path} path={view.path} tab={tab} onTab={setTab} />}
-          {view.screen === 'settings' && <SettingsScreen page={view.page} />}
+          <Whereabouts value={here}>
+            {listing.error && (
+              <div className="frame-notice">
+                <ErrorNotice error={listing.error} action={<Button onClick={listing.reload}>Try again</Button>} />
+              </div>
+            )}
+            <StudioBanner />
+            {view.screen === 'home' && listing.data && <Home onNew={newAgent} onOpen={() => open.run()} />}
+            {view.screen === 'agent' && <AgentScreen key={view.path} path={view.path} tab={tab} onTab={setTab} />}
+            {view.screen === 'settings' && <SettingsScreen page={view.page} />}
+          </Whereabouts>
         </main>
       </div>
       {dialog === 'backup' && (

@@ -1,4 +1,5 @@
 import type { fleet } from '@wails/go/models';
+import { advise } from '../common/cures';
 import { asSentence } from '../common/errors';
 import { count } from '../common/format';
 import {
@@ -20,7 +21,10 @@ export function Problems({ title, problems }: { title: string; problems: fleet.P
     <Section title={title}>
       <LongList items={problems}>
         {(problem) => (
-          <Row title={<Path path={problem.path} />} description={<Untrusted text={asSentence(problem.message)} />} />
+          <Row
+            title={<Path path={problem.path} />}
+            description={<Untrusted text={`${asSentence(problem.message)} ${advise(problem).text}`} />}
+          />
         )}
       </LongList>
     </Section>

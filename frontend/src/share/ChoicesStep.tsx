@@ -3,6 +3,7 @@ import type { agent } from '@wails/go/models';
 import { Contact, KeyRound, ShieldOff } from 'lucide-react';
 import { useCallback } from 'react';
 import { toggled } from '../common/format';
+import { advise } from '../common/cures';
 import { useAsync } from '../common/useAsync';
 import {
   Button,
@@ -116,7 +117,7 @@ function CardField({ card, onChange }: { card: string; onChange: (card: string) 
       label="Contact card"
       value={card}
       onChange={onChange}
-      error={owner.error && <Untrusted text={`${owner.error.message} ${owner.error.hint}`} />}
+      error={owner.error && <Untrusted text={`${owner.error.message} ${advise(owner.error).text}`} />}
       hint="The recipient finds theirs in Settings, under Identity."
     />
   );

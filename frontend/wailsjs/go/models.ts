@@ -163,6 +163,7 @@ export namespace app {
 	    code: string;
 	    message: string;
 	    hint: string;
+	    cure?: fault.Cure;
 	}
 	export interface Turn {
 	    path: string;

@@ -5,7 +5,7 @@ import { Plus } from 'lucide-react';
 import { useState } from 'react';
 import { asSentence } from '../../common/errors';
 import { useLive } from '../../common/useLive';
-import { DialogButton, ErrorNotice, Notice, RadioCards, TextField, Untrusted } from '../../components';
+import { Advice, DialogButton, ErrorNotice, Notice, RadioCards, TextField, Untrusted } from '../../components';
 import { describeProvider, ProviderDialog } from '../../settings/providers/ProviderDialog';
 import { ChangeDialog } from '../ChangeDialog';
 
@@ -24,7 +24,7 @@ export function ModelProblem({ path, overview }: ModelProps) {
   );
   return (
     <Notice tone="warning" title={<Untrusted text={asSentence(overview.problem)} />} action={choose}>
-      <Untrusted text={overview.hint} />
+      <Advice on={overview} />
     </Notice>
   );
 }

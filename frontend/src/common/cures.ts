@@ -1,0 +1,107 @@
+import type { fault } from '@wails/go/models';
+import { createContext } from 'react';
+
+/** Where in the window a cure's step is taken. */
+export interface Place {
+  /** They follow the cure's goal, as in "To raise the cap, …". */
+  words: string;
+  /** A tab of the agent on screen, or a page of Settings. */
+  tab?: string;
+  page?: string;
+  label?: string;
+}
+
+const tab = (value: string, label: string): Place => ({ tab: value, label, words: `go to the agent’s ${label} tab` });
+const page = (value: string, label: string): Place => ({ page: value, label, words: `go to ${label}, in Settings` });
+const review: Place = { words: 'select it in the sidebar' };
+
+/** By the action of each cure in the backend. Null leaves it out. A Go test in `app` finds those that are missing. */
+export const places: Record<string, Place | null> = {
+  accept: review,
+  authorize: tab('security', 'Security'),
+  claim: review,
+  'daemons key': { words: 'run “keyward daemons key”' },
+  'daemons list': page('daemons', 'Daemons'),
+  'daemons trust': page('daemons', 'Daemons'),
+  files: tab('security', 'Security'),
+  'fleet folders': page('folders', 'Folders'),
+  'identity card': page('identity', 'Identity'),
+  'identity import': page('identity', 'Identity'),
+  'identity show': page('identity', 'Identity'),
+  inbox: tab('inbox', 'Inbox'),
+  'lock change': tab('security', 'Security'),
+  'lock remove': tab('security', 'Security'),
+  'lock set': tab('security', 'Security'),
+  'package list': tab('packages', 'Packages'),
+  'permit caps': tab('permissions', 'Permissions'),
+  'permit show': tab('permissions', 'Permissions'),
+  'private off': tab('security', 'Security'),
+  'private on': tab('security', 'Security'),
+  'private passphrase': tab('security', 'Security'),
+  'private relay': tab('security', 'Security'),
+  'private status': tab('security', 'Security'),
+  'provider add': page('providers', 'Providers'),
+  'provider list': page('providers', 'Providers'),
+  'provider use': tab('chat', 'Chat'),
+  rekey: tab('security', 'Security'),
+  'secret list': tab('secrets', 'Secrets'),
+  'secret restore': tab('secrets', 'Secrets'),
+  'secret set': tab('secrets', 'Secrets'),
+  unlock: { words: 'use the notice at the top of the agent’s screen' },
+
+  // The screen that meets the failure has a field, a tick box or a button for it.
+  '--downgrade': null,
+  '--drop-unopened': null,
+  '--force': null,
+  '--gateway-key-file': null,
+  '--lock-file': null,
+  '--out': null,
+  '--overwrite-edits': null,
+  '--password-file': null,
+  '--to': null,
+  'config set': null,
+  inspect: null,
+
+  // Only the command line does these.
+  '--base-url': null,
+  '--gateway-agent': null,
+  '--raw': null,
+  '--tls-cert': null,
+  'card show': null,
+  'config get': null,
+  'gateway bans': null,
+  'package build': null,
+  'package verify': null,
+};
+
+/** The tab or the page that is showing, and the way to another. */
+export interface Here {
+  tab?: string;
+  page?: string;
+  /** Missing in a dialog, where leaving would lose what was typed. */
+  go?: (place: Place) => void;
+}
+
+export const Whereabouts = createContext<Here>({});
+
+/** An error, or a problem in a report. */
+export interface Advised {
+  hint: string;
+  cure?: fault.Cure;
+}
+
+const isAt = (here: Here, place: Place) => place.label !== undefined && place.tab === here.tab && place.page === here.page;
+
+/** What to do, in whole sentences, and the first place to go for it. Nobody is sent to where they are. */
+export function advise({ hint, cure }: Advised, here: Here = {}): { text: string; destination?: Place } {
+  const steps: { goal: string; place: Place }[] = [];
+  for (let step = cure; step; step = step.next) {
+    const place = places[step.action];
+    if (place && !isAt(here, place) && !steps.some((earlier) => earlier.place.words === place.words)) steps.push({ goal: step.goal, place });
+  }
+  return {
+    text: [hint, ...steps.map(({ goal, place }) => `To ${goal}, ${place.words}.`)].join(' ').trim(),
+    // A tab is within reach only while an agent is on screen.
+    destination: steps.find(({ place }) => place.page ?? (place.tab && here.tab))?.place,
+  };
+}
