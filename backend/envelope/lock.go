@@ -53,7 +53,7 @@ func OpenLock(password secret.Text, saltHex, params string, opens func(*LockKey)
 		return nil, fault.New(fault.Refused, "the lock has an unsupported cost: the limit is PBKDF2-SHA512 at 10,000,000 rounds").
 			WithHint("Remove the password in the program that set it.")
 	}
-	for _, spelled := range spellings(password) {
+	for _, spelled := range Spellings(password) {
 		if key := (&LockKey{DataKey: stretchLock(spelled, salt, rounds), Salt: saltHex, Params: params}); opens(key) {
 			return key, nil
 		}

@@ -43,9 +43,9 @@ func CheckNewPassword(password secret.Text) error {
 	return nil
 }
 
-// spellings are the byte forms that one typed password may have been set in.
+// Spellings are the byte forms that one typed password may have been set in.
 // Keyward writes NFC, but ADF Studio uses whatever the keyboard produced.
-func spellings(password secret.Text) []string {
+func Spellings(password secret.Text) []string {
 	forms := []string{password.Reveal()}
 	for _, form := range []norm.Form{norm.NFC, norm.NFD} {
 		if spelled := form.String(forms[0]); !slices.Contains(forms, spelled) {
@@ -81,7 +81,7 @@ func StretchNew(password secret.Text, salt []byte, n int) (*DataKey, error) {
 // StretchTyped makes the key of each spelling of a password in turn.
 func StretchTyped(password secret.Text, salt []byte, n int) iter.Seq2[*DataKey, error] {
 	return func(yield func(*DataKey, error) bool) {
-		for _, spelled := range spellings(password) {
+		for _, spelled := range Spellings(password) {
 			if !yield(stretch(spelled, salt, n)) {
 				return
 			}
@@ -115,7 +115,7 @@ func (d *Descriptor) UnwrapPassword(password secret.Text) (*DataKey, error) {
 			failure = err
 			continue
 		}
-		for _, spelled := range spellings(password) {
+		for _, spelled := range Spellings(password) {
 			wrapping := must(scrypt.Key([]byte(spelled), slot.bytes("salt"), n, r, p, keySize))
 			if key := slot.unwrap(dataKeyOf(wrapping)); key != nil {
 				return key, nil

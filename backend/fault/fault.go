@@ -29,6 +29,7 @@ const (
 	KeyStoreSlow        Code = "key_store_slow"
 	KeyStoreUnavailable Code = "key_store_unavailable"
 	KeyMissing          Code = "key_missing"
+	KeyLeftBehind       Code = "key_left_behind"
 	SettingsDamaged     Code = "settings_damaged"
 	LockPasswordNeeded  Code = "lock_password_needed"
 	WrongPassword       Code = "wrong_password"

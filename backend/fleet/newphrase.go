@@ -34,6 +34,9 @@ func (f *Fleet) PreviewImport(ctx context.Context, phrase identity.Phrase) (Impo
 		return preview, err
 	}
 	if install != nil && install.OwnerDID != owner.DID() {
+		if err := install.CheckImport(owner.DID()); err != nil {
+			return preview, err
+		}
 		preview.Replaces = install.OwnerDID
 	}
 	opens, err := readAll(ctx, f, install, func(state *custody.State) bool {
@@ -155,10 +158,13 @@ func (f *Fleet) Unreached(ctx context.Context) ([]Unreached, error) {
 		err       error
 	}
 	readings, err := readAll(ctx, f, install, func(state *custody.State) reading {
-		if err := state.Unlock(nil); err != nil || !isUnreached(state) {
+		reason := "It needs a replaced phrase that was left behind in your earlier key store. Fetch that, and open it once."
+		if err := state.Unlock(nil); err == nil && isUnreached(state) {
+			reason = whyUnreached(state)
+		} else if !fault.Is(err, fault.KeyLeftBehind) {
 			return reading{did: state.DID, err: err}
 		}
-		return reading{did: state.DID, unreached: []Unreached{{state.Path, nameOf(state), cmp.Or(sharedToFormer(state), state.Owner), whyUnreached(state), state.SecretNames(nil)}}}
+		return reading{did: state.DID, unreached: []Unreached{{state.Path, nameOf(state), cmp.Or(sharedToFormer(state), state.Owner), reason, state.SecretNames(nil)}}}
 	})
 	if err != nil {
 		return nil, err

@@ -1,11 +1,13 @@
 package keystore
 
 import (
+	"cmp"
 	"errors"
 	"sync/atomic"
 	"time"
 
 	"github.com/zalando/go-keyring"
+	"golang.org/x/sync/singleflight"
 
 	"keyward/backend/fault"
 	"keyward/backend/secret"
@@ -29,17 +31,15 @@ type SystemKeychain interface {
 
 type osKeychain struct{}
 
-func (osKeychain) Get(account string) (string, error) { return keyring.Get(keychainService, account) }
-
 func (osKeychain) Set(account, value string) error {
 	return keyring.Set(keychainService, account, value)
 }
 
-func (osKeychain) Delete(account string) error { return keyring.Delete(keychainService, account) }
-
 type keychainStore struct {
 	system  SystemKeychain
 	reached atomic.Bool
+	// reading lets a second try wait for the prompt that the first left on screen, in place of raising another.
+	reading singleflight.Group
 }
 
 // reach comes before any call, because go-keyring would start a bus where there is none.
@@ -66,10 +66,14 @@ func (s *keychainStore) call(call func() (string, error)) (string, error) {
 		return value, err
 	case errors.Is(err, keyring.ErrNotFound):
 		return "", missing(Keychain.Describe())
-	default:
-		return "", fault.New(fault.Locked, "the system keychain is locked, or denied access").WithCode(fault.KeyStoreLocked).
-			WithHint("Unlock it, allow Keyward to use it, and try again.")
 	}
+	s.reached.Store(false) // it may have gone away since
+	return "", cmp.Or(s.reach(), keychainLocked())
+}
+
+func keychainLocked() error {
+	return mayBeLost(fault.New(fault.Locked, "the system keychain is locked, or denied access").WithCode(fault.KeyStoreLocked).
+		WithHint("Unlock it, allow Keyward to use it, and try again."))
 }
 
 func withDeadline(call func() (string, error)) (string, error) {
@@ -93,8 +97,27 @@ func withDeadline(call func() (string, error)) (string, error) {
 }
 
 func (s *keychainStore) Get(item string) (secret.Text, error) {
-	value, err := s.call(func() (string, error) { return s.system.Get(item) })
+	value, err := s.call(func() (string, error) {
+		answer, err, _ := s.reading.Do(item, func() (any, error) { return s.system.Get(item) })
+		value, _ := answer.(string)
+		return value, err
+	})
 	return secret.Hide(value), err
+}
+
+// GetQuietly is Get for work that nobody asked for: a keychain that is known to be locked is not asked to prompt.
+func GetQuietly(store Store, item string) (secret.Text, error) {
+	if keychain, ok := store.(*keychainStore); ok {
+		if _, err := keychain.call(func() (string, error) {
+			if system, ok := keychain.system.(interface{ wouldPrompt(account string) bool }); ok && system.wouldPrompt(item) {
+				return "", errors.New("it is locked")
+			}
+			return "", nil
+		}); err != nil {
+			return secret.Text{}, err
+		}
+	}
+	return store.Get(item)
 }
 
 func (s *keychainStore) Set(item string, value secret.Text) error {

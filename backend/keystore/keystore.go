@@ -49,7 +49,7 @@ func ParseKind(name string) (Kind, error) {
 func (k Kind) Describe() string {
 	return map[Kind]string{
 		SecretKey:      "a file encrypted under " + SecretKeyVariable,
-		MasterPassword: "a file encrypted under the master password in " + MasterPasswordVariable,
+		MasterPassword: "a file encrypted under your master password",
 		Keychain:       "the system keychain",
 		PlainFile:      "an unencrypted file",
 	}[k]
@@ -102,7 +102,7 @@ func (h Host) Choose(wanted Kind) (Choice, error) {
 		wanted = MasterPassword
 	default:
 		wanted = Keychain
-		if err = (&keychainStore{system: h.Keychain}).reach(); fault.Is(err, fault.KeyStoreUnavailable) {
+		if err = h.ReachKeychain(); fault.Is(err, fault.KeyStoreUnavailable) {
 			wanted, err = PlainFile, nil
 		}
 	}
@@ -113,6 +113,27 @@ func (h Host) Choose(wanted Kind) (Choice, error) {
 	return choice, err
 }
 
+// ForTypedPassword is a new store whose password a person types, and which so needs nothing from the environment.
+func ForTypedPassword() Choice { return Choice{Kind: MasterPassword, Salt: newSalt()} }
+
+// ReachKeychain fails with fault.KeyStoreUnavailable if there is none. It never prompts.
+func (h Host) ReachKeychain() error { return (&keychainStore{system: h.Keychain}).reach() }
+
+// Lacks is the variable that opens a kind of store, if that is not set.
+func (h Host) Lacks(kind Kind) string {
+	variable := map[Kind]string{SecretKey: SecretKeyVariable, MasterPassword: MasterPasswordVariable}[kind]
+	if variable == "" || h.Getenv(variable) != "" {
+		return ""
+	}
+	return variable
+}
+
+// NeedsChoosing reports whether a new profile that asks nobody would fall back on a plain file, or lack its password.
+func (h Host) NeedsChoosing() bool {
+	choice, err := h.Choose("")
+	return err == nil && (h.Lacks(choice.Kind) != "" || (choice.Kind == PlainFile && h.Getenv(ChoiceVariable) == ""))
+}
+
 // Open returns the chosen store. Files go in folder. Nothing is touched until an item is.
 func (h Host) Open(choice Choice, folder string) Store {
 	switch choice.Kind {
@@ -120,9 +141,22 @@ func (h Host) Open(choice Choice, folder string) Store {
 		return &keychainStore{system: h.Keychain}
 	case PlainFile:
 		return plainStore{folder: folder}
+	case SecretKey:
+		return h.underSecretKey(plainStore{folder: folder})
 	default:
-		return newEncryptedStore(plainStore{folder: folder}, choice, h.Getenv)
+		password := secret.Hide(h.Getenv(MasterPasswordVariable))
+		return h.underPassword(plainStore{folder: folder}, choice, password, func() error { return wrongVariable(MasterPasswordVariable) })
 	}
+}
+
+// OpenWith is Open for a master password that was typed.
+func (h Host) OpenWith(password secret.Text, choice Choice, folder string) Store {
+	return h.underPassword(plainStore{folder: folder}, choice, password, wrongPassword)
+}
+
+// mayBeLost adds the way out of a store that never comes back.
+func mayBeLost(failure *fault.Error) error {
+	return failure.WithCure("restore from your phrase into another store, if this one is lost for good", "identity import", "--key-store", "KIND")
 }
 
 func missing(where string) error {

@@ -59,7 +59,7 @@ func (i *Install) Contact() (identity.Contact, error) { return i.contact() }
 
 // Runtime is this install's own keys, which do all everyday work.
 func (i *Install) Runtime() (*Runtime, error) {
-	runtime, err := bothKeys(i.Profile.loadRuntime(i.KeyStore, i.RuntimeItem))
+	runtime, err := bothKeys(i.Profile.loadRuntime(&i.Identity, i.RuntimeItem))
 	if err == nil && runtime.Signing.DID() != i.RuntimeDID {
 		return nil, damagedItem()
 	}
@@ -69,7 +69,7 @@ func (i *Install) Runtime() (*Runtime, error) {
 // OpeningKey is Runtime's encryption key, without the check that it is this
 // install's. It is for trying slots only: never wrap anything to it.
 func (i *Install) OpeningKey() (*identity.EncryptionKey, error) {
-	stored, err := i.Profile.loadRuntime(i.KeyStore, i.RuntimeItem)
+	stored, err := i.Profile.loadRuntime(&i.Identity, i.RuntimeItem)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (i *Install) OpeningKey() (*identity.EncryptionKey, error) {
 
 // Phrase reads the recovery phrase from the key store, to show it.
 func (i *Install) Phrase() (identity.Phrase, error) {
-	return i.Profile.loadPhrase(i.KeyStore, i.PhraseItem)
+	return i.Profile.loadPhrase(&i.Identity, i.PhraseItem)
 }
 
 // Owner reads the phrase and derives its keys.
@@ -88,7 +88,7 @@ func (i *Install) ownerIn(item string, did identity.DID) (*identity.Owner, error
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if i.owners[item] == nil {
-		phrase, err := i.Profile.loadPhrase(i.KeyStore, item)
+		phrase, err := i.Profile.loadPhrase(&i.Identity, item)
 		if err != nil {
 			return nil, err
 		}
@@ -118,7 +118,7 @@ func (i *Install) FormerKeys(former FormerOwner) (owner *identity.Owner, runtime
 		}
 	}
 	if former.RuntimeItem != "" {
-		if runtime, err = bothKeys(i.Profile.loadRuntime(i.KeyStore, former.RuntimeItem)); err != nil && !fault.Is(err, fault.KeyMissing) {
+		if runtime, err = bothKeys(i.Profile.loadRuntime(&i.Identity, former.RuntimeItem)); err != nil && !fault.Is(err, fault.KeyMissing) {
 			return nil, nil, err
 		}
 	}
@@ -141,6 +141,7 @@ type Summary struct {
 	KeyStoreText    string          `json:"key_store_text"`
 	KeyStoreWarning string          `json:"key_store_warning"`
 	FormerOwners    []FormerSummary `json:"former_owners"`
+	LeftBehind      []LeftKey       `json:"left_behind"`
 }
 
 // FormerSummary is a replaced identity.
@@ -156,7 +157,7 @@ func (i *Install) Summary() Summary {
 	summary := Summary{
 		OwnerDID: i.OwnerDID, RuntimeDID: i.RuntimeDID, DelegationValid: i.DelegationValid(), BackedUp: i.BackedUp,
 		KeyStore: string(i.KeyStore.Kind), KeyStoreText: i.KeyStore.Kind.Describe(), KeyStoreWarning: i.KeyStore.Kind.Warning(),
-		FormerOwners: []FormerSummary{},
+		FormerOwners: []FormerSummary{}, LeftBehind: i.LeftKeys(),
 	}
 	for _, former := range i.Former {
 		summary.FormerOwners = append(summary.FormerOwners,

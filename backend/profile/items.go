@@ -40,17 +40,6 @@ func damagedItem() error {
 		WithHint("Nothing was replaced.").WithCure("restore it from your recovery phrase", "identity import")
 }
 
-// store is kept for the life of the process, since a master password is slow to stretch.
-func (p *Profile) store(choice keystore.Choice) keystore.Store {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	key := string(choice.Kind) + string(choice.Salt)
-	if p.stores[key] == nil {
-		p.stores[key] = p.Host.Open(choice, p.Path("keys"))
-	}
-	return p.stores[key]
-}
-
 // storedRuntime is a Runtime whose signing key is worked out at its first use.
 // The first in a process makes Go build tables, which takes longer than opening an agent.
 type storedRuntime struct {
@@ -59,14 +48,14 @@ type storedRuntime struct {
 }
 
 // loadRuntime remembers what it has read: an item never changes under its name.
-func (p *Profile) loadRuntime(choice keystore.Choice, item string) (*storedRuntime, error) {
+func (p *Profile) loadRuntime(record *Identity, item string) (*storedRuntime, error) {
 	p.mu.Lock()
 	runtime := p.runtimes[item]
 	p.mu.Unlock()
 	if runtime != nil {
 		return runtime, nil
 	}
-	runtime, err := p.readRuntime(choice, item)
+	runtime, err := p.readRuntime(record, item)
 	if err == nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -75,8 +64,8 @@ func (p *Profile) loadRuntime(choice keystore.Choice, item string) (*storedRunti
 	return runtime, err
 }
 
-func (p *Profile) readRuntime(choice keystore.Choice, item string) (*storedRuntime, error) {
-	stored, err := p.store(choice).Get(item)
+func (p *Profile) readRuntime(record *Identity, item string) (*storedRuntime, error) {
+	stored, err := record.read(p, item)
 	if err != nil {
 		return nil, err
 	}
@@ -102,8 +91,8 @@ func bothKeys(stored *storedRuntime, err error) (*Runtime, error) {
 	return stored.whole()
 }
 
-func (p *Profile) loadPhrase(choice keystore.Choice, item string) (identity.Phrase, error) {
-	stored, err := p.store(choice).Get(item)
+func (p *Profile) loadPhrase(record *Identity, item string) (identity.Phrase, error) {
+	stored, err := record.read(p, item)
 	if err != nil {
 		return identity.Phrase{}, err
 	}
@@ -155,8 +144,9 @@ func (p *Profile) changeIdentity(change func(*Settings, *itemWriter) error) erro
 	return p.DeleteDiscarded()
 }
 
+// discard is for an item that has lost its place. One that was left behind waits for a fetch.
 func (i *Identity) discard(item string) {
-	if item != "" {
+	if _, left := i.leftIn(item); item != "" && !left {
 		i.Discarded = append(i.Discarded, StoredItem{i.KeyStore, item})
 	}
 }

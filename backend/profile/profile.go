@@ -31,6 +31,8 @@ type Profile struct {
 	Home string
 	// Host is the environment and keychain.
 	Host keystore.Host
+	// Prompt is nil where a master password cannot be asked for in the middle of an operation.
+	Prompt PasswordPrompt
 	// Cost is what new passwords are stretched with.
 	Cost envelope.Cost
 	// Vault holds the keys of the private agents that this process has unlocked.
@@ -40,6 +42,10 @@ type Profile struct {
 	stores   map[string]keystore.Store
 	runtimes map[string]*storedRuntime
 	parsed   parsedSettings
+
+	// prompting keeps to one question at a time, and promptFailure from asking again once that has failed.
+	prompting     sync.Mutex
+	promptFailure error
 }
 
 // Open finds the user's profile. It touches nothing.

@@ -35,7 +35,10 @@ func (i *Install) PutProvider(provider Provider, key secret.Text) error {
 			provider.KeyItem = ""
 		}
 		if key.Reveal() != "" {
-			provider.KeyItem, err = items.put(record.KeyStore, "provider", key)
+			if err := record.proveStore(i.Profile); err != nil {
+				return err
+			}
+			provider.KeyItem, err = items.put(record.KeyStore, providerRole, key)
 		}
 		record.Providers[at] = provider
 		return err
@@ -62,9 +65,11 @@ func (i *Install) ProviderKey(id string) (secret.Text, error) {
 	if at < 0 || i.Providers[at].KeyItem == "" {
 		return secret.Text{}, nil
 	}
-	key, err := i.Profile.store(i.KeyStore).Get(i.Providers[at].KeyItem)
+	key, err := i.read(i.Profile, i.Providers[at].KeyItem)
 	if fault.Is(err, fault.KeyMissing) {
 		err = fault.New(fault.Locked, "the key of the provider %.100q is missing from the key store", id).WithCure("enter it again", "provider add")
+	} else if fault.Is(err, fault.KeyLeftBehind) {
+		err = fault.From(err).WithCure("enter it again", "provider add")
 	}
 	return key, err
 }

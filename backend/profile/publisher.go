@@ -17,27 +17,30 @@ func (i *Install) PublisherKey(renew bool) (key *identity.SigningKey, created bo
 			key, err = record.readPublisher(i.Profile)
 			return err
 		}
-		// This proves that the store opens, before more is sealed into it.
-		if _, err := record.currentRuntime(i.Profile); err != nil {
+		if err := record.proveStore(i.Profile); err != nil {
 			return err
 		}
 		key = identity.NewSigningKey()
 		record.discard(record.PublisherItem)
 		record.PublisherDID = key.DID()
-		record.PublisherItem, err = items.put(record.KeyStore, "publisher", secret.Hide(base64.StdEncoding.EncodeToString(key.RevealPKCS8())))
+		record.PublisherItem, err = items.put(record.KeyStore, publisherRole, secret.Hide(base64.StdEncoding.EncodeToString(key.RevealPKCS8())))
 		return err
 	})
 	return key, created, err
 }
 
 func (i *Identity) readPublisher(p *Profile) (*identity.SigningKey, error) {
-	lost := fault.New(fault.Locked, "your publisher key is missing from the key store, or damaged").
-		WithHint("Restore the key store from a backup.").
-		WithCure("make another key, which all who use your packages must then accept", "package build", "--new-key")
+	orRenew := func(failure *fault.Error) error {
+		return failure.WithCure("make another key, which all who use your packages must then accept", "package build", "--new-key")
+	}
+	lost := orRenew(fault.New(fault.Locked, "your publisher key is missing from the key store, or damaged").WithHint("Restore the key store from a backup."))
 	if i.PublisherItem == "" {
 		return nil, lost
 	}
-	stored, err := p.store(i.KeyStore).Get(i.PublisherItem)
+	stored, err := i.read(p, i.PublisherItem)
+	if fault.Is(err, fault.KeyLeftBehind) {
+		return nil, orRenew(fault.From(err))
+	}
 	if err != nil && !fault.Is(err, fault.KeyMissing) {
 		return nil, err
 	}

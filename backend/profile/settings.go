@@ -49,6 +49,8 @@ type Identity struct {
 	// PublisherDID outlives a lost PublisherItem, so that the loss is noticed.
 	PublisherDID  identity.DID `json:"publisherDid,omitempty"`
 	PublisherItem string       `json:"publisherItem,omitempty"`
+	// LeftBehind are items that could not be read when the keys left their store. Nothing deletes one until it has been read.
+	LeftBehind []StoredItem `json:"leftBehindItems,omitempty"`
 	// Discarded are items that are no longer used and may not have been deleted yet.
 	Discarded []StoredItem `json:"discardedItems,omitempty"`
 }

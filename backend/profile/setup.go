@@ -2,6 +2,7 @@ package profile
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"keyward/backend/attest"
@@ -13,16 +14,21 @@ import (
 // EnsureInstall returns the identity, making one if the profile has none.
 // Of several processes that start at once, one makes it and all get that one.
 func (p *Profile) EnsureInstall() (install *Install, created bool, err error) {
+	return p.EnsureInstallIn("", nil)
+}
+
+// EnsureInstallIn is EnsureInstall with a choice of store for a new identity. The password may be nil.
+func (p *Profile) EnsureInstallIn(store keystore.Kind, password *MasterPassword) (install *Install, created bool, err error) {
 	if install, err := p.InstallIfAny(); install != nil || err != nil {
 		return install, false, err
+	}
+	choice, err := p.chooseStore(store, password)
+	if err != nil {
+		return nil, false, err
 	}
 	err = p.changeIdentity(func(settings *Settings, items *itemWriter) error {
 		if created = settings.Identity == nil; !created {
 			return nil
-		}
-		choice, err := p.Host.Choose("")
-		if err != nil {
-			return err
 		}
 		settings.Identity = &Identity{KeyStore: choice}
 		return settings.Identity.become(items, identity.NewPhrase(), NewRuntime())
@@ -36,11 +42,11 @@ func (p *Profile) EnsureInstall() (install *Install, created bool, err error) {
 
 // become stores a phrase, and new runtime keys if given, and signs the public record.
 func (i *Identity) become(items *itemWriter, phrase identity.Phrase, runtime *Runtime) (err error) {
-	if i.PhraseItem, err = items.put(i.KeyStore, "phrase", phrase.Text()); err != nil {
+	if i.PhraseItem, err = items.put(i.KeyStore, phraseRole, phrase.Text()); err != nil {
 		return err
 	}
 	if runtime != nil {
-		if i.RuntimeItem, err = items.put(i.KeyStore, "runtime", runtime.item()); err != nil {
+		if i.RuntimeItem, err = items.put(i.KeyStore, runtimeRole, runtime.item()); err != nil {
 			return err
 		}
 		i.RuntimeDID = runtime.Signing.DID()
@@ -54,8 +60,12 @@ func (i *Identity) become(items *itemWriter, phrase identity.Phrase, runtime *Ru
 // ImportOptions are the unusual choices of an import.
 type ImportOptions struct {
 	// KeyStore is where the keys are to live. It is the way out of a store that
-	// is lost: keys that can be made again are left there.
+	// is lost: keys that cannot be read are left there, to be fetched if it comes back.
 	KeyStore keystore.Kind
+	// MasterPassword is for a KeyStore of that kind, and may be nil.
+	MasterPassword *MasterPassword
+	// LeavePhrases goes ahead even if a phrase is among those keys. Agents that still need it stay closed meanwhile.
+	LeavePhrases bool
 	// Runtime are keys for this install, in place of random ones.
 	Runtime *Runtime
 }
@@ -65,21 +75,34 @@ type ImportOptions struct {
 // when they are next opened.
 func (p *Profile) Import(phrase identity.Phrase, options ImportOptions) error {
 	did := phrase.Owner().DID()
+	newStore := sync.OnceValues(func() (keystore.Choice, error) { return p.chooseStore(options.KeyStore, options.MasterPassword) })
+	install, err := p.InstallIfAny()
+	if install != nil {
+		err = install.CheckImport(did)
+	}
+	if err == nil && (install == nil || options.KeyStore != "") {
+		_, err = newStore()
+	}
+	if err != nil {
+		return err
+	}
 	return p.changeIdentity(func(settings *Settings, items *itemWriter) error {
-		if settings.Identity == nil {
-			choice, err := p.Host.Choose(options.KeyStore)
-			if err != nil {
-				return err
-			}
-			settings.Identity = &Identity{KeyStore: choice}
-		} else if options.KeyStore != "" {
-			if err := settings.Identity.move(items, options.KeyStore, did); err != nil {
-				return err
-			}
+		var err error
+		switch {
+		case settings.Identity == nil:
+			settings.Identity = &Identity{}
+			settings.Identity.KeyStore, err = newStore()
+		case options.KeyStore != "":
+			choice, _ := newStore()
+			err = settings.Identity.moveForImport(items, choice, did, options.LeavePhrases)
+		default:
+			err = settings.Identity.proveStore(p)
+		}
+		if err != nil {
+			return err
 		}
 		record, runtime := settings.Identity, options.Runtime
 		if runtime == nil {
-			// This also proves that the store opens, before more is sealed into it.
 			current, err := record.currentRuntime(p)
 			if err != nil {
 				return err
@@ -101,12 +124,23 @@ func (p *Profile) Import(phrase identity.Phrase, options ImportOptions) error {
 	})
 }
 
-// currentRuntime is nil if the keys are gone for certain.
+// CheckImport refuses the phrase of an owner that was rotated away.
+func (i *Identity) CheckImport(owner identity.DID) error {
+	for _, former := range i.Former {
+		if former.DID == owner && former.Leaked {
+			return fault.New(fault.Refused, "this phrase was replaced on %.10s because it may have leaked", former.ReplacedAt).
+				WithHint("Importing it would seal your agents to it again. Use the phrase that replaced it, or import this one into a separate profile.")
+		}
+	}
+	return nil
+}
+
+// currentRuntime is nil if the keys are gone for certain, or have just been left behind.
 func (i *Identity) currentRuntime(p *Profile) (*Runtime, error) {
-	if i.RuntimeItem == "" {
+	if _, left := i.leftIn(i.RuntimeItem); left || i.RuntimeItem == "" {
 		return nil, nil
 	}
-	runtime, err := bothKeys(p.readRuntime(i.KeyStore, i.RuntimeItem))
+	runtime, err := bothKeys(p.readRuntime(i, i.RuntimeItem))
 	if fault.Is(err, fault.KeyMissing) || (err == nil && runtime.Signing.DID() != i.RuntimeDID) {
 		return nil, nil
 	}
@@ -124,9 +158,8 @@ func (i *Identity) dropFormer(did identity.DID) error {
 	if at < 0 {
 		return nil
 	}
-	if i.Former[at].Leaked {
-		return fault.New(fault.Refused, "this phrase was replaced on %.10s because it may have leaked", i.Former[at].ReplacedAt).
-			WithHint("Importing it would seal your agents to it again. Use the phrase that replaced it, or import this one into a separate profile.")
+	if err := i.CheckImport(did); err != nil {
+		return err
 	}
 	i.discard(i.Former[at].PhraseItem)
 	i.Former = slices.Delete(i.Former, at, at+1)
@@ -175,58 +208,67 @@ func (p *Profile) ForgetFormer(did identity.DID) error {
 }
 
 // MoveKeys puts every key in another store and deletes it from the old one.
-func (p *Profile) MoveKeys(to keystore.Kind) error {
-	if _, err := p.Install(); err != nil {
-		return err
-	}
-	return p.changeIdentity(func(settings *Settings, items *itemWriter) error {
-		return settings.Identity.move(items, to, "")
-	})
-}
+func (p *Profile) MoveKeys(to keystore.Kind) error { return p.MoveKeysUnder(to, nil) }
 
-// move may leave behind what cannot be read only during an import, and then never a phrase other than the one imported.
-func (i *Identity) move(items *itemWriter, to keystore.Kind, imported identity.DID) error {
-	choice, err := items.profile.Host.Choose(to)
+// MoveKeysUnder is MoveKeys with a master password for the new store, which may be nil. It also changes that password.
+func (p *Profile) MoveKeysUnder(to keystore.Kind, password *MasterPassword) error {
+	install, err := p.Install()
 	if err != nil {
 		return err
 	}
-	type place struct {
-		role      string
-		item      *string
-		essential bool
-		// owner is set for a phrase.
-		owner identity.DID
+	// The old password is asked for before the new.
+	if err := install.proveStore(p); err != nil {
+		return err
 	}
-	places := []place{{"phrase", &i.PhraseItem, true, i.OwnerDID}, {"runtime", &i.RuntimeItem, true, ""}}
-	for at := range i.Former {
-		former := &i.Former[at]
-		places = append(places, place{"phrase", &former.PhraseItem, false, former.DID}, place{"runtime", &former.RuntimeItem, false, ""})
+	choice, err := p.chooseStore(to, password)
+	if err != nil {
+		return err
 	}
-	for at := range i.Providers {
-		places = append(places, place{"provider", &i.Providers[at].KeyItem, false, ""})
-	}
-	places = append(places, place{"publisher", &i.PublisherItem, false, ""})
-	for _, place := range places {
-		if *place.item == "" {
+	return p.changeIdentity(func(settings *Settings, items *itemWriter) error {
+		record := settings.Identity
+		return record.move(items, choice, func(place place, cause error) error {
+			if fault.Is(cause, fault.KeyMissing) && place.item != &record.PhraseItem && place.item != &record.RuntimeItem {
+				return nil
+			}
+			return cause
+		})
+	})
+}
+
+func (i *Identity) moveForImport(items *itemWriter, to keystore.Choice, imported identity.DID, leavePhrases bool) error {
+	return i.move(items, to, func(place place, cause error) error {
+		switch {
+		case !storeFailed(cause):
+			return cause
+		case leavePhrases || place.role != phraseRole || i.madeAgain(place, imported) || fault.Is(cause, fault.KeyMissing):
+			return nil
+		}
+		refusal := fault.From(cause).WithHint("It holds the phrase of %s, which agents may still need, so nothing was changed. "+
+			"Unlock it, or agree to leave that phrase there until it opens again.", place.of)
+		refusal.Cure = nil
+		return refusal.WithCure("agree", "--yes")
+	})
+}
+
+// move takes the keys to another store. One that cannot be read is left behind, unless refuse gives an error for it.
+func (i *Identity) move(items *itemWriter, to keystore.Choice, refuse func(place place, cause error) error) error {
+	old := reader{get: items.profile.get}
+	for _, place := range i.places() {
+		if _, left := i.leftIn(*place.item); left {
 			continue
 		}
-		value, err := items.profile.store(i.KeyStore).Get(*place.item)
-		switch {
-		case err == nil:
+		value, err := old.read(i.KeyStore, *place.item)
+		if err == nil {
 			i.discard(*place.item)
-			if *place.item, err = items.put(choice, place.role, value); err != nil {
-				return err
-			}
-		case fault.Is(err, fault.KeyMissing) && (imported != "" || !place.essential), imported != "" && (place.owner == "" || place.owner == imported):
-			*place.item = ""
-		case imported != "":
-			return fault.From(err).WithHint("It holds the phrase of %s, which agents may still need, so nothing was changed. "+
-				"Unlock it; or, if it is lost for good, move settings.json away and import again.", place.owner)
-		default:
+			*place.item, err = items.put(to, place.role, value)
+		} else if err = refuse(place, err); err == nil {
+			i.LeftBehind = append(i.LeftBehind, StoredItem{i.KeyStore, *place.item})
+		}
+		if err != nil {
 			return err
 		}
 	}
-	i.KeyStore = choice
+	i.KeyStore = to
 	return nil
 }
 

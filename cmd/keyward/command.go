@@ -37,6 +37,7 @@ func (c *cli) build(spec command) *cobra.Command {
 				if c.home, err = c.openProfile(); err != nil {
 					return err
 				}
+				c.home.Prompt = masterPrompt{c}
 			}
 			return spec.run(args)
 		},

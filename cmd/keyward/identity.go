@@ -41,13 +41,7 @@ func (c *cli) identityGroup() *cobra.Command {
 				return err
 			},
 		}),
-		c.build(command{
-			use: "move KIND", short: "Move your keys to another key store", example: "keyward identity move keychain",
-			long: `
-KIND is keychain, secret-key (under KEYWARD_SECRET_KEY_B64), master-password
-(under KEYWARD_SECRET_KEY) or file (unencrypted).`,
-			run: c.moveKeys,
-		}),
+		c.moveCommand(), c.fetchCommand(),
 		c.build(command{
 			use: "unreached", short: "List the agents that still answer to a replaced phrase", example: "keyward identity unreached",
 			run: func([]string) error {
@@ -72,6 +66,7 @@ func (c *cli) showIdentity([]string) error {
 	install, err := c.home.InstallIfAny()
 	if install != nil {
 		c.warnOfKeyStore(install)
+		install, err = c.fetchQuietly(install)
 	} else if err == nil {
 		install, err = c.ensureInstall()
 	}
@@ -90,6 +85,9 @@ func (c *cli) showIdentity([]string) error {
 		for _, former := range me.FormerOwners {
 			rows = append(rows, []string{"Replaced", fmt.Sprintf("%s on %.10s%s, phrase %s", former.DID, former.ReplacedAt,
 				choose(former.Leaked, " as leaked", ""), choose(former.PhraseKept, "kept", "deleted"))})
+		}
+		for _, key := range me.LeftBehind {
+			rows = append(rows, []string{"Left behind", key.Text + ", in " + key.KeyStoreText + ": run `keyward identity fetch`"})
 		}
 		c.stdout.table(rows)
 	})
@@ -219,6 +217,9 @@ func (c *cli) importPhrase(phrase identity.Phrase, options profile.ImportOptions
 	if err != nil {
 		return err
 	}
+	if options.LeavePhrases, err = c.agreeToLeave(preview.OwnerDID, options.KeyStore != ""); err != nil {
+		return err
+	}
 	if preview.Replaces != "" {
 		c.say("This phrase is   %s", preview.OwnerDID)
 		c.say("It would replace %s", preview.Replaces)
@@ -292,23 +293,6 @@ func (c *cli) rotateCommand() *cobra.Command {
 			return c.handedOver(handover)
 		},
 	})
-}
-
-func (c *cli) moveKeys(args []string) error {
-	kind, err := keystore.ParseKind(args[0])
-	if err == nil {
-		err = c.home.MoveKeys(kind)
-	}
-	if err != nil {
-		return err
-	}
-	install, err := c.home.Install()
-	if err != nil {
-		return err
-	}
-	c.say("Your keys are now in %s.", kind.Describe())
-	c.warnOfKeyStore(install)
-	return c.result(install.Summary(), nil)
 }
 
 func (c *cli) forgetPhrase(args []string) error {
