@@ -26,6 +26,7 @@ export const places: Record<string, Place | null> = {
   files: tab('security', 'Security'),
   'fleet folders': page('folders', 'Folders'),
   'identity card': page('identity', 'Identity'),
+  'identity fetch': page('identity', 'Identity'),
   'identity import': page('identity', 'Identity'),
   'identity show': page('identity', 'Identity'),
   inbox: tab('inbox', 'Inbox'),
@@ -59,6 +60,7 @@ export const places: Record<string, Place | null> = {
   '--overwrite-edits': null,
   '--password-file': null,
   '--to': null,
+  '--yes': null,
   'config set': null,
   inspect: null,
 
