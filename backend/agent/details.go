@@ -43,7 +43,7 @@ type Envelope struct {
 
 // Slot is one way into an envelope.
 type Slot struct {
-	// Holder is you, this_computer, other_computer, daemon, password, someone_else or unknown.
+	// Holder is you, this_computer, other_computer, unverified, daemon, password, someone_else or unknown.
 	Holder string `json:"holder"`
 	// Label is a DID or a daemon's fingerprint, and Name what the owner calls that daemon.
 	Label string `json:"label"`
@@ -56,7 +56,7 @@ func (a *Agent) Details() Details {
 	details := Details{
 		Path: s.Path, Name: text.Shorten(s.Name(), 400), Description: text.Shorten(s.Config.Get("description").Str(), 2000),
 		DID: s.DID, DIDHistory: s.FormerDIDs(), OwnerDID: s.Owner, Schema: s.Schema,
-		SharePassword:     s.CredentialsOpen() && s.Envelopes[envelope.Credentials].HasPassword(),
+		SharePassword:     s.CredentialsOpen() && s.HasSharePassword(),
 		CredentialsLocked: s.EnvelopeState(envelope.Credentials) == envelope.Locked,
 		LocalLock:         s.Locked(), WeakLock: s.WeakLock(), ReadOnly: !adf.Writable(s.Path), NewKeyCosts: s.NewKeyCosts(),
 		Findings:     reach.Listed(s.Reach.Findings()),

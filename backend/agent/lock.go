@@ -29,7 +29,7 @@ func (a *Agent) lockWith(password secret.Text, changing bool) error {
 		if len(e.NewKeyCosts()) > 0 {
 			e.Report.ChangeUpstream = e.SecretNames(nil)
 		}
-		if len(e.Envelopes[envelope.Credentials].Select(envelope.Slot.IsDaemon)) > 0 {
+		if len(e.Daemons()) > 0 {
 			e.Note("No daemon can open its secrets while it is locked.")
 		}
 		if changing {

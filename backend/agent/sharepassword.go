@@ -21,7 +21,7 @@ func (a *Agent) SetSharePassword(password secret.Text) error {
 		if err := requireOpenCredentials(e.State); err != nil {
 			return err
 		}
-		if e.Envelopes[envelope.Credentials].HasPassword() {
+		if e.HasSharePassword() {
 			if err := e.RenewAfterLoss(); err != nil {
 				return err
 			}
@@ -37,7 +37,7 @@ func (a *Agent) SetSharePassword(password secret.Text) error {
 // RemoveSharePassword takes the password away, and replaces the data key.
 func (a *Agent) RemoveSharePassword() error {
 	return a.change(func(e *custody.Edit) error {
-		if !e.Envelopes[envelope.Credentials].HasPassword() {
+		if !e.HasSharePassword() {
 			return fault.New(fault.Failed, "%s has no share password", e.FileName()).WithCode(fault.NotFound).WithHint("Nothing was changed.")
 		}
 		if err := requireOpenCredentials(e.State); err != nil {

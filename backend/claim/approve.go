@@ -69,28 +69,12 @@ func Accept(install *profile.Install, path string, options Options) (Result, err
 		if options.KeepKey {
 			e.ForgetLostPasswords()
 		}
-		var err error
-		switch {
-		case newLock != nil:
-			err = e.PutUnderLock(newLock)
-		case e.Locked():
-		case e.KeysLeaked():
-			err = e.RenewAfterLoss()
-		case adopted || (!vouched && !options.KeepKey):
-			if password, _ := e.Losses(); password && !adopted {
-				e.Note("The share password no longer opens it.")
-			}
-			err = e.RenewKeys()
-		default:
-			err = e.AddMissingEnvelopes()
+		keep := (vouched || options.KeepKey) && !adopted
+		if password, _ := e.Losses(); password && !keep && !adopted && !e.KeysLeaked() {
+			e.Note("The share password no longer opens it.")
 		}
-		if err != nil {
+		if err := takeKeys(e, keep, newLock); err != nil {
 			return err
-		}
-		if e.WeakLock() {
-			if err := e.LiftLock(); err != nil {
-				return err
-			}
 		}
 		if unproven || e.Scenario == custody.Recognized {
 			if err := e.Attest(); err != nil {
@@ -103,6 +87,27 @@ func Accept(install *profile.Install, path string, options Options) (Result, err
 		}
 		return e.NewDIDAfterLeak()
 	})
+}
+
+// takeKeys is the rule that accepting and claiming share: unless they are to be kept, the keys that
+// a file came with are replaced, by newLock if that is given. Those under a leaked phrase never stay.
+func takeKeys(e *custody.Edit, keep bool, newLock *envelope.LockKey) (err error) {
+	switch {
+	case newLock != nil:
+		return e.PutUnderLock(newLock)
+	case keep && e.Locked():
+		return nil
+	case e.KeysLeaked():
+		err = e.RenewAfterLoss()
+	case keep:
+		err = e.AddMissingEnvelopes()
+	default:
+		err = e.RenewKeys()
+	}
+	if err != nil || !e.WeakLock() {
+		return err
+	}
+	return e.LiftLock()
 }
 
 func cannotAccept(state *custody.State) error {
@@ -130,17 +135,15 @@ func Claim(install *profile.Install, path string, options Options) (Result, erro
 	return approve(state, options, func(e *custody.Edit, _ bool) error {
 		former := e.DID
 		// Only a lock that the owner's receipt names stays. Anyone else's password must stop working.
-		if !e.Locked() || !e.KeysVouched() || e.KeysBroken {
+		keep := e.Locked() && e.KeysVouched() && !e.KeysBroken
+		if !keep {
 			if e.Locked() {
 				e.Note("Its lock was removed, since nothing shows that you set it. You can set your own.")
 			}
 			e.DropSigningKey()
-			if err := e.RenewKeys(); err != nil {
-				return err
-			}
-			if err := e.LiftLock(); err != nil {
-				return err
-			}
+		}
+		if err := takeKeys(e, keep, nil); err != nil {
+			return err
 		}
 		if err := e.NewDID(); err != nil {
 			return err
@@ -221,6 +224,7 @@ func approve(shown *custody.State, options Options, own func(e *custody.Edit, ad
 		if e.WeakLock() {
 			e.Note("The old whole-file password protected nothing, and was removed. You can set a real lock.")
 		}
+		e.KeepRemovals()
 		e.ReceivePrivate()
 		lockReviewedFields(e.Config)
 		e.ApproveInstructions()
@@ -253,9 +257,8 @@ func resultOf(state *custody.State, report custody.Report) Result {
 }
 
 func openWithSharePassword(state *custody.State, password secret.Text) (*custody.SharedKey, error) {
-	credentials := state.Envelopes[envelope.Credentials]
 	switch {
-	case password.Given() && credentials.HasPassword():
+	case password.Given() && state.HasSharePassword():
 		return state.OpenWithSharePassword(password)
 	case password.Given() && len(state.Stranded()) > 0:
 		// Going on would drop the secrets that the password was meant to bring.

@@ -41,6 +41,9 @@ type Inspection struct {
 	Findings []reach.Finding `json:"findings"`
 	Changes  []reach.Finding `json:"changes"`
 
+	// Ancestry is what the file is to the copy that this computer knows: same, ancestor, descendant or fork. It is empty if there is none.
+	Ancestry string `json:"ancestry"`
+
 	Schema int `json:"schema_version"`
 	// Notes are sentences about the file itself that a reviewer should read first.
 	Notes               []string `json:"notes"`
@@ -105,7 +108,7 @@ func describe(state *custody.State) Inspection {
 		Schema: state.Schema, Notes: notes(state), InstructionsChanged: state.InstructionsChanged(), ReadOnly: !adf.Writable(state.Path),
 		NeedsLockPassword: state.NeedsLockPassword(), TakesSharePassword: awaitsSharePassword(state), MayKeepDID: mayKeepDID(state),
 		WillDrop: []string{}, NewKeyCosts: []string{}, Autostart: state.Config.Get("autostart").Truthy(), AuthorizedFiles: []string{},
-		Token: state.Token(),
+		Ancestry: string(state.Ancestry()), Token: state.Token(),
 	}
 	if !inspection.TakesSharePassword {
 		inspection.WillDrop = state.Stranded()
@@ -155,6 +158,8 @@ func notes(state *custody.State) []string {
 		"It is yours, but none of your keys opens it. Import the phrase that it was sealed with, or claim it under a new identity.")
 	note(len(state.Stranded()) > 0 && !awaitsSharePassword(state),
 		"Its secrets are sealed to someone else, and will be set aside. If this agent is yours, import your phrase instead.")
+	note(state.BringsBack() && state.Yours(), "If you accept it, the passwords and permissions that you took away stay away. "+
+		"Its settings and the values of its secrets become those of this copy.")
 	note(state.WeakLock(), "Its old whole-file password protects nothing: its keys open without it. Accepting or claiming removes that password; you can then set a real lock.")
 	note(slices.ContainsFunc(state.Secrets(), custody.IsPlain), "It holds secrets that anyone with the file can read. Keyward seals them.")
 	note(state.Privacy != nil && state.NeedsReview(),

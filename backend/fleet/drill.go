@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"keyward/backend/agent"
-	"keyward/backend/envelope"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
 	"keyward/backend/private"
@@ -83,7 +82,7 @@ func (f *Fleet) Drill(ctx context.Context, phrase identity.Phrase) (Drill, error
 func drilled(state *custody.State, owner *identity.Owner, current bool) Drilled {
 	result := Drilled{Path: state.Path, Name: nameOf(state), Verdict: Fails}
 	signingKey, credentials := state.PhraseOpens(owner)
-	_, ownsCredentials := state.Envelopes[envelope.Credentials].Find(envelope.OwnerSlot, string(state.Owner))
+	ownsCredentials := state.SealedTo(state.Owner)
 	switch {
 	case signingKey && credentials && !opensHistory(state, owner):
 		result.Verdict, result.Reason = NeedsPassword, "The phrase opens its keys, but what is private in it needs its own passphrase."
@@ -117,7 +116,7 @@ func opensHistory(state *custody.State, owner *identity.Owner) bool {
 }
 
 func hasUnopenedShare(state *custody.State) bool {
-	return state.Envelopes[envelope.Credentials].HasPassword() && state.Approval != nil && state.Approval.Keys.Credentials == ""
+	return state.HasSharePassword() && state.Approval != nil && state.Approval.Keys.Credentials == ""
 }
 
 // Outcome is the end of one change to many agents.

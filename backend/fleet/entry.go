@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"keyward/backend/adf"
-	"keyward/backend/envelope"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
@@ -72,7 +71,7 @@ func recordOf(state *custody.State) record {
 	const maxText = 200
 	entry := Entry{
 		Path: state.Path, Name: nameOf(state), NeedsReview: state.NeedsReview(), PlainKeys: state.HasPlainKeys(), WeakLock: state.WeakLock(),
-		SharePassword: state.Yours() && state.CredentialsOpen() && state.Envelopes[envelope.Credentials].HasPassword(),
+		SharePassword: state.Yours() && state.CredentialsOpen() && state.HasSharePassword(),
 		Unreached:     isUnreached(state), OtherDaemons: state.OtherDaemons(),
 	}
 	if did := state.DID; did != "" {
@@ -123,7 +122,7 @@ func isUnreached(state *custody.State) bool {
 // sharedToFormer is the replaced identity to whose contact card a copy was sent that is not claimed yet.
 func sharedToFormer(state *custody.State) identity.DID {
 	for _, former := range state.Install.Former {
-		if _, sealed := state.Envelopes[envelope.Credentials].Find(envelope.OwnerSlot, string(former.DID)); sealed && !state.Yours() {
+		if state.SealedTo(former.DID) && !state.Yours() {
 			return former.DID
 		}
 	}

@@ -185,6 +185,12 @@ func TestTheIndexIsOnlyACache(t *testing.T) {
 		t.Errorf("without the index:\n%s\nwith it:\n%s", fresh, cached)
 	}
 	OK(t, o.Open(t, o.at("own.adf")).SetConfig("name", `"renamed"`))
+	Must(o.List(t.Context()))
+	// The same bytes as before are an older copy once the profile has seen that place empty.
+	away := filepath.Join(t.TempDir(), "twin.adf")
+	OK(t, os.Rename(o.at("twin.adf"), away))
+	OK(t, o.Open(t, o.at("own.adf")).SetConfig("description", `"changed"`))
+	OK(t, os.Rename(away, o.at("twin.adf")))
 	if entries := byName(Must(o.List(t.Context()))); entries["own.adf"].Name != "renamed" || !entries["twin.adf"].NeedsReview {
 		t.Errorf("the index is stale: %+v", entries)
 	}

@@ -4,26 +4,65 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"keyward/backend/identity"
 	"keyward/backend/internal/durable"
+	"keyward/backend/receipt"
 )
 
 // Known is what this install remembers of an agent that it has seen accepted.
-// It is written lazily: losing it loses the warning about older copies, and no key.
+// It is written lazily: losing it loses the warning about older copies and forks, and no key.
 type Known struct {
 	DID      identity.DID `json:"did"`
 	OwnerDID identity.DID `json:"owner_did"`
 	Name     string       `json:"name"`
-	// Counter is the highest seen in a receipt, and Receipt is that receipt's body.
+	// Counter is the highest seen in a receipt, and Receipt the body of the last that nothing seen comes after.
 	Counter int64  `json:"counter"`
 	Receipt string `json:"-"`
 	// Paths are the latest places where the agent was opened.
 	Paths []string `json:"paths"`
 	// RetiredAt are files that had this DID and were given another, or none.
 	RetiredAt []string `json:"retired_at,omitempty"`
+	// Successor is the DID that the last of those got.
+	Successor identity.DID `json:"successor,omitempty"`
+	// Copies are read through AllCopies.
+	Copies []Copy `json:"copies,omitempty"`
+}
+
+// Copy is one state of an agent that this install has seen approved.
+type Copy struct {
+	receipt.Position
+	// Removals are those that are in force in it.
+	Removals []receipt.Removal `json:"removals,omitempty"`
+	// Places are the files that it was last seen in, each with the line of this install's edits there, if any.
+	Places map[string]string `json:"places,omitempty"`
+}
+
+// AllCopies lists them, oldest first, for the caller to edit. A record from a version that kept none has its one receipt.
+func (k *Known) AllCopies() []Copy {
+	if k == nil {
+		return nil
+	}
+	copies := slices.Clone(k.Copies)
+	for i := range copies {
+		copies[i].Places = maps.Clone(copies[i].Places)
+	}
+	if len(copies) > 0 {
+		return copies
+	}
+	last, err := receipt.Parse(k.Receipt)
+	if err != nil {
+		return nil
+	}
+	only := Copy{Position: last.Position(), Removals: last.InForce(), Places: map[string]string{}}
+	for _, path := range k.Paths {
+		only.Places[path] = ""
+	}
+	return []Copy{only}
 }
 
 // Known looks an agent up by DID. It is nil for one never seen.
@@ -80,8 +119,8 @@ func readKnown(path string) (*Known, error) {
 	if err != nil {
 		return nil, err
 	}
-	header, receipt, _ := strings.Cut(string(content), "\n")
-	known := &Known{Receipt: receipt}
+	header, body, _ := strings.Cut(string(content), "\n")
+	known := &Known{Receipt: body}
 	if whole := json.Unmarshal([]byte(header), known) == nil; !whole {
 		return nil, nil // cut short by a power failure; the next open writes it again
 	}

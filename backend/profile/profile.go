@@ -9,9 +9,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -95,7 +98,14 @@ func fileName(text string) string {
 // LockAgent keeps this profile's other processes from writing an agent file
 // meanwhile, or also from reading it. Files share 256 locks, so hold only one.
 func (p *Profile) LockAgent(resolvedPath string, writing bool) (unlock func(), err error) {
-	return p.lock(fileName(resolvedPath)[:2], writing)
+	name := fileName(resolvedPath)[:2]
+	if unlock, err = p.lock(name, writing); err != nil && !writing {
+		// Where the lock cannot even be made, as on a full or read-only disk, no writer holds it.
+		if _, missing := os.Lstat(p.Path("locks", name)); errors.Is(missing, fs.ErrNotExist) || errors.Is(missing, syscall.ENOTDIR) {
+			return func() {}, nil
+		}
+	}
+	return unlock, err
 }
 
 // ExcludeReaders waits briefly until this profile has no reader of an agent file, and keeps them away until

@@ -1,8 +1,11 @@
 package receipt
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // Mode says which of a running agent's actions wait for its owner.
@@ -18,6 +21,9 @@ const (
 
 // Modes are all four.
 func Modes() []Mode { return []Mode{ReadOnly, Default, ApproveEdits, Auto} }
+
+// rank is the mode's place in Modes. One from a later version counts as the strictest, as it does at the gate.
+func (m Mode) rank() int { return max(slices.Index(Modes(), cmp.Or(m, Default)), 0) }
 
 // Grants are what the owner lets a running agent do. Only a receipt holds them,
 // so neither the agent nor a file's sender can write them.
@@ -35,6 +41,9 @@ type Grants struct {
 	Commands []string `json:"commands,omitempty"`
 	// Listeners are the origins where it may look for agents and write to them, local ones too.
 	Listeners []string `json:"listeners,omitempty"`
+
+	// unknown is the stored form, whose grants from later versions are kept.
+	unknown string
 }
 
 // Clone shares nothing with the original.
@@ -44,4 +53,49 @@ func (g Grants) Clone() Grants {
 		g.Hosts[name] = slices.Clone(origins)
 	}
 	return g
+}
+
+// KeepTies drops the hosts of the secrets that are not kept.
+func (g *Grants) KeepTies(kept func(secret string) bool) {
+	maps.DeleteFunc(g.Hosts, func(name string, origins []string) bool { return len(origins) == 0 || !kept(name) })
+}
+
+func (g *Grants) cap(period string) *int {
+	if period == "run" {
+		return &g.RunTokens
+	}
+	return &g.DayTokens
+}
+
+// CommandNamed is the approved command that a removal is about, if there is one.
+func (g Grants) CommandNamed(subject string) string {
+	if at := slices.IndexFunc(g.Commands, func(command string) bool { return commandSubject(command) == subject }); at >= 0 {
+		return g.Commands[at]
+	}
+	return ""
+}
+
+// Withdraw takes away what a removal did, if that is a grant.
+func (g *Grants) Withdraw(removal Removal) {
+	drop := func(list []string, value string) []string {
+		return slices.DeleteFunc(list, func(listed string) bool { return listed == value })
+	}
+	switch kind, subject := removal.Right(); kind {
+	case ModeRight:
+		g.Mode = Modes()[min(g.Mode.rank(), max(Mode(subject).rank()-1, 0))]
+	case CapRight:
+		if limit, _ := strconv.Atoi(removal.Now); *g.cap(subject) == 0 || *g.cap(subject) > limit {
+			*g.cap(subject) = limit
+		}
+	case ToolRight:
+		g.Tools = drop(g.Tools, subject)
+	case ListenerRight:
+		g.Listeners = drop(g.Listeners, subject)
+	case CommandRight:
+		g.Commands = drop(g.Commands, g.CommandNamed(subject))
+	case HostRight:
+		if origin, name, _ := strings.Cut(subject, " "); g.Hosts[name] != nil {
+			g.Hosts[name] = drop(g.Hosts[name], origin)
+		}
+	}
 }

@@ -28,8 +28,12 @@ type Receipt struct {
 	Version int          `json:"v"`
 	Agent   identity.DID `json:"agent_did"`
 	Owner   identity.DID `json:"owner_did"`
-	// Counter grows with each change, so that an older copy can be told.
-	Counter  int64          `json:"counter"`
+	// Counter grows with each change. Clock says which changes came before, and Removals what they took away.
+	Counter  int64     `json:"counter"`
+	Clock    Clock     `json:"clock,omitempty"`
+	Removals []Removal `json:"removals,omitempty"`
+	// Former are the agent's last DIDs before this one.
+	Former   []identity.DID `json:"former_dids,omitempty"`
 	IssuedAt string         `json:"issued_at"`
 	Reach    reach.Approved `json:"reach"`
 	Keys     Fingerprints   `json:"data_keys"`
@@ -39,7 +43,7 @@ type Receipt struct {
 	Holders []string `json:"key_holders,omitempty"`
 	// Revoked says when each daemon was shut out, in Unix nanoseconds, so that no other computer lets it back in.
 	Revoked map[string]int64 `json:"revoked_daemons,omitempty"`
-	// Wraps are digests of the owner and daemon slots that Keyward made, and so knows to open.
+	// Wraps are digests of the slots that Keyward made, and so knows to be whose they say.
 	Wraps []string `json:"wraps,omitempty"`
 	// Sealed has a digest of each sealed value by name, and an empty one for a plain value.
 	Sealed map[string]string `json:"sealed"`
@@ -50,6 +54,9 @@ type Receipt struct {
 	Private    string   `json:"private,omitempty"`
 	Unreviewed []string `json:"unreviewed_code,omitempty"`
 	Grants     Grants   `json:"grants"`
+
+	// unknown is an earlier body, whose fields from later versions are kept. digest names this one.
+	unknown, digest string
 }
 
 // Fingerprints name the keys in use. An envelope that is absent or closed has none.
@@ -62,11 +69,17 @@ type Fingerprints struct {
 // Sign makes the stored form.
 func (r Receipt) Sign(runtime *identity.SigningKey, delegation string, now time.Time) (*adf.Receipt, error) {
 	r.Version, r.IssuedAt = Version, attest.Timestamp(now)
-	body, err := json.Marshal(r)
+	body, err := marshalKeeping(r, r.unknown)
 	if err != nil {
 		return nil, err
 	}
 	return &adf.Receipt{Body: string(body), Signature: runtime.Sign([]byte(signingPrefix + string(body))), Delegation: delegation}, nil
+}
+
+// SignedAs is the receipt as Parse would read it from its stored form.
+func (r Receipt) SignedAs(stored *adf.Receipt) *Receipt {
+	r.unknown, r.digest = stored.Body, reach.Digest([]byte(stored.Body))
+	return &r
 }
 
 // Parse reads a body that is already trusted.
@@ -78,7 +91,7 @@ func Parse(body string) (*Receipt, error) {
 	if receipt.Version != Version {
 		return nil, errors.New("the receipt is in an unknown format")
 	}
-	return &receipt, nil
+	return receipt.SignedAs(&adf.Receipt{Body: body}), nil
 }
 
 // Verify returns a stored receipt if one of the trusted owners stands behind

@@ -2,9 +2,12 @@ package custody
 
 import (
 	"slices"
+	"time"
 
+	"keyward/backend/adf"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
+	"keyward/backend/receipt"
 )
 
 // Change edits an accepted agent. Inside the transaction it checks that the
@@ -22,12 +25,19 @@ func (s *State) Change(change func(*Edit) error) (*State, Report, error) {
 }
 
 // Settle does only the upkeep, and writes nothing if none is due.
-func (s *State) Settle() (*State, Report, error) {
-	if !s.Pending() {
+func (s *State) Settle() (settled *State, report Report, err error) {
+	forked := s.replacedByFork()
+	if s.Pending() {
+		settled, report, err = s.Change(func(*Edit) error { return nil })
+	} else {
 		s.Remember()
-		return s, NewReport(), nil
+		settled, report = s, NewReport()
 	}
-	return s.Change(func(*Edit) error { return nil })
+	if forked && err == nil {
+		report.Notes = append(report.Notes, forkNote)
+		_ = s.home.LogUse(s.DID, adf.LogEntry{Time: time.Now().UTC(), Level: "warn", Origin: "this computer", Event: "fork_arrived", Target: s.Path, Message: forkNote})
+	}
+	return settled, report, err
 }
 
 // RequireUsable fails unless the file is approved, is the agent that had this DID, and is not locked.
@@ -48,4 +58,15 @@ func (s *State) RequireSame(did identity.DID) error {
 			WithHint("Nothing was changed. Open it again.")
 	}
 	return nil
+}
+
+const forkNote = "This file was replaced by a fork, a copy that was changed apart from it. Changes that were made only in the former one are not in it."
+
+// replacedByFork is false after an edit by a version without clocks, which looks like a fork either way.
+func (s *State) replacedByFork() bool {
+	if s.arrival.relation != receipt.Fork || s.Approval == nil {
+		return false
+	}
+	here := copyAt(s.Known.AllCopies(), s.Path)
+	return here != nil && s.Approval.Position().Clock[""] <= here.Clock[""]
 }

@@ -3,7 +3,6 @@ package custody
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"keyward/backend/adf"
@@ -31,11 +30,11 @@ type dues struct {
 }
 
 // Pending reports whether CatchUp has anything to do.
-func (s *State) Pending() bool { return s.dues(s.Approval.Wraps, s.Approval.Holders) != dues{} }
+func (s *State) Pending() bool { return s.dues(s.latest().Wraps, s.latest().Holders) != dues{} }
 
 // Unreached reports whether the file still answers to a replaced phrase or to a revoked daemon.
 func (s *State) Unreached() bool {
-	due := s.dues(s.Approval.Wraps, s.Approval.Holders)
+	due := s.dues(s.latest().Wraps, s.latest().Holders)
 	return due.reattest || due.renew || due.relays
 }
 
@@ -49,13 +48,18 @@ func (s *State) dues(wraps, holders []string) dues {
 		due.daemons = len(stale)+len(missing) > 0
 	}
 	for _, name := range s.openEnvelopes() {
-		slot, found := s.Envelopes[name].Find(envelope.OwnerSlot, string(owner))
-		due.rewrap = due.rewrap || !found || !slices.Contains(wraps, wrapDigest(name, slot))
+		due.rewrap = due.rewrap || !s.madeSlot(name, ownerSlot, wraps)
 	}
 	due.relays = len(s.untrustedRelays()) > 0
 	due.loose = slices.ContainsFunc(s.Rows, s.isLoose)
 	due.unpinned = s.Approval != nil && !maps.Equal(s.Approval.Sealed, s.sealedDigests())
 	return due
+}
+
+// madeSlot reports whether an envelope's first slot of a kind is one that Keyward made.
+func (s *State) madeSlot(name envelope.Name, kind *slotKind, wraps []string) bool {
+	slots := s.slotsOf(name, kind)
+	return len(slots) > 0 && slices.Contains(wraps, wrapDigest(name, slots[0]))
 }
 
 func (s *State) isLoose(row adf.Row) bool {
@@ -72,12 +76,12 @@ func (s *State) holderLostAccess(holders []string) bool {
 }
 
 func (s *State) isLostPassword(holder string) bool {
-	return strings.HasPrefix(holder, passwordGuest) && !slices.Contains(s.guests(), holder)
+	return guestKind(holder) == passwordSlot && !slices.Contains(s.guests(), holder)
 }
 
 // ForgetLostPasswords is for an owner who keeps a data key although another program has changed its share password.
 func (e *Edit) ForgetLostPasswords() {
-	if e.Envelopes[envelope.Credentials].HasPassword() {
+	if e.HasSharePassword() {
 		e.previous.Holders = slices.DeleteFunc(slices.Clone(e.previous.Holders), e.isLostPassword)
 	}
 }
@@ -105,6 +109,12 @@ func (e *Edit) CatchUp() error {
 			return err
 		}
 		e.Log("rewrapped", "", "Sealed the keys again for your phrase and this computer")
+	}
+	// Earlier versions did not vouch for their own slots. That alone is no reason to write, but any write mends it.
+	for _, name := range e.openEnvelopes() {
+		if err := e.wrapOwn(name, false, !e.madeSlot(name, thisComputerSlot, e.previous.Wraps)); err != nil {
+			return err
+		}
 	}
 	e.followDaemons()
 	if err := e.followPhrase(); err != nil {

@@ -9,16 +9,9 @@ import (
 	"strings"
 
 	"keyward/backend/adf"
-	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/reach"
 	"keyward/backend/receipt"
-)
-
-// The kinds of guest slot, as their ids in a receipt begin. A daemon's id is its label.
-const (
-	passwordGuest = "password:"
-	foreignGuest  = "foreign:"
 )
 
 // FileName is the last part of the path.
@@ -50,21 +43,6 @@ func (s *State) Token() string {
 	config, _ := s.Config.MarshalJSON()
 	digest.Write(config)
 	return hex.EncodeToString(digest.Sum(nil))
-}
-
-// OlderCopy reports whether this install has seen a later state of the agent.
-func (s *State) OlderCopy() bool {
-	return s.Approval != nil && s.Known != nil && (s.Approval.Counter < s.Known.Counter || slices.Contains(s.Known.RetiredAt, s.Path))
-}
-
-// latest is the newest approval of this DID, from the file or from memory. It may be nil.
-func (s *State) latest() *receipt.Receipt {
-	if s.Known != nil && (s.Approval == nil || s.Approval.Counter < s.Known.Counter) {
-		if remembered, err := receipt.Parse(s.Known.Receipt); err == nil {
-			return remembered
-		}
-	}
-	return s.Approval
 }
 
 // leaked reports whether the agent was last approved under a phrase that others may have.
@@ -101,7 +79,8 @@ func (s *State) OwesNewDID() bool {
 // KeysVouched reports whether the owner's latest approval names the keys in use.
 func (s *State) KeysVouched() bool {
 	latest := s.latest()
-	return s.Yours() && latest != nil && !s.KeysLeaked() && !s.keysDiffer(latest) && !slices.ContainsFunc(latest.Holders, s.isLostPassword)
+	return s.Yours() && latest != nil && !s.KeysLeaked() && !s.keysDiffer(latest) && !s.bringsBackAccess() &&
+		!slices.ContainsFunc(latest.Holders, s.isLostPassword)
 }
 
 func (s *State) keysDiffer(approved *receipt.Receipt) bool {
@@ -124,13 +103,8 @@ func (s *State) findChanges() error {
 	if approved == nil {
 		return s.findChangesUnderSameID()
 	}
-	if s.OlderCopy() {
-		s.change(reach.High, "Is an older copy: you have changed this agent since")
-	}
-	s.Changes = append(s.Changes, s.Reach.Beyond(approved.Reach, func(name string) bool {
-		_, existed := approved.Sealed[name]
-		return !existed
-	})...)
+	s.findReturned()
+	s.Changes = append(s.Changes, s.Reach.Beyond(approved.Reach, func(name string) bool { return !hasKey(approved.Sealed, name) })...)
 	switch {
 	case !s.Yours():
 		s.change(reach.High, "No longer proves that you own it")
@@ -141,9 +115,7 @@ func (s *State) findChanges() error {
 	}
 	s.findNewGuests(approved)
 	s.findChangedPrivacy(approved)
-	if !s.OlderCopy() {
-		s.findMovedValues(approved)
-	}
+	s.findMovedValues(approved)
 	reach.Rank(s.Changes)
 	return nil
 }
@@ -170,48 +142,11 @@ func (s *State) change(severity reach.Severity, format string, args ...any) {
 	s.Changes = append(s.Changes, reach.Found(severity, format, args...))
 }
 
-// guests are the ids of the slots that are not the owner's own.
-func (s *State) guests() []string {
-	var guests []string
-	for _, name := range envelope.Names() {
-		for _, slot := range s.Envelopes[name].Slots() {
-			switch {
-			case slot.IsPassword():
-				guests = append(guests, passwordGuest+reach.Digest(slot.Canonical()))
-			case slot.IsDaemon() && name == envelope.Credentials:
-				// By label, as ADF Studio wraps a daemon's slot afresh at every unlock.
-				guests = append(guests, slot.Label())
-			case !s.ownSlot(slot):
-				guests = append(guests, foreignGuest+reach.Digest(slot.Canonical()))
-			}
-		}
-	}
-	return guests
-}
-
-// ownSlot reports whether a slot is for the owner or one of the owner's
-// installs. ADF Studio adds its slot without a receipt, and to both envelopes;
-// nobody who was only lent the credentials has a reason to.
-func (s *State) ownSlot(slot envelope.Slot) bool {
-	if slot.Type() == envelope.OwnerSlot {
-		return s.isOwnerLabel(slot.Label())
-	}
-	_, onIdentity := s.Envelopes[envelope.Identity].Find(envelope.RuntimeSlot, slot.Label())
-	return slot.Type() == envelope.RuntimeSlot && !slot.IsDaemon() && onIdentity
-}
-
 func (s *State) findNewGuests(approved *receipt.Receipt) {
 	trusted, _ := s.daemonKeys() // a bad list trusts nobody here, and is reported on writing
 	for _, guest := range s.guests() {
-		_, isTrusted := trusted[guest]
-		switch {
-		case isTrusted || slices.Contains(approved.Guests, guest):
-		case strings.HasPrefix(guest, passwordGuest):
-			s.change(reach.High, "Has a new share password that opens its secrets")
-		case strings.HasPrefix(guest, foreignGuest):
-			s.change(reach.High, "Has a new slot for a key that is not yours")
-		default:
-			s.change(reach.High, "Has a new slot that lets %s open its secrets", guest)
+		if _, isTrusted := trusted[guest]; !isTrusted && !slices.Contains(approved.Guests, guest) {
+			s.change(reach.High, "Has a new %s", guestKind(guest).describe(guest))
 		}
 	}
 }

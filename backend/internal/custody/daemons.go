@@ -49,7 +49,7 @@ func (s *State) daemonDifference(wraps []string) (stale []string, missing map[st
 		return nil, nil // reported by the commands that write the list, and by any new data key
 	}
 	trusted := maps.Clone(missing)
-	for _, slot := range s.Envelopes[envelope.Credentials].Select(envelope.Slot.IsDaemon) {
+	for _, slot := range s.slotsOf(envelope.Credentials, daemonSlot) {
 		_, isTrusted := trusted[slot.Label()]
 		if _, wasTrusted := s.Install.Settings.Daemons[slot.Label()]; wasTrusted && !isTrusted {
 			stale = append(stale, slot.Label())
@@ -70,7 +70,9 @@ func (e *Edit) reconcileDaemons(keyIsNew bool) error {
 		wraps = nil
 	}
 	stale, missing := e.daemonDifference(wraps)
-	e.removeSlots(envelope.Credentials, func(slot envelope.Slot) bool { return slot.IsDaemon() && slices.Contains(stale, slot.Label()) })
+	e.removeSlots(envelope.Credentials, func(slot envelope.Slot) bool {
+		return e.kindOf(envelope.Credentials, slot) == daemonSlot && slices.Contains(stale, slot.Label())
+	})
 	if len(missing) == 0 {
 		return nil
 	}
@@ -78,7 +80,7 @@ func (e *Edit) reconcileDaemons(keyIsNew bool) error {
 		return err
 	}
 	for _, label := range slices.Sorted(maps.Keys(missing)) {
-		if _, had := e.Envelopes[envelope.Credentials].Find(envelope.RuntimeSlot, label); !had {
+		if !slices.Contains(e.Daemons(), label) {
 			e.logDaemonSlot("added", label)
 		}
 		if err := e.wrapVouched(envelope.Credentials, envelope.RuntimeSlot, label, missing[label]); err != nil {
@@ -90,7 +92,7 @@ func (e *Edit) reconcileDaemons(keyIsNew bool) error {
 
 func (e *Edit) removeSlots(name envelope.Name, match func(envelope.Slot) bool) {
 	for _, slot := range e.Envelopes[name].Select(match) {
-		if slot.IsDaemon() {
+		if e.kindOf(name, slot) == daemonSlot {
 			e.logDaemonSlot("removed", slot.Label())
 		}
 	}
@@ -109,7 +111,7 @@ func (s *State) OtherDaemons() (fingerprints []string) {
 		return nil
 	}
 	trusted, _ := s.Install.Settings.DaemonKeys() // a bad list is reported on writing
-	for _, slot := range s.Envelopes[envelope.Credentials].Select(envelope.Slot.IsDaemon) {
+	for _, slot := range s.slotsOf(envelope.Credentials, daemonSlot) {
 		_, isTrusted := trusted[slot.Label()]
 		if _, recorded := s.Install.Settings.Daemons[slot.Label()]; !isTrusted && !recorded {
 			fingerprints = append(fingerprints, strings.TrimPrefix(slot.Label(), envelope.DaemonLabelPrefix))

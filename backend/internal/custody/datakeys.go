@@ -25,14 +25,14 @@ func (e *Edit) RenewKeys() error {
 // RenewIdentityKey is RenewKeys for the identity envelope alone. The owner's
 // other computers leave both envelopes, and come back to both through the phrase.
 func (e *Edit) RenewIdentityKey() error {
-	e.removeSlots(envelope.Credentials, func(slot envelope.Slot) bool { return e.HolderOf(slot) == OtherComputer })
+	e.removeSlots(envelope.Credentials, e.ofKind(envelope.Credentials, otherComputerSlot))
 	return e.renew(envelope.Identity)
 }
 
 // retireOldComputers keeps short-lived installs from filling the envelopes. One that returns comes back through the phrase.
 func (e *Edit) retireOldComputers() {
 	const kept = 32
-	others := e.Envelopes[envelope.Identity].Select(func(slot envelope.Slot) bool { return e.HolderOf(slot) == OtherComputer })
+	others := e.slotsOf(envelope.Identity, otherComputerSlot)
 	for _, old := range others[:max(len(others)-kept, 0)] {
 		for _, descriptor := range e.Envelopes {
 			descriptor.Remove(func(slot envelope.Slot) bool { return slot.Is(envelope.RuntimeSlot, old.Label()) })
@@ -63,8 +63,10 @@ func (e *Edit) renew(names ...envelope.Name) error {
 			e.Envelopes[name] = envelope.NewDescriptor(name)
 		}
 		*e.keys.of(name) = envelope.NewDataKey()
-		// Slots of unknown types are kept, though the key in them opens nothing now.
-		e.removeSlots(name, func(slot envelope.Slot) bool { return !slot.IsUnknown() && !e.survivesRenewal(name, slot, trusted) })
+		e.removeSlots(name, func(slot envelope.Slot) bool {
+			fate := e.kindOf(name, slot).afterRenewal(slot, trusted)
+			return fate == lost || fate == comesBack
+		})
 		if err := e.wrapOwn(name, true, true); err != nil {
 			return err
 		}
@@ -76,12 +78,6 @@ func (e *Edit) renew(names ...envelope.Name) error {
 	return nil
 }
 
-func (s *State) survivesRenewal(name envelope.Name, slot envelope.Slot, trusted map[string]identity.Recipient) bool {
-	_, isTrusted := trusted[slot.Label()]
-	return slot.Is(envelope.OwnerSlot, string(s.Install.OwnerDID)) || slot.Is(envelope.RuntimeSlot, string(s.Install.RuntimeDID)) ||
-		(name == envelope.Credentials && slot.IsDaemon() && isTrusted)
-}
-
 // Losses says who could no longer open the credentials after RenewKeys.
 // The owner's other computers are not among them: they come back through the phrase.
 func (s *State) Losses() (password bool, others []string) {
@@ -90,12 +86,13 @@ func (s *State) Losses() (password bool, others []string) {
 	}
 	trusted, _ := s.daemonKeys() // a bad list is reported on writing
 	for _, slot := range s.Envelopes[envelope.Credentials].Slots() {
-		switch {
-		case slot.IsPassword():
+		kind := s.kindOf(envelope.Credentials, slot)
+		switch fate := kind.afterRenewal(slot, trusted); {
+		case kind == passwordSlot:
 			password = true
-		case slot.IsUnknown():
+		case fate == leftBehind:
 			others = append(others, "a key of the kind "+string(slot.Type()))
-		case !s.ownSlot(slot) && !s.survivesRenewal(envelope.Credentials, slot, trusted):
+		case fate == lost:
 			others = append(others, slot.Label())
 		}
 	}
@@ -115,14 +112,6 @@ func (s *State) NewKeyCosts() []string {
 	return costs
 }
 
-func (s *State) isOwnerLabel(label string) bool {
-	if s.Install == nil {
-		return false
-	}
-	_, former := s.Install.FormerOwner(identity.DID(label))
-	return former || identity.DID(label) == s.Install.OwnerDID
-}
-
 // wrapOwn makes the owner's slot, this install's, or both, in an open envelope.
 func (e *Edit) wrapOwn(name envelope.Name, forOwner, forInstall bool) error {
 	if forOwner {
@@ -130,9 +119,7 @@ func (e *Edit) wrapOwn(name envelope.Name, forOwner, forInstall bool) error {
 		if err != nil {
 			return err
 		}
-		e.Envelopes[name].Remove(func(slot envelope.Slot) bool {
-			return slot.Type() == envelope.OwnerSlot && e.isOwnerLabel(slot.Label()) && slot.Label() != string(owner.DID)
-		})
+		e.Envelopes[name].Remove(e.ofKind(name, formerOwnerSlot))
 		if err := e.wrapVouched(name, envelope.OwnerSlot, string(owner.DID), owner.Key); err != nil {
 			return err
 		}
@@ -144,11 +131,10 @@ func (e *Edit) wrapOwn(name envelope.Name, forOwner, forInstall bool) error {
 	if err != nil {
 		return err
 	}
-	_, err = e.Envelopes[name].Wrap(*e.keys.of(name), envelope.RuntimeSlot, string(e.Install.RuntimeDID), runtime.Encryption.Recipient())
-	return err
+	return e.wrapVouched(name, envelope.RuntimeSlot, string(e.Install.RuntimeDID), runtime.Encryption.Recipient())
 }
 
-// wrapVouched is for a slot that this install cannot test by opening it.
+// wrapVouched makes a slot, and has the receipt say so: no other install can test it by opening it.
 func (e *Edit) wrapVouched(name envelope.Name, slotType envelope.SlotType, label string, recipient identity.Recipient) error {
 	slot, err := e.Envelopes[name].Wrap(*e.keys.of(name), slotType, label, recipient)
 	if err == nil {
@@ -197,6 +183,7 @@ func (e *Edit) putPublicKey() {
 
 // PutSecret seals a value, or fails if its envelope is closed.
 func (e *Edit) PutSecret(name string, value secret.Text) error {
+	e.replaced = append(e.replaced, name)
 	if !e.seal(name, []byte(value.Reveal())) {
 		return e.ClosedError()
 	}

@@ -1,10 +1,8 @@
 package custody
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"keyward/backend/adf"
 	"keyward/backend/envelope"
@@ -21,12 +19,48 @@ type Edit struct {
 	Tx     *adf.Tx
 	Report Report
 
-	// previous is the approval that this one follows. It is never nil.
+	began beginning
+	// previous is the approval that this one follows, with what the edit has changed in it.
 	previous receipt.Receipt
-	// parsedPrivacy tells an edited descriptor from one that would only be spelled differently.
-	parsedPrivacy string
+	// replaced are the secrets that the edit has set.
+	replaced []string
+	ending   ending
+}
+
+// beginning is what an edit started from.
+type beginning struct {
+	path, vaultName string
+	known           *profile.Known
+	approval        receipt.Receipt
+	reach           reach.Reach
+	// privacy tells an edited descriptor from one that would only be spelled differently.
+	privacy string
+	// sealed is set if no secret may change.
+	sealed map[string]string
+}
+
+// ending is what becomes of the receipt.
+type ending int
+
+const (
+	newReceipt ending = iota
+	// sameReceipt is for the agent's own change, which stays within what was approved.
+	sameReceipt
 	// noReceipt is for a file that leaves this owner's care.
-	noReceipt bool
+	noReceipt
+)
+
+func beginEdit(state *State, tx *adf.Tx) *Edit {
+	e := &Edit{State: state, Tx: tx, Report: NewReport()}
+	e.began = beginning{path: state.Path, known: state.Known, reach: state.Reach, privacy: state.Privacy.Marshal()}
+	if state.Privacy != nil {
+		e.began.vaultName = state.VaultName()
+	}
+	if latest := state.latest(); latest != nil && state.Yours() {
+		e.began.approval, e.previous = *latest, *latest
+		e.previous.Grants = state.grantsOf(latest)
+	}
+	return e
 }
 
 // Report is what a person should know after a change.
@@ -54,107 +88,18 @@ func (e *Edit) Log(event, target, format string, args ...any) {
 	e.Tx.Log(adf.LogEntry{Event: event, Target: target, Message: fmt.Sprintf(format, args...)})
 }
 
-// Access is the install that edits a file, and the file's lock key if it has one.
-type Access struct {
-	Install *profile.Install
-	Lock    *envelope.LockKey
-}
-
-// Update reads a file again inside a transaction, lets change edit it, and
-// returns the new state. change must itself check that the file may be changed.
-func (a Access) Update(path string, change func(*Edit) error) (*State, Report, error) {
-	resolved, err := adf.Resolve(path)
-	if err != nil {
-		return nil, Report{}, err
-	}
-	unlock, err := a.Install.Profile.LockAgent(resolved, true)
-	if err != nil {
-		return nil, Report{}, err
-	}
-	defer unlock()
-	return a.run(resolved, change, func(write func(*adf.Tx) error) (adf.Outcome, error) { return adf.Update(resolved, write) })
-}
-
-// Create is Update for a new, blank agent.
-func (a Access) Create(path, name string, change func(*Edit) error) (*State, Report, error) {
-	return a.run(path, change, func(write func(*adf.Tx) error) (adf.Outcome, error) {
-		return adf.Outcome{}, adf.Create(path, name, write)
-	})
-}
-
-// Export is Update on a new copy of a file. change sees it as the source.
-func (a Access) Export(source, target string, change func(*Edit) error) (*State, Report, error) {
-	unlock, err := a.Install.Profile.LockAgent(source, false)
-	if err != nil {
-		return nil, Report{}, err
-	}
-	defer unlock()
-	return a.run(source, func(e *Edit) error {
-		err := change(e)
-		e.Path = target
-		return err
-	}, func(write func(*adf.Tx) error) (adf.Outcome, error) {
-		return adf.Outcome{}, adf.Export(source, target, write)
-	})
-}
-
-func (a Access) run(path string, change func(*Edit) error, transact func(func(*adf.Tx) error) (adf.Outcome, error)) (*State, Report, error) {
-	// An import or a revocation may have come while this process waited for the file.
-	install, err := a.Install.Refresh()
-	if err != nil {
-		return nil, Report{}, err
-	}
-	var edit *Edit
-	var before *profile.Known
-	var vaultName string
-	outcome, err := transact(func(tx *adf.Tx) error {
-		state, err := survey(install, path, tx.Snapshot)
-		if err != nil {
-			return err
-		}
-		if err := state.Unlock(a.Lock); err != nil {
-			return err
-		}
-		tx.Reader().UseSealing(state.Sealing())
-		edit, before = &Edit{State: state, Tx: tx, Report: NewReport(), parsedPrivacy: state.Privacy.Marshal()}, state.Known
-		if state.Privacy != nil {
-			vaultName = state.VaultName()
-		}
-		if latest := state.latest(); latest != nil && state.Yours() {
-			edit.previous = *latest
-		}
-		if err := change(edit); err != nil {
-			return err
-		}
-		return edit.finish()
-	})
-	if err != nil {
-		return nil, Report{}, err
-	}
-	if outcome.Lingering {
-		edit.Note("Old bytes may remain in or beside the file, because another program is reading it or the disk is full. The next change clears them.")
-	}
-	edit.Untidy, edit.ownKey = outcome.Lingering, nil
-	if edit.Path, err = adf.Resolve(edit.Path); err != nil {
-		return nil, Report{}, err
-	}
-	if before != nil && before.DID != edit.DID && edit.Path == path {
-		edit.rememberRetired(before.DID)
-		install.Profile.Vault.Lock(vaultName) // under the old DID, no lock button would reach it
-	}
-	edit.Remember()
-	return edit.State, edit.Report, nil
-}
-
 // LeaveWithoutReceipt ends the edit with a file that everyone must review, its owner too.
-func (e *Edit) LeaveWithoutReceipt() { e.noReceipt = true }
+func (e *Edit) LeaveWithoutReceipt() { e.ending = noReceipt }
 
 // ApproveInstructions takes the current instructions as seen by the owner.
 func (e *Edit) ApproveInstructions() { e.previous.Instructions = e.instructionsDigest() }
 
 func (e *Edit) finish() error {
+	if e.ending == sameReceipt {
+		return e.requireSameKeys()
+	}
 	e.retireOldComputers()
-	if e.Privacy.Marshal() != e.parsedPrivacy {
+	if e.Privacy.Marshal() != e.began.privacy {
 		e.Private = e.Privacy.Marshal()
 	}
 	e.Tx.Reader().UseSealing(e.Sealing())
@@ -176,57 +121,26 @@ func (e *Edit) finish() error {
 	}
 	e.Triggers = slices.DeleteFunc(e.Triggers, adf.Trigger.OnAgentTable)
 	e.Reach, e.Changes, e.borrowed = reach.Of(e.Snapshot), nil, false
-	if e.noReceipt {
+	if e.ending == noReceipt {
 		e.Receipt, e.Approval = nil, nil
 		return nil
 	}
-	// Readers take the receipt's word for the signing key.
-	if _, err := e.SigningKey(); err != nil && !e.Locked() {
-		return cmp.Or(e.RequireLockOpen(), err)
+	return e.sign()
+}
+
+// committed tells the profile and the report how the edit ended.
+func (e *Edit) committed(outcome adf.Outcome) (err error) {
+	if outcome.Lingering {
+		e.Note("Old bytes may remain in or beside the file, because another program is reading it or the disk is full. The next change clears them.")
 	}
-	runtime, err := e.Install.Runtime()
-	if err != nil {
+	e.Untidy, e.ownKey = outcome.Lingering, nil
+	if e.Path, err = adf.Resolve(e.Path); err != nil {
 		return err
 	}
-	e.Approval = e.nextReceipt()
-	e.Receipt, err = e.Approval.Sign(runtime.Signing, e.Install.Delegation, time.Now())
-	return err
+	e.Remember()
+	if before := e.began.known; before != nil && before.DID != e.DID && e.Path == e.began.path {
+		e.rememberRetired(before.DID)
+		e.home.Vault.Lock(e.began.vaultName) // under the old DID, no lock button would reach it
+	}
+	return nil
 }
-
-func (e *Edit) nextReceipt() *receipt.Receipt {
-	const maxRetired = 256
-	next := &receipt.Receipt{
-		Agent: e.DID, Owner: e.Install.OwnerDID, Counter: e.previous.Counter + 1, Reach: e.Reach.Approve(), Keys: e.fingerprints(),
-		Guests: e.guests(), Sealed: e.sealedDigests(), Instructions: e.previous.Instructions, Grants: e.previous.Grants,
-		Revoked: e.revocations(), Private: e.privacyDigest(), Unreviewed: e.previous.Unreviewed,
-	}
-	if e.Known != nil {
-		next.Counter = max(next.Counter, e.Known.Counter+1)
-	}
-	next.Holders = next.Guests
-	if next.Keys.Credentials == e.previous.Keys.Credentials && next.Keys.Lock == e.previous.Keys.Lock {
-		next.Holders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.previous.Holders, next.Guests))))
-		next.Retired = slices.Clone(e.previous.Retired)
-		for name, digest := range e.previous.Sealed {
-			if digest != "" && next.Sealed[name] != digest {
-				next.Retired = append(next.Retired, digest)
-			}
-		}
-		next.Retired = next.Retired[max(0, len(next.Retired)-maxRetired):]
-	}
-	for _, name := range envelope.Names() {
-		for _, slot := range e.Envelopes[name].Slots() {
-			if digest := wrapDigest(name, slot); slices.Contains(e.previous.Wraps, digest) {
-				next.Wraps = append(next.Wraps, digest)
-			}
-		}
-	}
-	return next
-}
-
-func wrapDigest(name envelope.Name, slot envelope.Slot) string {
-	return reach.Digest(append([]byte(name), slot.Canonical()...))
-}
-
-// Access edits the file with the keys that this state was opened with.
-func (s *State) Access() Access { return Access{Install: s.Install, Lock: s.keys.Lock} }

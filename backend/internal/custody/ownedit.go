@@ -3,9 +3,7 @@ package custody
 import (
 	"cmp"
 	"errors"
-	"maps"
 
-	"keyward/backend/adf"
 	"keyward/backend/fault"
 	"keyward/backend/reach"
 	"keyward/backend/receipt"
@@ -14,7 +12,7 @@ import (
 // Grants are what the owner lets the agent do. An agent without a receipt has none.
 func (s *State) Grants() (grants receipt.Grants) {
 	if s.Approval != nil {
-		grants = s.Approval.Grants.Clone()
+		grants = s.grantsOf(s.Approval)
 	}
 	grants.Mode = cmp.Or(grants.Mode, receipt.Default)
 	return grants
@@ -83,26 +81,18 @@ func (s Source) Sign(change func(*Edit) error) error {
 
 // unsigned leaves the receipt as it is.
 func (s Source) unsigned(change func(*Edit) error) error {
-	unlock, err := s.Profile.LockAgent(s.Path, true)
+	access, err := s.access()
 	if err != nil {
 		return err
 	}
-	defer unlock()
-	_, err = adf.Update(s.Path, func(tx *adf.Tx) error {
-		state, err := s.Judge(tx.Snapshot)
-		if err != nil {
+	_, _, err = access.Update(s.Path, func(e *Edit) error {
+		if _, err := usable(e.State, nil); err != nil {
 			return err
 		}
-		tx.Reader().UseSealing(state.Sealing())
-		sealed, owesNewKey := state.sealedDigests(), !state.Headless && state.Unreached()
-		if err := change(&Edit{State: state, Tx: tx, Report: NewReport()}); err != nil {
-			return err
+		if e.ending = sameReceipt; !e.Headless && e.Unreached() {
+			e.began.sealed = e.sealedDigests()
 		}
-		if owesNewKey && !maps.Equal(sealed, state.sealedDigests()) {
-			return fault.New(fault.Failed, "no secret can be stored until the agent has its new keys").WithCode(fault.InUse).
-				WithHint("Close it in other programs, and try again.")
-		}
-		return nil
+		return change(e)
 	})
 	return err
 }

@@ -56,10 +56,11 @@ func view(home *profile.Profile, path string, read func(resolved string, reader 
 		return err
 	}
 	if home != nil {
-		// A read-only profile has no writers to wait for.
-		if unlock, err := home.LockAgent(resolved, false); err == nil {
-			defer unlock()
+		unlock, err := home.LockAgent(resolved, false)
+		if err != nil {
+			return err
 		}
+		defer unlock()
 	}
 	return adf.View(resolved, func(reader *adf.Reader) error { return read(resolved, reader) })
 }

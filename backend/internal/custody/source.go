@@ -41,13 +41,13 @@ func (s Source) Install() (*profile.Install, error) {
 
 // Read gives the agent if it may be used, after any upkeep that it is owed.
 func (s Source) Read() (*State, error) {
-	install, err := s.Install()
+	access, err := s.access()
 	if err != nil {
 		return nil, err
 	}
-	state, err := Read(install, s.Path)
+	state, err := Read(access.Install, s.Path)
 	if err == nil {
-		err = s.admit(state)
+		state, err = usable(state, access.unlock(state))
 	}
 	if err != nil {
 		return nil, err
@@ -64,27 +64,35 @@ func (s Source) Read() (*State, error) {
 
 // Judge is Read for a snapshot from inside a transaction.
 func (s Source) Judge(snapshot *adf.Snapshot) (*State, error) {
-	install, err := s.Install()
+	access, err := s.access()
 	if err != nil {
 		return nil, err
 	}
-	state, err := survey(install, s.Path, snapshot)
-	if err != nil {
-		return nil, err
-	}
-	return state, s.admit(state)
+	return usable(access.judge(s.Path, snapshot))
 }
 
-func (s Source) admit(state *State) error {
-	state.home = s.Profile
-	if s.Headless == nil {
-		if err := state.Unlock(s.Lock); err != nil {
-			return err
-		}
-		return state.RequireUsable(state.DID)
+func (s Source) access() (Access, error) {
+	install, err := s.Install()
+	if s.Headless != nil {
+		return Access{Install: install, daemon: &s}, err
 	}
+	return Access{Install: install, Lock: s.Lock}, err
+}
+
+// usable passes on an agent that is approved and open. A daemon without the phrase has checked that while unlocking.
+func usable(state *State, err error) (*State, error) {
+	if err == nil && !state.Headless {
+		err = state.RequireUsable(state.DID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return state, nil
+}
+
+func (s Source) admitHeadless(state *State) error {
 	key := s.Headless.Key
-	state.Headless = true
+	state.home, state.Headless = s.Profile, true
 	state.keys.Credentials = state.Envelopes[envelope.Credentials].Unwrap(envelope.RuntimeSlot, envelope.DaemonLabel(key.Recipient()), key)
 	switch {
 	case s.Headless.Owner != "" && state.Approval == nil:

@@ -47,6 +47,10 @@ type State struct {
 	// Approval is the file's receipt, if the owner stands behind it.
 	Approval *receipt.Receipt
 	Known    *profile.Known
+	// standing and arrival are what Known makes of the file. line is set once this install has signed it.
+	standing *receipt.Receipt
+	arrival  arrival
+	line     string
 
 	// Privacy is nil unless the agent is private.
 	Privacy *private.Descriptor
@@ -104,14 +108,14 @@ func survey(install *profile.Install, path string, snapshot *adf.Snapshot) (*Sta
 	switch stamp := identity.DID(s.Meta[adf.MetaRuntimeDID]); {
 	case !s.OwnerVerified || !s.trusts(s.Owner):
 		s.Scenario = Foreign
-		return s, nil
+		return s, s.place()
 	case stamp == "" || stamp == install.RuntimeDID:
 		s.Scenario = Mine
 	default:
 		s.Scenario = Recognized
 	}
 	s.Approval = receipt.Verify(s.Receipt, s.DID, s.trustsReceiptOf, time.Now())
-	return s, nil
+	return s, s.place()
 }
 
 func (s *State) checkDID() error {
@@ -139,10 +143,15 @@ func (s *State) trusts(owner identity.DID) bool {
 	return owner == s.Install.OwnerDID || (former && s.Known != nil)
 }
 
-// trustsReceiptOf takes from a former owner only the very receipt last seen
+// trustsReceiptOf takes from a former owner only the very receipts last seen
 // here. The phrase may have been replaced on another computer because it leaked.
 func (s *State) trustsReceiptOf(owner identity.DID) bool {
-	return s.trusts(owner) && (owner == s.Install.OwnerDID || s.Known.Receipt == s.Receipt.Body)
+	if !s.trusts(owner) {
+		return false
+	}
+	return owner == s.Install.OwnerDID || slices.ContainsFunc(s.Known.AllCopies(), func(seen profile.Copy) bool {
+		return seen.Digest == reach.Digest([]byte(s.Receipt.Body))
+	})
 }
 
 // findOwner takes the first owner certificate that verifies, preferring the

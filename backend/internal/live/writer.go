@@ -5,20 +5,20 @@ import (
 	"time"
 
 	"keyward/backend/adf"
+	"keyward/backend/internal/custody"
 )
 
 // writer is the one goroutine that has the file open.
 type writer struct {
 	agent   *Agent
-	session *adf.Session
+	session *custody.Content
 	opened  time.Time
-	judged  reading
+	// judged is the session's last verdict, and shared the state that stands for it.
+	judged, shared *custody.State
 }
 
 func (w *writer) close() {
 	if w.session != nil {
-		// Only the last to close the file can remove its log, and a reader never does.
-		defer w.agent.Source.Profile.ExcludeReaders(w.agent.Source.Path)()
 		w.session.Close()
 		w.session = nil
 	}
@@ -51,18 +51,17 @@ func (w *writer) try(batch []*write) (culprit int, stored bool, err error) {
 	}
 	if w.session == nil {
 		w.opened = time.Now()
-		if w.session, err = adf.OpenSession(w.agent.Source.Path); err != nil {
+		if w.session, err = w.agent.Source.OpenContent(); err != nil {
 			return -1, false, err
 		}
 	}
-	culprit = -1
-	err = w.session.Transact(func(work *adf.Work) error {
-		if err := w.judge(work); err != nil {
-			return err
+	culprit, entered := -1, false
+	err = w.session.Write(func(state *custody.State, work *adf.Work) error {
+		if entered = true; state != w.judged {
+			w.judged, w.shared = state, w.agent.remember(reading{state: state, identity: w.agent.settings()}).state
 		}
-		work.UseSealing(w.judged.state.Sealing())
 		for i, next := range batch {
-			if err := next.do(w.judged.state, work); err != nil {
+			if err := next.do(w.shared, work); err != nil {
 				culprit = i
 				return err
 			}
@@ -70,18 +69,8 @@ func (w *writer) try(batch []*write) (culprit int, stored bool, err error) {
 		stored = work.Wrote()
 		return nil
 	})
+	if !entered {
+		w.judged = w.agent.remember(reading{err: err}).state
+	}
 	return culprit, stored && err == nil, err
-}
-
-func (w *writer) judge(work *adf.Work) error {
-	now := reading{identity: w.agent.settings()}
-	if !work.Changed && now.identity == w.judged.identity {
-		return nil
-	}
-	var snapshot *adf.Snapshot
-	if snapshot, now.err = work.Snapshot(); now.err == nil {
-		now.state, now.err = w.agent.Source.Judge(snapshot)
-	}
-	w.judged = w.agent.remember(now)
-	return now.err
 }

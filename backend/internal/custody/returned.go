@@ -1,0 +1,93 @@
+package custody
+
+import (
+	"slices"
+	"strings"
+
+	"keyward/backend/reach"
+	"keyward/backend/receipt"
+)
+
+// findReturned says what a copy would bring back that this install has seen removed.
+func (s *State) findReturned() {
+	switch {
+	case s.arrival.older:
+		s.change(reach.High, "Is an older copy: you have changed this agent since")
+	case len(s.arrival.returned) > 0:
+		s.change(reach.High, "Is a fork: it was changed apart from another copy, and brings back what you removed there")
+	default:
+		return
+	}
+	allowed := reach.Approved{Capabilities: s.Reach.Approve().Capabilities}
+	for _, removal := range s.arrival.returned {
+		switch kind, subject := removal.Right(); kind {
+		case receipt.CapabilityRight:
+			allowed.Capabilities = without(allowed.Capabilities, subject)
+		case receipt.UnguardedRight:
+			allowed.Guards = append(without(allowed.Guards, subject), subject)
+		default:
+			if finding := s.describeReturned(kind, subject); finding.Text != "" && !slices.Contains(s.Changes, finding) {
+				s.Changes = append(s.Changes, finding)
+			}
+		}
+	}
+	for _, finding := range s.Reach.Beyond(allowed, func(string) bool { return false }) {
+		if !slices.Contains(s.Changes, finding) {
+			s.Changes = append(s.Changes, finding)
+		}
+	}
+}
+
+func (s *State) describeReturned(kind receipt.Right, subject string) reach.Finding {
+	switch grants := s.latest().Grants; kind {
+	case receipt.KeyRight:
+		return reach.Found(reach.High, "Is sealed under a data key that you replaced")
+	case receipt.GuestRight:
+		return reach.Found(reach.High, "Brings back a %s, which you removed", guestKind(subject).describe(subject))
+	case receipt.PrivacyRight:
+		return reach.Found(reach.High, "Its history is as it was before you changed how it is encrypted")
+	case receipt.ValueRight:
+		return reach.Found(reach.High, "Has the secret %s as it was before you replaced or deleted it", subject)
+	case receipt.ModeRight:
+		return reach.Found(reach.High, "Brings back the mode %s, which you made stricter", string(s.Grants().Mode))
+	case receipt.CapRight:
+		return reach.Found(reach.Medium, "May spend more in one %s than the cap that you set", subject)
+	case receipt.ToolRight:
+		return reach.Found(reach.Medium, "May use %s without asking again, which you withdrew", subject)
+	case receipt.HostRight:
+		origin, name, _ := strings.Cut(subject, " ")
+		return reach.Found(reach.High, "May send the secret %s to %s, which you withdrew", name, origin)
+	case receipt.CommandRight:
+		finding := reach.Found(reach.High, "May start a program whose approval you withdrew")
+		finding.Detail = grants.CommandNamed(subject)
+		return finding
+	case receipt.ListenerRight:
+		return reach.Found(reach.Medium, "May write to the agents at %s, which you withdrew", subject)
+	default:
+		return reach.Finding{}
+	}
+}
+
+// BringsBack reports whether the copy has anything that this install has seen removed.
+func (s *State) BringsBack() bool { return len(s.arrival.returned) > 0 }
+
+func (s *State) bringsBackAccess() bool {
+	return slices.ContainsFunc(s.arrival.returned, func(removal receipt.Removal) bool {
+		kind, _ := removal.Right()
+		return kind == receipt.KeyRight || kind == receipt.GuestRight
+	})
+}
+
+// KeepRemovals withdraws again the grants, and the code's access to secrets, that an approved copy would bring back.
+func (e *Edit) KeepRemovals() {
+	grants := e.previous.Grants.Clone()
+	for _, removal := range e.arrival.returned {
+		grants.Withdraw(removal)
+		for i, row := range e.Rows {
+			if kind, subject := removal.Right(); row.CodeAccess && kind == receipt.CapabilityRight && subject == reach.CodeReads(row.Purpose) {
+				e.Rows[i].CodeAccess = false
+			}
+		}
+	}
+	e.SetGrants(grants)
+}
