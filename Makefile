@@ -3,7 +3,7 @@
 # make e2e      only the tests in the real window (RUN=Pattern picks some)
 # make install  build both programs and copy them under PREFIX (or install-cli, uninstall)
 # make dist     the release files, in build/dist; on macOS, make bundle
-# make stress   the long run of kills, full disks and racing writers
+# make stress   the long run of kills, full disks and racing writers, and the race detector
 # make fuzz     every fuzz target, for FUZZTIME each
 # make bench    each speed target beside its floor
 # Also: build, lint, test-go, test-frontend, bindings, icon, clean.
@@ -69,6 +69,7 @@ endif
 # The one file tagged sdk takes minutes to compile, so it is linted here, where it runs.
 stress: linter
 	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -v ./internal/faults/...
+	go test -race -timeout 2h ./...
 	$(GOLANGCI) run --build-tags sdk ./backend/runner/provider
 	go test -tags sdk ./backend/runner/provider
 

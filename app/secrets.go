@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"strings"
 
 	"keyward/backend/agent"
 	"keyward/backend/fleet"
@@ -15,21 +16,33 @@ type SecretsService struct {
 	clipboard *secretClipboard
 }
 
+// Revealed is a secret's value, with a warning if that use could not be recorded.
+type Revealed struct {
+	Value   string `json:"value"`
+	Warning string `json:"warning"`
+}
+
 // RevealSecret is the one way in which a stored value reaches the page.
-func (s *SecretsService) RevealSecret(path, name string) (string, error) {
-	return withAgent(s.agents, path, func(shown *agent.Agent) (string, error) {
+func (s *SecretsService) RevealSecret(path, name string) (Revealed, error) {
+	defer s.announceChange()
+	return withAgent(s.agents, path, func(shown *agent.Agent) (Revealed, error) {
 		value, err := shown.Reveal(name)
-		return value.Reveal(), err
+		return Revealed{value.Reveal(), strings.Join(shown.TakeReport().Notes, " ")}, err
 	})
 }
 
 // CopySecret puts a value on the clipboard without the page seeing it.
-func (s *SecretsService) CopySecret(path, name string) error {
-	value, err := s.RevealSecret(path, name)
+func (s *SecretsService) CopySecret(path, name string) (warning string, _ error) {
+	revealed, err := s.RevealSecret(path, name)
 	if err != nil {
-		return err
+		return "", err
 	}
-	return guardErr(func() error { return s.clipboard.copySecret(value) })
+	return revealed.Warning, guardErr(func() error { return s.clipboard.copySecret(revealed.Value) })
+}
+
+// SecretUses is this computer's record for an agent, newest first.
+func (s *SecretsService) SecretUses(path string) ([]agent.SecretUse, error) {
+	return withAgent(s.agents, path, func(shown *agent.Agent) ([]agent.SecretUse, error) { return shown.SecretUses("") })
 }
 
 // SetSecret adds or replaces one.

@@ -77,6 +77,9 @@ func (p Position) RelationTo(other Position) Relation {
 	}
 }
 
+// ForgotMoreThan reports whether a version without clocks, which drops the ancestry, has edited p's copy since the other's.
+func (p Position) ForgotMoreThan(other Position) bool { return p.Clock[""] > other.Clock[""] }
+
 // Follow makes r, whose counter is set, the child of parent on a line. It takes over what it does not
 // understand, the removals so far and those that the owner has just been shown, and adds its own.
 func (r *Receipt) Follow(parent *Receipt, line string, shown, made []Removal) {

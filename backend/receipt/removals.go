@@ -138,12 +138,15 @@ func (r *Receipt) removals() []Removal {
 }
 
 // InForce are the receipt's removals, less those that were granted again.
-func (r *Receipt) InForce() []Removal {
-	if len(r.removals()) == 0 {
+func (r *Receipt) InForce() []Removal { return r.StillWithout(r.removals()) }
+
+// StillWithout leaves out the removals of rights that the receipt has.
+func (r *Receipt) StillWithout(removals []Removal) []Removal {
+	if len(removals) == 0 {
 		return nil
 	}
 	has := r.having()
-	return slices.DeleteFunc(slices.Clone(r.removals()), func(removal Removal) bool {
+	return slices.DeleteFunc(slices.Clone(removals), func(removal Removal) bool {
 		kind, _ := removal.Right()
 		return kind != ValueRight && has(removal) // a secret's new value is not its old one
 	})

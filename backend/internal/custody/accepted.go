@@ -68,5 +68,5 @@ func (s *State) replacedByFork() bool {
 		return false
 	}
 	here := copyAt(s.Known.AllCopies(), s.Path)
-	return here != nil && s.Approval.Position().Clock[""] <= here.Clock[""]
+	return here != nil && !s.Approval.Position().ForgotMoreThan(here.Position)
 }

@@ -270,3 +270,20 @@ func TestAReplacedPhraseIsKeptForACopySentToItsCard(t *testing.T) {
 	_, err := all.ForgetPhrase(t.Context(), old, false)
 	Fails(t, err, fault.Usage, "still depend")
 }
+
+func TestAReadStopsIfItsLockFails(t *testing.T) {
+	owner, path := ownAgent(t)
+	for _, lock := range Must(filepath.Glob(owner.Path("locks", "??"))) {
+		OK(t, os.Remove(lock))
+		OK(t, os.Mkdir(lock, 0o700))
+	}
+	_, err := custody.Read(owner.Me(), path)
+	Fails(t, err, fault.Failed, "cannot write to the profile")
+
+	// Where no lock can be made at all, no writer has one, and the owner still gets the keys.
+	OK(t, os.RemoveAll(owner.Path("locks")))
+	OK(t, os.WriteFile(owner.Path("locks"), nil, 0o600))
+	if Readable(owner.Open(t, path))["key"] != value {
+		t.Error("the secret cannot be read")
+	}
+}

@@ -82,7 +82,8 @@ func (s *State) learnFrom(other *receipt.Receipt) {
 // an edit of a scratch copy does not lock the original out. Any other answers to all of them.
 func judgeArrival(approval *receipt.Receipt, path string, copies []profile.Copy, newest *receipt.Receipt) (judged arrival) {
 	position := approval.Position()
-	if here := copyAt(copies, path); here != nil {
+	here := copyAt(copies, path)
+	if here != nil {
 		judged.relation = position.RelationTo(here.Position)
 		if judged.straight = judged.relation == receipt.Same || judged.relation == receipt.Descendant; judged.straight {
 			if judged.relation == receipt.Descendant {
@@ -98,6 +99,10 @@ func judgeArrival(approval *receipt.Receipt, path string, copies []profile.Copy,
 		if relations = append(relations, relation); relation != receipt.Same {
 			removals = append(removals, seen.Removals...)
 		}
+	}
+	// A version without clocks forgets that a right was granted again. If the file in this place had it, it is not coming back.
+	if here != nil && newest != nil && here.Digest == newest.Position().Digest && position.ForgotMoreThan(here.Position) {
+		removals = newest.StillWithout(removals)
 	}
 	for _, nearest := range []receipt.Relation{receipt.Ancestor, receipt.Same, receipt.Descendant, receipt.Fork} {
 		if judged.relation == "" && slices.Contains(relations, nearest) {

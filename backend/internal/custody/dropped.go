@@ -46,7 +46,7 @@ func (s *State) OpenDropped(dropped profile.Dropped, password secret.Text) (*Ope
 		return nil, err
 	}
 	key, err := (&State{Install: s.Install}).unwrap(descriptor)
-	if key == nil && err == nil && password.Given() && descriptor.HasPassword() {
+	if key == nil && err == nil && password.Given() && descriptor.State(nil) == envelope.Locked {
 		key, err = descriptor.UnwrapPassword(password)
 	}
 	if key == nil {

@@ -237,6 +237,10 @@ export namespace app {
 	    status: relay.Status;
 	    failure?: Failure;
 	}
+	export interface Revealed {
+	    value: string;
+	    warning: string;
+	}
 	export interface Sample {
 	    path: string;
 	    password: string;
@@ -312,6 +316,7 @@ export namespace claim {
 	    secrets: string[];
 	    findings: reach.Finding[];
 	    changes: reach.Finding[];
+	    ancestry: string;
 	    schema_version: number;
 	    notes: string[];
 	    instructions_changed: boolean;
@@ -607,12 +612,25 @@ export namespace profile {
 	    phrase_kept: boolean;
 	    leaked: boolean;
 	}
+	export interface LeftKey {
+	    role: string;
+	    of: string;
+	    text: string;
+	    key_store: string;
+	    key_store_text: string;
+	}
 	export interface Pin {
 	    package: string;
 	    key: string;
 	    developer: string;
 	    version: string;
 	    pinned_at: string;
+	}
+	export interface SecretUse {
+	    time: string;
+	    name: string;
+	    purpose: string;
+	    destination: string;
 	}
 	export interface Summary {
 	    owner_did: string;
@@ -623,6 +641,7 @@ export namespace profile {
 	    key_store_text: string;
 	    key_store_warning: string;
 	    former_owners: FormerSummary[];
+	    left_behind: LeftKey[];
 	}
 
 }

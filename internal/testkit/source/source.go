@@ -22,8 +22,13 @@ type File struct {
 }
 
 // Backend is the code that every front end shares, without its tests.
-func Backend() (files []File) {
-	for _, top := range []string{"backend", "internal"} {
+func Backend() []File { return under("backend", "internal") }
+
+// Product is that, and the front ends.
+func Product() []File { return under("backend", "internal", "app", "cmd", "desktop") }
+
+func under(tops ...string) (files []File) {
+	for _, top := range tops {
 		_ = filepath.WalkDir(filepath.Join(testkit.Root(), top), func(path string, entry fs.DirEntry, err error) error {
 			relative := filepath.ToSlash(testkit.Must(filepath.Rel(testkit.Root(), testkit.Must(path, err))))
 			switch {

@@ -26,6 +26,7 @@ const holders: Record<string, Holder> = {
   you: { icon: UserRound, label: 'You', how: 'with your phrase' },
   this_computer: { icon: Laptop, label: 'This computer', how: 'with its own key' },
   other_computer: { icon: Monitor, label: 'Another computer' },
+  unverified: { icon: CircleHelp, label: 'Unverified, perhaps ADF Studio' },
   daemon: { icon: Server, label: 'A daemon' },
   password: { icon: KeyRound, label: 'Anyone', how: 'with the password' },
   someone_else: { icon: Users, label: 'Someone else' },

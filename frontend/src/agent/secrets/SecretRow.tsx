@@ -32,7 +32,13 @@ export function SecretRow({ path, secret }: { path: string; secret: agent.Secret
   const { name, state } = secret;
   const [value, setValue] = useState<string>();
   const [dialog, setDialog] = useState<'replace' | 'everywhere' | 'delete'>();
-  const reveal = useAction(async () => setValue(await RevealSecret(path, name)), useToast().error);
+  const toast = useToast();
+  const warn = (warning: string) => warning !== '' && toast.warning('Not recorded', warning);
+  const reveal = useAction(async () => {
+    const revealed = await RevealSecret(path, name);
+    setValue(revealed.value);
+    warn(revealed.warning);
+  }, toast.error);
   const change = useChange();
 
   useEffect(() => {
@@ -79,7 +85,7 @@ export function SecretRow({ path, secret }: { path: string; secret: agent.Secret
             busy={reveal.busy}
             onClick={() => (hidden ? reveal.run() : setValue(undefined))}
           />
-          <CopyButton label={`Copy ${label}`} secret copy={() => CopySecret(path, name)} />
+          <CopyButton label={`Copy ${label}`} secret copy={() => CopySecret(path, name).then(warn)} />
         </>
       )}
       {state !== 'locked' && (

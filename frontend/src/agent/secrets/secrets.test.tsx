@@ -9,7 +9,7 @@ vi.mock('@wails/go/app/SecretsService');
 test('a revealed secret hides again', async () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  vi.mocked(RevealSecret).mockResolvedValue('sk-CANARY');
+  vi.mocked(RevealSecret).mockResolvedValue({ value: 'sk-CANARY', warning: '' });
   renderScreen(
     <SecretRow path="/a.adf" secret={{ name: 'key', state: 'sealed', code_access: false, never_for_code: false }} />,
   );

@@ -38,6 +38,10 @@ export function SecretHolders(arg1) {
   return window['go']['app']['SecretsService']['SecretHolders'](arg1);
 }
 
+export function SecretUses(arg1) {
+  return window['go']['app']['SecretsService']['SecretUses'](arg1);
+}
+
 export function SetCodeAccess(arg1, arg2, arg3) {
   return window['go']['app']['SecretsService']['SetCodeAccess'](arg1, arg2, arg3);
 }
