@@ -39,7 +39,7 @@ func OpenSession(path string) (*Session, error) {
 	if !Writable(path) {
 		return nil, readOnly(path)
 	}
-	c, err := connectForWriting(path, false, 10*time.Second)
+	c, err := connectAmongOthers(path)
 	if err != nil {
 		return nil, explain(path, err)
 	}

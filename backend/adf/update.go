@@ -62,15 +62,15 @@ func Update(path string, change func(*Tx) error) (Outcome, error) {
 		return Outcome{}, readOnly(path)
 	}
 	// Having the file alone is also the quicker way, and leaves no -shm.
-	outcome, err := updateOnce(path, true, 0, change)
+	outcome, err := updateOnce(path, true, change)
 	if sqliteCode(err) == sqlite3.SQLITE_BUSY {
-		outcome, err = updateOnce(path, false, 10*time.Second, change)
+		outcome, err = updateOnce(path, false, change)
 	}
 	if errors.Is(err, errNotAlone) {
 		// The other program may only be passing through, or be a daemon, which lets go twice a second.
 		for start := time.Now(); time.Since(start) < 2500*time.Millisecond; {
 			time.Sleep(2 * time.Millisecond)
-			if outcome, err = updateOnce(path, true, 0, change); sqliteCode(err) != sqlite3.SQLITE_BUSY {
+			if outcome, err = updateOnce(path, true, change); sqliteCode(err) != sqlite3.SQLITE_BUSY {
 				return outcome, explain(path, err)
 			}
 		}
@@ -79,8 +79,13 @@ func Update(path string, change func(*Tx) error) (Outcome, error) {
 	return outcome, explain(path, err)
 }
 
-func updateOnce(path string, alone bool, patience time.Duration, change func(*Tx) error) (Outcome, error) {
-	c, err := connectForWriting(path, alone, patience)
+func updateOnce(path string, alone bool, change func(*Tx) error) (_ Outcome, err error) {
+	var c *conn
+	if alone {
+		c, err = connectForWriting(path, true, 0)
+	} else {
+		c, err = connectAmongOthers(path)
+	}
 	if err != nil {
 		return Outcome{}, err
 	}

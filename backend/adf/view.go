@@ -1,6 +1,7 @@
 package adf
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -98,6 +99,11 @@ func viewOnce(path string, found files, read func(*Reader) error) error {
 	uri, unfinished := fileURI(path, "mode=ro&immutable=1"), false
 	switch {
 	case found.live():
+		release, err := useLogIndex(context.Background(), path, 1)
+		if err != nil {
+			return err
+		}
+		defer release()
 		uri = fileURI(path, "mode=ro&readonly_shm=1&_busy_timeout=5000")
 	case hasContent(found.wal) || hasContent(found.journal):
 		// SQLite cannot replay a log without writing beside it, so it gets a copy.
