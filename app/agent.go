@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"keyward/backend/agent"
+	"keyward/backend/fleet"
 	"keyward/backend/profile"
 	"keyward/internal/text"
 )
@@ -58,6 +59,18 @@ func (s *AgentService) OpenAgent(path, lockPassword string) (AgentView, error) {
 func (s *AgentService) CloseAgent(path string) {
 	s.agents.leave(path)
 	s.sessions.tidy(path)
+}
+
+// FollowAgent is the new path of the selected agent's file, if it was renamed. Otherwise it is empty.
+func (s *AgentService) FollowAgent(path string) (string, error) {
+	selected := s.agents.selectionAt(path)
+	if selected == nil {
+		return "", nil
+	}
+	return withProfile(s.core, func(home *profile.Profile) (string, error) {
+		defer s.agents.hold(path)()
+		return fleet.Of(home).Follow(selected.file)
+	})
 }
 
 // ApproveInstructions takes the instructions on screen as seen.

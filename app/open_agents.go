@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"keyward/backend/agent"
+	"keyward/backend/fleet"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
 )
@@ -24,8 +25,9 @@ type openAgents struct {
 // locked agent it is also the only place that holds the lock's key.
 type selection struct {
 	path string
-	// shown is guarded by the path's mutex.
+	// shown and file are guarded by the path's mutex.
 	shown *agent.Agent
+	file  fleet.Sighting
 }
 
 func (o *openAgents) hold(path string) (release func()) {
@@ -68,6 +70,9 @@ func (s *selection) open(install *profile.Install, lockPassword secret.Text) (op
 		opened, err = agent.Open(install, s.path, lockPassword)
 	}
 	s.shown = opened
+	if file := fleet.Sight(s.path); file.Found() {
+		s.file = file
+	}
 	return opened, err
 }
 

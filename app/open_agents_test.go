@@ -1,8 +1,10 @@
 package app
 
 import (
+	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -84,5 +86,32 @@ func TestLeavingDuringASlowCallForgetsTheLocksKey(t *testing.T) {
 	}))
 	if _, err := a.OpenAgent(path, ""); !fault.Is(err, fault.LockPasswordNeeded) || a.sessions.find(path) != nil {
 		t.Errorf("the key is still held, and opening gives %v", err)
+	}
+}
+
+func TestTheAgentOnScreenIsFollowedToItsNewNameButNotToACopy(t *testing.T) {
+	a, path := chatting(t, model.Turns(t))
+	testkit.Must(a.OpenAgent(path, ""))
+	folder := testkit.Must(filepath.EvalSymlinks(filepath.Dir(path)))
+	testkit.Copy(t, path, filepath.Join(folder, "a copy.adf"))
+	follow := func(path string) string {
+		if _, err := a.OpenAgent(path, ""); !fault.Is(err, fault.NotFound) {
+			t.Fatalf("opening gives %v", err)
+		}
+		return testkit.Must(a.FollowAgent(path))
+	}
+
+	renamed := filepath.Join(folder, "renamed.adf")
+	testkit.OK(t, os.Rename(path, renamed))
+	if got := follow(path); got != renamed {
+		t.Fatalf("it was followed to %q", got)
+	}
+	testkit.Must(a.OpenAgent(renamed, ""))
+	if listed := testkit.Must(testkit.Must(a.core.profile()).Opened()); !slices.Equal(listed, []string{renamed}) {
+		t.Errorf("the list has %q", listed)
+	}
+	testkit.OK(t, os.Remove(renamed))
+	if got := follow(renamed); got != "" {
+		t.Errorf("once deleted, it was followed to %q", got)
 	}
 }

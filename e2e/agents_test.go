@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"keyward/backend/agent"
 	"keyward/internal/testkit"
 )
 
@@ -148,7 +149,8 @@ func TestLookingAfterThreeAgents(t *testing.T) {
 	// Another program widens the agent's reach while it is on screen.
 	testkit.SQL(t, twin, `UPDATE adf_config SET config_json = json_set(config_json, '$.code_execution.network', json('true'))`)
 	w.Click("Review…")
-	w.See("Changed since you approved it", "arrival-changes")
+	w.See("This is not what you approved", "arrival-changes")
+	w.WaitForText("Changed since you approved it")
 	w.Clicks("Continue", "Accept & Open")
 	w.WaitForText("Who can open this?")
 }
@@ -207,4 +209,23 @@ func TestOpenByMenuAndTrackAFolder(t *testing.T) {
 	w.See("is gone", "folder-gone")
 	w.Clicks("Stop tracking")
 	w.WaitForNoText("~/Agents")
+}
+
+func TestNamesakesAreToldApartAndARenamedFileIsFollowed(t *testing.T) {
+	me := newResident(t)
+	gift := testkit.Must(agent.Create(testkit.Must(me.Install()), me.file("gift"), "Café scout")).Path()
+	testkit.Must(agent.Create(testkit.Must(me.Install()), me.file("mine"), "Café scout"))
+	me.Create(t, me.file("Courier"))
+
+	w := me.launch()
+	w.Type("Search", "cafe")
+	w.WaitForNoText("Courier")
+	w.Click("gift.adf")
+	w.See("Who can open this?", "namesakes")
+
+	testkit.OK(t, os.Rename(gift, me.file("present")))
+	eventually(t, func() error {
+		return expectEqual("the selected row", strings.Join(w.Texts(`[aria-selected="true"] .agent-name-place`), ""), "present.adf")
+	})
+	w.WaitForText("Who can open this?")
 }

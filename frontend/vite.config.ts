@@ -5,5 +5,5 @@ export default defineConfig({
   plugins: [react()],
   resolve: { alias: { '@wails': '/wailsjs' } },
   build: { target: 'safari16', modulePreload: false },
-  test: { environment: 'jsdom', setupFiles: 'src/testSetup.ts', mockReset: true, testTimeout: 30_000 },
+  test: { environment: 'jsdom', css: { include: [/tokens/] }, setupFiles: 'src/testSetup.ts', mockReset: true, testTimeout: 30_000 },
 });

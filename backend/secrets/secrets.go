@@ -13,6 +13,7 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
+	"keyward/backend/profile"
 	"keyward/backend/receipt"
 	"keyward/backend/secret"
 )
@@ -88,10 +89,24 @@ func Find(state *custody.State, name string) (adf.Row, error) {
 	}
 	row, found := state.Row(name)
 	if !found {
-		return row, fault.New(fault.Failed, "%s has no secret named %.200q", state.FileName(), name).WithCode(fault.NotFound).
-			WithHint("Capitals count.").WithCure("see the names", "secret list")
+		return row, missing(state, name)
 	}
 	return row, nil
+}
+
+func missing(state *custody.State, name string) error {
+	var sets []profile.Dropped
+	if state.Install != nil {
+		sets, _ = state.Install.Profile.DroppedFrom(state.ID()) // the secret is not in the agent either way
+	}
+	for _, set := range sets {
+		if _, kept := set.Sealed[name]; kept {
+			return fault.New(fault.Failed, "%.200q was set aside from %s, because no key of yours opened it", name, state.FileName()).
+				WithCode(fault.NotFound).WithHint("It is kept on this computer, still sealed.").WithCure("restore it", "secret restore")
+		}
+	}
+	return fault.New(fault.Failed, "%s has no secret named %.200q", state.FileName(), name).WithCode(fault.NotFound).
+		WithHint("Capitals count.").WithCure("see the names", "secret list")
 }
 
 // CheckName refuses the names of key material.

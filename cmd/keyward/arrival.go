@@ -11,6 +11,7 @@ import (
 	"keyward/backend/claim"
 	"keyward/backend/fault"
 	"keyward/backend/profile"
+	"keyward/backend/secret"
 	"keyward/internal/sample"
 )
 
@@ -51,6 +52,8 @@ type arrival struct {
 	install *profile.Install
 	seen    claim.Inspection
 	options claim.Options
+	// asksSharePassword is set if the share password is still to be typed.
+	asksSharePassword bool
 }
 
 func (c *cli) look(path string, options claim.Options) (in *arrival, err error) {
@@ -58,10 +61,15 @@ func (c *cli) look(path string, options claim.Options) (in *arrival, err error) 
 	if in.install, err = c.home.InstallIfAny(); err != nil {
 		return nil, err
 	}
-	if in.options.LockPassword, err = c.savedLockPassword(); err != nil {
-		return nil, err
+	if c.lockFile == "" {
+		in.seen, err = claim.Inspect(in.install, path, secret.Text{})
+	} else {
+		err = c.usePassword("lock password", c.lockFile, lockPrompt(path), func(password secret.Text) (err error) {
+			in.options.LockPassword = password
+			in.seen, err = claim.Inspect(in.install, path, password)
+			return err
+		})
 	}
-	in.seen, err = claim.Inspect(in.install, path, in.options.LockPassword)
 	in.options.Token = cmp.Or(options.Token, in.seen.Token)
 	return in, err
 }
@@ -102,7 +110,7 @@ func (c *cli) acceptCommand() *cobra.Command {
 					return err
 				}
 			}
-			result, err := claim.Accept(in.install, in.path, in.options)
+			result, err := c.approve(in, func() (claim.Result, error) { return claim.Accept(in.install, in.path, in.options) })
 			if err != nil {
 				return err
 			}
@@ -144,15 +152,17 @@ locked, until "keyward unlock". A wrong password changes nothing.`,
 			if err := c.agree(in, "Claim", passwordFile); err != nil {
 				return err
 			}
-			if in.install == nil {
-				if err := claim.Rehearse(in.path, in.options); err != nil {
-					return err
+			result, err := c.approve(in, func() (none claim.Result, err error) {
+				if in.install == nil {
+					if err := claim.Rehearse(in.path, in.options); err != nil {
+						return none, err
+					}
+					if in.install, err = c.ensureInstall(); err != nil {
+						return none, err
+					}
 				}
-				if in.install, err = c.ensureInstall(); err != nil {
-					return err
-				}
-			}
-			result, err := claim.Claim(in.install, in.path, in.options)
+				return claim.Claim(in.install, in.path, in.options)
+			})
 			if err != nil {
 				return err
 			}
@@ -169,22 +179,37 @@ func (c *cli) agree(in *arrival, verb, passwordFile string) (err error) {
 			return err
 		}
 	}
-	if in.options.SharePassword, err = c.passwordFrom("share password", passwordFile); err != nil {
-		return err
+	if !c.isTyped(passwordFile) {
+		if in.options.SharePassword, err = c.passwordFrom("share password", passwordFile); err != nil {
+			return err
+		}
 	}
 	if err := c.confirm("%s %s", verb, filepath.Base(in.seen.Path)); err != nil {
 		return err
 	}
-	if in.seen.NeedsLockPassword {
-		if in.options.LockPassword, err = c.askLockPassword(in.path); err != nil {
-			return err
-		}
-	}
 	// The share password can wait, so a script that says --yes is not held up for it.
-	if in.seen.TakesSharePassword && passwordFile == "" && !c.yes {
-		in.options.SharePassword, err = c.askPassword("Share password (or Enter, to give it later):")
+	in.asksSharePassword = in.seen.TakesSharePassword && c.isTyped(passwordFile) && (passwordFile != "" || !c.yes)
+	if !in.seen.NeedsLockPassword {
+		return nil
 	}
-	return err
+	return c.usePassword("lock password", "", lockPrompt(in.path), func(typed secret.Text) error {
+		in.options.LockPassword = typed
+		_, err := claim.Inspect(in.install, in.path, typed)
+		return err
+	})
+}
+
+// approve accepts or claims. Only that can tell a wrong share password, and it then changes nothing.
+func (c *cli) approve(in *arrival, how func() (claim.Result, error)) (result claim.Result, err error) {
+	if !in.asksSharePassword {
+		return how()
+	}
+	err = c.usePassword("share password", "", "Share password (or Enter, to give it later):", func(typed secret.Text) (err error) {
+		in.options.SharePassword = typed
+		result, err = how()
+		return err
+	})
+	return result, err
 }
 
 func (c *cli) arrived(result claim.Result) error {
@@ -221,15 +246,15 @@ func (c *cli) unlockCommand() *cobra.Command {
 }
 
 func (c *cli) unlock(a *agent.Agent, passwordFile string) error {
-	password, err := c.passwordFrom("share password", passwordFile)
-	if err == nil && !password.Given() && a.Details().CredentialsLocked {
-		if password, err = c.askPassword("Share password:"); err == nil && !password.Given() {
-			err = fault.New(fault.Locked, "the share password is needed").WithHint("Type it on a terminal, or use --password-file.")
+	if !a.Details().CredentialsLocked {
+		return a.Unlock(secret.Text{}) // which says so
+	}
+	err := c.usePassword("share password", passwordFile, "Share password:", func(password secret.Text) error {
+		if !password.Given() {
+			return fault.New(fault.Locked, "the share password is needed").WithHint("Type it on a terminal, or use --password-file.")
 		}
-	}
-	if err == nil {
-		err = a.Unlock(password)
-	}
+		return a.Unlock(password)
+	})
 	if err == nil {
 		c.say("Its secrets are now sealed to you.")
 	}

@@ -115,28 +115,28 @@ func (c *cli) askPassword(prompt string) (secret.Text, error) {
 }
 
 // newPassword reads one from a file, or else asks twice. flags names the ways to do without a terminal.
-func (c *cli) newPassword(what, path, flags string) (secret.Text, error) {
-	typed := path == "" || (path == stdinPath && c.stdinTerminal() != nil)
-	if typed && c.tty() == nil {
-		return secret.Text{}, fault.New(fault.Usage, "there is no terminal to ask for the %s on", what).WithHint("Use %s.", flags)
+func (c *cli) newPassword(what, path, flags string) (password secret.Text, err error) {
+	if c.isTyped(path) && c.tty() == nil {
+		return password, fault.New(fault.Usage, "there is no terminal to ask for the %s on", what).WithHint("Use %s.", flags)
 	}
-	var password secret.Text
-	var err error
-	if typed {
-		password, err = c.askPassword("Choose the " + what + ":")
-	} else {
-		password, err = c.passwordFrom(what, path)
+	if !c.isTyped(path) {
+		if password, err = c.passwordFrom(what, path); err != nil {
+			return password, err
+		}
+		return password, envelope.CheckNewPassword(password)
 	}
-	if err == nil {
-		err = envelope.CheckNewPassword(password)
-	}
-	if err != nil || !typed {
-		return password, err
-	}
-	again, err := c.askPassword("Type it again:")
-	if err == nil && again.Reveal() != password.Reveal() {
-		err = fault.New(fault.Usage, "the two passwords differ").WithHint("Nothing was changed. Try again.")
-	}
+	differ := fault.New(fault.Usage, "the two passwords differ").WithHint("Nothing was changed. Try again.")
+	err = c.untilRight(func() (secret.Text, error) { return c.askPassword("Choose the " + what + ":") }, func(typed secret.Text) error {
+		password = typed
+		if err := envelope.CheckNewPassword(password); err != nil {
+			return err
+		}
+		again, err := c.askPassword("Type it again:")
+		if err == nil && again.Reveal() != password.Reveal() {
+			return differ
+		}
+		return err
+	}, func(err error) bool { return errors.Is(err, differ) || isRefused(err) })
 	return password, err
 }
 
@@ -148,7 +148,7 @@ func (c *cli) newSharePassword(path string, generate bool, flags string) (secret
 }
 
 // readPhrase takes the recovery phrase from the terminal or stdin.
-func (c *cli) readPhrase() (identity.Phrase, error) {
+func (c *cli) readPhrase() (phrase identity.Phrase, err error) {
 	tty := c.stdinTerminal()
 	if tty == nil {
 		saved, err := c.readText("recovery phrase", stdinPath, maxSmallFile)
@@ -157,22 +157,21 @@ func (c *cli) readPhrase() (identity.Phrase, error) {
 		}
 		return identity.ParsePhrase(secret.Hide(saved))
 	}
-	typed, err := askPhrase(tty)
-	if err != nil {
-		return identity.Phrase{}, err
-	}
-	phrase, err := identity.ParsePhrase(secret.Hide(typed))
-	// Suggestions give a word away, so they never go to stderr, which may be a log.
-	if unknown, ok := errors.AsType[*identity.UnknownWordError](err); ok {
-		if near := unknown.Suggestions(); len(near) > 0 {
-			tty.line("Word %d may be: %s", unknown.Position, strings.Join(near, ", "))
+	err = c.untilRight(func() (secret.Text, error) { return askPhrase(tty) }, func(typed secret.Text) (err error) {
+		phrase, err = identity.ParsePhrase(typed)
+		// Suggestions give a word away, so they never go to stderr, which may be a log.
+		if unknown, ok := errors.AsType[*identity.UnknownWordError](err); ok {
+			if near := unknown.Suggestions(); len(near) > 0 {
+				tty.line("Word %d may be: %s", unknown.Position, strings.Join(near, ", "))
+			}
 		}
-	}
+		return err
+	}, isRefused)
 	return phrase, err
 }
 
 // askPhrase takes the words on one line or on many.
-func askPhrase(tty *terminal) (string, error) {
+func askPhrase(tty *terminal) (secret.Text, error) {
 	const fewestWords = 12
 	all, err := tty.askHidden("Enter the recovery phrase (it is not shown):")
 	for line := all; err == nil; all += "\n" + line {
@@ -182,7 +181,10 @@ func askPhrase(tty *terminal) (string, error) {
 		}
 		line, err = tty.askHidden(text.Count(words, "word") + " so far. Go on, or press Enter to finish:")
 	}
-	return all, err
+	if strings.TrimSpace(all) == "" {
+		return secret.Text{}, err
+	}
+	return secret.Hide(all), err
 }
 
 // readValue takes a secret's value from the terminal or stdin.

@@ -34,19 +34,15 @@ func (c *cli) warnOfKeyStore(install *profile.Install) {
 	}
 }
 
-func (c *cli) savedLockPassword() (secret.Text, error) {
-	return c.passwordFrom("lock password", c.lockFile)
-}
-
-func (c *cli) askLockPassword(path string) (secret.Text, error) {
-	return c.askPassword("Lock password of " + filepath.Base(path) + ":")
-}
+func lockPrompt(path string) string { return "Lock password of " + filepath.Base(path) + ":" }
 
 // open reads an approved agent, asking for its lock password only if it needs one.
-func (c *cli) open(path string) (*agent.Agent, error) {
-	password, err := c.savedLockPassword()
-	if err != nil {
-		return nil, err
+func (c *cli) open(path string) (_ *agent.Agent, err error) {
+	var password secret.Text
+	if !c.isTyped(c.lockFile) {
+		if password, err = c.passwordFrom("lock password", c.lockFile); err != nil {
+			return nil, err
+		}
 	}
 	opened, failure := agent.OpenIn(c.home, path, password)
 	if failure == nil {
@@ -61,10 +57,11 @@ func (c *cli) open(path string) (*agent.Agent, error) {
 	case !fault.Is(failure, fault.LockPasswordNeeded):
 		return nil, failure
 	}
-	if password, err = c.askLockPassword(path); err != nil {
-		return nil, err
-	}
-	return agent.Open(install, path, password)
+	err = c.usePassword("lock password", "", lockPrompt(path), func(typed secret.Text) (err error) {
+		opened, err = agent.Open(install, path, typed)
+		return err
+	})
+	return opened, err
 }
 
 // withoutIdentity keeps someone who has lost a computer from claiming an agent that is already theirs.

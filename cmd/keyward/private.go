@@ -16,17 +16,16 @@ import (
 )
 
 // unlockPrivate takes the passphrase from its file or the terminal. With neither, the agent stays locked.
-func (c *cli) unlockPrivate(a *agent.Agent) (unlocked bool, _ error) {
-	typed, err := c.passwordFrom("passphrase", c.passphraseFile)
-	if err == nil && !typed.Given() {
-		typed, err = c.askPassword("Passphrase of " + filepath.Base(a.Path()) + ":")
-	}
-	if err != nil || !typed.Given() {
-		return false, err
-	}
-	ctx, release := untilSignal()
-	defer release()
-	return true, a.UnlockPrivate(ctx, typed, c.progress("rows"))
+func (c *cli) unlockPrivate(a *agent.Agent) (unlocked bool, err error) {
+	err = c.usePassword("passphrase", c.passphraseFile, "Passphrase of "+filepath.Base(a.Path())+":", func(typed secret.Text) error {
+		if unlocked = typed.Given(); !unlocked {
+			return nil
+		}
+		ctx, release := untilSignal()
+		defer release()
+		return a.UnlockPrivate(ctx, typed, c.progress("rows"))
+	})
+	return unlocked, err
 }
 
 // converts is changing for work that Ctrl-C can end in good order.

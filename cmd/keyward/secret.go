@@ -10,6 +10,7 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
+	"keyward/backend/secret"
 )
 
 const valueIsNoArgument = "The value is read from the terminal or stdin, never from an argument, which other programs can see."
@@ -125,15 +126,17 @@ func (c *cli) restoreCommand() *cobra.Command {
 			flags.StringVar(&passwordFile, "password-file", "", "read their share password from this `file` (- for stdin)")
 		},
 		run: c.withAgent(func(a *agent.Agent, _ []string) error {
-			password, err := c.passwordFrom("share password", passwordFile)
-			if err != nil {
+			var restored []string
+			restore := func(password secret.Text) (err error) {
+				restored, err = a.RestoreDropped(password)
 				return err
 			}
-			restored, err := a.RestoreDropped(password)
-			if err != nil && fault.From(err).Kind == fault.Locked && !password.Given() {
-				if password, err = c.askPassword("Their share password, if they had one:"); err == nil {
-					restored, err = a.RestoreDropped(password)
-				}
+			var err error
+			if passwordFile == "" { // a phrase may open them, and then nothing is asked
+				err = restore(secret.Text{})
+			}
+			if passwordFile != "" || (err != nil && fault.From(err).Kind == fault.Locked) {
+				err = c.usePassword("share password", passwordFile, "Their share password, if they had one:", restore)
 			}
 			if err != nil {
 				return err

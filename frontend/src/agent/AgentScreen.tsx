@@ -1,9 +1,10 @@
-import { CloseAgent, OpenAgent } from '@wails/go/app/AgentService';
+import { CloseAgent, FollowAgent, OpenAgent } from '@wails/go/app/AgentService';
 import { CopyText } from '@wails/go/app/ClipboardService';
 import { ForgetAgent } from '@wails/go/app/FrameService';
 import type { app } from '@wails/go/models';
 import { Copy, ListX, Share2 } from 'lucide-react';
 import { useCallback, useEffect } from 'react';
+import { parseError } from '../common/errors';
 import { fileName } from '../common/format';
 import { PrivateLock } from '../common/privateLock';
 import { useAction } from '../common/useAction';
@@ -26,10 +27,14 @@ export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; o
   const tell = useReport();
   const toast = useToast();
   const open = useCallback(async () => {
-    const opened = await OpenAgent(path, '');
+    const opened = await OpenAgent(path, '').catch(async (thrown: unknown) => {
+      const renamed = parseError(thrown).code === 'not_found' && (await FollowAgent(path));
+      if (renamed) show({ screen: 'agent', path: renamed });
+      throw thrown;
+    });
     if (saysSomething(opened.upkeep)) tell('Brought up to date', opened.upkeep);
     return opened;
-  }, [path, tell]);
+  }, [path, show, tell]);
   const { data: view, error, reload } = useLive(open);
   useEffect(() => () => void CloseAgent(path), [path]);
   const { lock, lockings, asking, stopAsking } = usePrivateLock(path, view?.privacy.state);

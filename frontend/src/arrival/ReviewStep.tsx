@@ -1,20 +1,26 @@
 import { ReviewedCode } from '@wails/go/app/ArrivalService';
 import type { claim } from '@wails/go/models';
-import { CircleHelp, UserRound, UserRoundCheck } from 'lucide-react';
+import { CircleHelp, TriangleAlert, UserRound, UserRoundCheck } from 'lucide-react';
 import { useCallback } from 'react';
 import { Card, Did, Names, Notice, Row, Section, Stack, TextBlock, Untrusted } from '../components';
 import { Findings } from './Findings';
 
+// The owner's signature is on the agent's identity alone, so it must not read as a verdict on the rest.
+const signed = 'Your signature proves whose it is, not what it does.';
+
 function whose(file: claim.Inspection) {
+  if (!file.needs_claim && file.changes.length > 0) {
+    return {
+      icon: TriangleAlert,
+      title: 'This is not what you approved',
+      description: 'The agent is yours, but its file has changed. Read what is different.',
+    };
+  }
   switch (file.scenario) {
     case 'mine':
-      return { icon: UserRoundCheck, title: 'This agent is yours', description: 'Your signature on it is valid.' };
+      return { icon: UserRoundCheck, title: 'This agent is yours', description: signed };
     case 'recognized':
-      return {
-        icon: UserRoundCheck,
-        title: 'Yours, from another computer or app',
-        description: 'Your signature on it is valid.',
-      };
+      return { icon: UserRoundCheck, title: 'Yours, from another computer or app', description: signed };
     case 'unclaimed':
       return { icon: CircleHelp, title: 'Nobody owns this agent', description: 'Treat it as a stranger’s.' };
     default:

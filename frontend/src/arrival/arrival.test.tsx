@@ -29,6 +29,7 @@ const foreign: claim.Inspection = {
   secrets: [],
   findings: [],
   changes: [],
+  ancestry: '',
   schema_version: 28,
   notes: [],
   instructions_changed: false,

@@ -3,14 +3,29 @@ import { CornerDownRight, FolderOpen, Hand, HeartPulse, Plus, Search, Settings, 
 import { useEffect, useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { count, fileName } from '../common/format';
 import { useLive } from '../common/useLive';
-import { Badge, IconButton, Logo, TextField, Untrusted, VirtualList } from '../components';
-import { arrange, type Line } from './lineage';
+import { Badge, escapeInvisible, IconButton, Logo, TextField, Untrusted, VirtualList } from '../components';
+import { arrange, placesOfNamesakes, type Line } from './lineage';
 import { AgentPicture, StatusLine } from './Status';
 import { useWorkspace, type View } from './workspace';
 
 const deepestIndent = 4;
 
-function AgentLine({ agent, label, depth }: Line) {
+function AgentName({ name, place }: { name: string; place?: string }) {
+  return (
+    <span className="agent-name" title={place && escapeInvisible(`${name}, in ${place}`)}>
+      <span className="truncate">
+        <Untrusted text={name} />
+      </span>{' '}
+      {place && (
+        <span className="truncate agent-name-place">
+          <Untrusted text={place} />
+        </span>
+      )}
+    </span>
+  );
+}
+
+function AgentLine({ agent, place, depth }: Line) {
   return (
     <>
       {depth > 0 && (
@@ -22,9 +37,7 @@ function AgentLine({ agent, label, depth }: Line) {
       )}
       <AgentPicture did={agent.did} size={28} />
       <div className="agent-line">
-        <div className="truncate">
-          <Untrusted text={label} />
-        </div>
+        <AgentName name={agent.name} place={place} />
         <StatusLine agent={agent} />
       </div>
     </>
@@ -44,6 +57,8 @@ export function Sidebar({ view, progress, onNew, onOpen, onChat }: SidebarProps)
   const waiting = useLive(WaitingAgents).data ?? [];
   const [search, setSearch] = useState('');
   const lines = useMemo(() => arrange(overview.agents, search), [overview.agents, search]);
+  const shortNameOf = (path: string) =>
+    placesOfNamesakes(overview.agents).get(path) ?? overview.agents.find((agent) => agent.path === path)?.name ?? fileName(path);
   const select = ({ agent }: Line) => show({ screen: 'agent', path: agent.path });
 
   const searchField = useRef<HTMLInputElement>(null);
@@ -104,8 +119,7 @@ export function Sidebar({ view, progress, onNew, onOpen, onChat }: SidebarProps)
           <button key={path} type="button" className="sidebar-link tone-warning" onClick={() => onChat(path)}>
             <Hand size={16} />
             <span className="truncate">
-              Waiting for you:{' '}
-              <Untrusted text={overview.agents.find((agent) => agent.path === path)?.name ?? fileName(path)} />
+              Waiting for you: <Untrusted text={shortNameOf(path)} />
             </span>
           </button>
         ))}

@@ -1,33 +1,42 @@
 import type { fleet } from '@wails/go/models';
 import { fileName } from '../common/format';
+import { folded, searchFor } from '../common/search';
 
 export interface Line {
   agent: fleet.Entry;
-  label: string;
+  /** Set if another agent has its name: as much of the end of its path as tells them apart. */
+  place?: string;
   depth: number;
 }
 
 const collator = new Intl.Collator('en', { numeric: true, sensitivity: 'base' });
 
-/** Agents that share a name, as copies do, go by their files' names. */
-function labelled(agents: readonly fleet.Entry[]): Line[] {
+/** A path's file, then that with one folder more each time. */
+function endings(path: string): string[] {
+  const parts = path.split(/[/\\]/);
+  return parts.map((_, index) => parts.slice(-index - 1).join('/'));
+}
+
+/** The `place` of each agent that needs one, by path. */
+export function placesOfNamesakes(agents: readonly fleet.Entry[]): Map<string, string | undefined> {
   const uses = new Map<string, number>();
-  for (const { name } of agents) uses.set(name, (uses.get(name) ?? 0) + 1);
-  return agents.map((agent) => ({
-    agent,
-    label: uses.get(agent.name) === 1 ? agent.name : fileName(agent.path).replace(/\.adf$/i, ''),
-    depth: 0,
-  }));
+  const keyOf = (name: string, ending: string) => `${folded(name).trim()}\0${ending}`;
+  for (const { name, path } of agents) {
+    for (const key of ['', ...endings(path)].map((ending) => keyOf(name, ending))) uses.set(key, (uses.get(key) ?? 0) + 1);
+  }
+  const tells = (name: string) => (ending: string) => uses.get(keyOf(name, ending)) === 1;
+  return new Map(agents.filter(({ name }) => !tells(name)('')).map(({ name, path }) => [path, endings(path).find(tells(name))]));
 }
 
 /** The sidebar's rows: children under their parents, or a flat list of what a search finds. */
 export function arrange(agents: readonly fleet.Entry[], search: string): Line[] {
-  const sorted = labelled(agents).sort((a, b) => collator.compare(a.label, b.label));
-  const wanted = search.trim().toLowerCase();
-  if (wanted !== '') {
-    const found = ({ agent: { name, path, did } }: Line) =>
-      name.toLowerCase().includes(wanted) || fileName(path).toLowerCase().includes(wanted) || did === search.trim();
-    return sorted.filter(found);
+  const places = placesOfNamesakes(agents);
+  const sorted = agents
+    .map((agent) => ({ agent, place: places.get(agent.path), depth: 0 }))
+    .sort((a, b) => collator.compare(a.agent.name, b.agent.name) || collator.compare(a.place ?? '', b.place ?? ''));
+  if (search.trim() !== '') {
+    const found = searchFor(search);
+    return sorted.filter(({ agent: { name, path, did }, place }) => found(name) || found(place ?? fileName(path)) || did === search.trim());
   }
 
   const paths = new Set(agents.map(({ path }) => path));

@@ -1,6 +1,7 @@
 import type { app } from '@wails/go/models';
 import { KeyRound, Plus, Search } from 'lucide-react';
 import { useState } from 'react';
+import { searchFor } from '../../common/search';
 import { Card, DialogButton, EmptyState, LongList, Section, TextField } from '../../components';
 import { DiscardLocked, Dropped } from './Dropped';
 import { SecretDialog } from './SecretDialog';
@@ -10,7 +11,7 @@ const fewEnoughToScan = 10;
 
 export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.AgentView }) {
   const [filter, setFilter] = useState('');
-  const found = secrets.filter(({ name }) => name.toLowerCase().includes(filter.trim().toLowerCase()));
+  const found = secrets.filter(({ name }) => searchFor(filter)(name));
   const add = (
     <DialogButton
       label="Add a secret…"

@@ -9,4 +9,6 @@ export function ApproveInstructions(arg1:string):Promise<custody.Report>;
 
 export function CloseAgent(arg1:string):Promise<void>;
 
+export function FollowAgent(arg1:string):Promise<string>;
+
 export function OpenAgent(arg1:string,arg2:string):Promise<app.AgentView>;

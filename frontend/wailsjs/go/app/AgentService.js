@@ -14,6 +14,10 @@ export function CloseAgent(arg1) {
   return window['go']['app']['AgentService']['CloseAgent'](arg1);
 }
 
+export function FollowAgent(arg1) {
+  return window['go']['app']['AgentService']['FollowAgent'](arg1);
+}
+
 export function OpenAgent(arg1, arg2) {
   return window['go']['app']['AgentService']['OpenAgent'](arg1, arg2);
 }

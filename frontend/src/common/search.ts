@@ -1,0 +1,8 @@
+/** Text as a search compares it: without capitals or accents. */
+export const folded = (text: string) => text.normalize('NFKD').replace(/\p{Mn}/gu, '').toLowerCase();
+
+/** The test for what is typed into a search box. */
+export function searchFor(typed: string): (text: string) => boolean {
+  const wanted = folded(typed).trim();
+  return (text) => folded(text).includes(wanted);
+}
