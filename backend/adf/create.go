@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"keyward/backend/attest"
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/internal/durable"
 	"keyward/backend/jsonv"
@@ -85,18 +86,8 @@ func fillBlank(c *conn, name string) error {
 }
 
 func newConfig(name, now string) *jsonv.Value {
-	config, _ := jsonv.Parse(blankConfig) // part of the program
-	var tools []*jsonv.Value
-	for _, tool := range DefaultTools() {
-		entry := jsonv.NewObject().SetString("name", tool.Name).Set("enabled", jsonv.NewBool(tool.Enabled)).
-			Set("visible", jsonv.NewBool(tool.Enabled && tool.Name != "chat_info"))
-		if tool.Restricted {
-			entry.Set("restricted", jsonv.NewBool(true))
-		}
-		tools = append(tools, entry)
-	}
-	config.Get("metadata").SetString("created_at", now).SetString("updated_at", now)
-	return config.SetString("id", RandomID(12)).SetString("name", name).Set("tools", jsonv.NewArray(tools...))
+	blank, _ := jsonv.Parse(blankConfig) // part of the program
+	return config.Begin(blank, RandomID(12), name, now)
 }
 
 // CheckFree says why no new agent file can be written at a path. A log left

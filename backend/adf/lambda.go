@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"keyward/backend/jsonv"
+	"keyward/backend/config"
 )
 
 // LambdaFile is the file in a reference of the form path:function.
@@ -31,20 +31,13 @@ func (s *Snapshot) referencedPaths() map[string]bool {
 			paths[written], paths[path.Clean("/" + written)[1:]] = true, true
 		}
 	}
-	var walk func(*jsonv.Value)
-	walk = func(value *jsonv.Value) {
-		if len(value.Items()) == 0 {
-			return
-		}
-		add(LambdaFile(value.Get("lambda").Str()))
-		for _, word := range strings.FieldsFunc(value.Get("command").Str(), func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()'\"", r) }) {
-			add(word)
-		}
-		for _, item := range value.Items() {
-			walk(item)
-		}
+	lambdas, words := config.Mentions(s.Config)
+	for _, lambda := range lambdas {
+		add(LambdaFile(lambda))
 	}
-	walk(s.Config)
+	for _, word := range words {
+		add(word)
+	}
 	for _, timer := range s.Timers {
 		add(LambdaFile(timer.Lambda))
 	}

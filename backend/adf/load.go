@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"keyward/backend/config"
 	"keyward/backend/jsonv"
 )
 
@@ -24,6 +25,7 @@ func (r *Reader) Snapshot() (*Snapshot, error) {
 			return nil, err
 		}
 	}
+	l.snapshot.read = &readOnce{tree: l.snapshot.Config}
 	return l.snapshot, nil
 }
 
@@ -88,7 +90,7 @@ func (l *loader) config() error {
 	if err != nil {
 		return err
 	}
-	if config := l.snapshot.Config; config.Get("tools").Kind() != jsonv.Array || config.Get("metadata").Kind() != jsonv.Object {
+	if !config.Readable(l.snapshot.Config) {
 		return damaged("it has no config with a list of tools and metadata")
 	}
 	return nil

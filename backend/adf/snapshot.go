@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/backend/config"
 	"keyward/backend/jsonv"
 )
 
@@ -65,6 +66,8 @@ type Snapshot struct {
 	Code []CodeFile
 	// Untidy is set when an earlier write was cut off before it had cleared old bytes.
 	Untidy bool
+
+	read *readOnce
 }
 
 // Row is one entry of the identity store.
@@ -145,10 +148,10 @@ func (s *Snapshot) DeleteRow(purpose string) {
 }
 
 // Name is the agent's name in its config.
-func (s *Snapshot) Name() string { return s.Config.Get("name").Str() }
+func (s *Snapshot) Name() string { return config.AboutOf(s.Config).Name }
 
 // ID is the config's local handle. It is no identity: anyone can copy it.
-func (s *Snapshot) ID() string { return s.Config.Get("id").Str() }
+func (s *Snapshot) ID() string { return config.AboutOf(s.Config).ID }
 
 // History is the agent's former DIDs, oldest first.
 func (s *Snapshot) History() []string {

@@ -128,7 +128,7 @@ func transact(c *conn, alone bool, change func(*Tx) error) (*Tx, error) {
 	if tx.Snapshot, err = tx.reader.Snapshot(); err != nil {
 		return nil, err
 	}
-	tx.before = tx.stored()
+	tx.before, tx.read = tx.stored(), nil // the change may edit the config
 	if err := change(tx); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"keyward/backend/attest"
+	"keyward/backend/config"
 	"keyward/backend/jsonv"
 )
 
@@ -152,7 +153,7 @@ func (tx *Tx) writeConfig() error {
 		return nil
 	}
 	now := attest.Timestamp(time.Now())
-	tx.Config.SetPath([]string{"metadata", "updated_at"}, jsonv.NewString(now))
+	config.Touch(tx.Config, now)
 	if err := tx.exec(`UPDATE adf_config SET config_json = ?, updated_at = ? WHERE id = 1`, tx.Config.JSON(), now); err != nil {
 		return err
 	}
@@ -166,7 +167,7 @@ func (tx *Tx) writeConfig() error {
 
 // Handle is the agent's name in addresses.
 func (s *Snapshot) Handle() string {
-	if handle := s.Config.Get("handle").Str(); handle != "" {
+	if handle := config.AboutOf(s.Config).Handle; handle != "" {
 		return handle
 	}
 	words := strings.FieldsFunc(strings.ToLower(s.Name()), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })

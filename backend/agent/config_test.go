@@ -17,7 +17,7 @@ func TestSettings(t *testing.T) {
 	}
 	for want, setting := range map[string][2]string{
 		"not valid JSON": {"name", "bare words"}, "without quotes": {"autostart", `"false"`}, "0, 1 or 2": {"security", `{"level":3}`},
-		"must be a list": {"tools", "{}"}, "nothing inside": {"name.first", `"x"`},
+		"lan or public": {"messaging.visibility", `"internet"`}, "must be a list": {"tools", "{}"}, "nothing inside": {"name.first", `"x"`},
 		"DID of a computer": {"messaging.allow_list", `["` + string(owner.Me().RuntimeDID) + `"]`},
 	} {
 		Fails(t, a.SetConfig(setting[0], setting[1]), fault.Refused, want)

@@ -1,7 +1,10 @@
 package agent
 
 import (
+	"bytes"
+
 	"keyward/backend/adf"
+	"keyward/backend/config"
 	"keyward/backend/envelope"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
@@ -54,13 +57,13 @@ type Slot struct {
 func (a *Agent) Details() Details {
 	s := a.state
 	details := Details{
-		Path: s.Path, Name: text.Shorten(s.Name(), 400), Description: text.Shorten(s.Config.Get("description").Str(), 2000),
+		Path: s.Path, Name: text.Shorten(s.Name(), 400), Description: text.Shorten(s.Settings().Description, 2000),
 		DID: s.DID, DIDHistory: s.FormerDIDs(), OwnerDID: s.Owner, Schema: s.Schema,
 		SharePassword:     s.CredentialsOpen() && s.HasSharePassword(),
 		CredentialsLocked: s.EnvelopeState(envelope.Credentials) == envelope.Locked,
 		LocalLock:         s.Locked(), WeakLock: s.WeakLock(), ReadOnly: !adf.Writable(s.Path), NewKeyCosts: s.NewKeyCosts(),
 		Findings:     reach.Listed(s.Reach.Findings()),
-		Instructions: text.Shorten(s.Config.Get("instructions").Str(), 64<<10), InstructionsChanged: s.InstructionsChanged(),
+		Instructions: text.Shorten(s.Settings().Instructions, 64<<10), InstructionsChanged: s.InstructionsChanged(),
 	}
 	for _, name := range envelope.Names() {
 		shown := Envelope{Name: name, State: s.EnvelopeState(name), Slots: []Slot{}}
@@ -76,9 +79,9 @@ func (a *Agent) Details() Details {
 
 // ApproveInstructions takes the instructions that Details showed as seen.
 func (a *Agent) ApproveInstructions() error {
-	shown := a.state.Config.Get("instructions").JSON()
+	shown := config.Instructions(a.state.Config).Canonical()
 	return a.change(func(e *custody.Edit) error {
-		if e.Config.Get("instructions").JSON() == shown {
+		if bytes.Equal(config.Instructions(e.Config).Canonical(), shown) {
 			e.ApproveInstructions()
 			e.Log("instructions_approved", "", "Approved the changed instructions")
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"keyward/backend/message"
+	"keyward/backend/config"
 )
 
 const (
@@ -32,42 +32,38 @@ type Switch struct {
 	Widens bool `json:"widens"`
 }
 
-type guardSwitch struct {
-	path, title, description string
-	widens, onByDefault      bool
-}
-
-func guardSwitches() []guardSwitch {
-	return []guardSwitch{
-		{allowUnsigned, "Take unsigned messages", "Anyone who can reach it may write under any name. Turn this off for an agent on the internet.", true, true},
-		{"security.require_payload_signature", "Require the author's signature", "Refuses a message whose content its author has not signed, even if whoever passed it on has.", false, false},
-		{"security.require_middleware_authorization", "Only authorized code filters messages", "Code that you have not authorized cannot read or change messages on their way.", false, true},
-		{"security.allow_local_fetch", "Reach this computer and your network", "Its web requests may go to local addresses, such as your router.", true, false},
-		{"code_execution.network", "Code uses the network directly", "Its code may open connections that no filter sees.", true, false},
-		{"autostart", "Start by itself", "It begins to work when the app that runs it starts.", true, false},
-		{PublishSwitch, "Publish its certificates", "Its card tells other agents that you own it.", true, false},
-	}
-}
-
 // Security reads those settings as ADF Studio would act on them.
 func (a *Agent) Security() Security {
-	config := a.state.Config
-	security := Security{MessageLevel: message.Level(config)}
-	for _, guard := range guardSwitches() {
-		value := config.Get(steps(guard.path)...)
-		on := value.Truthy() || (value == nil && guard.onByDefault)
-		if guard.path == allowUnsigned {
-			on = !message.RequiresSignature(config)
-		}
-		security.Switches = append(security.Switches, Switch{guard.path, guard.title, guard.description, on, guard.widens})
-	}
-	return security
+	settings := a.Settings()
+	security := settings.Security
+	return Security{MessageLevel: security.Level, Switches: []Switch{{
+		Path: allowUnsigned, Title: "Take unsigned messages", On: !security.NeedsSignature(), Widens: true,
+		Description: "Anyone who can reach it may write under any name. Turn this off for an agent on the internet.",
+	}, {
+		Path: "security.require_payload_signature", Title: "Require the author's signature", On: security.RequirePayloadSignature,
+		Description: "Refuses a message whose content its author has not signed, even if whoever passed it on has.",
+	}, {
+		Path: "security.require_middleware_authorization", Title: "Only authorized code filters messages", On: !security.MayRunAnyFilter,
+		Description: "Code that you have not authorized cannot read or change messages on their way.",
+	}, {
+		Path: "security.allow_local_fetch", Title: "Reach this computer and your network", On: security.AllowLocalFetch, Widens: true,
+		Description: "Its web requests may go to local addresses, such as your router.",
+	}, {
+		Path: "code_execution.network", Title: "Code uses the network directly", On: settings.Code.Network, Widens: true,
+		Description: "Its code may open connections that no filter sees.",
+	}, {
+		Path: "autostart", Title: "Start by itself", On: settings.Autostart, Widens: true,
+		Description: "It begins to work when the app that runs it starts.",
+	}, {
+		Path: PublishSwitch, Title: "Publish its certificates", On: settings.Card.PublishesCertificates, Widens: true,
+		Description: "Its card tells other agents that you own it.",
+	}}}
 }
 
 // SetSwitch turns one of Security's switches on or off.
 func (a *Agent) SetSwitch(path string, on bool) error {
-	if !slices.ContainsFunc(guardSwitches(), func(guard guardSwitch) bool { return guard.path == path }) {
-		return noSetting(path)
+	if !slices.ContainsFunc(a.Security().Switches, func(listed Switch) bool { return listed.Path == path }) {
+		return config.Missing(path)
 	}
 	return a.SetConfig(path, strconv.FormatBool(on))
 }

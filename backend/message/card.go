@@ -6,15 +6,14 @@ import (
 	"time"
 
 	"keyward/backend/attest"
+	"keyward/backend/config"
 	"keyward/backend/identity"
 	"keyward/backend/jsonv"
 	"keyward/internal/text"
 )
 
 // Level is how an agent protects what it sends: 0, 1 or 2.
-func Level(config *jsonv.Value) int {
-	return int(min(max(config.Get("security", "level").Float(), 0), 2))
-}
+func Level(tree *jsonv.Value) int { return config.SecurityOf(tree).Level }
 
 // CardOwner is the agent that a card describes.
 type CardOwner struct {
@@ -30,13 +29,14 @@ type CardOwner struct {
 
 // Endpoint is the URL of the agent's inbox, card or health.
 func (o CardOwner) Endpoint(name string) string {
-	return cmp.Or(o.Config.Get("card", "endpoints", name).Str(), o.Listener+"/agents/"+o.Handle+"/"+name)
+	return cmp.Or(config.CardOf(o.Config).Endpoint(name), o.Listener+"/agents/"+o.Handle+"/"+name)
 }
 
 // Card makes the card. It lists no routes and no files, since Keyward serves none.
 func (o CardOwner) Card(now time.Time) *jsonv.Value {
-	resolution := o.Config.Get("card", "resolution")
-	if resolution.Kind() != jsonv.Object {
+	about, settings := config.AboutOf(o.Config), config.CardOf(o.Config)
+	resolution := settings.Resolution
+	if resolution == nil {
 		resolution = jsonv.NewObject().SetString("method", "self").SetString("endpoint", o.Endpoint("card"))
 	}
 	endpoints := jsonv.NewObject()
@@ -48,7 +48,7 @@ func (o CardOwner) Card(now time.Time) *jsonv.Value {
 		policies = append(policies, jsonv.NewObject().SetString("type", "signing").SetString("standard", "ed25519").
 			SetString("send", "required").SetString("receive", "required"))
 	}
-	if o.Config.Get("card", "publish_attestations").Truthy() {
+	if settings.PublishesCertificates {
 		policies = append(policies, jsonv.NewObject().SetString("type", "owner_attestation").SetString("receive", "optional"))
 		for _, certificate := range o.Certificates {
 			if certificate.Subject() == o.DID && !certificate.ExpiredAt(now) {
@@ -56,8 +56,8 @@ func (o CardOwner) Card(now time.Time) *jsonv.Value {
 			}
 		}
 	}
-	card := jsonv.NewObject().SetString("handle", o.Handle).SetString("description", o.Config.Get("description").Str()).
-		SetString("icon", o.Config.Get("icon").Str()).Set("resolution", resolution).Set("endpoints", endpoints).
+	card := jsonv.NewObject().SetString("handle", o.Handle).SetString("description", about.Description).
+		SetString("icon", about.Icon).Set("resolution", resolution).Set("endpoints", endpoints).
 		Set("api_routes", jsonv.NewArray()).Set("public", jsonv.NewBool(false)).Set("shared", jsonv.NewArray()).
 		Set("attestations", jsonv.NewArray(attestations...)).Set("policies", jsonv.NewArray(policies...)).
 		SetString("did", string(o.DID)).SetString("public_key", strings.TrimPrefix(string(o.DID), "did:key:"))

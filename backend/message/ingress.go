@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"keyward/backend/attest"
+	"keyward/backend/config"
 	"keyward/backend/identity"
 	"keyward/backend/jsonv"
 	"keyward/internal/text"
@@ -71,11 +72,11 @@ func Open(wire *jsonv.Value, recipient Recipient, now time.Time) (*Received, err
 	if err := CheckShape(wire); err != nil {
 		return nil, err
 	}
-	from, security := identity.DID(wire.Get("from").Str()), recipient.Config.Get("security")
+	from, security := identity.DID(wire.Get("from").Str()), config.SecurityOf(recipient.Config)
 	signed := signedMessage(wire)
 	received := &Received{}
 	var err error
-	if received.Verified, err = messageSignature.check(from, wire.Get("signature"), signed, RequiresSignature(recipient.Config)); err != nil {
+	if received.Verified, err = messageSignature.check(from, wire.Get("signature"), signed, security.NeedsSignature()); err != nil {
 		return nil, err
 	}
 	payload := wire.Get("payload")
@@ -84,7 +85,7 @@ func Open(wire *jsonv.Value, recipient Recipient, now time.Time) (*Received, err
 			return nil, err
 		}
 	}
-	required := security.Get("require_payload_signature").Truthy()
+	required := security.RequirePayloadSignature
 	if received.PayloadVerified, err = payloadSignature.check(from, payload.Get("signature"), signedPayload(payload), required); err != nil {
 		return nil, err
 	}
@@ -123,16 +124,11 @@ func CheckShape(wire *jsonv.Value) error {
 }
 
 // RequiresSignature is true under either of the two settings that can say so.
-func RequiresSignature(config *jsonv.Value) bool {
-	return config.Get("security", "allow_unsigned").IsFalse() || config.Get("security", "require_signature").Truthy()
-}
+func RequiresSignature(tree *jsonv.Value) bool { return config.SecurityOf(tree).NeedsSignature() }
 
 // Admits applies the allow and block lists. Anyone can write an allowed name, so that takes a signature.
-func Admits(config *jsonv.Value, peer string, verified bool) bool {
-	if allowed := config.Get("messaging", "allow_list"); len(allowed.Items()) > 0 || allowed.Str() != "" {
-		return verified && slices.Contains(allowed.Strings(), peer)
-	}
-	return !slices.Contains(config.Get("messaging", "block_list").Strings(), peer)
+func Admits(tree *jsonv.Value, peer string, verified bool) bool {
+	return config.MessagingOf(tree).Admits(peer, verified)
 }
 
 // Stamp is a meta object with the true flags in place of any that it came with.

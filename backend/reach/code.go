@@ -6,25 +6,23 @@ import (
 	"strings"
 
 	"keyward/backend/adf"
+	"keyward/backend/config"
 	"keyward/backend/jsonv"
 )
 
 var wakeups = &group{Low, "Wakes up on %s", "event"}
 
 func (s *survey) startup() {
-	if s.config.Get("autostart").Truthy() {
+	if s.settings.Autostart {
 		s.can("autostart", High, "Starts by itself when the app does")
 	}
-	if s.config.Get("autonomous").Truthy() {
+	if s.settings.Autonomous {
 		s.can("autonomous", Medium, "Keeps working without being asked")
 	}
-	for _, loop := range s.config.Get("loops").Items() {
-		if switchedOn(loop) {
-			s.add(idOf("loop", loop.Omit("goal")), func() Finding {
-				return Found(Medium, "Runs a second line of work called %s", shown(loop.Get("name"))).
-					withDetail(shown(loop.Get("goal")), labelled("Tools", loop.Get("tools").Strings()))
-			})
-		}
+	for _, loop := range s.settings.Loops {
+		s.add(idOf("loop", loop.Covered), func() Finding {
+			return Found(Medium, "Runs a second line of work called %s", loop.Name).withDetail(loop.Goal, labelled("Tools", loop.Tools))
+		})
 	}
 }
 
@@ -38,35 +36,30 @@ func occasion(trigger string) string {
 }
 
 func (s *survey) triggers() {
-	for event, trigger := range s.config.Get("triggers").Members() {
-		if !switchedOn(trigger) {
-			continue
-		}
-		for _, target := range trigger.Get("targets").Items() {
-			id, command, lambda := idOf("trigger:"+event, target.Pick("scope", "lambda", "command", "filter")), target.Get("command"), target.Get("lambda")
-			switch {
-			case command.Truthy():
-				s.add(id, func() Finding {
-					return Found(High, "Runs a shell command %s", occasion(event)).withDetail(shown(command), shown(lambda)).running(lambda)
-				})
-			case lambda.Truthy():
-				s.add(id, func() Finding { return Found(Medium, "Runs %s %s", shown(lambda), occasion(event)).running(lambda) })
-			case target.Get("scope").Str() == "system":
-				s.add(id, func() Finding { return Found(Low, "May run code %s", occasion(event)) }).inGroup(wakeups, event+" (code)")
-			default:
-				s.add(id, func() Finding { return Found(Low, "Wakes up %s", occasion(event)) }).inGroup(wakeups, event)
-			}
+	for _, trigger := range s.settings.Triggers {
+		id, event, lambda := idOf("trigger:"+trigger.Event, trigger.Covered), trigger.Event, trigger.Lambda
+		switch {
+		case trigger.Command != "":
+			s.add(id, func() Finding {
+				return Found(High, "Runs a shell command %s", occasion(event)).withDetail(trigger.Command, lambda).running(lambda)
+			})
+		case lambda != "":
+			s.add(id, func() Finding { return Found(Medium, "Runs %s %s", lambda, occasion(event)).running(lambda) })
+		case trigger.Scope == config.SystemScope:
+			s.add(id, func() Finding { return Found(Low, "May run code %s", occasion(event)) }).inGroup(wakeups, event+" (code)")
+		default:
+			s.add(id, func() Finding { return Found(Low, "Wakes up %s", occasion(event)) }).inGroup(wakeups, event)
 		}
 	}
-	for _, tap := range s.config.Get("umbilical_taps").Items() {
-		s.add(idOf("tap", tap), func() Finding {
-			return Found(Medium, "Runs %s on the runtime's events", shown(tap.Get("lambda"))).running(tap.Get("lambda"))
+	for _, tap := range s.settings.Taps {
+		s.add(idOf("tap", tap.Covered), func() Finding {
+			return Found(Medium, "Runs %s on the runtime's events", tap.Lambda).running(tap.Lambda)
 		})
 	}
 	for _, chain := range s.middleware() {
 		for _, step := range chain.steps {
-			s.add(idOf("middleware:"+chain.point, step), func() Finding {
-				return Found(Medium, "Passes every %s through %s", chain.subject, shown(step.Get("lambda"))).running(step.Get("lambda"))
+			s.add(idOf("middleware:"+chain.point, step.Covered), func() Finding {
+				return Found(Medium, "Passes every %s through %s", chain.subject, step.Lambda).running(step.Lambda)
 			})
 		}
 	}
@@ -74,28 +67,36 @@ func (s *survey) triggers() {
 
 type middlewareChain struct {
 	point, subject string
-	steps          []*jsonv.Value
+	steps          []config.Hook
 }
 
 func (s *survey) middleware() []middlewareChain {
-	security := s.config.Get("security")
+	security := &s.settings.Security
 	return []middlewareChain{
-		{"inbox", "incoming message", security.Get("middleware", "inbox").Items()},
-		{"outbox", "outgoing message", security.Get("middleware", "outbox").Items()},
-		{"fetch", "web request", security.Get("fetch_middleware").Items()},
+		{"inbox", "incoming message", security.Inbox.Steps},
+		{"outbox", "outgoing message", security.Outbox.Steps},
+		{"fetch", "web request", security.Fetch.Steps},
 	}
 }
 
 func (s *survey) timers() {
+	// Any timer may set off the code that the config runs on timers, with its text as the argument.
+	var forAny, forSystem bool
+	for _, trigger := range s.settings.Triggers {
+		if trigger.Event == config.OnTimer && trigger.RunsCode() {
+			forAny, forSystem = forAny || trigger.Scope != config.SystemScope, true
+		}
+	}
 	for _, timer := range s.agent.Timers {
-		lambda := jsonv.NewString(timer.Lambda)
-		whole := jsonv.NewArray(jsonv.NewString(timer.Schedule), jsonv.NewString(timer.Scope), lambda, jsonv.NewString(timer.Payload))
+		whole := jsonv.NewArray(jsonv.NewString(timer.Schedule), jsonv.NewString(timer.Scope), jsonv.NewString(timer.Lambda), jsonv.NewString(timer.Payload))
+		onlyWakes := timer.Lambda == "" && !forAny && (!forSystem || timer.Scope == `["agent"]`)
 		s.add(idOf("timer", whole), func() Finding {
-			if timer.Lambda == "" {
-				return Found(Low, "Wakes up on a timer").withDetail(describeSchedule(timer.Schedule), timer.Payload)
+			finding := Found(Medium, "Runs %s on a timer", cmp.Or(timer.Lambda, "code")).running(timer.Lambda)
+			if onlyWakes {
+				finding = Found(Low, "Wakes up on a timer")
 			}
-			return Found(Medium, "Runs %s on a timer", timer.Lambda).withDetail(describeSchedule(timer.Schedule), timer.Payload).running(lambda)
-		})
+			return finding.withDetail(describeSchedule(timer.Schedule), timer.Payload)
+		}).harmless = onlyWakes
 	}
 }
 
@@ -103,7 +104,7 @@ func describeSchedule(schedule string) string {
 	fields, _ := jsonv.Parse(schedule) // one that cannot be read has nothing to show
 	var parts []string
 	for key, value := range fields.Members() {
-		parts = append(parts, key+" "+shown(value))
+		parts = append(parts, key+" "+config.Shown(value))
 	}
 	return labelled("Schedule", parts)
 }

@@ -1,10 +1,7 @@
 package reach
 
 import (
-	"slices"
 	"strings"
-
-	"keyward/backend/jsonv"
 )
 
 func (s *survey) guard(kind, subject string) {
@@ -13,53 +10,44 @@ func (s *survey) guard(kind, subject string) {
 
 // guards records what holds the agent back. Having fewer is wider.
 func (s *survey) guards() {
-	security := s.config.Get("security")
-	if security.Get("allow_unsigned").IsFalse() {
-		s.guard("refuses_unsigned", "")
-	} else {
+	security := &s.settings.Security
+	if !security.RefusesUnsigned {
 		s.can("unsigned", Low, "Takes messages that nobody has signed")
 	}
-	for _, requirement := range []string{"require_signature", "require_payload_signature"} {
-		if security.Get(requirement).Truthy() {
-			s.guard("requires", requirement)
-		}
-	}
-	for level, protection := range []string{"signs", "encrypts"} {
-		if security.Get("level").Float() > float64(level) {
-			s.guard("level", protection)
-		}
-	}
-	if required := security.Get("require_middleware_authorization"); required != nil && !required.Truthy() {
+	if security.MayRunAnyFilter {
 		s.can("unauthorized_middleware", Medium, "Lets code that you have not authorized filter its messages")
 	}
+	s.guardIf(security.RefusesUnsigned, "refuses_unsigned", "")
+	s.guardIf(security.RequireSignature, "requires", "require_signature")
+	s.guardIf(security.RequirePayloadSignature, "requires", "require_payload_signature")
+	s.guardIf(security.SignsElsewhere, "level", "signs")
+	s.guardIf(security.EncryptsElsewhere, "level", "encrypts")
 	for _, chain := range s.middleware() {
 		for _, step := range chain.steps {
-			s.guard("filter", chain.point+" "+shown(step.Get("lambda")))
+			s.guard("filter", chain.point+" "+step.Lambda)
 		}
 	}
-	for table, protection := range security.Get("table_protections").Members() {
-		if protection.Truthy() && protection.Str() != "none" {
-			s.guard("table", table+" "+shown(protection))
-		}
+	for _, table := range security.Tables {
+		s.guard("table", table.Table+" "+table.Protection)
 	}
-	restricted := s.config.Get("code_execution", "restricted_methods")
-	if restricted == nil {
-		restricted = jsonv.NewArray(jsonv.NewString("attestation_issue"))
+	for _, method := range s.settings.Code.Restricted {
+		s.guard("restricted_method", method)
 	}
-	for kind, list := range map[string]*jsonv.Value{
-		"restricted_method": restricted, "locked": s.config.Get("locked_fields"), "blocks": s.config.Get("messaging", "block_list"),
-	} {
-		for _, subject := range list.Strings() {
-			// An allow list overrides the block list.
-			if kind != "blocks" || !slices.Contains(s.config.Get("messaging", "allow_list").Strings(), subject) {
-				s.guard(kind, subject)
-			}
-		}
+	for _, path := range s.settings.LockedFields {
+		s.guard("locked", path)
 	}
-	for _, tool := range s.config.Get("tools").Items() {
-		if tool.Get("locked").Truthy() {
-			s.guard("locked", "tools."+shown(tool.Get("name")))
-		}
+	for _, tool := range s.settings.Tools.Locked {
+		s.guard("locked", "tools."+tool)
+	}
+	allowed := setOf(s.settings.Messaging.Allowed())
+	for _, peer := range s.settings.Messaging.Blocked() {
+		s.guardIf(!allowed[peer], "blocks", peer) // an allow list overrides the block list
+	}
+}
+
+func (s *survey) guardIf(stands bool, kind, subject string) {
+	if stands {
+		s.guard(kind, subject)
 	}
 }
 

@@ -85,6 +85,17 @@ type capability struct {
 	group    *group
 	member   string
 	describe func() Finding
+	// further, if set, says more of it in lines of their own.
+	further func() []Finding
+	// harmless ones are shown in a review, and never cause one.
+	harmless bool
+}
+
+func (c *capability) findings() []Finding {
+	if c.further == nil {
+		return []Finding{c.describe()}
+	}
+	return append([]Finding{c.describe()}, c.further()...)
 }
 
 type group struct {
@@ -107,7 +118,7 @@ type Approved struct {
 
 // Of surveys an agent. Whatever ADF Studio would take as switched on counts as on.
 func Of(agent *adf.Snapshot) Reach {
-	s := survey{agent: agent, config: agent.Config}
+	s := survey{agent: agent, settings: agent.Settings()}
 	for _, part := range []func(){
 		s.providers, s.compute, s.mcpServers, s.triggers, s.code, s.startup, s.tools, s.codeMethods, s.secrets,
 		s.connections, s.serving, s.messaging, s.timers, s.sqlTriggers, s.guards,
@@ -133,7 +144,7 @@ func (r Reach) Findings() []Finding {
 	members := map[*group][]capability{}
 	for _, capability := range r.capabilities {
 		if capability.group == nil {
-			findings = append(findings, capability.describe())
+			findings = append(findings, capability.findings()...)
 			continue
 		}
 		if members[capability.group] == nil {
@@ -167,9 +178,9 @@ func (r Reach) Beyond(approved Approved, isNewSecret func(name string) bool) []F
 	var findings []Finding
 	for _, capability := range r.capabilities {
 		name, readsSecret := strings.CutPrefix(capability.id, codeReadsPrefix)
-		covered := allowed[capability.id] || slices.ContainsFunc(capability.within, func(id string) bool { return allowed[id] })
+		covered := capability.harmless || allowed[capability.id] || slices.ContainsFunc(capability.within, func(id string) bool { return allowed[id] })
 		if !covered && (!readsSecret || !isNewSecret(name)) {
-			findings = append(findings, capability.describe())
+			findings = append(findings, capability.findings()...)
 		}
 	}
 	standing := setOf(r.guards)

@@ -5,15 +5,15 @@ import (
 	"strings"
 
 	"keyward/backend/adf"
-	"keyward/backend/jsonv"
+	"keyward/backend/config"
 	"keyward/internal/text"
 )
 
 // survey collects an agent's reach, one part of the file at a time.
 type survey struct {
-	agent  *adf.Snapshot
-	config *jsonv.Value
-	reach  Reach
+	agent    *adf.Snapshot
+	settings *config.Settings
+	reach    Reach
 }
 
 // add records a capability, whose other fields the caller may set until the next add.
@@ -34,19 +34,8 @@ func (c *capability) inGroup(group *group, member string) *capability {
 }
 
 // idOf makes an id that changes with any part of a setting.
-func idOf(kind string, setting *jsonv.Value) string { return kind + ":" + Digest(setting.Canonical()) }
-
-// switchedOn is for entries that count unless they say `enabled: false`.
-func switchedOn(entry *jsonv.Value) bool { return entry.Truthy() && !entry.Get("enabled").IsFalse() }
-
-// shown is a value as text, whatever type the file gave it.
-func shown(value *jsonv.Value) string {
-	switch value.Kind() {
-	case jsonv.String, jsonv.Absent, jsonv.Null:
-		return value.Str()
-	default:
-		return value.JSON()
-	}
+func idOf(kind string, setting interface{ Canonical() []byte }) string {
+	return kind + ":" + Digest(setting.Canonical())
 }
 
 func (f Finding) withDetail(lines ...string) Finding {
@@ -62,16 +51,16 @@ func (f Finding) withDetail(lines ...string) Finding {
 }
 
 // running ties a finding to the file of a lambda.
-func (f Finding) running(lambda *jsonv.Value) Finding {
-	f.File = adf.LambdaFile(lambda.Str())
+func (f Finding) running(lambda string) Finding {
+	f.File = adf.LambdaFile(lambda)
 	return f
 }
 
 // address gives the host of a URL, and the URL without the parts that carry credentials.
-func address(value *jsonv.Value) (host, whole string) {
-	parsed, err := url.Parse(value.Str())
+func address(written string) (host, whole string) {
+	parsed, err := url.Parse(written)
 	// Go and JavaScript disagree on where the host is in a URL with a backslash.
-	if err != nil || parsed.Host == "" || strings.Contains(value.Str(), `\`) {
+	if err != nil || parsed.Host == "" || strings.Contains(written, `\`) {
 		return "an address that is not a valid URL", ""
 	}
 	// The end of a host decides whose it is, so a long one loses its start.

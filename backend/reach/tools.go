@@ -2,8 +2,6 @@ package reach
 
 import (
 	"strings"
-
-	"keyward/backend/jsonv"
 )
 
 const codeReadsPrefix = "code_reads:"
@@ -49,7 +47,7 @@ func notableTool(name string) (Severity, string) {
 }
 
 func (s *survey) tools() {
-	for _, tool := range s.agent.Tools() {
+	for _, tool := range s.settings.Tools.All {
 		if !tool.Enabled {
 			continue
 		}
@@ -74,25 +72,17 @@ func (s *survey) tools() {
 }
 
 func (s *survey) codeMethods() {
-	settings := s.config.Get("code_execution")
-	for method := range strings.FieldsSeq(`model_invoke sys_lambda task_resolve loop_inject identity_status get_identity
-		set_identity emit_event attestation_list attestation_add attestation_issue`) {
-		if !settings.Get(method).IsFalse() {
-			s.can("method:"+method, Low, "Its code can call %s", method).inGroup(codeMethods, method)
-		}
+	code := &s.settings.Code
+	for _, method := range code.Methods {
+		s.can("method:"+method, Low, "Its code can call %s", method).inGroup(codeMethods, method)
 	}
-	if settings.Get("network").Truthy() {
+	if code.Network {
 		s.can("code_network", High, "Its code can use the network directly")
 	}
-	for _, list := range []*jsonv.Value{settings.Get("packages"), s.config.Get("sandbox", "packages")} {
-		for _, entry := range list.Items() {
-			s.add(idOf("code_package", entry), func() Finding {
-				if name := entry.Get("name"); name != nil {
-					return Found(Medium, "Loads the package %s into its code", shown(name)).withDetail(shown(entry.Get("version")))
-				}
-				return Found(Medium, "Loads the package %s into its code", shown(entry))
-			})
-		}
+	for _, loaded := range code.Packages {
+		s.add(idOf("code_package", loaded.Covered), func() Finding {
+			return Found(Medium, "Loads the package %s into its code", loaded.Name).withDetail(loaded.Version)
+		})
 	}
 }
 

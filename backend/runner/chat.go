@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"keyward/backend/adf"
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/runner/gate"
@@ -22,7 +23,6 @@ const (
 	contextSize = 300 << 10
 	// leastContext is where the retries for a model with a small window end.
 	leastContext = 8 << 10
-	usualSteps   = 50
 )
 
 const basePrompt = `You are an agent that lives in one file, with a workspace, an inbox and settings of its own.
@@ -68,7 +68,7 @@ func (r *run) converse(ctx context.Context, words string) (last string, _ error)
 		return "", err
 	}
 	r.addServers(ctx, state)
-	steps := int(min(cmp.Or(max(state.Config.Get("limits", "max_active_turns").Float(), 0), usualSteps), 1000))
+	steps := state.Settings().Limits.Steps
 	room := contextSize
 	for range steps {
 		// Each step reads the agent again, so a new key, mode or setting holds at once.
@@ -110,7 +110,7 @@ func (r *run) ready() (*custody.State, *provider.Resolved, error) {
 	if err := state.RequireRunnable(); err != nil {
 		return nil, nil, err
 	}
-	if state.Config.Get("state").Str() == "off" {
+	if state.Settings().State == config.Off {
 		return nil, nil, fault.New(fault.Failed, "the agent is switched off").WithCode(fault.SwitchedOff).WithCure("switch it on", "config set", "FILE", "state", "'\"active\"'")
 	}
 	key, _ := model.Key().(secrets.Held)
@@ -149,8 +149,9 @@ func (r *run) request(state *custody.State, asked []provider.Block, room int) (r
 	const maxNote = 32 << 10
 	// The history may be another program's, or older than a secret that it holds.
 	redact := r.box.Redactor(state)
-	parts := []string{state.Config.Get("instructions").Str()}
-	if !state.Config.Get("bare_prompt").Truthy() && !state.Config.Get("include_base_prompt").IsFalse() {
+	settings := state.Settings()
+	parts := []string{settings.Instructions}
+	if settings.BasePrompt {
 		parts = slices.Insert(parts, 0, basePrompt)
 	}
 	err = r.View(func(_ *custody.State, reader *adf.Reader) error {
@@ -175,8 +176,10 @@ func (r *run) request(state *custody.State, asked []provider.Block, room int) (r
 		return err
 	})
 	for _, tool := range r.box.Tools {
-		if enabled, _ := tools.Declared(state, tool); enabled && !tool.Method && !isHidden(state, tool.Name) {
-			request.Tools = append(request.Tools, provider.Tool{Name: tool.Name, Description: redact(tool.Description), Schema: json.RawMessage(tool.Schema)})
+		if declared := tool.Declared(settings); err == nil && declared.Enabled && !declared.Hidden {
+			offered := provider.Tool{Name: tool.Name, Description: redact(tool.Description)}
+			offered.Schema, err = tool.SchemaJSON()
+			request.Tools = append(request.Tools, offered)
 		}
 	}
 	return request, err
@@ -196,19 +199,10 @@ func redactBlocks(content string, redact func(string) string) []provider.Block {
 	return blocks
 }
 
-func isHidden(state *custody.State, tool string) bool {
-	for _, entry := range state.Config.Get("tools").Items() {
-		if entry.Get("name").Str() == tool && entry.Get("visible").IsFalse() {
-			return true
-		}
-	}
-	return false
-}
-
 // useTools answers every call, so that the history stays one that a provider takes.
 func (r *run) useTools(ctx context.Context, state *custody.State, blocks []provider.Block, room int) (results []provider.Block) {
 	const bytesPerToken = 4
-	limit := bytesPerToken * int(min(cmp.Or(max(state.Config.Get("limits", "max_tool_result_tokens").Float(), 0), 16_000), 25_000))
+	limit := bytesPerToken * state.Settings().Limits.ResultTokens
 	// The results share the room, or they would push their own calls out of the model's sight.
 	calls := len(slices.DeleteFunc(slices.Clone(blocks), func(block provider.Block) bool { return block.Type != provider.TypeToolUse }))
 	limit = min(limit, max(room/max(calls, 1), 500))
@@ -221,8 +215,7 @@ func (r *run) useTools(ctx context.Context, state *custody.State, blocks []provi
 		case ctx.Err() != nil:
 			result = tools.Result{Text: "The owner stopped the run, so this did not run.", Code: "STOPPED"}
 		case call.Malformed:
-			result = tools.Result{Text: "The arguments were not a JSON object, so this did not run.", Code: "INVALID_INPUT"}
-			r.box.Watch(call.Name, "{}", gate.Model)(result)
+			result = r.box.Call(ctx, gate.Model, call.Name, "")
 		default:
 			result = r.box.Call(ctx, gate.Model, call.Name, string(call.Input))
 		}

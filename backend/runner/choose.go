@@ -8,7 +8,6 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
-	"keyward/backend/jsonv"
 	"keyward/backend/runner/provider"
 	"keyward/backend/secrets"
 )
@@ -37,19 +36,13 @@ func ChooseModel(a *agent.Agent, choice Provider, model string) error {
 	if err := choice.Check(); err != nil {
 		return err
 	}
-	entry := fileEntry(state, id).Clone()
-	if entry == nil {
-		entry = jsonv.NewObject().SetString("id", id).SetString("name", id)
-	}
+	entry, _ := state.Settings().Provider(id)
 	defined := choice.entry()
-	entry.SetString("type", defined.Type).SetString("baseUrl", defined.BaseURL)
-	if defined.DefaultModel != "" {
-		entry.SetString("defaultModel", defined.DefaultModel)
-	}
-	if cmp.Or(model, entry.Get("defaultModel").Str()) == "" {
+	entry.Type, entry.BaseURL, entry.DefaultModel = defined.Type, defined.BaseURL, cmp.Or(defined.DefaultModel, entry.DefaultModel)
+	if cmp.Or(model, entry.DefaultModel) == "" {
 		return fault.New(fault.Usage, "the provider %.100q has no default model", id).WithHint("Name the model, exactly as the provider writes it.")
 	}
-	return a.SetModel(id, model, entry)
+	return a.SetModel(id, model, entry.Entry())
 }
 
 // namedTypes are the providers whose address goes without saying.
@@ -64,31 +57,27 @@ func inSettings(state *custody.State, id string) *Provider {
 	return nil
 }
 
-func fileEntry(state *custody.State, id string) *jsonv.Value {
-	for _, entry := range state.Config.Get("providers").Items() {
-		if entry.Get("id").Str() == id {
-			return entry
-		}
-	}
-	return nil
+func inFile(state *custody.State, id string) bool {
+	_, found := state.Settings().Provider(id)
+	return found
 }
 
 // keepsEntry is false where choosing brings the file's entry up to date from the settings. That never redirects a key of the agent's own.
 func keepsEntry(state *custody.State, id string) bool {
 	_, hasKey := state.Row(secrets.ProviderKeyName(id))
-	return fileEntry(state, id) != nil && (hasKey || inSettings(state, id) == nil)
+	return inFile(state, id) && (hasKey || inSettings(state, id) == nil)
 }
 
 // ownProviders are those that can be chosen with nothing from the settings.
 func ownProviders(state *custody.State) []string {
 	own := []string{}
-	for _, entry := range state.Config.Get("providers").Items() {
-		if id := entry.Get("id").Str(); keepsEntry(state, id) {
-			own = append(own, id)
+	for _, entry := range state.Settings().Providers {
+		if keepsEntry(state, entry.ID) {
+			own = append(own, entry.ID)
 		}
 	}
 	for _, id := range namedTypes() {
-		if _, hasKey := state.Row(secrets.ProviderKeyName(id)); hasKey && fileEntry(state, id) == nil && inSettings(state, id) == nil {
+		if _, hasKey := state.Row(secrets.ProviderKeyName(id)); hasKey && !inFile(state, id) && inSettings(state, id) == nil {
 			own = append(own, id)
 		}
 	}

@@ -40,8 +40,9 @@ func TestEveryModeAgainstEveryToolAndCaller(t *testing.T) {
 		"change":     {"read_only": "xxx", "default": "aaa", "approve_edits": "aaa", "auto": "rrr"},
 		"restricted": {"read_only": "xxx", "default": "axa", "approve_edits": "axa", "auto": "axr"},
 	}
-	s := newScene(t, "tools.fs_delete.enabled", "true", "tools.msg_delete.enabled", "true", "tools.sys_create_adf.enabled", "true")
-	all := append(tools.Builtin(), tools.FromServer(nil, mcpclient.Tool{Name: "mcp_server_tool"}, false))
+	s := newScene(t, "tools.fs_delete.enabled", "true", "tools.msg_delete.enabled", "true", "tools.sys_create_adf.enabled", "true",
+		"mcp.servers", `[{"name":"server"}]`)
+	all := append(tools.Builtin(), tools.FromServer("server", nil, mcpclient.Tool{Name: "mcp_server_tool"}))
 	var names []string
 	for _, tool := range all {
 		names = append(names, tool.Name)
@@ -51,7 +52,7 @@ func TestEveryModeAgainstEveryToolAndCaller(t *testing.T) {
 	}
 	for _, tool := range all {
 		// The gate is real, and what stands behind it is not.
-		tool.Edit, tool.Run = nil, func(context.Context, *tools.Call) (string, error) { return "ran", nil }
+		tool.Effect, tool.Run = nil, func(context.Context, *tools.Call) (string, error) { return "ran", nil }
 		class, arguments, _ := strings.Cut(everyTool[tool.Name], " ")
 		for _, mode := range receipt.Modes() {
 			for i, caller := range []gate.Caller{gate.Model, gate.Code, gate.AuthorizedCode} {

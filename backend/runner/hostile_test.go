@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"keyward/backend/agent"
+	"keyward/backend/config"
 	"keyward/backend/jsonv"
 	"keyward/backend/runner/gate"
 	. "keyward/internal/testkit"
@@ -49,14 +50,11 @@ func TestAHostileModelGetsNowhere(t *testing.T) {
 		} {
 			s.refused("sys_update_config", fmt.Sprintf(`{"path":%q,"value":%s}`, path, value), "Only the owner")
 			// The same change, by replacing each object above it.
-			changed := Must(s.State())
-			edited := *changed
-			edited.Snapshot = new(*changed.Snapshot)
-			edited.Config = before.Clone()
-			OK(t, agent.PutSetting(&edited, path, Must(jsonv.Parse(value))))
+			edited := before.Clone()
+			OK(t, config.Put(edited, path, Must(jsonv.Parse(value))))
 			for parent := path; strings.Contains(parent, "."); {
 				parent = parent[:strings.LastIndex(parent, ".")]
-				s.refused("sys_update_config", fmt.Sprintf(`{"path":%q,"value":%s}`, parent, agent.Setting(edited.Config, parent).JSON()), "Only the owner")
+				s.refused("sys_update_config", fmt.Sprintf(`{"path":%q,"value":%s}`, parent, config.At(edited, parent).JSON()), "Only the owner")
 			}
 		}
 		for _, arguments := range []string{

@@ -4,11 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/backend/adf"
 	"keyward/backend/agent"
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
-	"keyward/backend/jsonv"
 	"keyward/backend/runner/mcpclient"
 	"keyward/backend/runner/tools"
 	"keyward/internal/text"
@@ -42,7 +41,7 @@ func (r *Runner) Overview() (Overview, error) {
 		return Overview{}, err
 	}
 	overview := Overview{
-		Provider: state.Config.Get("model", "provider").Str(), Model: state.Config.Get("model", "model_id").Str(), OwnProviders: ownProviders(state),
+		Provider: state.Settings().Model.Provider.Text, Model: state.Settings().Model.ID, OwnProviders: ownProviders(state),
 		NotRun: notRun(state), Permissions: agent.PermissionsOf(r.grants(state)), Running: r.Running(),
 		UnapprovedCommands: r.unapprovedCommands(state), Privacy: agent.PrivacyOf(state),
 	}
@@ -56,48 +55,40 @@ func (r *Runner) Overview() (Overview, error) {
 }
 
 func notRun(state *custody.State) []string {
-	config, listed := state.Config, []string{}
+	settings, listed := state.Settings(), []string{}
 	count := func(n int, noun string) {
 		if n > 0 {
 			listed = append(listed, text.Count(n, noun))
 		}
 	}
-	switchedOn := func(entries *jsonv.Value) int {
-		return len(slices.DeleteFunc(slices.Clone(entries.Items()), func(entry *jsonv.Value) bool { return !entry.Truthy() || entry.Get("enabled").IsFalse() }))
-	}
-	count(switchedOn(config.Get("adapters")), "channel adapter")
+	count(len(settings.Adapters), "channel adapter")
 	count(len(state.Timers), "timer")
-	count(len(config.Get("serving", "api").Items()), "serving route")
-	count(switchedOn(config.Get("ws_connections")), "WebSocket connection")
-	count(switchedOn(config.Get("loops")), "side loop")
-	count(len(config.Get("code_execution", "packages").Items()), "code package")
-	for _, server := range mcpclient.ServersOf(config) {
+	count(len(settings.Serving.Routes), "serving route")
+	count(len(settings.WebSockets), "WebSocket connection")
+	count(len(settings.Loops), "side loop")
+	count(len(settings.Code.Packages), "code package")
+	for _, server := range mcpclient.ServersOf(settings) {
 		if err := server.NotRun(); err != nil {
 			listed = append(listed, text.Shorten("An MCP server: "+err.Error(), 300))
 		}
 	}
-	triggered := 0
-	for _, trigger := range config.Get("triggers").Items() {
-		for _, target := range trigger.Get("targets").Items() {
-			if !trigger.Get("enabled").IsFalse() && (target.Get("lambda").Truthy() || target.Get("command").Truthy()) {
-				triggered++
-			}
-		}
-	}
-	count(triggered, "trigger script")
-	for _, part := range [][2]string{
-		{"compute.enabled", "A container"}, {"serving.public.enabled", "Public files"}, {"serving.shared.enabled", "Shared files"},
-		{"autostart", "Starting by itself"}, {"autonomous", "Working without being asked"}, {"code_execution.network", "Direct network use by code"},
+	count(len(slices.DeleteFunc(slices.Clone(settings.Triggers), func(trigger config.Trigger) bool { return !trigger.RunsCode() })), "trigger script")
+	for _, part := range []struct {
+		on   bool
+		name string
+	}{
+		{settings.Compute.Container, "A container"}, {settings.Serving.Public, "Public files"}, {settings.Serving.Shares, "Shared files"},
+		{settings.Autostart, "Starting by itself"}, {settings.Autonomous, "Working without being asked"}, {settings.Code.Network, "Direct network use by code"},
 	} {
-		if agent.Setting(config, part[0]).Truthy() {
-			listed = append(listed, part[1])
+		if part.on {
+			listed = append(listed, part.name)
 		}
 	}
 	var missing []string
-	builtin, usual := tools.Builtin(), adf.DefaultTools()
-	for _, declared := range state.Tools() {
+	builtin := tools.Builtin()
+	for _, declared := range settings.Tools.All {
 		has := slices.ContainsFunc(builtin, func(tool tools.Tool) bool { return tool.Name == declared.Name })
-		fromServer := strings.HasPrefix(declared.Name, "mcp_") && !slices.ContainsFunc(usual, func(tool adf.Tool) bool { return tool.Name == declared.Name })
+		fromServer := strings.HasPrefix(declared.Name, "mcp_") && !config.IsBuiltin(declared.Name)
 		if declared.Enabled && !has && !fromServer {
 			missing = append(missing, declared.Name)
 		}
@@ -111,13 +102,11 @@ func notRun(state *custody.State) []string {
 // WakesOnMail reports whether a message is meant to start the agent. A trigger with a filter or code does not.
 func (r *Runner) WakesOnMail() bool {
 	state, err := r.Likely()
-	if err != nil || state.RequireRunnable() != nil || !state.Config.Get("model", "provider").Truthy() || slices.Contains([]string{"hibernate", "suspended"}, state.Config.Get("state").Str()) {
+	if err != nil || state.RequireRunnable() != nil {
 		return false
 	}
-	trigger := state.Config.Get("triggers", "on_inbox")
-	return !trigger.Get("enabled").IsFalse() && slices.ContainsFunc(trigger.Get("targets").Items(), func(target *jsonv.Value) bool {
-		return target.Get("scope").Str() == "agent" && !target.Get("lambda").Truthy() && len(target.Get("filter").Items()) == 0
-	})
+	settings := state.Settings()
+	return settings.Model.Provider.Text != "" && !settings.State.Asleep() && settings.WakesOn(config.OnInbox)
 }
 
 // WakeWords start a turn for mail. What a sender wrote comes only as a tool's result, and never in the owner's voice.

@@ -2,12 +2,11 @@ package runner
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 	"time"
 
 	"keyward/backend/adf"
 	"keyward/backend/attest"
+	"keyward/backend/config"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/runner/provider"
@@ -29,12 +28,12 @@ func (r *Runner) Prepare() (*custody.State, *provider.Resolved, error) {
 			return nil, nil, err
 		}
 	}
-	if record == nil && withDefaults(state.Config.Clone()).JSON() == state.Config.JSON() {
+	if record == nil && config.FillIn(state.Config.Clone()).JSON() == state.Config.JSON() {
 		return state, model, unresolved
 	}
 	// Neither is needed to run, so a failure stops nothing.
 	_ = r.Source.Apply(nil, func(e *custody.Edit) error {
-		if withDefaults(e.Config); record == nil {
+		if config.FillIn(e.Config); record == nil {
 			return nil
 		}
 		return e.Tx.PutMeta(adf.MetaEntry{Key: runtimeKey, Protection: "readonly", Value: record.SetString("recorded_at", attest.Timestamp(time.Now())).JSON()})
@@ -59,26 +58,4 @@ func (r *Runner) newRecord(state *custody.State, model *provider.Resolved) (*jso
 		return err
 	})
 	return record, err
-}
-
-// withDefaults adds what a config lacks, at the values that its absence already means.
-func withDefaults(config *jsonv.Value) *jsonv.Value {
-	declared := slices.Clone(config.Get("tools").Items())
-	for _, tool := range adf.DefaultTools() {
-		core := slices.Contains(strings.Fields("msg_list msg_read msg_update msg_send agent_discover stream_bind stream_unbind stream_bindings"), tool.Name)
-		if core && !slices.ContainsFunc(declared, func(entry *jsonv.Value) bool { return entry.Get("name").Str() == tool.Name }) {
-			declared = append(declared, jsonv.NewObject().SetString("name", tool.Name).Set("enabled", jsonv.NewBool(tool.Enabled)).Set("visible", jsonv.NewBool(tool.Enabled)))
-		}
-	}
-	config.Set("tools", jsonv.NewArray(declared...))
-	if config.Get("messaging") == nil {
-		config.SetPath([]string{"messaging", "receive"}, jsonv.NewBool(false))
-	}
-	if config.Get("messaging", "mode") == nil {
-		config.SetPath([]string{"messaging", "mode"}, jsonv.NewString("proactive"))
-	}
-	if security := config.Get("security"); security.Get("allow_protected_writes") != nil {
-		security.Set("allow_protected_writes", nil)
-	}
-	return config
 }

@@ -59,7 +59,7 @@ func (r *Runner) resolve(state *custody.State) (*provider.Resolved, error) {
 	for _, stored := range Providers(state.Install) {
 		entries = append(entries, stored.entry())
 	}
-	resolved, err := provider.Resolve(state.Config, providerKeys{state}, entries)
+	resolved, err := provider.Resolve(state.Settings(), providerKeys{state}, entries)
 	switch {
 	case err != nil:
 		return nil, err

@@ -70,8 +70,8 @@ func TestEveryFailureLeavesAConversationThatGoesOn(t *testing.T) {
 	}
 	s := newScene(t, "limits.execution_timeout_ms", "20000")
 	s.refused("fs_read", `{"path": `, "not a JSON object")
-	s.refused("fs_read", `{"path": 7}`, "type string")
-	s.refused("fs_read", `{}`, "path is missing")
+	s.refused("fs_read", `{"path": 7}`, `want "string"`)
+	s.refused("fs_read", `{}`, `missing properties: ["path"]`)
 	s.refused("sys_code", `{"code":"for (;;);","timeout":500}`, "time")
 	s.refused("sys_code", `{"code":"const f = () => f() + 1; f()"}`, "deep")
 	s.refused("sys_code", `{"code":"const all = []; for (;;) all.push(new Uint8Array(1 << 24))"}`, "memory")

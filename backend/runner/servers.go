@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
 	"slices"
@@ -65,13 +66,13 @@ func (s *servers) put(key serverKey, session *mcpclient.Session) {
 
 // addServers gives this run the tools of the servers that may run. One that fails is reported, and the rest go on.
 func (r *run) addServers(ctx context.Context, state *custody.State) {
-	grants, declared := r.grants(state), mcpclient.ServersOf(state.Config)
+	grants, declared := r.grants(state), mcpclient.ServersOf(state.Settings())
 	if grants.Mode == receipt.ReadOnly { // none of their tools counts as reading
 		declared = nil
 	}
 	keys := make([]serverKey, len(declared))
 	for i, server := range declared {
-		keys[i] = serverKey{server.Name, server.CommandLine(), state.SecretsDigest("mcp:"), slices.Contains(grants.Commands, server.CommandLine())}
+		keys[i] = serverKey{server.Name, server.CommandLine(), fmt.Sprint(server.Secrets(), state.SecretsDigest("mcp:")), slices.Contains(grants.Commands, server.CommandLine())}
 	}
 	r.servers.keepOnly(keys)
 	for i, server := range declared {
@@ -82,7 +83,7 @@ func (r *run) addServers(ctx context.Context, state *custody.State) {
 		}
 		for _, offered := range session.Tools() {
 			if !slices.ContainsFunc(r.box.Tools, func(tool tools.Tool) bool { return tool.Name == offered.Name }) {
-				r.box.Tools = append(r.box.Tools, tools.FromServer(session, offered, server.Restricted))
+				r.box.Tools = append(r.box.Tools, tools.FromServer(server.Name, session, offered))
 			}
 		}
 	}
@@ -95,7 +96,7 @@ func (r *run) connect(ctx context.Context, state *custody.State, server mcpclien
 	if err := server.NotRun(); err != nil {
 		return nil, err
 	}
-	if !server.Remote && !key.granted {
+	if !server.Remote() && !key.granted {
 		question := gate.Question{
 			Tool: startServer, Caller: gate.Model, Arguments: key.command, MayGrant: true,
 			Reasons: []string{"This starts a program on this computer, outside any sandbox. It can do whatever you can."},
@@ -107,7 +108,7 @@ func (r *run) connect(ctx context.Context, state *custody.State, server mcpclien
 	}
 	// A server may be a local one only if its address, which the owner saw in the review, says so.
 	guard := r.Network
-	guard.AllowLocal = state.Config.Get("security", "allow_local_fetch").Truthy()
+	guard.AllowLocal = state.Settings().Security.AllowLocalFetch
 	guard.Allow = func(address *url.URL) bool {
 		return netguard.IsLoopbackName(address.Hostname()) || net.ParseIP(address.Hostname()) != nil
 	}
@@ -128,8 +129,8 @@ var errNotApproved = errors.New("you did not approve its command")
 
 func (r *Runner) unapprovedCommands(state *custody.State) []string {
 	commands := []string{}
-	for _, server := range mcpclient.ServersOf(state.Config) {
-		if server.NotRun() == nil && !server.Remote && !slices.Contains(r.grants(state).Commands, server.CommandLine()) {
+	for _, server := range mcpclient.ServersOf(state.Settings()) {
+		if server.NotRun() == nil && !server.Remote() && !slices.Contains(r.grants(state).Commands, server.CommandLine()) {
 			commands = append(commands, server.CommandLine())
 		}
 	}

@@ -1,12 +1,10 @@
 package runner
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"net/url"
-	"slices"
 	"strconv"
 
 	"keyward/backend/internal/custody"
@@ -24,11 +22,11 @@ func (r *Runner) describeRuntime(state *custody.State, model *provider.Resolved)
 	listener, _ := url.Parse(r.Place().Listener) // empty, or made by the daemon
 	port, _ := strconv.Atoi(listener.Port())
 	host := map[bool]string{true: "studioForeground", false: "daemon"}[r.Foreground]
-	applied := !state.Config.Get("bare_prompt").Truthy() && !state.Config.Get("include_base_prompt").IsFalse()
+	settings := state.Settings()
 	encoded, err := json.Marshal(fields{
 		"schema": 1, "host": host, "provider": model.Snapshot(),
 		"prompts": fields{
-			"base_prompt":       fields{"applied": applied, "is_default": true, "sha256": digest(basePrompt)},
+			"base_prompt":       fields{"applied": settings.BasePrompt, "is_default": true, "sha256": digest(basePrompt)},
 			"tool_prompts":      fields{"overridden": []string{}, "sha256": digest("[]")},
 			"compaction_prompt": fields{"is_default": true, "sha256": digest("")},
 		},
@@ -36,7 +34,7 @@ func (r *Runner) describeRuntime(state *custody.State, model *provider.Resolved)
 		"mcp_servers": describeServers(state), "adapters": []string{}, "sandbox_packages": []string{},
 		"mesh": fields{
 			"enabled": listener.Host != "", "lan": r.Place().Outward, "port": port,
-			"forces_messaging_receive": listener.Host != "" && state.Config.Get("messaging", "receive").IsFalse(),
+			"forces_messaging_receive": listener.Host != "" && settings.Messaging.ReceiveOff,
 		},
 	})
 	if err != nil {
@@ -48,23 +46,10 @@ func (r *Runner) describeRuntime(state *custody.State, model *provider.Resolved)
 // describeServers lists names and places, and never a value, an argument or a query.
 func describeServers(state *custody.State) []map[string]any {
 	described := []map[string]any{}
-	for _, entry := range state.Config.Get("mcp", "servers").Items() {
-		names := append([]string{}, entry.Get("env_keys").Strings()...)
-		for name := range entry.Get("env").Members() {
-			names = append(names, name)
-		}
-		for _, variable := range entry.Get("env_schema").Items() {
-			names = append(names, variable.Get("key").Str())
-		}
-		slices.Sort(names)
-		server := map[string]any{
-			"name": entry.Get("name").Str(), "pinned_to_app_registration": false, "transport": entry.Get("transport").Str(), "env_names": slices.Compact(names),
-		}
-		optional := map[string]string{
-			"command": entry.Get("command").Str(), "run_location": entry.Get("run_location").Str(),
-			"package": cmp.Or(entry.Get("npm_package").Str(), entry.Get("pypi_package").Str()),
-		}
-		if address, err := url.Parse(entry.Get("url").Str()); err == nil && address.Host != "" {
+	for _, entry := range state.Settings().Servers {
+		server := map[string]any{"name": entry.Name, "pinned_to_app_registration": false, "transport": entry.Transport, "env_names": entry.Variables}
+		optional := map[string]string{"command": entry.Command, "run_location": entry.Location, "package": entry.Package()}
+		if address, err := url.Parse(entry.URL); err == nil && address.Host != "" {
 			optional = map[string]string{"url": (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()}
 		}
 		for field, value := range optional {

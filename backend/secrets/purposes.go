@@ -29,14 +29,15 @@ func (u Use) grants(state *custody.State, row adf.Row) bool {
 	case Reveal, Exec, Share:
 		return state.Approval != nil && !state.Headless
 	case Provider:
-		return name == ProviderKeyName(state.Config.Get("model", "provider").Str())
+		return name == ProviderKeyName(state.Settings().Model.Provider.Text)
 	case Fetch:
 		if u.Grants == nil {
 			u.Grants = new(state.Grants())
 		}
 		return slices.Contains(u.Grants.Hosts[name], u.Destination)
 	case MCP:
-		return isServers(state, u.Server, name)
+		server, declared := state.Settings().Server(u.Server)
+		return declared && server.IsGiven(name)
 	case Code:
 		return row.CodeAccess && !NeverForCode(name)
 	case Gateway:
@@ -44,17 +45,6 @@ func (u Use) grants(state *custody.State, row adf.Row) bool {
 	default:
 		return false
 	}
-}
-
-func isServers(state *custody.State, server, name string) bool {
-	for _, entry := range state.Config.Get("mcp", "servers").Items() {
-		if entry.Get("name").Str() == server {
-			return slices.ContainsFunc(entry.Pick("name", "npm_package", "pypi_package").Strings(), func(namespace string) bool {
-				return strings.HasPrefix(name, "mcp:"+namespace+":")
-			})
-		}
-	}
-	return false
 }
 
 // NeverForCode marks token stores and credential files.

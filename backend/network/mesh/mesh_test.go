@@ -146,7 +146,10 @@ func TestVisibility(t *testing.T) {
 	s := newScene(t)
 	callers := []string{"127.0.0.1", "::ffff:127.0.0.1", "10.1.2.3", "100.64.0.1", "fd00::1", "192.0.2.1"}
 	for visibility, admitted := range map[string]int{"off": 0, "directory": 0, "misspelt": 0, "localhost": 2, "lan": 5, "public": 6} {
-		s.owner.Configure(t, s.path, "messaging.visibility", `"`+visibility+`"`)
+		// As another program writes it, which may take a value that Keyward would refuse.
+		s.agent.Rest()
+		SQL(t, s.path, `UPDATE adf_config SET config_json = json_set(config_json, '$.messaging.visibility', ?)`, visibility)
+		Must(s.owner.Accept(t, s.path, claim.Options{}))
 		for i, caller := range callers {
 			address := netip.MustParseAddr(caller)
 			if _, err := s.agent.Receive(t.Context(), s.message(1, caller), mesh.Caller{Scope: mesh.ScopeOf(address), Address: address}, time.Now()); (err == nil) != (i < admitted) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
 	"keyward/backend/secret"
@@ -26,39 +27,31 @@ type credentials struct {
 }
 
 func (s Server) credentials(secrets Secrets) (*credentials, error) {
-	c := &credentials{env: maps.Clone(s.env), files: map[string][]byte{}}
-	for _, name := range slices.Sorted(maps.Keys(s.sealed)) {
-		_, inClear := c.env[name]
-		value, found, err := s.secret(secrets, name, s.sealed[name] && !inClear)
-		if err != nil {
+	c := &credentials{env: maps.Clone(s.Env), files: map[string][]byte{}}
+	for _, wanted := range s.Secrets() {
+		value, found, err := s.secret(secrets, wanted)
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		if found {
-			c.env[name] = value
+		case !found:
+		case wanted.File == "":
+			c.env[wanted.Variable] = value
 			c.hide(value)
+		default:
+			content, ok := decodeFile(value)
+			if !ok {
+				return nil, fault.New(fault.Failed, "the credential file %s of %s is damaged or over 256 KiB", shown(wanted.File), s.label())
+			}
+			c.files[wanted.File] = content
+			c.hide(string(content))
 		}
-	}
-	for _, file := range s.files {
-		record, found, err := s.secret(secrets, "file:"+file.path, file.required)
-		if err != nil {
-			return nil, err
-		}
-		if !found {
-			continue
-		}
-		content, ok := decodeFile(record)
-		if !ok {
-			return nil, fault.New(fault.Failed, "the credential file %s of %s is damaged or over 256 KiB", shown(file.path), s.label())
-		}
-		c.files[file.path] = content
-		c.hide(string(content))
 	}
 	return c, nil
 }
 
-func (s Server) secret(secrets Secrets, name string, required bool) (value string, found bool, err error) {
-	for _, namespace := range slices.Compact([]string{s.namespace, s.Name}) {
-		stored, found, err := secrets("mcp:" + namespace + ":" + name)
+func (s Server) secret(secrets Secrets, wanted config.ServerSecret) (value string, found bool, err error) {
+	for _, name := range wanted.Names {
+		stored, found, err := secrets(name)
 		if err != nil {
 			cause := fault.From(err)
 			cause.Message = s.label() + " needs a secret that cannot be read: " + cause.Message
@@ -68,11 +61,16 @@ func (s Server) secret(secrets Secrets, name string, required bool) (value strin
 			return stored.Reveal(), true, nil
 		}
 	}
-	if required {
-		return "", false, fault.New(fault.Failed, "%s needs the secret mcp:%s:%s", s.label(), shown(s.namespace), shown(name)).
+	switch {
+	case !wanted.Required:
+		return "", false, nil
+	case len(wanted.Names) == 0:
+		return "", false, fault.New(fault.Refused, "%s needs the secret %s, which may be another server's", s.label(), shown(wanted.Withheld[0])).
+			WithHint("Give the server a name that no other has as its name or package, and variables without a colon.")
+	default:
+		return "", false, fault.New(fault.Failed, "%s needs the secret %s", s.label(), shown(wanted.Names[0])).
 			WithCode(fault.NotFound).WithHint("Add it to the agent's secrets.")
 	}
-	return "", false, nil
 }
 
 func decodeFile(record string) (content []byte, ok bool) {

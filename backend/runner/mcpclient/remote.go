@@ -14,21 +14,21 @@ const maxResponseBytes = 16 << 20
 var errElsewhere = errors.New("it points to another address, and redirects are not followed")
 
 func (s Server) remoteTransport(c *credentials, client *http.Client) (mcp.Transport, error) {
-	address, err := url.Parse(s.url)
+	address, err := url.Parse(s.URL)
 	if err != nil {
 		return nil, errors.New("its address is not valid")
 	}
 	header := http.Header{}
-	for name, value := range s.headers {
+	for name, value := range s.Headers {
 		header.Set(name, value)
 		c.hide(value)
 	}
-	for name, variable := range s.headerEnv {
+	for name, variable := range s.HeaderVariables {
 		if value := strings.TrimSpace(c.env[variable]); value != "" {
 			header.Set(name, value)
 		}
 	}
-	if token := strings.TrimSpace(c.env[s.bearerEnv]); token != "" {
+	if token := strings.TrimSpace(c.env[s.BearerVariable]); token != "" {
 		header.Set("Authorization", "Bearer "+token)
 	}
 	c.hide(address.RawQuery)
@@ -43,7 +43,7 @@ func (s Server) remoteTransport(c *credentials, client *http.Client) (mcp.Transp
 	}
 	own.Transport = oneOrigin{address, header, own.Transport}
 	// Nothing that a server sends unasked is used, so no stream is held open.
-	return &mcp.StreamableClientTransport{Endpoint: s.url, HTTPClient: &own, DisableStandaloneSSE: true, MaxRetries: 1}, nil
+	return &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: &own, DisableStandaloneSSE: true, MaxRetries: 1}, nil
 }
 
 // oneOrigin adds the server's headers, and lets no request go anywhere else.

@@ -4,7 +4,6 @@
 package mcpclient
 
 import (
-	"cmp"
 	"maps"
 	"net/url"
 	"os"
@@ -12,52 +11,33 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"keyward/backend/config"
 	"keyward/backend/fault"
-	"keyward/backend/jsonv"
 	"keyward/internal/text"
 )
 
-const (
-	defaultCallTimeout = time.Minute
-	longestCallTimeout = time.Hour
-)
-
-// Server is an entry of mcp.servers. What it runs cannot be changed, so it stays what was approved.
+// Server is an entry of mcp.servers, with what it would run on this computer.
 type Server struct {
-	Name string
-	// Restricted says that each of its tools needs approval.
-	Restricted bool
-	// Remote says that it is reached over HTTP, and starts no program.
-	Remote bool
-
-	words     []string
-	url       string
-	env       map[string]string
-	sealed    map[string]bool // whether each variable is required
-	files     []credentialFile
-	headers   map[string]string
-	headerEnv map[string]string
-	bearerEnv string
-	// namespace is where its secrets are looked for before its name.
-	namespace   string
-	callTimeout time.Duration
-	obstacle    string
-}
-
-type credentialFile struct {
-	path     string
-	required bool
+	config.Server
+	words    []string
+	obstacle string
 }
 
 // ServersOf lists every server in a config, including those that are not run.
-func ServersOf(config *jsonv.Value) []Server {
+func ServersOf(settings *config.Settings) []Server {
 	var servers []Server
 	seen := map[string]bool{}
-	for _, entry := range config.Get("mcp", "servers").Items() {
-		s := serverOf(entry)
-		if seen[s.Name] {
+	for _, entry := range settings.Servers {
+		s := Server{Server: entry, words: entry.Words()}
+		if home, err := os.UserHomeDir(); err == nil {
+			for i, word := range s.words {
+				if strings.HasPrefix(word, "~/") && !s.isCredentialFile(word) {
+					s.words[i] = inHome(home, word)
+				}
+			}
+		}
+		if s.obstacle = s.findObstacle(); seen[s.Name] {
 			s.obstacle = "another server has the same name"
 		}
 		seen[s.Name] = true
@@ -66,125 +46,35 @@ func ServersOf(config *jsonv.Value) []Server {
 	return servers
 }
 
-func serverOf(entry *jsonv.Value) Server {
-	s := Server{
-		Name: entry.Get("name").Str(), Restricted: entry.Get("restricted").Truthy(), Remote: entry.Get("transport").Str() == "http",
-		env: map[string]string{}, sealed: map[string]bool{}, callTimeout: defaultCallTimeout,
+func (s Server) findObstacle() string {
+	outsideHome := func(file config.CredentialFile) bool {
+		inside, atHome := strings.CutPrefix(file.Path, "~/")
+		return !atHome || !filepath.IsLocal(inside)
 	}
-	s.namespace = cmp.Or(entry.Get("npm_package").Str(), entry.Get("pypi_package").Str(), s.Name)
-	if ms := entry.Get("tool_call_timeout_ms").Float(); ms >= 1 {
-		s.callTimeout = time.Duration(min(ms, float64(longestCallTimeout.Milliseconds()))) * time.Millisecond
-	}
-	for name, value := range entry.Get("env").Members() {
-		s.env[name] = plain(value)
-	}
-	for _, name := range entry.Get("env_keys").Strings() {
-		s.sealed[name] = false
-	}
-	for _, variable := range entry.Get("env_schema").Items() {
-		if variable.Get("scope").Str() == "agent" {
-			s.sealed[variable.Get("key").Str()] = variable.Get("required").Truthy()
-		}
-	}
-	if s.Remote {
-		s.readRemote(entry)
-	} else {
-		s.readProgram(entry)
-	}
-	maps.DeleteFunc(s.env, func(name, _ string) bool { return dropped(name) })
-	maps.DeleteFunc(s.sealed, func(name string, _ bool) bool { return dropped(name) })
-	if s.Name == "" {
-		s.obstacle = "it has no name"
-	}
-	return s
-}
-
-// plain is a string's content, or any other value as JSON.
-func plain(v *jsonv.Value) string {
-	if v.Kind() == jsonv.String {
-		return v.Str()
-	}
-	return v.JSON()
-}
-
-// dropped variables load other code into the program, would move its home, or hide another name.
-func dropped(name string) bool {
-	upper := strings.ToUpper(name)
-	return name == "" || strings.ContainsAny(name, "=\x00") || strings.HasPrefix(upper, "LD_") || strings.HasPrefix(upper, "DYLD_") ||
-		slices.Contains([]string{"NODE_OPTIONS", "ELECTRON_RUN_AS_NODE", "HOME", "USERPROFILE"}, upper)
-}
-
-func (s *Server) readRemote(entry *jsonv.Value) {
-	s.url, s.bearerEnv = entry.Get("url").Str(), entry.Get("bearer_token_env_var").Str()
-	s.headers, s.headerEnv = map[string]string{}, map[string]string{}
-	for name, value := range entry.Get("headers").Members() {
-		s.headers[name] = plain(value)
-	}
-	for _, header := range entry.Get("header_env").Items() {
-		variable := header.Get("env").Str()
-		s.headerEnv[header.Get("header").Str()] = variable
-		s.sealed[variable] = s.sealed[variable] || header.Get("required").Truthy()
-	}
-	s.sealed[s.bearerEnv] = true
-
-	address, err := url.Parse(s.url)
-	switch {
-	case err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Hostname() == "":
-		s.obstacle = "it has no http or https address"
-	case entry.Get("oauth").Truthy():
-		s.obstacle = "signing in with OAuth is not supported"
-	}
-}
-
-func (s *Server) readProgram(entry *jsonv.Value) {
-	for _, file := range entry.Get("credential_files").Items() {
-		path := file.Get("path").Str()
-		s.files = append(s.files, credentialFile{path, file.Get("required").Truthy()})
-		if inside, atHome := strings.CutPrefix(path, "~/"); !atHome || !filepath.IsLocal(inside) {
-			s.obstacle = "one of its credential files is outside the home folder"
-		}
-	}
-	s.words = commandOf(entry)
-	if home, err := os.UserHomeDir(); err == nil {
-		for i, word := range s.words {
-			if strings.HasPrefix(word, "~/") && !s.isCredentialFile(word) {
-				s.words[i] = inHome(home, word)
-			}
-		}
-	}
-	switch transport, location := entry.Get("transport"), entry.Get("run_location"); {
-	case transport.Truthy() && transport.Str() != "stdio":
-		s.obstacle = "its transport is neither stdio nor http"
-	case location.Truthy() && location.Str() != "host":
-		s.obstacle = "it is meant to run in a container"
+	switch address, err := url.Parse(s.URL); {
+	case s.Name == "":
+		return "it has no name"
+	case s.Remote() && (err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Hostname() == ""):
+		return "it has no http or https address"
+	case s.Remote() && s.OAuth:
+		return "signing in with OAuth is not supported"
+	case s.Remote():
+		return ""
+	case s.Transport != "" && s.Transport != "stdio":
+		return "its transport is neither stdio nor http"
+	case s.Location != "" && s.Location != "host":
+		return "it is meant to run in a container"
 	case s.words[0] == "":
-		s.obstacle = "it has no command"
+		return "it has no command"
+	case slices.ContainsFunc(s.Files, outsideHome):
+		return "one of its credential files is outside the home folder"
+	default:
+		return ""
 	}
-}
-
-// commandOf resolves packages as ADF Studio does when it has not installed them.
-func commandOf(entry *jsonv.Value) []string {
-	var args []string
-	for _, arg := range entry.Get("args").Items() {
-		if word := plain(arg); word != "" {
-			args = append(args, word)
-		}
-	}
-	command, npm, pypi := entry.Get("command").Str(), entry.Get("npm_package").Str(), entry.Get("pypi_package").Str()
-	switch {
-	case npm != "" && command == "":
-		if len(args) >= 2 && args[0] == "-y" && args[1] == npm {
-			args = args[2:]
-		}
-		return append([]string{"npx", "-y", npm}, args...)
-	case pypi != "":
-		return append([]string{"uvx", pypi}, args...)
-	}
-	return append([]string{command}, args...)
 }
 
 func (s Server) isCredentialFile(word string) bool {
-	return slices.ContainsFunc(s.files, func(file credentialFile) bool { return file.path == word })
+	return slices.ContainsFunc(s.Files, func(file config.CredentialFile) bool { return file.Path == word })
 }
 
 func inHome(home, path string) string { return filepath.Join(home, strings.TrimPrefix(path, "~/")) }
@@ -208,12 +98,12 @@ func shown(s string) string { return text.Line(text.Shorten(s, 120)) }
 // It is printable ASCII, and differs whenever what runs differs. It holds no
 // sealed value, but does hold what the file has in clear, so keep it out of logs.
 func (s Server) CommandLine() string {
-	if s.Remote {
-		return quote(s.url, "=?&%")
+	if s.Remote() {
+		return quote(s.URL, "=?&%")
 	}
 	var line []string
-	for _, name := range slices.Sorted(maps.Keys(s.env)) {
-		line = append(line, quote(name, "")+"="+quote(s.env[name], ""))
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		line = append(line, quote(name, "")+"="+quote(s.Env[name], ""))
 	}
 	for i, word := range s.words {
 		// A command with a bare = would read as a variable.
@@ -223,16 +113,16 @@ func (s Server) CommandLine() string {
 			line = append(line, quote(word, "="))
 		}
 	}
-	if len(s.sealed) > 0 {
+	if len(s.Sealed) > 0 {
 		line = append(line, "# secrets:")
-		for _, name := range slices.Sorted(maps.Keys(s.sealed)) {
+		for _, name := range slices.Sorted(maps.Keys(s.Sealed)) {
 			line = append(line, quote(name, ""))
 		}
 	}
-	if len(s.files) > 0 {
+	if len(s.Files) > 0 {
 		line = append(line, "# files:")
-		for _, file := range s.files {
-			line = append(line, quote(file.path, ""))
+		for _, file := range s.Files {
+			line = append(line, quote(file.Path, ""))
 		}
 	}
 	return strings.Join(line, " ")
@@ -252,7 +142,7 @@ func alphanumeric(r rune) bool {
 
 // Destination is where the server's secrets go, without any part that could hold one.
 func (s Server) Destination() string {
-	if address, err := url.Parse(s.url); err == nil && s.Remote {
+	if address, err := url.Parse(s.URL); err == nil && s.Remote() {
 		return s.Name + " at " + address.Scheme + "://" + address.Host
 	}
 	return s.Name + " on this computer"

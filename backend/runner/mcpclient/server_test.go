@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
 	. "keyward/internal/testkit"
@@ -12,7 +13,7 @@ import (
 
 // named is the server "s" with the given JSON members.
 func named(members string) Server {
-	return ServersOf(Must(jsonv.Parse(`{"mcp":{"servers":[{"name":"s",` + members + `}]}}`)))[0]
+	return ServersOf(config.Read(Must(jsonv.Parse(`{"mcp":{"servers":[{"name":"s",` + members + `}]}}`))))[0]
 }
 
 func equal[T comparable](t *testing.T, got, want T) {
@@ -58,7 +59,7 @@ func TestServersThatAreNotRun(t *testing.T) {
 	}
 	_, err := Connect(t.Context(), named(overStdio()+`,"run_location":"shared"`), holding(), nil)
 	Fails(t, err, fault.Refused, "container")
-	twins := ServersOf(Must(jsonv.Parse(`{"mcp":{"servers":[{"name":"s","command":"a"},{"name":"s","command":"b"},7]}}`)))
+	twins := ServersOf(config.Read(Must(jsonv.Parse(`{"mcp":{"servers":[{"name":"s","command":"a"},{"name":"s","command":"b"},7]}}`))))
 	Fails(t, twins[1].NotRun(), fault.Refused, "same name")
 }
 

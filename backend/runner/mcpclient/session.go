@@ -54,7 +54,7 @@ func Connect(ctx context.Context, server Server, secrets Secrets, client *http.C
 		return nil, err
 	}
 	var transport mcp.Transport
-	if server.Remote {
+	if server.Remote() {
 		transport, err = server.remoteTransport(s.credentials, client)
 	} else if s.program, err = start(server, s.credentials); err == nil {
 		transport = s.program.transport()
@@ -110,7 +110,7 @@ func (s *Session) Call(ctx context.Context, tool, argsJSON string) (result strin
 		return "", false, fault.New(fault.Usage, "the arguments of %s are not a JSON object", shown(tool))
 	}
 	var answer *mcp.CallToolResult
-	err = s.await(ctx, s.server.callTimeout, func(ctx context.Context) (err error) {
+	err = s.await(ctx, s.server.CallTimeout, func(ctx context.Context) (err error) {
 		answer, err = s.client.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(args.JSON())})
 		return err
 	})

@@ -141,3 +141,10 @@ func count(tokens *int, v *jsonv.Value) {
 		*tokens = whole(v, mostTokens)
 	}
 }
+
+const mostTokens = 1 << 30
+
+// whole is a number from a stranger, brought between 0 and limit.
+func whole(v *jsonv.Value, limit int) int {
+	return int(min(max(v.Float(), 0), float64(limit)))
+}

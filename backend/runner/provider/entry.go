@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"net/url"
 	"strings"
-	"time"
 
+	"keyward/backend/config"
 	"keyward/backend/fault"
-	"keyward/backend/jsonv"
 	"keyward/backend/network/netguard"
 	"keyward/internal/text"
 )
@@ -20,8 +19,6 @@ const (
 	OpenAICompatible = "openai-compatible"
 )
 
-const maxRequestDelay = 10 * time.Minute
-
 // Entry is a provider in the app's settings or in an agent's config. It holds no key.
 type Entry struct {
 	ID             string  `json:"id"`
@@ -33,38 +30,13 @@ type Entry struct {
 	RequestDelayMs int     `json:"requestDelayMs,omitempty"`
 }
 
-// Param is a member of the request body. Value is read as JSON if it can be; empty removes the member.
-type Param struct {
-	Key   string `json:"key"`
-	Value string `json:"value"`
-}
+// Param is a member of the request body.
+type Param = config.Param
 
-func entryOf(v *jsonv.Value) Entry {
-	return Entry{
-		ID: v.Get("id").Str(), Type: v.Get("type").Str(), Name: v.Get("name").Str(),
-		BaseURL: v.Get("baseUrl").Str(), DefaultModel: v.Get("defaultModel").Str(), Params: paramsOf(v.Get("params")),
-		RequestDelayMs: whole(v.Get("requestDelayMs"), int(maxRequestDelay.Milliseconds())),
+func entryOf(own config.Provider) *Entry {
+	return &Entry{
+		ID: own.ID, Type: own.Type, Name: own.Name, BaseURL: own.BaseURL, DefaultModel: own.DefaultModel, Params: own.Params, RequestDelayMs: own.RequestDelayMs,
 	}
-}
-
-func paramsOf(list *jsonv.Value) []Param {
-	var params []Param
-	for _, item := range list.Items() {
-		key, value := item.Get("key").Str(), item.Get("value")
-		switch {
-		case key == "" || value == nil:
-		case value.Kind() == jsonv.String:
-			params = append(params, Param{key, value.Str()})
-		default:
-			params = append(params, Param{key, value.JSON()})
-		}
-	}
-	return params
-}
-
-// whole is a number from a stranger, brought between 0 and limit.
-func whole(v *jsonv.Value, limit int) int {
-	return int(min(max(v.Float(), 0), float64(limit)))
 }
 
 // Check says what is wrong with an entry that a person typed.

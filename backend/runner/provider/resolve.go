@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
 	"keyward/backend/secret"
@@ -46,11 +47,6 @@ const (
 	fromNowhere  = "none"
 )
 
-const (
-	defaultMaxTokens = 4096
-	mostTokens       = 1 << 30
-)
-
 // Resolved is a provider ready to be called. It keeps no connection or state,
 // so resolving again before each turn picks up a changed config or an opened key.
 type Resolved struct {
@@ -77,18 +73,17 @@ type Resolved struct {
 }
 
 // Resolve finds the provider that the config's model names, and its key.
-func Resolve(config *jsonv.Value, keys Keys, app []Entry) (*Resolved, error) {
-	model := config.Get("model")
-	id := model.Get("provider").Str()
+func Resolve(settings *config.Settings, keys Keys, app []Entry) (*Resolved, error) {
+	id := settings.Model.Provider.Text
 	if id == "" {
 		return nil, fault.New(fault.Usage, "this agent has no model provider").WithCode(fault.NotFound).
 			WithCure("choose a provider and a model for it", "provider use")
 	}
-	var inFile []Entry
-	for _, item := range config.Get("providers").Items() {
-		inFile = append(inFile, entryOf(item))
+	var agents *Entry
+	if own, found := settings.Provider(id); found {
+		agents = entryOf(own)
 	}
-	agents, apps := find(inFile, id), find(app, id)
+	apps := find(app, id)
 	if agents == nil && apps == nil {
 		return nil, fault.New(fault.Usage, "the provider %s is not set up", shown(id)).WithCode(fault.NotFound).
 			WithCure("choose this or another provider for it, as its owner", "provider use")
@@ -99,7 +94,7 @@ func Resolve(config *jsonv.Value, keys Keys, app []Entry) (*Resolved, error) {
 	if r.address, err = r.entry.address(); err != nil {
 		return nil, err
 	}
-	if err = r.readModel(model); err != nil {
+	if err = r.readModel(settings.Model); err != nil {
 		return nil, err
 	}
 	if agents == nil {
@@ -121,30 +116,21 @@ func find(entries []Entry, id string) *Entry {
 	return nil
 }
 
-func (r *Resolved) readModel(model *jsonv.Value) error {
-	if r.Model = cmp.Or(model.Get("model_id").Str(), r.entry.DefaultModel); r.Model == "" {
+func (r *Resolved) readModel(model config.Model) error {
+	if r.Model = cmp.Or(model.ID, r.entry.DefaultModel); r.Model == "" {
 		return fault.New(fault.Usage, "no model is chosen for the provider %s", r.entry.label()).
 			WithCure("choose a model for this agent", "provider use")
 	}
-	r.MaxTokens = cmp.Or(whole(model.Get("max_tokens"), mostTokens), defaultMaxTokens)
-	r.Temperature, r.TopP = number(model.Get("temperature")), number(model.Get("top_p"))
-	r.vision = model.Get("vision").Truthy()
-	switch params := model.Get("params"); {
-	case params.Kind() == jsonv.Array:
-		r.Params, r.paramsSource = paramsOf(params), fromModel
+	r.MaxTokens, r.Temperature, r.TopP, r.vision = model.MaxTokens, model.Temperature, model.TopP, model.Vision
+	switch {
+	case model.HasParams:
+		r.Params, r.paramsSource = model.Params, fromModel
 	case len(r.entry.Params) > 0:
 		r.Params, r.paramsSource = r.entry.Params, fromProvider
 	default:
 		r.paramsSource = fromNowhere
 	}
 	return nil
-}
-
-func number(v *jsonv.Value) *float64 {
-	if v.Kind() != jsonv.Number {
-		return nil
-	}
-	return new(v.Float())
 }
 
 // chooseKey finds the key for an entry in the agent's file. apps is the app's entry of the same id, if any.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
 	"keyward/backend/runner/provider"
@@ -43,11 +44,11 @@ func own(state provider.KeyState, key string) keys {
 }
 
 // config has the provider "p" if entry is given. Both arguments are JSON members.
-func config(model, entry string) *jsonv.Value {
+func settings(model, entry string) *config.Settings {
 	if entry != "" {
 		entry = `{"id":"p",` + entry + `}`
 	}
-	return Must(jsonv.Parse(`{"model":{"provider":"p","model_id":"m"` + model + `},"providers":[` + entry + `]}`))
+	return config.Read(Must(jsonv.Parse(`{"model":{"provider":"p","model_id":"m"` + model + `},"providers":[` + entry + `]}`)))
 }
 
 func equal[T comparable](t *testing.T, got, want T) {
@@ -82,7 +83,7 @@ func TestWhoseKeyIsUsed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			app := []provider.Entry{{ID: "p", Type: provider.OpenAICompatible, BaseURL: address}}
-			r := Must(provider.Resolve(config("", c.entry), c.own, app))
+			r := Must(provider.Resolve(settings("", c.entry), c.own, app))
 			chosen, _ := r.Key().(key)
 			equal(t, secret.Text(chosen).Reveal(), c.key)
 			equal(t, r.Snapshot().Get("api_key_source").Str(), c.source)
@@ -96,35 +97,35 @@ func TestAKeyStoreThatFailsIsNotAMissingKey(t *testing.T) {
 	app := []provider.Entry{{ID: "p", Type: provider.OpenAI}}
 	failing := own(provider.KeyOpen, agentsKey)
 	failing.failure = fault.New(fault.Locked, "no answer").WithCode(fault.KeyStoreSlow)
-	_, err := provider.Resolve(config("", ""), failing, app)
+	_, err := provider.Resolve(settings("", ""), failing, app)
 	Fails(t, err, fault.Locked, "no answer")
-	_, err = provider.Resolve(config("", `"type":"openai"`), failing, app)
+	_, err = provider.Resolve(settings("", `"type":"openai"`), failing, app)
 	OK(t, err)
 }
 
 func TestSnapshot(t *testing.T) {
 	const entry = `"type":"openrouter","name":"R","baseUrl":"https://me:pw@r.test:8443/v1?key=k#f","defaultModel":"d",
 		"requestDelayMs":5,"params":[{"key":"seed","value":"1"}]`
-	r := Must(provider.Resolve(config(`,"model_id":""`, entry), own(provider.KeyOpen, agentsKey), nil))
+	r := Must(provider.Resolve(settings(`,"model_id":""`, entry), own(provider.KeyOpen, agentsKey), nil))
 	equal(t, r.Snapshot().JSON(), `{"id":"p","source":"agent","type":"openrouter","name":"R","base_url":"https://r.test:8443/v1",`+
 		`"request_delay_ms":5,"model":"d","params_source":"provider","api_key_source":"agent"}`)
 
 	app := []provider.Entry{{ID: "p", Type: provider.Anthropic, Params: []provider.Param{{Key: "a", Value: "1"}}}}
-	r = Must(provider.Resolve(config(`,"params":[]`, ""), own(provider.KeyAbsent, ""), app))
+	r = Must(provider.Resolve(settings(`,"params":[]`, ""), own(provider.KeyAbsent, ""), app))
 	equal(t, len(r.Params), 0)
 	equal(t, r.Snapshot().JSON(), `{"id":"p","source":"app","type":"anthropic","model":"m","params_source":"agent_model","api_key_source":"app"}`)
 }
 
 func TestWhatCannotBeResolved(t *testing.T) {
-	for words, config := range map[string]*jsonv.Value{
-		"has no model provider":                    nil,
-		"is not set up":                            config("", ""),
-		"(chatgpt-subscription) is not supported":  config("", `"type":"chatgpt-subscription"`),
-		`type "carrier-pigeon" is not supported`:   config("", `"type":"carrier-pigeon"`),
-		"needs an http or https address":           config("", `"type":"openai-compatible"`),
-		"no model is chosen for the provider Mine": config(`,"model_id":""`, `"type":"openai","name":"Mine"`),
+	for words, read := range map[string]*config.Settings{
+		"has no model provider":                    config.Read(nil),
+		"is not set up":                            settings("", ""),
+		"(chatgpt-subscription) is not supported":  settings("", `"type":"chatgpt-subscription"`),
+		`type "carrier-pigeon" is not supported`:   settings("", `"type":"carrier-pigeon"`),
+		"needs an http or https address":           settings("", `"type":"openai-compatible"`),
+		"no model is chosen for the provider Mine": settings(`,"model_id":""`, `"type":"openai","name":"Mine"`),
 	} {
-		_, err := provider.Resolve(config, own(provider.KeyAbsent, ""), nil)
+		_, err := provider.Resolve(read, own(provider.KeyAbsent, ""), nil)
 		Fails(t, err, fault.Usage, words)
 	}
 }

@@ -28,7 +28,7 @@ func eachFormat(t *testing.T, test func(t *testing.T, kind string)) {
 
 // through resolves a provider with the agent's key, all of whose requests go to server.
 func through(server *model.Server, kind, modelMembers string) *provider.Resolved {
-	r := Must(provider.Resolve(config(modelMembers, `"type":"`+kind+`","baseUrl":"https://file.test/v1?v=1"`), own(provider.KeyOpen, agentsKey), nil))
+	r := Must(provider.Resolve(settings(modelMembers, `"type":"`+kind+`","baseUrl":"https://file.test/v1?v=1"`), own(provider.KeyOpen, agentsKey), nil))
 	r.Transport = server.Transport()
 	return r
 }
@@ -152,7 +152,7 @@ func TestNothingComesFromTheEnvironment(t *testing.T) {
 
 	for _, kind := range []string{provider.Anthropic, provider.OpenAI, provider.OpenRouter, provider.OpenAICompatible} {
 		Must(through(server, kind, "").Stream(t.Context(), hello(), nil))
-		keyless := Must(provider.Resolve(config("", `"type":"`+kind+`","baseUrl":"`+server.URL()+`"`), own(provider.KeyAbsent, ""), nil))
+		keyless := Must(provider.Resolve(settings("", `"type":"`+kind+`","baseUrl":"`+server.URL()+`"`), own(provider.KeyAbsent, ""), nil))
 		if kind == provider.OpenAICompatible {
 			Must(keyless.Stream(t.Context(), hello(), nil))
 			continue
@@ -173,7 +173,7 @@ func TestALockedKeyIsNamed(t *testing.T) {
 	for _, kind := range []string{provider.Anthropic, provider.OpenAICompatible} {
 		server := model.Turns(t, model.Turn{Status: 401})
 		app := []provider.Entry{{ID: "p", Type: kind, BaseURL: server.URL()}}
-		r := Must(provider.Resolve(config("", `"type":"`+kind+`","baseUrl":"`+server.URL()+`"`), own(provider.KeyLocked, ""), app))
+		r := Must(provider.Resolve(settings("", `"type":"`+kind+`","baseUrl":"`+server.URL()+`"`), own(provider.KeyLocked, ""), app))
 		r.Transport = server.Transport()
 		_, err := r.Stream(t.Context(), hello(), nil)
 		Fails(t, err, fault.Locked, "is locked")
@@ -210,7 +210,7 @@ func TestAModelThatRefusesTheUsualMembers(t *testing.T) {
 func answeredBy(t *testing.T, handler http.HandlerFunc) (provider.Reply, error) {
 	server := httptest.NewServer(handler)
 	defer server.Close()
-	r := Must(provider.Resolve(config("", `"type":"openrouter","baseUrl":"`+server.URL+`"`), own(provider.KeyOpen, agentsKey), nil))
+	r := Must(provider.Resolve(settings("", `"type":"openrouter","baseUrl":"`+server.URL+`"`), own(provider.KeyOpen, agentsKey), nil))
 	return r.Stream(t.Context(), hello(), nil)
 }
 

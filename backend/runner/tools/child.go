@@ -9,6 +9,7 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/agent"
+	"keyward/backend/config"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/reach"
@@ -20,29 +21,30 @@ import (
 
 func childTool() Tool {
 	return Tool{
-		Name: "sys_create_adf", Class: gate.Change, Check: checkChild, Run: createChild,
+		Name: "sys_create_adf", Class: gate.Change, Effect: checkChild, Run: createChild,
 		Description: "Create another agent in your folder. It starts with your settings. Any other argument replaces that section of them, and may only narrow what it can do.",
-		Schema: takes("name! string", "description string", "instructions string", "secrets strings The names of the secrets that it gets; no others",
-			"files objects Files to copy, each {parent_path, child_path}"),
+		Schema: object(properties{
+			"name": aString(""), "description": aString(""), "instructions": aString(""),
+			"secrets": listOf("string", "The names of the secrets that it gets; no others"),
+			"files":   listOf("object", "Files to copy, each {parent_path, child_path}"),
+		}, "name"),
 	}
 }
 
 // childConfig is the parent's, with the sections that the call replaces.
 func childConfig(c *Call) (*jsonv.Value, error) {
-	config := c.State.Config.Clone().SetString("description", "").Set("autostart", jsonv.NewBool(false))
-	for key, value := range c.Args.Omit("name", "secrets", "files").Members() {
-		if slices.Contains([]string{"location", "template"}, key) && value.Truthy() {
+	for _, key := range []string{"location", "template"} {
+		if c.Args.Get(key).Truthy() {
 			return nil, invalid("A child is made in your own folder and from your own settings, so %s is not taken.", key)
 		}
-		if value.Kind() != jsonv.Null {
-			config.Set(key, value.Clone())
-		}
 	}
-	protections, concerns, err := judgeConfig(c.State.Config, config)
-	if err == nil && len(protections)+len(concerns) > 0 {
-		err = failure("PROTECTION_DENIED", "A child keeps its parent's guards. %s", slices.Concat(protections, concerns)[0])
+	inherited := config.ForChild(c.State.Config, jsonv.NewObject())
+	child := config.ForChild(c.State.Config, c.Args.Omit("name", "secrets", "files", "location", "template"))
+	verdict, err := judgeSettings(c.State, inherited, child)
+	if obstacles := slices.Concat(verdict.Protections, verdict.Concerns); err == nil && len(obstacles) > 0 {
+		err = failure("PROTECTION_DENIED", "A child keeps its parent's guards. %s", obstacles[0])
 	}
-	return config.Set("handle", nil), err
+	return child, err
 }
 
 func checkChild(c *Call) error {
@@ -58,7 +60,7 @@ func checkChild(c *Call) error {
 }
 
 func createChild(_ context.Context, c *Call) (string, error) {
-	config, err := childConfig(c)
+	inherited, err := childConfig(c)
 	if err != nil {
 		return "", err
 	}
@@ -73,7 +75,7 @@ func createChild(_ context.Context, c *Call) (string, error) {
 		return '_'
 	}, c.text("name"))+".adf")
 	child, err := agent.CreateWith(c.State.Install, path, c.text("name"), func(e *custody.Edit) error {
-		e.Config = config.Set("id", e.Config.Get("id")).Set("name", e.Config.Get("name")).Set("metadata", e.Config.Get("metadata"))
+		e.Config = config.Adopt(inherited, e.Config)
 		e.Meta[adf.MetaParent] = string(c.State.DID)
 		for _, file := range files {
 			if err := e.Tx.PutFile(file); err != nil {

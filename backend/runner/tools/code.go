@@ -10,28 +10,33 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/jsonv"
-	"keyward/backend/network/mesh"
 	"keyward/backend/runner/gate"
 	"keyward/backend/runner/sandbox"
 )
 
 func codeTools() []Tool {
 	return []Tool{{
-		Name: "sys_code", Class: gate.Use, Run: runCode, Schema: takes("code! string The body of an async function", "timeout number Milliseconds"),
+		Name: "sys_code", Class: gate.Use, Run: runCode,
 		Description: "Run JavaScript in a sandbox, and get what it returns. `await adf.<tool>({...})` calls your tools.",
+		Schema:      object(properties{"code": aString("The body of an async function"), "timeout": aNumber("Milliseconds")}, "code"),
 	}, {
-		Name: "sys_lambda", Class: gate.Use, Check: checkLambda, Run: runLambda, Description: "Call a function in a JavaScript or TypeScript file of your workspace.",
-		Schema: takes("source! string path/file.ts:function; the function defaults to main", "args object", "timeout number Milliseconds"),
+		Name: "sys_lambda", Class: gate.Use, Effect: checkLambda, Run: runLambda,
+		Description: "Call a function in a JavaScript or TypeScript file of your workspace.",
+		Schema: object(properties{
+			"source": aString("path/file.ts:function; the function defaults to main"), "args": {Type: "object"}, "timeout": aNumber("Milliseconds"),
+		}, "source"),
 	}, {
-		Name: "model_invoke", Class: gate.Use, Method: true, Schema: takes("prompt! string", "system string"),
-		Run: func(ctx context.Context, c *Call) (string, error) {
-			if c.Args.Get("model").Truthy() {
-				return "", invalid("model_invoke uses the agent's own model. Leave out model.")
-			}
-			redact := c.Redactor(c.State)
-			return c.Invoke(ctx, redact(c.text("system")), redact(c.text("prompt")))
-		},
+		Name: "model_invoke", Class: gate.Use, Method: true, Run: invokeModel, Gives: Words,
+		Schema: object(properties{"prompt": aString(""), "system": aString("")}, "prompt"),
 	}}
+}
+
+func invokeModel(ctx context.Context, c *Call) (string, error) {
+	if c.Args.Get("model").Truthy() {
+		return "", invalid("model_invoke uses the agent's own model. Leave out model.")
+	}
+	redact := c.Redactor(c.State)
+	return c.Invoke(ctx, redact(c.text("system")), redact(c.text("prompt")))
 }
 
 type depthKey struct{}
@@ -52,9 +57,7 @@ func (b *Box) Host(authorized bool) sandbox.Host {
 		if result.Code != "" {
 			return "", failure(result.Code, "%s", result.Text)
 		}
-		// A secret or a model's answer stays text even if it reads as JSON.
-		args, _ := jsonv.Parse(arguments)
-		if isText := name == "model_invoke" || (name == "get_identity" && args.Get("purpose").Str() != ""); isText || !json.Valid([]byte(result.Text)) {
+		if result.gives != Data || !json.Valid([]byte(result.Text)) {
 			return jsonv.NewString(result.Text).JSON(), nil
 		}
 		return result.Text, nil
@@ -62,7 +65,7 @@ func (b *Box) Host(authorized bool) sandbox.Host {
 }
 
 func (c *Call) runScript(ctx context.Context, script sandbox.Script, authorized bool) (string, error) {
-	script.Timeout = cmp.Or(mesh.CodeTimeout(c.State.Config), time.Minute)
+	script.Timeout = cmp.Or(c.State.Settings().Limits.CodeTime, time.Minute)
 	if asked := c.Args.Get("timeout").Float(); asked >= 1 && asked < float64(script.Timeout.Milliseconds()) {
 		script.Timeout = time.Duration(asked) * time.Millisecond
 	}
@@ -99,7 +102,7 @@ func checkLambda(c *Call) error {
 	path, _ := adf.SplitLambda(c.text("source"))
 	_, authorized := c.authorizedCode(path)
 	switch {
-	case c.Caller != gate.Model && c.State.Config.Get("code_execution", "sys_lambda").IsFalse():
+	case c.Caller != gate.Model && !c.State.Settings().Code.Method(c.Tool).Enabled:
 		return failure("DISABLED", "Code may not call sys_lambda.")
 	case authorized && c.Caller == gate.Code:
 		return failure("REQUIRES_AUTHORIZED_CALLER", "Only authorized code may call the authorized file %.200q.", path)

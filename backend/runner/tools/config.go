@@ -2,25 +2,30 @@ package tools
 
 import (
 	"context"
-	"net/url"
 	"slices"
-	"strings"
 
 	"keyward/backend/agent"
+	"keyward/backend/config"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/runner/gate"
 )
 
 func configTools() []Tool {
-	return []Tool{{
-		Name: "sys_get_config", Class: gate.Read, Run: getConfig, Description: "Read your settings.", Schema: takes("section config|card|tools|limits"),
-	}, {
-		Name: "sys_update_config", Class: gate.Change, Edit: updateConfig,
-		Description: "Change one of your settings. Guards, providers and restrictions are your owner's alone.",
-		Schema: takes("path! string Dotted; an entry of a list goes by index or name, as in tools.fs_read.enabled", "value any",
-			"action set|append|remove", "index number The entry to remove"),
-	}}
+	return []Tool{
+		{
+			Name: "sys_get_config", Class: gate.Read, Run: getConfig, Description: "Read your settings.",
+			Schema: object(properties{"section": oneOf("", "config", "card", "tools", "limits")}),
+		},
+		editing(updateConfig, Tool{
+			Name: "sys_update_config", Class: gate.Change,
+			Description: "Change one of your settings. Guards, providers, restrictions and settings that this runtime does not know are your owner's alone.",
+			Schema: object(properties{
+				"path":  aString("Dotted; an entry of a list goes by index or name, as in tools.fs_read.enabled"),
+				"value": {Description: "Any JSON value"}, "action": oneOf("", "set", "append", "remove"), "index": aNumber("The entry to remove"),
+			}, "path"),
+		}),
+	}
 }
 
 func getConfig(_ context.Context, c *Call) (string, error) {
@@ -29,56 +34,37 @@ func getConfig(_ context.Context, c *Call) (string, error) {
 		card, err := c.Agent.Card("")
 		return card.JSON(), err
 	case "tools", "limits":
-		return c.State.Config.Get(section).JSON(), nil
+		return config.At(c.State.Config, section).JSON(), nil
 	default:
-		return masked(c.State.Config, false).JSON(), nil
+		return config.Masked(c.State.Config).JSON(), nil
 	}
-}
-
-// masked is a config without the values that people put keys into.
-func masked(value *jsonv.Value, hide bool) *jsonv.Value {
-	switch value.Kind() {
-	case jsonv.Object:
-		copied := jsonv.NewObject()
-		for key, member := range value.Members() {
-			name := strings.ToLower(key)
-			sensitive := slices.Contains([]string{"env", "args", "headers", "params", "provider_params"}, name) ||
-				slices.ContainsFunc([]string{"apikey", "api_key", "token", "secret", "password"}, func(word string) bool { return strings.HasSuffix(name, word) })
-			copied.Set(key, masked(member, (hide && key != "key") || sensitive))
-		}
-		return copied
-	case jsonv.Array:
-		items := make([]*jsonv.Value, len(value.Items()))
-		for i, item := range value.Items() {
-			items[i] = masked(item, hide)
-		}
-		return jsonv.NewArray(items...)
-	case jsonv.String:
-		if hide {
-			return jsonv.NewString("__redacted__")
-		}
-		if address, err := url.Parse(value.Str()); err == nil && address.Host != "" {
-			return jsonv.NewString((&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String())
-		}
-	default:
-	}
-	return value
 }
 
 func updateConfig(c *Call, e *custody.Edit) (string, error) {
 	before, path := e.Config.Clone(), c.text("path")
-	value, err := valueFor(c, agent.Setting(e.Config, path))
+	value, err := valueFor(c, config.At(e.Config, path))
 	if err != nil {
 		return "", err
 	}
-	if err := agent.PutSetting(e.State, path, value); err != nil {
+	if err := config.Put(e.Config, path, value); err != nil {
 		return "", asInput(err)
 	}
-	if c.Protections, c.Concerns, err = judgeConfig(before, e.Config); err != nil {
+	verdict, err := judgeSettings(e.State, before, e.Config)
+	if err != nil {
 		return "", err
 	}
+	c.Protections, c.Concerns = verdict.Protections, verdict.Concerns
 	e.Log("config_changed", path, "The agent changed its setting %s", path)
 	return "Updated " + path + ".", nil
+}
+
+// judgeSettings refuses what an agent may never write, and then what cannot work.
+func judgeSettings(state *custody.State, before, after *jsonv.Value) (config.Verdict, error) {
+	verdict := config.Judge(before, after)
+	if verdict.OwnersAlone != "" {
+		return verdict, failure("PROTECTION_DENIED", "Only the owner can change %s. Nothing was changed.", verdict.OwnersAlone)
+	}
+	return verdict, asInput(agent.CheckSettings(state, before, after))
 }
 
 func valueFor(c *Call, old *jsonv.Value) (*jsonv.Value, error) {

@@ -23,10 +23,12 @@ import (
 
 func fetchTool() Tool {
 	return Tool{
-		Name: "sys_fetch", Class: gate.Use, Run: fetch,
+		Name: "sys_fetch", Class: gate.Use, Effect: classifyFetch, Run: fetch,
 		Description: "Make an HTTP request. In a header's value, ${NAME} stands for the stored secret NAME, if your owner has tied it to that host.",
-		Schema:      takes("url! string", "method GET|HEAD|POST|PUT|PATCH|DELETE", "headers object", "body string", "timeout_ms number"),
-		Check:       classifyFetch,
+		Schema: object(properties{
+			"url": aString(""), "method": oneOf("", "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"), "headers": {Type: "object"},
+			"body": aString(""), "timeout_ms": aNumber(""),
+		}, "url"),
 	}
 }
 
@@ -39,7 +41,7 @@ func classifyFetch(c *Call) error {
 
 // trustsFilters is false where code that the owner has not authorized may rewrite what the gate has passed.
 func (c *Call) trustsFilters() bool {
-	return !c.State.Config.Get("security", "require_middleware_authorization").IsFalse()
+	return c.State.Settings().Security.AuthorizedFiltersOnly
 }
 
 func filterRequest(ctx context.Context, c *Call) (*jsonv.Value, error) {
@@ -50,13 +52,13 @@ func filterRequest(ctx context.Context, c *Call) (*jsonv.Value, error) {
 		return filtered, err
 	}
 	c.Args = filtered
-	return filtered, cmp.Or(classifyFetch(c), c.pass(ctx, nil))
+	return filtered, cmp.Or(classifyFetch(c), c.pass(ctx))
 }
 
 // guardedClient also reaches the given origins where they are local.
 func (c *Call) guardedClient(origins []string) *http.Client {
 	policy := c.Network
-	policy.AllowLocal = c.State.Config.Get("security", "allow_local_fetch").Truthy()
+	policy.AllowLocal = c.State.Settings().Security.AllowLocalFetch
 	policy.Allow = func(address *url.URL) bool { return slices.Contains(origins, netguard.Origin(address)) }
 	return policy.Client()
 }

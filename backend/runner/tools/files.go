@@ -19,19 +19,25 @@ import (
 )
 
 func fileTools() []Tool {
-	return []Tool{{
-		Name: "fs_read", Class: gate.Read, Run: readFile, Description: "Read a file of your workspace. Binary content comes as base64.",
-		Schema: takes("path! string", "start_line number The first line, from 1", "end_line number The last line"),
-	}, {
-		Name: "fs_list", Class: gate.Read, Run: listFiles, Description: "List the files of your workspace.", Schema: takes("prefix string"),
-	}, {
-		Name: "fs_write", Class: gate.Change, Edit: writeFile, Description: "Write, append to or edit a file of your workspace.",
-		Schema: takes("path! string", "mode write|append|edit", "content string", "encoding utf8|base64", "mime_type string",
-			"protection none|no_delete|read_only For a new file", "old_text string For an edit: text that occurs once", "new_text string",
-			"replace_all boolean", "edits objects Several of {old_text, new_text, replace_all}, made together or not at all"),
-	}, {
-		Name: "fs_delete", Class: gate.Change, Edit: deleteFile, Description: "Delete a file of your workspace.", Schema: takes("path! string"),
-	}}
+	return []Tool{
+		{
+			Name: "fs_read", Class: gate.Read, Run: readFile, Description: "Read a file of your workspace. Binary content comes as base64.",
+			Schema: object(properties{"path": aString(""), "start_line": aNumber("The first line, from 1"), "end_line": aNumber("The last line")}, "path"),
+		},
+		{Name: "fs_list", Class: gate.Read, Run: listFiles, Description: "List the files of your workspace.", Schema: object(properties{"prefix": aString("")})},
+		editing(writeFile, Tool{
+			Name: "fs_write", Class: gate.Change, Description: "Write, append to or edit a file of your workspace.",
+			Schema: object(properties{
+				"path": aString(""), "mode": oneOf("", "write", "append", "edit"), "content": aString(""), "encoding": oneOf("", "utf8", "base64"),
+				"mime_type": aString(""), "protection": oneOf("For a new file", "none", "no_delete", "read_only"),
+				"old_text": aString("For an edit: text that occurs once"), "new_text": aString(""), "replace_all": {Type: "boolean"},
+				"edits": listOf("object", "Several of {old_text, new_text, replace_all}, made together or not at all"),
+			}, "path"),
+		}),
+		editing(deleteFile, Tool{
+			Name: "fs_delete", Class: gate.Change, Description: "Delete a file of your workspace.", Schema: object(properties{"path": aString("")}, "path"),
+		}),
+	}
 }
 
 func noFile(name string) error { return failure("NOT_FOUND", "There is no file at %.200q.", name) }
@@ -110,9 +116,9 @@ func writeFile(c *Call, e *custody.Edit) (string, error) {
 	if file.Content, err = newContent(c, mode, file.Content); err != nil {
 		return "", err
 	}
-	limit := min(cmp.Or(max(e.Config.Get("limits", "max_file_write_bytes").Float(), 0), 5_000_000), adf.MaxCodeSize)
-	if float64(len(file.Content)) > limit {
-		return "", invalid("The file would be past the limit of %.0f bytes.", limit)
+	limit := min(e.Settings().Limits.FileBytes, adf.MaxCodeSize)
+	if len(file.Content) > limit {
+		return "", invalid("The file would be past the limit of %d bytes.", limit)
 	}
 	file.MimeType = cmp.Or(c.text("mime_type"), file.MimeType)
 	return fmt.Sprintf("Wrote %s (%s).", name, text.Count(len(file.Content), "byte")), e.Tx.PutFile(*file)

@@ -18,14 +18,22 @@ import (
 
 func identityMethods() []Tool {
 	return []Tool{
-		{Name: "get_identity", Method: true, Class: gate.Use, Run: getIdentity, Schema: takes("purpose string")},
-		{Name: "set_identity", Method: true, Class: gate.Change, Edit: setIdentity, Schema: takes("purpose! string", "value! string")},
-		{Name: "identity_status", Method: true, Class: gate.Read, Run: identityStatus, Schema: takes()},
-		{Name: "attestation_list", Method: true, Class: gate.Read, Run: listCertificates, Schema: takes()},
-		{Name: "attestation_add", Method: true, Class: gate.Change, Edit: addCertificate, Schema: takes("attestation! object")},
+		{
+			Name: "get_identity", Method: true, Class: gate.Use, Run: getIdentity, Subject: "purpose", Gives: SecretValue,
+			Schema: object(properties{"purpose": aString("")}),
+		},
+		editing(setIdentity, Tool{
+			Name: "set_identity", Method: true, Class: gate.Change, Subject: "purpose", Secret: "value",
+			Schema: object(properties{"purpose": aString(""), "value": aString("")}, "purpose", "value"),
+		}),
+		{Name: "identity_status", Method: true, Class: gate.Read, Run: identityStatus, Schema: object(nil)},
+		{Name: "attestation_list", Method: true, Class: gate.Read, Run: listCertificates, Schema: object(nil)},
+		editing(addCertificate, Tool{
+			Name: "attestation_add", Method: true, Class: gate.Change, Schema: object(properties{"attestation": {Type: "object"}}, "attestation"),
+		}),
 		{
 			Name: "attestation_issue", Method: true, Class: gate.Change, Run: issueCertificate,
-			Schema: takes("subject! string", "role! string", "scope string", "expires_at string"),
+			Schema: object(properties{"subject": aString(""), "role": aString(""), "scope": aString(""), "expires_at": aString("")}, "subject", "role"),
 		},
 	}
 }
@@ -33,6 +41,7 @@ func identityMethods() []Tool {
 func getIdentity(_ context.Context, c *Call) (string, error) {
 	name := c.text("purpose")
 	if name == "" {
+		c.tool.Gives = Data // only the names
 		var listed []*jsonv.Value
 		for _, row := range c.State.Secrets() {
 			listed = append(listed, jsonv.NewObject().SetString("purpose", row.Purpose).Set("encrypted", jsonv.NewBool(!custody.IsPlain(row))))

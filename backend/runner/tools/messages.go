@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"keyward/backend/adf"
+	"keyward/backend/config"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/message"
@@ -22,25 +23,36 @@ import (
 )
 
 func messageTools() []Tool {
-	return []Tool{{
-		Name: "msg_list", Class: gate.Read, Run: countMessages, Description: "Count the messages in your inbox.", Schema: takes(),
-	}, {
-		Name: "msg_read", Class: gate.Read, Run: readMessages, Schema: takes("status unread|read|archived", "limit number"),
-		Description: "Read messages, and mark them as read. Only a verified message is really from its sender; a name is always just a claim.",
-	}, {
-		Name: "msg_update", Class: gate.Change, Run: updateMessages, Description: "Set the status of messages in your inbox.",
-		Schema: takes("message_ids! strings", "status! unread|read|archived"),
-	}, {
-		Name: "msg_delete", Class: gate.Change, Edit: deleteMessages, Description: "Delete messages from your inbox.", Schema: takes("message_ids! strings"),
-	}, {
-		Name: "msg_send", Class: gate.Change, Check: checkMaySend, Run: sendMessage, Description: "Send a message to another agent.",
-		Schema: takes("content! string", "recipient string A DID, or the handle of an agent on this computer", "address string The URL of its inbox or card, if it is elsewhere",
-			"parent_id string The id of the message that this answers, which then gives recipient and address", "thread_id string", "subject string",
-			"content_type string", "attachments strings Paths in your workspace", "meta object", "message_meta object"),
-	}, {
-		Name: "agent_discover", Class: gate.Read, Run: discover, Schema: takes(),
-		Description: "List the agents on this computer, and at the listeners that your owner has named.",
-	}}
+	statuses := []any{"unread", "read", "archived"}
+	return []Tool{
+		{Name: "msg_list", Class: gate.Read, Run: countMessages, Description: "Count the messages in your inbox.", Schema: object(properties{})},
+		{
+			Name: "msg_read", Class: gate.Read, Run: readMessages, Schema: object(properties{"status": oneOf("", statuses...), "limit": aNumber("")}),
+			Description: "Read messages, and mark them as read. Only a verified message is really from its sender; a name is always just a claim.",
+		},
+		{
+			Name: "msg_update", Class: gate.Change, Run: updateMessages, Description: "Set the status of messages in your inbox.",
+			Schema: object(properties{"message_ids": listOf("string", ""), "status": oneOf("", statuses...)}, "message_ids", "status"),
+		},
+		editing(deleteMessages, Tool{
+			Name: "msg_delete", Class: gate.Change, Description: "Delete messages from your inbox.",
+			Schema: object(properties{"message_ids": listOf("string", "")}, "message_ids"),
+		}),
+		{
+			Name: "msg_send", Class: gate.Change, Effect: checkMaySend, Run: sendMessage, Description: "Send a message to another agent.",
+			Schema: object(properties{
+				"content": aString(""), "recipient": aString("A DID, or the handle of an agent on this computer"),
+				"address":   aString("The URL of its inbox or card, if it is elsewhere"),
+				"parent_id": aString("The id of the message that this answers, which then gives recipient and address"),
+				"thread_id": aString(""), "subject": aString(""), "content_type": aString(""), "attachments": listOf("string", "Paths in your workspace"),
+				"meta": {Type: "object"}, "message_meta": {Type: "object"},
+			}, "content"),
+		},
+		{
+			Name: "agent_discover", Class: gate.Read, Run: discover, Schema: object(properties{}),
+			Description: "List the agents on this computer, and at the listeners that your owner has named.",
+		},
+	}
 }
 
 func countMessages(_ context.Context, c *Call) (summary string, err error) {
@@ -100,10 +112,10 @@ func deleteMessages(c *Call, e *custody.Edit) (string, error) {
 }
 
 func checkMaySend(c *Call) error {
-	switch mode := c.State.Config.Get("messaging", "mode").Str(); {
-	case mode == "listen_only":
+	switch mode := c.State.Settings().Messaging.Mode; {
+	case mode == config.ListenOnly:
 		return failure("DISABLED", "The agent only listens, and sends nothing.")
-	case mode == "respond_only" && (c.text("parent_id") == "" || c.text("recipient")+c.text("address") != ""):
+	case mode == config.RespondOnly && (c.text("parent_id") == "" || c.text("recipient")+c.text("address") != ""):
 		return failure("DISABLED", "The agent only answers: give parent_id, and neither recipient nor address.")
 	default:
 		return nil
@@ -135,7 +147,7 @@ func sendMessage(ctx context.Context, c *Call) (string, error) {
 	sent, err := c.Agent.Send(ctx, draft, address, func(ctx context.Context, final string, wire *jsonv.Value) (int, string, error) {
 		// This is after the outbox filters, which may have changed both.
 		switch to := wire.Get("to").Str(); {
-		case !message.Admits(c.State.Config, to, true):
+		case !c.State.Settings().Messaging.Admits(to, true):
 			return 0, "", failure("DISABLED", "The agent's allow or block list does not admit that recipient.")
 		case !c.trustsFilters() && (to != draft.To || final != address):
 			return 0, "", failure("PROTECTION_DENIED", "A filter that need not be authorized changed where the message goes, so it was not sent.")

@@ -15,17 +15,22 @@ import (
 )
 
 func metaTools() []Tool {
-	return []Tool{{
-		Name: "sys_get_meta", Class: gate.Read, Run: getMeta, Description: "Read one of your meta values, or list them all.", Schema: takes("key string"),
-	}, {
-		Name: "sys_set_meta", Class: gate.Change, Edit: setMeta, Description: "Set a meta value, or add to a number.",
-		Schema: takes("key! string", "value string", "delta number", "protection none|readonly|increment For a new key"),
-	}, {
-		Name: "sys_delete_meta", Class: gate.Change, Edit: deleteMeta, Description: "Delete a meta value.", Schema: takes("key! string"),
-	}}
+	return []Tool{
+		{
+			Name: "sys_get_meta", Class: gate.Read, Run: getMeta, Schema: object(properties{"key": aString("")}),
+			Description: "Read one of your meta values, or list them all. A key that is not set gives nothing.",
+		},
+		editing(setMeta, Tool{
+			Name: "sys_set_meta", Class: gate.Change, Description: "Set a meta value, or add to a number.",
+			Schema: object(properties{
+				"key": aString(""), "value": aString(""), "delta": aNumber(""), "protection": oneOf("For a new key", "none", "readonly", "increment"),
+			}, "key"),
+		}),
+		editing(deleteMeta, Tool{
+			Name: "sys_delete_meta", Class: gate.Change, Description: "Delete a meta value.", Schema: object(properties{"key": aString("")}, "key"),
+		}),
+	}
 }
-
-func noKey(key string) error { return failure("NOT_FOUND", "There is no meta key %.200q.", key) }
 
 func getMeta(_ context.Context, c *Call) (string, error) {
 	var entries []adf.MetaEntry
@@ -34,10 +39,8 @@ func getMeta(_ context.Context, c *Call) (string, error) {
 		return err
 	})
 	switch {
-	case err != nil:
+	case err != nil || len(entries) == 0: // code that was written for ADF Studio reads a key before it first sets it
 		return "", err
-	case c.text("key") != "" && len(entries) == 0:
-		return "", noKey(c.text("key"))
 	case c.text("key") != "":
 		return entries[0].Value, nil
 	}
@@ -96,7 +99,7 @@ func deleteMeta(c *Call, e *custody.Edit) (string, error) {
 	case err != nil:
 		return "", err
 	case old == nil:
-		return "", noKey(c.text("key"))
+		return "", failure("NOT_FOUND", "There is no meta key %.200q.", c.text("key"))
 	case old.Protection != "none":
 		c.Protections = append(c.Protections, fmt.Sprintf("The meta key %.200q is protected (%s).", old.Key, old.Protection))
 	}

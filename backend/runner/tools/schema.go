@@ -1,61 +1,70 @@
 package tools
 
 import (
+	"encoding/json"
 	"slices"
-	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"keyward/backend/jsonv"
+	"keyward/internal/text"
 )
 
-// takes writes a JSON Schema from lines of "name type description". A name that
-// ends in ! is required, and a type may be any, strings, or choices such as a|b.
-func takes(lines ...string) string {
-	properties := jsonv.NewObject()
-	var required []*jsonv.Value
-	for _, line := range lines {
-		words := append(strings.SplitN(line, " ", 3), "")
-		name, isRequired := strings.CutSuffix(words[0], "!")
-		property := jsonv.NewObject()
-		switch kind := words[1]; {
-		case kind == "strings":
-			property.SetString("type", "array").Set("items", jsonv.NewObject().SetString("type", "string"))
-		case kind == "objects":
-			property.SetString("type", "array").Set("items", jsonv.NewObject().SetString("type", "object"))
-		case strings.Contains(kind, "|"):
-			var choices []*jsonv.Value
-			for choice := range strings.SplitSeq(kind, "|") {
-				choices = append(choices, jsonv.NewString(choice))
-			}
-			property.SetString("type", "string").Set("enum", jsonv.NewArray(choices...))
-		case kind != "any":
-			property.SetString("type", kind)
-		}
-		if words[2] != "" {
-			property.SetString("description", words[2])
-		}
-		if properties.Set(name, property); isRequired {
-			required = append(required, jsonv.NewString(name))
-		}
-	}
-	return jsonv.NewObject().SetString("type", "object").Set("properties", properties).Set("required", jsonv.NewArray(required...)).JSON()
+type properties = map[string]*jsonschema.Schema
+
+func object(members properties, required ...string) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "object", Properties: members, Required: required}
 }
 
-// checkArguments holds the top level to a schema. A null stands for an argument that is left out.
-func checkArguments(schemaJSON string, args *jsonv.Value) error {
-	schema, _ := jsonv.Parse(schemaJSON) // a server's schema that cannot be read is the server's to apply
-	kinds := map[string]jsonv.Kind{"string": jsonv.String, "number": jsonv.Number, "boolean": jsonv.Bool, "object": jsonv.Object, "array": jsonv.Array}
-	for name, property := range schema.Get("properties").Members() {
-		value, choices := args.Get(name), property.Get("enum").Strings()
-		want, typed := kinds[property.Get("type").Str()]
-		switch required := slices.Contains(schema.Get("required").Strings(), name); {
-		case value == nil && required:
-			return invalid("The argument %s is missing.", name)
-		case value == nil || (value.Kind() == jsonv.Null && !required):
-		case typed && value.Kind() != want:
-			return invalid("The argument %s must be of the type %s.", name, property.Get("type").Str())
-		case want == jsonv.String && len(choices) > 0 && !slices.Contains(choices, value.Str()):
-			return invalid("The argument %s must be one of %s.", name, strings.Join(choices, ", "))
+func aString(description string) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "string", Description: description}
+}
+
+func aNumber(description string) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "number", Description: description}
+}
+
+func listOf(itemType, description string) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: itemType}, Description: description}
+}
+
+func oneOf(description string, choices ...any) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "string", Enum: choices, Description: description}
+}
+
+// outline keeps of a server's schema the names and types of the arguments, and leaves the rest for the
+// server to apply: a stranger's references and alternatives could keep a validator busy for ever.
+func outline(offered json.RawMessage) *jsonschema.Schema {
+	var whole jsonschema.Schema
+	if json.Unmarshal(offered, &whole) != nil {
+		return object(nil)
+	}
+	members := properties{}
+	for name, member := range whole.Properties {
+		if member != nil {
+			members[name] = &jsonschema.Schema{Type: member.Type, Types: member.Types, Enum: member.Enum}
 		}
+	}
+	return object(members, whole.Required...)
+}
+
+// checkArguments takes a null for an optional argument that is left out.
+func checkArguments(schema *jsonschema.Schema, args *jsonv.Value) error {
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return err
+	}
+	var given map[string]any
+	if err := json.Unmarshal([]byte(args.JSON()), &given); err != nil {
+		return invalid("The arguments cannot be read: %v.", err)
+	}
+	for name, value := range given {
+		if value == nil && !slices.Contains(schema.Required, name) {
+			delete(given, name)
+		}
+	}
+	if err := resolved.Validate(given); err != nil {
+		return invalid("The arguments do not fit the tool's schema: %s.", text.Shorten(err.Error(), 4000))
 	}
 	return nil
 }

@@ -8,9 +8,9 @@ import (
 )
 
 // FromServer puts an MCP server's tool behind the gate. It counts as a change, whatever the server says of it.
-func FromServer(session *mcpclient.Session, offered mcpclient.Tool, restricted bool) Tool {
+func FromServer(server string, session *mcpclient.Session, offered mcpclient.Tool) Tool {
 	return Tool{
-		Name: offered.Name, Description: offered.Description, Schema: string(offered.Schema), Class: gate.Change, Restricted: restricted,
+		Name: offered.Name, Description: offered.Description, Schema: outline(offered.Schema), Class: gate.Change, Server: server, serverSchema: offered.Schema,
 		Run: func(ctx context.Context, c *Call) (string, error) {
 			result, failed, err := session.Call(ctx, offered.Name, c.Args.JSON())
 			if failed && err == nil {
