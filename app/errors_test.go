@@ -13,6 +13,7 @@ import (
 
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
+	"keyward/backend/profile"
 	"keyward/internal/testkit"
 	"keyward/internal/testkit/model"
 	"keyward/internal/testkit/source"
@@ -56,8 +57,8 @@ func TestTheListenersRefusalReachesThePageAsData(t *testing.T) {
 	twin := filepath.Join(filepath.Dir(path), "twin.adf")
 	testkit.OK(t, os.WriteFile(twin, testkit.Must(os.ReadFile(path)), 0o600))
 	testkit.Must(fleet.Of(testkit.Must(a.core.profile())).Track(filepath.Dir(path)))
-	testkit.OK(t, a.StartReceiving("127.0.0.1:0"))
-	problem := cmp.Or(a.ReceivingFor(path).Problem, a.ReceivingFor(twin).Problem)
+	testkit.OK(t, a.StartReceiving(profile.Listener{Address: "127.0.0.1:0"}))
+	problem := cmp.Or(testkit.Must(a.ReceivingFor(path)).Problem, testkit.Must(a.ReceivingFor(twin)).Problem)
 	if problem == nil || problem.Cure == nil || problem.Cure.Action != "rekey" || strings.Contains(problem.Hint, "keyward") {
 		t.Errorf("got %+v", problem)
 	}

@@ -3,12 +3,10 @@ package app
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"keyward/backend/adf"
 	"keyward/backend/fault"
 	"keyward/backend/network/mesh"
-	"keyward/backend/network/netguard"
 	"keyward/internal/text"
 )
 
@@ -18,37 +16,24 @@ type InboxService struct {
 	sessions *sessions
 }
 
-// Mailbox is the newest messages of a folder, with only the start of each.
-type Mailbox struct {
-	Items []mesh.Item `json:"items"`
-	// Cut is set if there are older ones.
-	Cut bool `json:"cut"`
-}
-
-// ListMail reads the folder received, archived or sent.
-func (s *InboxService) ListMail(path, folder string) (Mailbox, error) {
-	const most, maxPreview = 200, 200
-	queries := map[string][]adf.MailQuery{
-		"received": {{Box: adf.Inbox, Status: "unread"}, {Box: adf.Inbox, Status: "read"}},
-		"archived": {{Box: adf.Inbox, Status: "archived"}},
-		"sent":     {{Box: adf.Outbox}},
+// ListMail reads a page of the folder received, archived or sent, with only the start of each message.
+func (s *InboxService) ListMail(path, folder, search, before string) (mesh.Page, error) {
+	const pageSize, maxPreview = 50, 200
+	query := adf.MailQuery{Box: adf.Inbox, Unarchived: folder == "received", Search: search, Before: before, Limit: pageSize}
+	switch folder {
+	case "archived":
+		query.Status = "archived"
+	case "sent":
+		query.Box = adf.Outbox
 	}
-	return withSession(s.sessions, path, func(open *session) (box Mailbox, _ error) {
-		for _, query := range queries[folder] {
-			query.Limit = most + 1
-			items, err := open.runner.List(query)
-			if err != nil {
-				return box, err
-			}
-			box.Items, box.Cut = append(box.Items, items[:min(len(items), most)]...), box.Cut || len(items) > most
-		}
-		slices.SortStableFunc(box.Items, func(a, b mesh.Item) int { return b.Time.Compare(a.Time) })
-		for i := range box.Items {
-			item := &box.Items[i]
+	return withSession(s.sessions, path, func(open *session) (mesh.Page, error) {
+		page, err := open.runner.Page(query)
+		for i := range page.Items {
+			item := &page.Items[i]
 			item.Subject, item.Content = text.Shorten(item.Subject, maxPreview), text.Shorten(item.Content, maxPreview)
 			item.ClaimedName = text.Shorten(item.ClaimedName, maxPreview)
 		}
-		return box, nil
+		return page, err
 	})
 }
 
@@ -93,7 +78,9 @@ func (s *InboxService) SendLetter(path string, letter mesh.Letter, gatewayKey st
 }
 
 // TravelsInClear reports whether a key sent to this address could be read on the way.
-func (s *InboxService) TravelsInClear(typed string) bool {
-	address, err := mesh.ParseAddress(typed)
-	return err == nil && address.Scheme == "http" && !netguard.IsLoopbackName(address.Hostname())
+func (s *InboxService) TravelsInClear(typed string) bool { return mesh.TravelsInClear(typed) }
+
+// ReplyAddress is where a message to this address would ask for replies, and empty if none could arrive.
+func (s *InboxService) ReplyAddress(path, to string) (string, error) {
+	return withSession(s.sessions, path, func(open *session) (string, error) { return open.runner.ReplyAddress(to) })
 }

@@ -2,14 +2,17 @@ package app
 
 import (
 	"cmp"
-	"log/slog"
-	"net"
+	"context"
+	"errors"
 	"strings"
 	"sync"
 
+	"github.com/wailsapp/wails/v2/pkg/runtime"
+
 	"keyward/backend/daemon"
+	"keyward/backend/fault"
+	"keyward/backend/network/checklist"
 	"keyward/backend/network/mesh"
-	"keyward/backend/network/netguard"
 	"keyward/backend/profile"
 )
 
@@ -25,68 +28,86 @@ type receiver struct {
 	switching sync.Mutex
 	mu        sync.Mutex
 	running   *daemon.Daemon
-	// listen is the last address chosen, and problem why it did not open at launch.
-	listen  string
+	// problem is why it did not open at launch.
 	problem error
 }
 
 // Receiving is the state of the listener, for one agent.
 type Receiving struct {
-	On     bool   `json:"on"`
-	Listen string `json:"listen"`
+	On bool `json:"on"`
+	// Listener is how it listens, or last did.
+	Listener profile.Listener `json:"listener"`
 	// Outward is set if other computers can reach it.
 	Outward bool `json:"outward"`
 	// Card is the agent's address, once it is served.
 	Card string `json:"card"`
+	// Synced warns that the agent is served from a synced folder.
+	Synced *Failure `json:"synced"`
 	// Problem is why there is no listener, or why it does not serve this agent.
 	Problem *Failure `json:"problem"`
 }
 
-// ReceivingFor describes the listener.
-func (s *ReceivingService) ReceivingFor(path string) Receiving {
-	place, problem := s.receiver.placeOf(path)
-	s.receiver.mu.Lock()
-	defer s.receiver.mu.Unlock()
-	state := Receiving{
-		On: s.receiver.running != nil, Listen: cmp.Or(s.receiver.listen, daemon.DefaultListen), Outward: place.Outward,
-		Problem: cmp.Or(failureOf(s.receiver.problem), problem),
-	}
-	if place.Handle != "" {
+// ReceivingFor describes the listener. With no path, it says nothing of any agent.
+func (s *ReceivingService) ReceivingFor(path string) (Receiving, error) {
+	return withProfile(s.core, func(home *profile.Profile) (Receiving, error) {
+		settings, err := home.Settings()
+		place, unserved := s.receiver.placeOf(path)
+		s.receiver.mu.Lock()
+		state := Receiving{
+			On: s.receiver.running != nil, Listener: daemon.SavedListener(settings), Outward: place.Outward,
+			Problem: failureOf(cmp.Or(s.receiver.problem, unserved)),
+		}
+		s.receiver.mu.Unlock()
+		if place.Handle == "" {
+			return state, err
+		}
 		state.Card = place.Listener + "/agents/" + place.Handle + "/card"
-	}
-	return state
+		if warning := checklist.SyncedWarning(path); warning != "" {
+			state.Synced = &Failure{Message: warning, Hint: checklist.SyncedCure}
+		}
+		return state, err
+	})
 }
 
-// StartReceiving listens at HOST:PORT, now and at each launch. If it cannot, things stay as they were.
-func (s *ReceivingService) StartReceiving(listen string) error {
-	listen = cmp.Or(strings.TrimSpace(listen), daemon.DefaultListen)
+// StartReceiving listens, now and at each launch. If it cannot, things stay as they were.
+func (s *ReceivingService) StartReceiving(listener profile.Listener) error {
+	for _, typed := range []*string{&listener.Address, &listener.TLSCert, &listener.TLSKey, &listener.TrustedProxy, &listener.PublicURL, &listener.GatewaySecret} {
+		*typed = strings.TrimSpace(*typed)
+	}
+	listener.Address = cmp.Or(listener.Address, daemon.DefaultListen)
 	return s.changeProfile(func(home *profile.Profile) error {
 		s.receiver.switching.Lock()
 		defer s.receiver.switching.Unlock()
 		// The old one goes first, since the new one may want its port.
 		old := s.receiver.stop()
-		if err := s.receiver.start(home, listen); err != nil {
+		if err := s.receiver.start(daemon.ForWindow(home, listener)); err != nil {
 			if old != nil {
-				s.receiver.resume(home, old.Listen)
+				s.receiver.resume(old.Options)
 			}
 			return err
 		}
-		return saveReceiveAt(home, listen)
+		return home.UpdateSettings(func(settings *profile.Settings) error {
+			settings.ReceiveAt, settings.Listener = listener.Address, &listener
+			return nil
+		})
 	})
 }
 
-// StopReceiving closes the port.
+// StopReceiving closes the port, and remembers how it was opened.
 func (s *ReceivingService) StopReceiving() error {
 	return s.changeProfile(func(home *profile.Profile) error {
 		s.receiver.close()
-		return saveReceiveAt(home, "")
+		return home.UpdateSettings(func(settings *profile.Settings) error {
+			settings.ReceiveAt, settings.Listener = "", new(daemon.SavedListener(*settings))
+			return nil
+		})
 	})
 }
 
-func saveReceiveAt(home *profile.Profile, listen string) error {
-	return home.UpdateSettings(func(settings *profile.Settings) error {
-		settings.ReceiveAt = listen
-		return nil
+// ChoosePEM asks for a certificate's file, or its key's.
+func (s *ReceivingService) ChoosePEM(title string) (string, error) {
+	return choose(s.window, func(ctx context.Context) (string, error) {
+		return runtime.OpenFileDialog(ctx, runtime.OpenDialogOptions{Title: title})
 	})
 }
 
@@ -94,28 +115,36 @@ func (r *receiver) resumeAtLaunch(home *profile.Profile, announce func()) {
 	r.switching.Lock()
 	defer r.switching.Unlock()
 	if settings, err := home.Settings(); err == nil && settings.ReceiveAt != "" { // the launch screen reports the error
-		r.resume(home, settings.ReceiveAt)
+		r.resume(daemon.ForWindow(home, daemon.SavedListener(settings)))
 		announce()
 	}
 }
 
 // resume is start with nobody to return an error to.
-func (r *receiver) resume(home *profile.Profile, listen string) {
-	err := r.start(home, listen)
+func (r *receiver) resume(options daemon.Options) {
+	err := r.start(options)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.listen, r.problem = listen, err
+	r.problem = err
 }
 
-func (r *receiver) start(home *profile.Profile, listen string) error {
-	started, err := daemon.Start(daemon.Options{Profile: home, Listen: listen, Rate: daemon.DefaultRate, Log: slog.New(slog.DiscardHandler)})
+func (r *receiver) start(options daemon.Options) error {
+	started, err := daemon.Start(options)
 	if err != nil {
-		return err
+		return towardChecklist(err)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.running, r.listen = started, listen
+	r.running = started
 	return nil
+}
+
+// towardChecklist replaces public mode's cures, which are commands, with the page that carries them out.
+func towardChecklist(err error) error {
+	if _, unsafe := errors.AsType[checklist.Unsafe](err); unsafe {
+		return fault.New(fault.Refused, "%s", err.Error()).WithCure("mend that", "doctor")
+	}
+	return err
 }
 
 func (r *receiver) stop() (stopped *daemon.Daemon) {
@@ -135,22 +164,13 @@ func (r *receiver) close() {
 }
 
 // placeOf is where replies reach an agent. It is empty, perhaps with a reason, if the agent is not served.
-func (r *receiver) placeOf(path string) (mesh.Place, *Failure) {
+func (r *receiver) placeOf(path string) (mesh.Place, error) {
 	r.mu.Lock()
 	running := r.running
 	r.mu.Unlock()
 	if running == nil {
 		return mesh.Place{}, nil
 	}
-	for _, status := range running.Agents() {
-		if status.Path != path {
-			continue
-		}
-		if !status.Serving {
-			return mesh.Place{}, failureOf(status.Cause)
-		}
-		host, _, _ := net.SplitHostPort(running.Listen) // it has been listened at
-		return mesh.Place{Listener: running.Address, Handle: status.Handle, Outward: !netguard.IsLoopbackName(host)}, nil
-	}
-	return mesh.Place{}, nil
+	place, err := running.PlaceOf(path)
+	return place, towardChecklist(err)
 }

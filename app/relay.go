@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync"
@@ -31,6 +32,8 @@ type relayLink struct {
 type RelayState struct {
 	// HasKey is set once an agent has been bound.
 	HasKey bool `json:"has_key"`
+	// Key is the relay's public key.
+	Key string `json:"key"`
 	// On is set while it is connected or trying to be.
 	On      bool         `json:"on"`
 	Address string       `json:"address"`
@@ -45,10 +48,12 @@ func (s *RelayService) ReadRelay() (RelayState, error) {
 		s.relay.mu.Lock()
 		state := s.relay.state
 		s.relay.mu.Unlock()
-		_, err := home.RelayKey()
-		if state.HasKey = err == nil; fault.Is(err, fault.NotFound) {
-			err = nil
+		holder, err := home.RelayKey()
+		if state.Key, state.HasKey = holder.Public, !fault.Is(err, fault.NotFound); state.HasKey && err != nil {
+			state.Failure = failureOf(err) // a reset mends it
 		}
+		settings, err := home.Settings()
+		state.Address = cmp.Or(state.Address, settings.RelayTo)
 		return state, err
 	})
 }
@@ -78,6 +83,24 @@ func (s *RelayService) ConnectRelay(address, passphrase, gatewayKey string) erro
 			}
 		})
 		return nil
+	})
+}
+
+// ChangeRelayPassphrase keeps every agent bound.
+func (s *RelayService) ChangeRelayPassphrase(old, fresh string) error {
+	return s.changeProfile(func(home *profile.Profile) error {
+		return home.ChangeRelayPassphrase(secret.Hide(old), secret.Hide(fresh))
+	})
+}
+
+// ResetRelayPassphrase gives the relay a new key, and ends a connection made with the old one.
+func (s *RelayService) ResetRelayPassphrase(fresh string) error {
+	return s.changeProfile(func(home *profile.Profile) error {
+		err := home.ResetRelayKey(secret.Hide(fresh))
+		if err == nil {
+			s.relay.close()
+		}
+		return err
 	})
 }
 

@@ -14,7 +14,10 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/daemon"
 	"keyward/backend/fleet"
+	"keyward/backend/network/gateway"
 	"keyward/backend/network/mesh"
+	"keyward/backend/profile"
+	"keyward/backend/secret"
 	"keyward/internal/testkit"
 )
 
@@ -68,6 +71,10 @@ func TestMessagesBothWays(t *testing.T) {
 	w.See("Calls itself", "mail")
 	w.Click("Reply…")
 	w.Type("Message", "Got it.")
+	w.Press("Escape")
+	w.See("Discard this message?", "mail-discard")
+	w.Click("Keep writing")
+	w.WaitForValue("Message", "Got it.")
 	w.Screenshot("mail-reply")
 	w.Click("Send")
 	w.waitForNoDialog()
@@ -112,6 +119,50 @@ func TestMessagesBothWays(t *testing.T) {
 	if _, err := mesh.Discover(t.Context(), mesh.OwnersClient(), card); err == nil {
 		t.Error("it still listens")
 	}
+
+	w.Close()
+	w = me.launch(mine.Path())
+	w.Clicks("Inbox", "Address…")
+	w.WaitForValue("Address and port", "127.0.0.1:0")
+	w.Clicks("Cancel", "Lunch on Friday", "Reply…")
+	w.WaitForText("It gives no address to reply to")
+}
+
+func TestALongInboxIsPagedAndSearchedAndAReplyPassesAGateway(t *testing.T) {
+	const gatewayKey = "q0D7mXw1Zk9+Lr4TbV2sYh8e"
+	me, friend := newResident(t), testkit.NewPerson(t)
+	mine, theirs := me.Create(t, me.file("Scout")), friend.Create(t, filepath.Join(t.TempDir(), "Courier.adf"), "friends", gatewayKey)
+	peer := testkit.Must(daemon.Start(daemon.Options{
+		Profile: friend.Profile, Paths: []string{theirs.Path()}, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler),
+		Gateway: gateway.Settings{Agent: theirs.Path(), Secrets: []string{"friends"}},
+	}))
+	t.Cleanup(peer.Stop)
+	testkit.SQL(t, mine.Path(), `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 260)
+		INSERT INTO adf_inbox (id, "from", return_path, subject, content, received_at, status)
+		SELECT i, ?, ?, iif(i = 1, 'Café on Friday', 'Report ' || i), 'Text', i, 'read' FROM n`, string(theirs.DID()), peer.Address)
+
+	w := me.launch(mine.Path())
+	w.Resize(900, 600)
+	w.Click("Inbox")
+	w.See("Report 260", "inbox-pages")
+	for newest := 210; newest > 0; newest -= 50 {
+		w.Click("Older")
+		w.WaitForText(fmt.Sprint("Page ", (260-newest)/50+1))
+		eventually(t, func() error {
+			return expectEqual("the page's first", strings.Join(w.Texts(".mail:first-child .mail-subject"), ""), fmt.Sprint("Report ", newest))
+		})
+	}
+	w.Type("Search messages", "cafe")
+	w.WaitForNoText("Report")
+	w.See("Café on Friday", "inbox-search")
+	w.Clicks("Café on Friday", "Reply…")
+	w.Type("Message", "See you.")
+	w.Click("Send")
+	w.WaitForText("behind a private gateway")
+	w.Type("Gateway key", gatewayKey)
+	w.See("Check that the key is for that address", "mail-reply-gateway")
+	w.Click("Send")
+	w.WaitForText("Delivered")
 }
 
 func (r resident) expectSlot(t *testing.T, path, fingerprint string, want bool) {
@@ -152,8 +203,9 @@ func TestTrustAndRevokeADaemon(t *testing.T) {
 	w.Type("Its public key", "not a key")
 	w.Click("Continue")
 	w.waitForError()
-	w.Paste("Its public key", key.String()+"\n")
-	w.WaitForValue("Its public key", key.String()+"\n")
+	printed := key.String() + "\nIts fingerprint is " + key.Fingerprint() + ".\n"
+	w.Paste("Its public key", printed)
+	w.WaitForValue("Its public key", printed)
 	w.Type("Name", "Office")
 	w.Click("Continue")
 	w.See(key.Fingerprint(), "daemon-trust")
@@ -170,4 +222,32 @@ func TestTrustAndRevokeADaemon(t *testing.T) {
 	w.Click("Done")
 	w.WaitForText("No daemon is trusted")
 	me.expectSlot(t, mine.Path(), key.Fingerprint(), false)
+}
+
+func TestALostRelayPassphraseIsResetAndTheAddressIsRemembered(t *testing.T) {
+	me, key := newResident(t), testkit.Must(testkit.ProfileAt(t.TempDir()).DaemonKey()).Recipient().String()
+	testkit.Must(fleet.Of(me.Profile).TrustDaemon(t.Context(), key, "Office"))
+	must(t, me.MakeRelayKey(secret.Hide("a forgotten passphrase")))
+	must(t, me.UpdateSettings(func(settings *profile.Settings) error {
+		settings.RelayTo = "office.invalid:7295"
+		return nil
+	}))
+	mine := me.Create(t, me.file("Scout"))
+	must(t, mine.MakePrivate(t.Context(), agent.PrivateOptions{Passphrase: secret.Hide(passphrase)}, nil))
+	must(t, mine.ChangeWraps(t.Context(), agent.WrapChange{BindRelay: key}, nil))
+
+	w := me.launch(mine.Path())
+	w.Clicks("Security")
+	w.WaitForText("Your key relay unlocks it there")
+	w.Clicks("Settings", "Daemons", "Connect…")
+	w.WaitForValue("Daemon’s address", "office.invalid:7295")
+	w.Clicks("Cancel", "Change passphrase…", "I lost the current one")
+	w.typeTwice("New relay passphrase", "one to remember")
+	w.Screenshot("relay-reset")
+	w.Click("Reset the relay")
+	w.waitForNoDialog()
+	w.Clicks("Scout", "Security", "Bind again…")
+	w.submitWith(passphrase, "Bind")
+	w.WaitForText("Your key relay unlocks it there")
+	must(t, expectEqual("the relay that it is bound to", me.Open(t, mine.Path()).Privacy().RelayKeys[key], testkit.Must(me.RelayKey()).Public))
 }

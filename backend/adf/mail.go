@@ -1,7 +1,6 @@
 package adf
 
 import (
-	"fmt"
 	"time"
 )
 
@@ -150,46 +149,4 @@ func (r *Reader) InboxCounts() (map[string]int64, error) {
 		return nil
 	})
 	return counts, err
-}
-
-// MailQuery picks messages. An empty ID or Status matches all.
-type MailQuery struct {
-	Box         Box
-	ID, Status  string
-	Limit       int
-	OldestFirst bool
-}
-
-// Mail lists messages, and stops early once they take 32 MiB.
-func (r *Reader) Mail(query MailQuery) ([]Mail, error) {
-	rest, where, order := "received_at, sent_at, source, NULL, NULL", "1", "DESC"
-	table := inboxTable
-	if query.Box == Outbox {
-		table, rest = outboxTable, "created_at, created_at, NULL, address, status_code"
-	}
-	var args []any
-	for column, value := range map[string]string{"id": query.ID, "status": query.Status} {
-		if value != "" {
-			where, args = where+" AND "+column+" = ?", append(args, value)
-		}
-	}
-	if query.OldestFirst {
-		order = "ASC"
-	}
-	var listed []Mail
-	spent := 0
-	err := r.conn.each(fmt.Sprintf(`SELECT %s, %s FROM %s WHERE %s ORDER BY rowid %s LIMIT ?`, rest, mailColumns, query.Box, where, order), func(row record) error {
-		mail := Mail{At: row.integer(0), SentAt: row.integer(1), Source: row.loose(2), Address: row.loose(3), StatusCode: row.integer(4)}
-		for i, text := range mail.texts() {
-			*text = row.loose(5 + i)
-		}
-		for column, field := range mail.content() {
-			*field = r.inForce().openText(table, column, mail.key(), *field, &mail.Seal)
-		}
-		if listed, spent = append(listed, mail), spent+row.size(); spent > maxSnapshotSize {
-			return errEnough
-		}
-		return nil
-	}, append(args, max(query.Limit, 0))...)
-	return listed, err
 }

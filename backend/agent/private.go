@@ -29,6 +29,8 @@ type Privacy struct {
 	Phrase    bool `json:"phrase"`
 	// Relays are the public keys of the daemons that a relay may unlock it on.
 	Relays []string `json:"relays"`
+	// RelayKeys says, for each of those, which relay: its public key.
+	RelayKeys map[string]string `json:"relay_keys"`
 }
 
 // Privacy asks the vault afresh, so it follows the idle lock.
@@ -36,7 +38,7 @@ func (a *Agent) Privacy() Privacy { return PrivacyOf(a.state) }
 
 // PrivacyOf is Privacy for an agent that is served.
 func PrivacyOf(state *custody.State) Privacy {
-	d, privacy := state.Privacy, Privacy{State: "off", Relays: []string{}}
+	d, privacy := state.Privacy, Privacy{State: "off", Relays: []string{}, RelayKeys: map[string]string{}}
 	if d == nil {
 		return privacy
 	}
@@ -45,7 +47,7 @@ func PrivacyOf(state *custody.State) Privacy {
 	for _, wrap := range d.Wraps {
 		privacy.Escrow, privacy.Phrase = privacy.Escrow || wrap.Kind == private.Escrow, privacy.Phrase || (wrap.Kind == private.Phrase && wrap.For == string(state.Owner))
 		if wrap.Kind == private.Relay {
-			privacy.Relays = append(privacy.Relays, wrap.For)
+			privacy.Relays, privacy.RelayKeys[wrap.For] = append(privacy.Relays, wrap.For), wrap.Public
 		}
 	}
 	return privacy

@@ -81,7 +81,8 @@ func listing(box adf.Box) func(*member, *http.Request) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		return m.List(adf.MailQuery{Box: box, Status: r.URL.Query().Get("status"), Limit: limit})
+		asked := r.URL.Query()
+		return m.List(adf.MailQuery{Box: box, Status: asked.Get("status"), Before: asked.Get("before"), Search: asked.Get("search"), Limit: limit})
 	}
 }
 

@@ -75,6 +75,10 @@ type Daemon struct {
 	servers           []*http.Server
 	stop              context.CancelFunc
 	running, upkeep   sync.WaitGroup
+	naming            naming
+	// announced are the handles that the announcement gives.
+	announcement *profile.Announcement
+	announced    map[identity.DID]string
 	// problems are the folders' errors that have been logged.
 	problems []fleet.Problem
 }
@@ -82,11 +86,11 @@ type Daemon struct {
 // Start opens its ports only once every file has been looked at. A file that cannot be served does not stop it.
 // In public mode an unsafe setting does, with an error that wraps checklist.Unsafe.
 func Start(options Options) (*Daemon, error) {
-	d := &Daemon{Options: options, started: time.Now()}
+	d := &Daemon{Options: options, started: time.Now(), announcement: options.Profile.NewAnnouncement()}
 	if d.Now == nil {
 		d.Now = time.Now
 	}
-	for _, step := range []func() error{d.checkSafety, d.chooseKeys, d.prepareFront} {
+	for _, step := range []func() error{d.checkSafety, d.chooseKeys, d.prepareFront, d.loadHandles} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -119,7 +123,8 @@ func (d *Daemon) chooseKeys() error {
 		return err
 	}
 	if err := d.Owner.Check(); d.Owner != "" && err != nil {
-		return fault.New(fault.Refused, "the owner's DID cannot be used: %w", err).WithHint("`keyward identity show` prints it on the owner's computer.")
+		return fault.New(fault.Refused, "the owner's DID cannot be used: %w", err).
+			WithCure("print it, on the owner's computer", "identity show")
 	}
 	if install != nil && d.Owner != "" && d.Owner != install.OwnerDID {
 		return fault.New(fault.Usage, "this profile has the identity %s, and so serves that owner's agents", install.OwnerDID).
@@ -226,6 +231,7 @@ func (d *Daemon) Stop() {
 	}
 	d.running.Wait()
 	d.upkeep.Wait()
+	d.announcement.Withdraw()
 	d.runs.Wait()
 	for _, member := range d.roster.members() {
 		member.Close()

@@ -3,19 +3,14 @@
 package daemon
 
 import (
-	"crypto/tls"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -23,65 +18,18 @@ import (
 	"keyward/backend/network/gateway"
 	"keyward/backend/network/mesh"
 	. "keyward/internal/testkit"
+	"keyward/internal/testkit/front"
 )
-
-func sampleSite() string {
-	return string(Must(os.ReadFile(filepath.Join(Root(), "build", "linux", "nginx.conf"))))
-}
-
-// startNginx runs a site with only its ports and its certificate's folder changed.
-func startNginx(t *testing.T, site, upstream string) (address string, trust *tls.Config) {
-	program, err := exec.LookPath(filepath.Join(Root(), ".tools", "nginx", "usr", "sbin", "nginx"))
-	if err != nil {
-		if program, err = exec.LookPath("/usr/sbin/nginx"); err != nil {
-			t.Skip("needs nginx, which `scripts/setup test` fetches")
-		}
-	}
-	prefix, free := t.TempDir(), Must(net.Listen("tcp", "127.0.0.1:0"))
-	address = free.Addr().String()
-	OK(t, free.Close())
-	_, trust = certify(t, prefix)
-	site = strings.NewReplacer("listen 443", "listen "+address, "listen [::]:443 ssl;", "", "http://127.0.0.1:7295", upstream,
-		"/etc/letsencrypt/live/agents.example.net", prefix).Replace(site)
-	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
-		site += fmt.Sprintf("%s_temp_path %[1]s;\n", kind)
-	}
-	config := "daemon off; master_process off; pid nginx.pid; error_log stderr; events {} http { access_log off;\n" + site + "}"
-	OK(t, os.WriteFile(filepath.Join(prefix, "nginx.conf"), []byte(config), 0o600))
-	nginx := exec.Command(program, "-p", prefix, "-c", "nginx.conf")
-	nginx.Stderr, nginx.SysProcAttr = t.Output(), &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	OK(t, nginx.Start())
-	ended := make(chan struct{})
-	go func() {
-		_ = nginx.Wait()
-		close(ended)
-	}()
-	t.Cleanup(func() {
-		_ = nginx.Process.Kill()
-		<-ended
-	})
-	for {
-		if connection, err := net.Dial("tcp", address); err == nil {
-			OK(t, connection.Close())
-			return "https://" + address, trust
-		}
-		select {
-		case <-ended:
-			t.Fatal("nginx did not start")
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
-}
 
 func TestBehindTheSampleNginx(t *testing.T) {
 	f := newFacing(t)
 	f.Paths = append(f.Paths, f.owner.Create(t, filepath.Join(t.TempDir(), "homebody.adf")).Path())
 	f.Edge, f.Gateway = edge.Settings{TrustedProxies: []string{"127.0.0.2"}, PublicURL: "https://agents.example.net"}, f.gate
 	d := start(t, f.Options)
-	front, trust := startNginx(t, sampleSite(), d.Address)
+	proxy, trust := front.StartNginx(t, t.TempDir(), front.SampleSite(), d.Address)
 	key, friend := []string{mesh.GatewayHeader, gatewayKey}, clientAt("127.0.0.1", trust)
 
-	_, listed := callWith(t, friend, "GET", front+"/agents", "", append(key, "Host", "localhost", "X-Forwarded-For", "127.0.0.1")...)
+	_, listed := callWith(t, friend, "GET", proxy+"/agents", "", append(key, "Host", "localhost", "X-Forwarded-For", "127.0.0.1")...)
 	if !strings.Contains(listed, "https://agents.example.net/agents/bob/inbox") || strings.Contains(listed, "homebody") {
 		t.Errorf("through nginx it lists %s", listed)
 	}
@@ -90,25 +38,25 @@ func TestBehindTheSampleNginx(t *testing.T) {
 	}
 
 	for i := range 5 {
-		callWith(t, clientAt("127.0.0.3", trust), "GET", front+"/ping", "", mesh.GatewayHeader, "wrong", "X-Forwarded-For", fmt.Sprint("192.0.2.", i))
+		callWith(t, clientAt("127.0.0.3", trust), "GET", proxy+"/ping", "", mesh.GatewayHeader, "wrong", "X-Forwarded-For", fmt.Sprint("192.0.2.", i))
 	}
 	if bans := Must(gateway.Bans(f.Profile, time.Now())); len(bans) != 1 || bans[0].Address.String() != "127.0.0.3" {
 		t.Errorf("the bans are %v", bans)
 	}
 
 	friend.Jar = Must(cookiejar.New(nil))
-	callWith(t, friend, "POST", front+"/_gateway", "secret="+url.QueryEscape(gatewayKey), "Content-Type", "application/x-www-form-urlencoded")
-	cookies := friend.Jar.Cookies(Must(url.Parse(front)))
-	if status, _ := callWith(t, friend, "GET", front+"/ping", ""); status != 200 || !strings.HasPrefix(cookies[0].Name, "__Host-") {
+	callWith(t, friend, "POST", proxy+"/_gateway", "secret="+url.QueryEscape(gatewayKey), "Content-Type", "application/x-www-form-urlencoded")
+	cookies := friend.Jar.Cookies(Must(url.Parse(proxy)))
+	if status, _ := callWith(t, friend, "GET", proxy+"/ping", ""); status != 200 || !strings.HasPrefix(cookies[0].Name, "__Host-") {
 		t.Errorf("with %v it answers %d", cookies, status)
 	}
 }
 
 func TestAnUndeclaredNginxThatAddsNoHeaderIsNotLocal(t *testing.T) {
 	d, _, _ := oneAgent(t, 0)
-	front, trust := startNginx(t, `server { listen 443 ssl; ssl_protocols TLSv1.3; ssl_certificate fullchain.pem; ssl_certificate_key privkey.pem;
+	proxy, trust := front.StartNginx(t, t.TempDir(), `server { listen 443 ssl; ssl_protocols TLSv1.3; ssl_certificate fullchain.pem; ssl_certificate_key privkey.pem;
 		location / { proxy_pass http://127.0.0.1:7295; proxy_http_version 1.0; } }`, d.Address)
-	if status, body := callWith(t, clientAt("127.0.0.1", trust), "POST", front+"/agents/bob/inbox", hello); status != 403 {
+	if status, body := callWith(t, clientAt("127.0.0.1", trust), "POST", proxy+"/agents/bob/inbox", hello); status != 403 {
 		t.Errorf("it answers %d %s", status, body)
 	}
 }
@@ -123,8 +71,8 @@ func TestAnUpgradePassesNginxAndTheGateway(t *testing.T) {
 		}
 	})))
 	defer upstream.Close()
-	front, trust := startNginx(t, sampleSite(), upstream.URL)
-	status, body := callWith(t, clientAt("127.0.0.1", trust), "GET", front, "", mesh.GatewayHeader, gatewayKey, "Connection", "upgrade", "Upgrade", "websocket")
+	proxy, trust := front.StartNginx(t, t.TempDir(), front.SampleSite(), upstream.URL)
+	status, body := callWith(t, clientAt("127.0.0.1", trust), "GET", proxy, "", mesh.GatewayHeader, gatewayKey, "Connection", "upgrade", "Upgrade", "websocket")
 	if status != 101 || body != "websocket" {
 		t.Errorf("it answers %d %s", status, body)
 	}

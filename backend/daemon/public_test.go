@@ -19,6 +19,7 @@ import (
 	"keyward/backend/network/mesh"
 	"keyward/backend/secret"
 	. "keyward/internal/testkit"
+	"keyward/internal/testkit/front"
 )
 
 const gatewayKey = "q0D7mXw1Zk9+Lr4TbV2sYh8e"
@@ -67,7 +68,7 @@ func TestAnUnsafeSettingStopsTheDaemonBeforeAnyPortOpens(t *testing.T) {
 		{want: "public URL leads here", spoil: func(f *facing) { f.Edge.PublicURL = "https://agents.example.net" }},
 		{want: "not https", spoil: func(f *facing) { f.Edge = edge.Settings{TrustedProxies: proxy, PublicURL: "http://agents.example.net"} }},
 		{want: "ran out", spoil: func(f *facing) {
-			f.Edge, _ = certify(t, t.TempDir())
+			f.Edge, _ = front.Certify(t, t.TempDir())
 			f.Now = func() time.Time { return time.Now().AddDate(1, 0, 0) }
 		}},
 		{want: "without the gateway", spoil: func(f *facing) { f.Control, f.Edge.TrustedProxies = outside(f.Control), proxy }},

@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
+	"keyward/backend/network/checklist"
 	"keyward/backend/network/mesh"
 	"keyward/internal/advice"
 )
@@ -27,18 +27,18 @@ type Status struct {
 	// Error and Hint say why it is not served.
 	Error string `json:"error"`
 	Hint  string `json:"hint"`
-	// Cause is the same as an error, for a front end that words cures itself.
-	Cause error `json:"-"`
+	// Warning is set if it is served from a synced folder.
+	Warning string `json:"warning,omitempty"`
 }
 
 type member struct {
 	*resident
 	status Status
-	// cause is kept out of status, which is compared from one scan to the next.
-	cause error
 	// wanted is its own handle, which another agent may have had first.
-	wanted    string
-	seen      *custody.State
+	wanted string
+	seen   *custody.State
+	// problem is why it is not served, and unsettled is set if that may pass by itself.
+	problem   error
 	unsettled bool
 }
 
@@ -69,43 +69,64 @@ func (r *roster) members() []*member {
 func (d *Daemon) Agents() []Status {
 	statuses := []Status{}
 	for _, member := range d.roster.members() {
-		status := member.status
-		status.Cause = member.cause
-		statuses = append(statuses, status)
+		statuses = append(statuses, member.status)
 	}
 	return statuses
 }
 
-// rescan replaces the roster. Members are never edited, so requests can go on using the old ones.
+// PlaceOf is where a file is served, or why it is not. Both are empty for a file that the daemon does not know.
+func (d *Daemon) PlaceOf(path string) (mesh.Place, error) {
+	d.roster.mu.RLock()
+	defer d.roster.mu.RUnlock()
+	switch m := d.roster.byPath[path]; {
+	case m == nil:
+		return mesh.Place{}, nil
+	case m.problem != nil:
+		return mesh.Place{}, m.problem
+	default:
+		return m.Place(), nil
+	}
+}
+
+func (d *Daemon) url() string { return cmp.Or(d.edge.PublicURL, d.Address) }
+
+// rescan replaces the roster. Members are not edited once they are on it, so requests can go on using the old ones.
 // It reports whether some file is worth another try though nothing on disk changes.
 func (d *Daemon) rescan() (unsettled bool) {
-	old := d.roster.byPath
+	old, paths := d.roster.byPath, d.paths()
 	byPath, byName := map[string]*member{}, map[string]*member{}
-	paths := d.paths()
-	var changed []Status
-	// Those already served come first, and so keep their names.
-	for _, served := range []bool{true, false} {
-		for _, path := range paths {
-			before := old[path]
-			if (before != nil && before.status.Serving) != served {
-				continue
-			}
-			if before == nil {
-				before = &member{resident: d.join(path)}
-			}
-			next := d.examine(before, path, byName)
-			unsettled = unsettled || next.unsettled
-			if byPath[path] = next; next.status != before.status {
-				changed = append(changed, next.status)
-			}
+	// Of two copies of one agent, the one that is served goes on being served, also after a restart.
+	precedence := map[string]int{}
+	for _, given := range d.naming.given {
+		precedence[given.Path] = 1
+	}
+	for path, before := range old {
+		if before.status.Serving {
+			precedence[path] = 2
+		}
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return precedence[b] - precedence[a] })
+	var members []*member
+	for _, path := range paths {
+		byPath[path] = d.examine(old[path], path, byName)
+		members = append(members, byPath[path])
+	}
+	d.naming.name(members, d.problems)
+	d.publish(members)
+	for _, m := range members {
+		if unsettled = unsettled || m.unsettled; m.status.Serving {
+			byName[m.status.Handle] = m
+			d.seat(m, old[m.status.Path])
 		}
 	}
 	d.roster.mu.Lock()
 	d.roster.byPath, d.roster.byName = byPath, byName
 	d.roster.mu.Unlock()
 	// Only now, so that a script that waits for the log finds the agent served.
-	for _, status := range changed {
-		d.report(status)
+	for _, m := range members {
+		if before := old[m.status.Path]; before == nil || before.status != m.status {
+			d.report(m.status)
+		}
 	}
 	for path, gone := range old {
 		if byPath[path] == nil {
@@ -116,8 +137,14 @@ func (d *Daemon) rescan() (unsettled bool) {
 	return unsettled
 }
 
+// examine reads a file, and enters it under its DID if it can be served. before is nil for a new file.
 func (d *Daemon) examine(before *member, path string, byName map[string]*member) *member {
-	next := &member{resident: before.resident, status: Status{Path: path}}
+	next := &member{status: Status{Path: path}}
+	if before == nil {
+		next.resident = d.join(path)
+	} else {
+		next.resident = before.resident
+	}
 	state, err := next.State()
 	if err != nil {
 		next.unsettled = passesUnseen(err)
@@ -128,43 +155,31 @@ func (d *Daemon) examine(before *member, path string, byName map[string]*member)
 		err = fault.New(fault.Failed, "it has the same identity as %s", byName[string(state.DID)].status.Path).
 			WithHint("Remove one of the copies.").WithCure("give it its own identity instead", "rekey")
 	}
-	if err != nil {
-		next.cause, next.status.Error, next.status.Hint = err, err.Error(), advice.For(err)
+	if next.problem = err; err != nil {
+		next.status.Error, next.status.Hint = err.Error(), advice.For(err)
 		return next
 	}
-	next.wanted = addressable(state.Handle())
-	handle := next.wanted
-	if before.wanted == next.wanted {
-		handle = before.status.Handle
-	}
-	for clash := 1; byName[handle] != nil; clash++ {
-		handle = fmt.Sprintf("%s-%d", next.wanted, clash)
-	}
-	next.status = Status{Path: path, Handle: handle, DID: state.DID, Serving: true, CanSign: !state.Headless}
-	next.ServeAt(mesh.Place{Listener: cmp.Or(d.edge.PublicURL, d.Address), Handle: handle, Outward: d.outward})
-	if next.seen = state; d.Wake && state != before.seen {
-		_, _, _ = next.Prepare() // an agent without a model only takes messages, and a run reports any other error
-	}
-	if byName[handle] = next; state.DID != "" {
+	next.seen, next.wanted = state, addressable(state.Handle())
+	next.status = Status{Path: path, DID: state.DID, Serving: true, CanSign: !state.Headless, Warning: next.synced}
+	if state.DID != "" {
 		byName[string(state.DID)] = next
 	}
 	return next
 }
 
-// addressable keeps a handle from breaking out of a URL, or from passing for another agent's DID.
-func addressable(handle string) string {
-	name := []byte(handle[:min(len(handle), 100)])
-	for i, c := range name {
-		if (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && c != '_' {
-			name[i] = '-'
-		}
+func (d *Daemon) seat(m, before *member) {
+	m.ServeAt(mesh.Place{Listener: d.url(), Handle: m.status.Handle, Outward: d.outward})
+	if d.Wake && (before == nil || m.seen != before.seen) {
+		_, _, _ = m.Prepare() // an agent without a model only takes messages, and a run reports any other error
 	}
-	return string(name)
 }
 
 func (d *Daemon) report(status Status) {
 	if status.Serving {
 		d.Log.Info("serving agent", "path", status.Path, "handle", status.Handle, "did", status.DID, slog.Bool("can_sign", status.CanSign))
+		if status.Warning != "" {
+			d.Log.Warn("agent is in a synced folder", "path", status.Path, "error", status.Warning, "hint", checklist.SyncedCure)
+		}
 	} else {
 		d.Log.Error("not serving agent", "path", status.Path, "error", status.Error, "hint", status.Hint)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"keyward/backend/fault"
+	"keyward/backend/network/checklist"
 	"keyward/backend/network/mesh"
 	"keyward/backend/runner"
 	"keyward/internal/advice"
@@ -16,10 +17,12 @@ type resident struct {
 	*runner.Runner
 	// mail counts the messages that it has not been woken for. While above 0, one goroutine is at work on them.
 	mail atomic.Int64
+	// synced is the warning for a file in a synced folder.
+	synced string
 }
 
 func (d *Daemon) join(path string) *resident {
-	r := &resident{Runner: runner.Of(d.source(path))}
+	r := &resident{Runner: runner.Of(d.source(path)), synced: checklist.SyncedWarning(path)}
 	r.Foreground = false
 	r.Network.ForbiddenPorts = append(r.Network.ForbiddenPorts, d.controlPort)
 	r.Neighbours = func() (neighbours []*mesh.Agent) {

@@ -9,7 +9,6 @@ import (
 
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
-	"keyward/backend/identity"
 	"keyward/backend/profile"
 	"keyward/internal/text"
 )
@@ -83,7 +82,7 @@ func (f *Fleet) TrustDaemon(ctx context.Context, typed, name string) (Handover, 
 func FindDaemon(daemons []Daemon, typed string) (Daemon, error) {
 	typed = strings.TrimSpace(typed)
 	fingerprint := strings.TrimPrefix(typed, envelope.DaemonLabelPrefix)
-	if key, err := identity.ParseRecipient(typed); err == nil {
+	if key, err := profile.ParseDaemonKey(typed); err == nil {
 		fingerprint = key.Fingerprint()
 	}
 	matching := slices.DeleteFunc(slices.Clone(daemons), func(daemon Daemon) bool {

@@ -63,8 +63,8 @@ func Compose(draft Draft, sender Sender, id string, now time.Time) *jsonv.Value 
 		Set("attachments", jsonv.NewArray(draft.Attachments...)).SetString("sent_at", attest.Timestamp(now))
 	return jsonv.NewObject().SetString("version", "1.0").SetString("network", cmp.Or(sender.Network, "devnet")).
 		SetString("id", id).SetString("timestamp", attest.Timestamp(now)).
-		SetString("from", cmp.Or(string(sender.DID), sender.Handle)).SetString("to", draft.To).SetString("reply_to", sender.ReplyTo).
-		Set("meta", withoutTrustFlags(draft.OuterMeta).SetString("card", sender.CardURL)).Set("payload", payload)
+		SetString("from", cmp.Or(string(sender.DID), sender.Handle)).SetString("to", draft.To).Set("reply_to", optional(sender.ReplyTo)).
+		Set("meta", withoutTrustFlags(draft.OuterMeta).Set("card", optional(sender.CardURL))).Set("payload", payload)
 }
 
 func optional(text string) *jsonv.Value {

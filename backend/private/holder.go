@@ -45,10 +45,14 @@ type Holder struct {
 
 // NewHolder makes a key pair that only a passphrase opens.
 func NewHolder(passphrase secret.Text, cost envelope.Cost) (Holder, error) {
+	return HolderOf(identity.NewEncryptionKey(), passphrase, cost)
+}
+
+// HolderOf puts a key pair under a passphrase.
+func HolderOf(pair *identity.EncryptionKey, passphrase secret.Text, cost envelope.Cost) (Holder, error) {
 	if err := envelope.CheckNewPassword(passphrase); err != nil {
 		return Holder{}, err
 	}
-	pair := identity.NewEncryptionKey()
 	holder := Holder{Public: pair.Recipient().String(), Salt: make([]byte, keySize), ScryptN: cost.ScryptN}
 	rand.Read(holder.Salt)
 	wrapping, err := envelope.StretchNew(passphrase, holder.Salt, holder.ScryptN)

@@ -2,10 +2,14 @@ package profile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
@@ -23,9 +27,9 @@ type DaemonRecord struct {
 	Since int64 `json:"since,omitempty,string"`
 }
 
-// ParseDaemonKey reads a daemon's public key, as `keyward daemons key` prints it.
+// ParseDaemonKey reads a daemon's public key, alone or in all that `keyward daemons key` prints.
 func ParseDaemonKey(encoded string) (identity.Recipient, error) {
-	key, err := identity.ParseRecipient(encoded)
+	key, err := keyAmong(encoded)
 	if err == nil {
 		err = key.Check()
 	}
@@ -34,6 +38,30 @@ func ParseDaemonKey(encoded string) (identity.Recipient, error) {
 			WithHint("Copy the line in the daemon's runtime-enc-key.pub.").WithCure("print it there", "daemons key")
 	}
 	return key, nil
+}
+
+func keyAmong(pasted string) (found identity.Recipient, _ error) {
+	if strings.Contains(pasted, "private_key") {
+		return found, errors.New("it holds the private key, which must stay on the server")
+	}
+	words := strings.FieldsFunc(pasted, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("+/=", r)
+	})
+	keys := map[identity.Recipient]bool{}
+	for _, word := range words {
+		if key, err := identity.ParseRecipient(word); err == nil {
+			found, keys[key] = key, true
+		}
+	}
+	switch stated := regexp.MustCompile(`(?i)fingerprint(?: is|":)\s*"?([0-9a-f]{16})\b`).FindStringSubmatch(pasted); {
+	case len(keys) == 0:
+		return identity.ParseRecipient(pasted) // which takes a key that a mail program broke over two lines
+	case len(keys) > 1:
+		return found, errors.New("it holds several keys")
+	case stated != nil && !strings.EqualFold(stated[1], found.Fingerprint()):
+		return found, errors.New("it does not have the fingerprint that came with it")
+	}
+	return found, nil
 }
 
 // DaemonKeys are the trusted keys by slot label.

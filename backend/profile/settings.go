@@ -30,6 +30,10 @@ type Settings struct {
 	Daemons map[string]DaemonRecord `json:"daemons,omitempty"`
 	// ReceiveAt is where the window listens for messages while it is open, and empty if it does not.
 	ReceiveAt string `json:"receiveAt,omitempty"`
+	// Listener is how the window listens, and outlasts turning that off.
+	Listener *Listener `json:"listener,omitempty"`
+	// RelayTo is the daemon that the relay last served.
+	RelayTo string `json:"relayTo,omitempty"`
 	// StudioOffered is set once ADF Studio's folders have been taken or declined.
 	StudioOffered bool `json:"studioOffered,omitempty"`
 }

@@ -3,12 +3,16 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"keyward/backend/fleet"
+	"keyward/internal/advice"
 	"keyward/internal/text"
 )
 
@@ -121,13 +125,26 @@ func (c *cli) revokeDaemon(argument string, keepKey bool) error {
 	return c.daemonsChanged(handover)
 }
 
+// daemonsChanged says all that there is to say of an agent in one place, under its path.
 func (c *cli) daemonsChanged(handover fleet.Handover) error {
 	c.say("Updated %s.", text.Count(len(handover.Updated), "agent"))
 	err := c.result(handover, func() { c.printUpdated(handover.Updated) })
-	c.tellAll(handover.Updated, handover.Problems)
-	if len(handover.Unreached) > 0 {
-		c.say("Not reached yet, so still under their old keys:")
-		printUnreached(c.stderr, handover.Unreached)
+	updated, problems, unreached := slices.Clone(handover.Updated), slices.Clone(handover.Problems), slices.Clone(handover.Unreached)
+	for i := range unreached {
+		one := &unreached[i]
+		if at := slices.IndexFunc(updated, func(other fleet.Updated) bool { return other.Path == one.Path && len(other.Dropped) == 0 }); at >= 0 {
+			one.Reason = strings.Join(append([]string{one.Reason}, updated[at].Notes...), " ")
+			updated = slices.Delete(updated, at, at+1)
+		}
+		if at := slices.IndexFunc(problems, func(other fleet.Problem) bool { return other.Path == one.Path }); at >= 0 {
+			one.Reason += fmt.Sprintf(" It was left as it was: %s. %s", problems[at].Message, advice.Words(problems[at].Hint, problems[at].Cure))
+			problems = slices.Delete(problems, at, at+1)
+		}
+	}
+	c.tellAll(updated, problems)
+	if len(unreached) > 0 {
+		c.say("Not reached yet, so still under their old keys. Change their secrets at their providers too:")
+		printUnreached(c.stderr, unreached)
 	}
 	return err
 }

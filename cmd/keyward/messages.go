@@ -60,6 +60,10 @@ func (c *cli) sendCommand() *cobra.Command {
 			}
 			return c.result(sent, func() {
 				c.say("Delivered to %s, %s.", sent.To, choose(sent.Encrypted, "signed and encrypted", choose(sent.Signed, "signed, not encrypted", "unsigned")))
+				if sent.ReplyAddress == "" {
+					c.say("It gives no address to reply to, since nothing here takes the agent's messages from there. " +
+						"`keyward serve` does; if another computer does, set the agent's reply_to.")
+				}
 			})
 		}),
 	})
@@ -69,12 +73,15 @@ func (c *cli) inboxCommand() *cobra.Command {
 	query := adf.MailQuery{Box: adf.Inbox}
 	var unread, sent, markRead bool
 	return c.build(command{
-		use: "inbox FILE", short: "Show an agent's messages, newest first", example: "keyward inbox scout.adf --unread --mark-read",
+		use: "inbox FILE", short: "Show an agent's messages, newest first",
+		example: "keyward inbox scout.adf --unread --mark-read\nkeyward inbox scout.adf --search 'door code'",
 		flags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&unread, "unread", false, "only those not read yet")
 			flags.BoolVar(&markRead, "mark-read", false, "mark those shown as read")
 			flags.BoolVar(&sent, "sent", false, "show the outbox instead")
 			flags.IntVar(&query.Limit, "limit", 100, "show at most this `number`")
+			flags.StringVar(&query.Before, "before", "", "go on from the message with this `id`, to older ones")
+			flags.StringVar(&query.Search, "search", "", "only those with all these `words` in their subject, text, sender or recipient")
 		},
 		run: c.onMesh(func(a *mesh.Agent, _ []string) error {
 			switch {
@@ -87,9 +94,17 @@ func (c *cli) inboxCommand() *cobra.Command {
 			case unread:
 				query.Status = "unread"
 			}
-			items, err := a.List(query)
+			page, err := a.Page(query)
+			items := page.Items
 			if err == nil {
 				err = c.result(items, func() { c.printMail(items, sent) })
+			}
+			if err == nil && len(items) == 0 && !c.json {
+				c.say("%s", choose(query.Search == "", "There are no messages.", "No message has those words."))
+			}
+			if page.Older != "" {
+				inert := text.Pasteable("_"+page.Older, "") != "" // after the = it may start with a dash
+				c.say("There are older ones. To see them, add --before=%s", choose(inert, page.Older, "ID"))
 			}
 			var ids []string
 			for _, item := range slices.DeleteFunc(items, func(item mesh.Item) bool { return item.Status != "unread" }) {
@@ -127,9 +142,6 @@ func (c *cli) printMail(items []mesh.Item, sent bool) {
 		}
 		c.stdout.block("  | ", item.Content)
 	}
-	if len(items) == 0 {
-		c.say("There are no messages.")
-	}
 }
 
 func (c *cli) cardGroup() *cobra.Command {
@@ -138,14 +150,17 @@ func (c *cli) cardGroup() *cobra.Command {
 		c.build(command{
 			use: "show FILE", short: "Print an agent's signed card", example: "keyward card show scout.adf > scout.card.json",
 			flags: func(flags *pflag.FlagSet) {
-				flags.StringVar(&listener, "address", mesh.DefaultListener, "the `URL` of the listener that serves it")
+				flags.StringVar(&listener, "address", "", "the `URL` of the listener that serves it (default: where it is served now, or "+mesh.DefaultListener+")")
 			},
 			run: c.onMesh(func(a *mesh.Agent, _ []string) error {
-				address, err := mesh.ParseAddress(listener)
-				if err != nil {
-					return err
+				if listener != "" {
+					address, err := mesh.ParseAddress(listener)
+					if err != nil {
+						return err
+					}
+					listener = address.String()
 				}
-				card, err := a.Card(address.String())
+				card, err := a.Card(listener)
 				if err != nil {
 					return err
 				}

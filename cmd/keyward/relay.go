@@ -7,44 +7,115 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"keyward/backend/fault"
 	"keyward/backend/network/mesh"
 	"keyward/backend/network/relay"
+	"keyward/backend/secret"
 )
 
 func (c *cli) relayCommand() *cobra.Command {
-	var keyFile string
+	var keyFile, newFile string
+	var change, reset bool
 	return c.build(command{
-		use: "relay URL", short: "Keep private agents unlocked on a daemon, until stopped",
-		long:    "\nURL is the daemon's listener. The relay's passphrase comes from the terminal or\n--password-file. When this stops, the daemon forgets the keys.",
-		example: "keyward relay office:7295",
-		flags:   func(flags *pflag.FlagSet) { gatewayKeyFlag(flags, &keyFile) },
-		run: func(args []string) error {
-			gatewayKey, err := c.gatewayKey(keyFile, args[0])
-			if err != nil {
-				return err
-			}
-			client, err := mesh.ClientFor(args[0], gatewayKey)
-			if _, missing := c.home.RelayKey(); cmp.Or(err, missing) != nil {
-				return cmp.Or(err, missing)
-			}
-			passphrase, err := c.passwordFrom("relay's passphrase", c.passphraseFile)
-			if err == nil && !passphrase.Given() {
-				passphrase, err = c.askPassword("The relay's passphrase:")
-			}
-			if err != nil {
-				return err
-			}
-			opened, err := relay.Open(c.home, passphrase)
-			if err != nil {
-				return err
-			}
-			ctx, release := untilSignal()
-			defer release()
-			return opened.Run(ctx, client, args[0], func(status relay.Status) {
-				_ = c.result(status, func() { // a failed write is reported at the end
-					c.say("%s", choose(status.Connected, fmt.Sprintf("Connected. Agents unlocked: %d.", status.Unlocked), "Not connected, and trying again: "+status.Problem+"."))
-				})
-			})
+		use: "relay [URL]", short: "Keep private agents unlocked on a daemon, until stopped",
+		long: `
+URL is the daemon's listener, and is remembered. The relay's passphrase comes from
+the terminal or --password-file. When this stops, the daemon forgets the keys.`,
+		example: "keyward relay office:7295\nkeyward relay --change-passphrase",
+		flags: func(flags *pflag.FlagSet) {
+			gatewayKeyFlag(flags, &keyFile)
+			flags.BoolVar(&change, "change-passphrase", false, "change the relay's passphrase instead; agents stay bound")
+			flags.BoolVar(&reset, "reset-passphrase", false, "the relay's passphrase is lost: set a new one, and then bind each agent again")
+			flags.StringVar(&newFile, "new-password-file", "", "read the new passphrase from this `file` (- for stdin)")
 		},
+		run: func(args []string) error {
+			switch {
+			case (change && reset) || ((change || reset) && len(args) > 0) || (newFile != "" && !change && !reset):
+				return fault.New(fault.Usage, "the relay either connects, changes its passphrase or resets it").
+					WithHint("Give a URL, --change-passphrase or --reset-passphrase. Only the last two take a new passphrase.")
+			case change:
+				return c.changeRelayPassphrase(newFile)
+			case reset:
+				return c.resetRelayPassphrase(newFile)
+			default:
+				return c.runRelay(optional(args, 0, ""), keyFile)
+			}
+		},
+	})
+}
+
+func (c *cli) relayPassphrase() (secret.Text, error) {
+	if _, err := c.home.RelayKey(); err != nil {
+		return secret.Text{}, err
+	}
+	passphrase, err := c.passwordFrom("relay's passphrase", c.passphraseFile)
+	if err == nil && !passphrase.Given() {
+		return c.askPassword("The relay's passphrase:")
+	}
+	return passphrase, err
+}
+
+func (c *cli) runRelay(address, keyFile string) error {
+	settings, err := c.home.Settings()
+	if address = cmp.Or(address, settings.RelayTo); err != nil || address == "" {
+		return cmp.Or[error](err, fault.New(fault.Usage, "the relay has no daemon's address yet").WithHint("Give the URL of its listener, such as office:7295."))
+	}
+	gatewayKey, err := c.gatewayKey(keyFile, address)
+	if err != nil {
+		return err
+	}
+	client, err := mesh.ClientFor(address, gatewayKey)
+	if err != nil {
+		return err
+	}
+	passphrase, err := c.relayPassphrase()
+	if err != nil {
+		return err
+	}
+	opened, err := relay.Open(c.home, passphrase)
+	if err != nil {
+		return err
+	}
+	ctx, release := untilSignal()
+	defer release()
+	return opened.Run(ctx, client, address, func(status relay.Status) {
+		_ = c.result(status, func() { // a failed write is reported at the end
+			c.say("%s", choose(status.Connected, fmt.Sprintf("Connected. Agents unlocked: %d.", status.Unlocked),
+				"Not connected, and trying again: "+status.Problem+"."))
+		})
+	})
+}
+
+func (c *cli) changeRelayPassphrase(newFile string) error {
+	old, err := c.relayPassphrase()
+	if err != nil {
+		return err
+	}
+	fresh, err := c.newPassword("relay's new passphrase", newFile, "--new-password-file")
+	if err == nil {
+		err = c.home.ChangeRelayPassphrase(old, fresh)
+	}
+	if err != nil {
+		return err
+	}
+	return c.result(map[string]bool{"new_key": false}, func() { c.say("The relay has its new passphrase. Its agents stay bound.") })
+}
+
+func (c *cli) resetRelayPassphrase(newFile string) error {
+	if _, err := c.home.RelayKey(); fault.Is(err, fault.NotFound) {
+		return err
+	}
+	if err := c.confirm("Give the relay a new key, which unlocks no agent until you bind it again"); err != nil {
+		return err
+	}
+	fresh, err := c.newPassword("relay's new passphrase", newFile, "--new-password-file")
+	if err == nil {
+		err = c.home.ResetRelayKey(fresh)
+	}
+	if err != nil {
+		return err
+	}
+	return c.result(map[string]bool{"new_key": true}, func() {
+		c.say("The relay has a new key. Bind each agent again with `keyward private relay`, and bring it to its daemon.")
 	})
 }

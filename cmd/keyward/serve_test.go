@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,12 +26,15 @@ import (
 type host struct {
 	*testing.T
 	folder string
+	// through is a command that each of them is run by, if any.
+	through []string
 }
 
-func newHost(t *testing.T) host { return host{t, t.TempDir()} }
+func newHost(t *testing.T) host { return host{T: t, folder: t.TempDir()} }
 
 func (h host) command(args ...string) *exec.Cmd {
-	command := exec.Command("keyward", args...) // testscript puts this test binary on the PATH under that name
+	line := slices.Concat(h.through, []string{"keyward"}, args)
+	command := exec.Command(line[0], line[1:]...) // testscript puts this test binary on the PATH under that name
 	command.Dir, command.Env = h.folder, append(os.Environ(), "KEYWARD_HOME="+h.path("home"), "KEYWARD_KEY_STORE=file")
 	return command
 }

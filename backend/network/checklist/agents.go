@@ -12,7 +12,6 @@ import (
 	"keyward/backend/message"
 	"keyward/backend/network/mesh"
 	"keyward/backend/receipt"
-	"keyward/internal/advice"
 	"keyward/internal/text"
 )
 
@@ -44,7 +43,8 @@ func agentRules() []agentRule {
 func (r agentRule) apply(agents ...*custody.State) (findings []Finding) {
 	for _, state := range agents {
 		if r.broken(state) {
-			finding := fail(state.FileName()+" faces outward and "+r.problem, "As its owner, run `"+fmt.Sprintf(r.cure, text.Pasteable(state.FileName(), "FILE"))+"`.")
+			finding := fail(state.FileName()+" faces outward and "+r.problem, "").
+				typed("As its owner, run `" + fmt.Sprintf(r.cure, text.Pasteable(state.FileName(), "FILE")) + "`.")
 			finding.Path = state.Path
 			findings = append(findings, finding)
 		}
@@ -87,14 +87,14 @@ func (e examination) outwardAgents() (agents []*custody.State, unjudged []Findin
 	for _, path := range paths {
 		switch state, err := e.survey(path); {
 		case err != nil:
-			skip(path, warn(err.Error(), advice.For(err)))
+			skip(path, findingOf(Warn, err))
 		case state.Approval == nil && (e.install != nil || e.Owner != ""):
-			skip(path, warn(state.FileName()+" is not approved, and so is neither checked nor served",
-				"Its owner reviews it with `keyward accept` or `keyward claim`.").curedBy(Review))
+			skip(path, warn(state.FileName()+" is not approved, and so is neither checked nor served", "").
+				typed("Its owner reviews it with `keyward accept` or `keyward claim`.").curedBy(Review))
 		default:
 			if lacksSlot(state) {
-				skip(path, warn(state.FileName()+" has no slot for this daemon, and so is not served",
-					"Run `keyward daemons key` here and `keyward daemons trust` on the owner's computer, then bring it here again."))
+				skip(path, warn(state.FileName()+" has no slot for this daemon, and so is not served", "").
+					typed("Run `keyward daemons key` here and `keyward daemons trust` on the owner's computer, then bring it here again."))
 			}
 			if facesOutward(state) {
 				agents = append(agents, state)

@@ -51,7 +51,7 @@ type Report struct {
 
 // Check is one line of the checklist.
 type Check struct {
-	// ID is key_store, master_password, owner, transport, control_api, gateway, signed_messages, permission_mode or spending_cap.
+	// ID is key_store, master_password, owner, transport, control_api, gateway, signed_messages, permission_mode, spending_cap or synced_folder.
 	ID string `json:"id"`
 	// Title says what should be so.
 	Title string `json:"title"`
@@ -65,10 +65,12 @@ type Finding struct {
 	// Status is warn or fail.
 	Status  string `json:"status"`
 	Problem string `json:"problem"`
-	Cure    string `json:"cure"`
+	// Cure is worded for the command line. Hint is what is left of it without commands and flags, and may be empty.
+	Cure string `json:"cure"`
+	Hint string `json:"hint"`
 	// Path is the agent that it is about, if any.
 	Path string `json:"path"`
-	// Action is MoveKeys or Review if that is the cure, and else empty.
+	// Action is the cure that a front end can carry out, if there is one.
 	Action string `json:"action"`
 }
 
@@ -76,10 +78,20 @@ type Finding struct {
 const (
 	MoveKeys = "move_keys"
 	Review   = "review"
+	// Protect is TLS or a proxy, SetPublicURL the address that outsiders use, and SetGateway the choice of the gateway's key.
+	Protect      = "protect"
+	SetPublicURL = "public_url"
+	SetGateway   = "gateway"
 )
 
 func (f Finding) curedBy(action string) Finding {
 	f.Action = action
+	return f
+}
+
+// typed adds to the cure what to type, which only the command line shows.
+func (f Finding) typed(words string) Finding {
+	f.Cure = strings.TrimSpace(f.Cure + " " + words)
 	return f
 }
 
@@ -107,7 +119,7 @@ func Examine(setup Setup) Report {
 		report.Checks, report.Safe = append(report.Checks, check), report.Safe && check.Status != Fail
 	}
 	agents, unjudged := e.outwardAgents()
-	add("key_store", "The recovery phrase must not be in a plain file", append(failed(unreadable), e.keyStore()...))
+	add("key_store", "The recovery phrase must not be in a plain file", append(failed("", unreadable), e.keyStore()...))
 	add("master_password", "A master password, if there is one, must be strong", e.masterPassword())
 	add("owner", "Only agents that their owner approved may be served", append(e.owner(), unjudged...))
 	add("transport", "Outsiders must come over TLS or through a declared proxy", e.transport())
@@ -116,6 +128,7 @@ func Examine(setup Setup) Report {
 	for _, rule := range agentRules() {
 		add(rule.id, rule.title, rule.apply(agents...))
 	}
+	add("synced_folder", "A served agent should not be in a synced folder", e.synced())
 	return report
 }
 
@@ -125,13 +138,21 @@ type examination struct {
 	install *profile.Install
 }
 
-func fail(problem, cure string) Finding { return Finding{Status: Fail, Problem: problem, Cure: cure} }
-func warn(problem, cure string) Finding { return Finding{Status: Warn, Problem: problem, Cure: cure} }
+func fail(problem, hint string) Finding {
+	return Finding{Status: Fail, Problem: problem, Cure: hint, Hint: hint}
+}
+func warn(problem, hint string) Finding {
+	return Finding{Status: Warn, Problem: problem, Cure: hint, Hint: hint}
+}
 
-func failed(errs ...error) (findings []Finding) {
+func findingOf(status string, err error) Finding {
+	return Finding{Status: status, Problem: err.Error(), Cure: advice.For(err), Hint: fault.From(err).Hint}
+}
+
+func failed(action string, errs ...error) (findings []Finding) {
 	for _, err := range errs {
 		if err != nil {
-			findings = append(findings, fail(err.Error(), advice.For(err)))
+			findings = append(findings, findingOf(Fail, err).curedBy(action))
 		}
 	}
 	return findings

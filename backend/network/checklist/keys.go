@@ -12,8 +12,8 @@ func (e examination) keyStore() []Finding {
 	if e.install == nil || e.install.KeyStore.Kind != keystore.PlainFile {
 		return nil
 	}
-	return []Finding{fail("the recovery phrase and this install's keys are in an unencrypted file",
-		"Set "+keystore.SecretKeyVariable+" to the output of `openssl rand -base64 32`, keep it safe, and run `keyward identity move secret-key`.").curedBy(MoveKeys)}
+	return []Finding{fail("the recovery phrase and this install's keys are in an unencrypted file", "").
+		typed("Set " + keystore.SecretKeyVariable + " to the output of `openssl rand -base64 32`, keep it safe, and run `keyward identity move secret-key`.").curedBy(MoveKeys)}
 }
 
 func (e examination) masterPassword() (findings []Finding) {
@@ -27,7 +27,7 @@ func (e examination) masterPassword() (findings []Finding) {
 		case value == "" && inUse:
 			findings = append(findings, fail(store.variable+" is not set, so the keys do not open", "Set it as the daemon has it."))
 		case value != "" && why != "" && inUse:
-			findings = append(findings, fail(store.variable+" is weak: "+why, cure).curedBy(MoveKeys))
+			findings = append(findings, fail(store.variable+" is weak: "+why, "").typed(cure).curedBy(MoveKeys))
 		case value != "" && why != "":
 			findings = append(findings, fail(store.variable+" is weak: "+why, "This profile does not use it yet. Unset it, or make it long and random."))
 		}
@@ -57,11 +57,13 @@ func (e examination) owner() []Finding {
 	const whereToFind = "`keyward identity show` prints it on the owner's computer."
 	switch {
 	case e.install == nil && e.Owner == "":
-		return []Finding{fail("there is neither an identity here nor an owner, so no approval can be checked", "Give --owner the owner's DID. "+whereToFind)}
+		return []Finding{fail("there is neither an identity here nor an owner, so no approval can be checked", "").
+			typed("Give --owner the owner's DID. " + whereToFind)}
 	case e.Owner != "" && e.Owner.Check() != nil:
-		return []Finding{fail("the owner's DID cannot be used", "Copy it again, whole. "+whereToFind)}
+		return []Finding{fail("the owner's DID cannot be used", "Copy it again, whole.").typed(whereToFind)}
 	case e.Owner != "" && e.install != nil && e.Owner != e.install.OwnerDID:
-		return []Finding{fail("this profile has an identity, which is not the owner that was named", "Leave out --owner, or give the daemon a profile of its own.")}
+		return []Finding{fail("this profile has an identity, which is not the owner that was named", "").
+			typed("Leave out --owner, or give the daemon a profile of its own.")}
 	}
 	return nil
 }

@@ -15,10 +15,12 @@ import (
 	"keyward/backend/network/gateway"
 )
 
-const (
-	transportCure = "Give --tls-cert and --tls-key, or put a proxy with TLS in front and name it with --trusted-proxy."
-	gatewayFlags  = "--gateway-agent and --gateway-secret"
-)
+const gatewayFlags = "--gateway-agent and --gateway-secret"
+
+func unprotected(problem string) Finding {
+	return fail(problem, "Give it a TLS certificate, or put a proxy with TLS in front and name that.").
+		typed("Use --tls-cert and --tls-key, or --trusted-proxy.").curedBy(Protect)
+}
 
 func (s Setup) protected() bool { return s.Edge.TLSCert != "" || len(s.Edge.TrustedProxies) > 0 }
 
@@ -26,19 +28,21 @@ func (e examination) transport() []Finding {
 	certificate, badCertificate := edge.LoadCertificate(e.Edge.TLSCert, e.Edge.TLSKey)
 	_, badProxies := edge.ParseProxies(e.Edge.TrustedProxies)
 	publicURL, badURL := edge.ParsePublicURL(e.Edge.PublicURL)
-	findings := failed(badCertificate, badProxies, badURL)
+	findings := append(failed(Protect, badCertificate, badProxies), failed(SetPublicURL, badURL)...)
 	switch {
 	case e.protected():
 	case edge.IsOutside(e.Listen):
-		findings = append(findings, fail("the listener at "+e.Listen+" is open to other computers with neither TLS nor a declared proxy", transportCure))
+		findings = append(findings, unprotected("the listener at "+e.Listen+" is open to other computers with neither TLS nor a declared proxy"))
 	case publicURL != "":
-		findings = append(findings, fail("the public URL leads here with neither TLS nor a declared proxy", transportCure))
+		findings = append(findings, unprotected("the public URL leads here with neither TLS nor a declared proxy"))
 	}
 	if strings.HasPrefix(publicURL, "http:") {
-		findings = append(findings, fail("the public URL is not https", "Turn TLS on, here or at the proxy, and change --public-url."))
+		findings = append(findings, fail("the public URL is not https",
+			"Turn TLS on, here or at the proxy, and change the public URL.").typed("It is --public-url.").curedBy(SetPublicURL))
 	}
 	if e.protected() && e.Edge.PublicURL == "" {
-		findings = append(findings, warn("messages sent from here do not give a public address to reply to", "Give --public-url."))
+		findings = append(findings, warn("messages sent from here do not give a public address to reply to",
+			"Give the public URL.").typed("It is --public-url.").curedBy(SetPublicURL))
 	}
 	if certificate != nil {
 		const notice, cure = 14 * 24 * time.Hour, "Renew it. A running daemon takes up the new files by itself."
@@ -58,11 +62,11 @@ func (e examination) transport() []Finding {
 func (s Setup) ControlFindings() (findings []Finding) {
 	const keepLocal = "Keep --control on 127.0.0.1 and forward the port over SSH"
 	if edge.IsOutside(s.Control) && !s.Gateway.On() {
-		findings = append(findings, fail("without the gateway the control API may listen only on this computer, not at "+s.Control,
-			keepLocal+", or give "+gatewayFlags+"."))
+		findings = append(findings, fail("without the gateway the control API may listen only on this computer, not at "+s.Control, "").
+			typed(keepLocal+", or give "+gatewayFlags+"."))
 	}
 	if edge.IsOutside(s.Control) && !s.protected() {
-		findings = append(findings, fail("the control API's token would cross the network unencrypted", transportCure))
+		findings = append(findings, unprotected("the control API's token would cross the network unencrypted"))
 	}
 	return findings
 }
@@ -70,28 +74,28 @@ func (s Setup) ControlFindings() (findings []Finding) {
 func (e examination) gateway() (findings []Finding) {
 	faces := e.Edge.Outward(e.Listen)
 	if faces && e.Unlimited {
-		findings = append(findings, warn("requests have no rate limit", "Leave out --rate 0."))
+		findings = append(findings, warn("requests have no rate limit", "").typed("Leave out --rate 0."))
 	}
 	if !e.Gateway.On() {
 		if faces {
 			findings = append(findings, warn("anyone who finds the listener can list its outward-facing agents and write to them",
-				"If they are not meant for everyone, give "+gatewayFlags+"."))
+				"If they are not meant for everyone, have a gateway ask for a key.").typed("Give "+gatewayFlags+".").curedBy(SetGateway))
 		}
 		return findings
 	}
 	_, badSkin := gateway.LoadSkin(e.Gateway.Skin)
 	keys, badKeys := e.gatewayKeys()
-	if findings = append(findings, failed(badSkin, badKeys)...); badKeys != nil {
+	if findings = append(findings, failed(SetGateway, badSkin, badKeys)...); badKeys != nil {
 		return findings
 	}
 	values, missing := keys.Values()
 	for _, err := range missing {
-		findings = append(findings, warn(err.Error(), "If it was withdrawn, leave out its --gateway-secret."))
+		findings = append(findings, warn(err.Error(), "").typed("If it was withdrawn, leave out its --gateway-secret."))
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if why := weakness(values[name].Reveal()); why != "" {
 			findings = append(findings, fail(fmt.Sprintf("the gateway key %.200q is weak: %s", name, why),
-				"Replace it, using `keyward secret set`, with the output of `openssl rand -base64 24`."))
+				"Replace that secret with a long and random one.").typed("Use `keyward secret set`, with the output of `openssl rand -base64 24`."))
 		}
 	}
 	return findings

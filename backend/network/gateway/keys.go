@@ -1,14 +1,12 @@
 package gateway
 
 import (
-	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"log/slog"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"keyward/backend/adf"
 	"keyward/backend/agent"
@@ -114,20 +112,4 @@ func match(keys []*key, presented string) (matched *key) {
 		}
 	}
 	return matched
-}
-
-// watch calls lost when a key goes, so that a connection does not outlive what let it in.
-func (k *Keys) watch(ctx context.Context, used *key, lost func()) {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			if keys, _ := k.read(); match(keys, used.value.Reveal()) == nil {
-				lost()
-			}
-		}
-	}
 }

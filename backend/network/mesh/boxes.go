@@ -72,6 +72,27 @@ func (a *Agent) List(query adf.MailQuery) (items []Item, err error) {
 	return items, err
 }
 
+// Page is some of a box's messages, newest first.
+type Page struct {
+	Items []Item `json:"items"`
+	// Older is the Before that gives the next page, and empty on the last.
+	Older string `json:"older"`
+}
+
+// Page is List, and says where to go on from.
+func (a *Agent) Page(query adf.MailQuery) (Page, error) {
+	items, err := a.List(query)
+	if err != nil || len(items) == 0 {
+		return Page{Items: items}, err
+	}
+	// A short page is not the last if large messages filled it.
+	query.Before, query.Limit = items[len(items)-1].ID, 1
+	if next, err := a.List(query); err != nil || len(next) == 0 {
+		return Page{Items: items}, err
+	}
+	return Page{Items: items, Older: query.Before}, nil
+}
+
 // Mark sets the status of messages in the inbox: all of them, or none.
 func (a *Agent) Mark(status string, ids ...string) error {
 	if status != "unread" && status != "read" && status != "archived" {

@@ -2,7 +2,6 @@ package mesh
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
 	"net/http"
@@ -93,21 +92,15 @@ func exchange(ctx context.Context, client *http.Client, address *url.URL, body *
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		return 0, nil, refusal
 	}
-	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return 0, nil, fault.New(fault.Failed, "cannot trust %s: %w", address.Host, untrusted.Err).
-			WithHint("Use the name on its certificate. If a private authority signed it, add that to this computer's trusted ones.")
-	}
 	if err != nil {
-		return 0, nil, fault.New(fault.Failed, "cannot reach %s: %w", address.Host, errors.Unwrap(err)).
-			WithHint("Check the address, and that the other side is serving its agents.")
+		return 0, nil, Unreached(address.Host, err)
 	}
 	defer func() { _ = response.Body.Close() }()
 	content, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer)) // what is cut short does not parse
-	answer, _ := jsonv.Parse(string(content))
-	if response.StatusCode == http.StatusUnauthorized && response.Header.Get("WWW-Authenticate") == GatewayHeader {
-		return response.StatusCode, nil, fault.New(fault.Locked, "%s is behind a private gateway, and the key is missing or wrong", address.Host).
-			WithHint("Get the key from its owner. Five wrong keys shut you out for a day.").WithCure("give the key", "--gateway-key-file")
+	if err := WrongDoor(address.Host, response, content); err != nil {
+		return response.StatusCode, nil, err
 	}
+	answer, _ := jsonv.Parse(string(content))
 	return response.StatusCode, answer, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"keyward/backend/agent"
+	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
 	"keyward/backend/internal/live"
 	"keyward/backend/jsonv"
@@ -17,7 +18,7 @@ import (
 	"keyward/backend/runner/sandbox"
 )
 
-// DefaultListener is where an agent says it can be reached when nothing serves it.
+// DefaultListener is what a card gives when nothing serves its agent.
 const DefaultListener = "http://127.0.0.1:7295"
 
 // Agent is one agent on the mesh. It is safe for concurrent use once its fields are set.
@@ -54,10 +55,23 @@ func (a *Agent) ServeAt(place Place) { a.place.Store(&place) }
 // Place is where it is served, and empty if it is not.
 func (a *Agent) Place() Place { return *cmp.Or(a.place.Load(), &Place{}) }
 
-func (a *Agent) cardOwner(state *custody.State, listener string) message.CardOwner {
+// whereServed is Place, or else where another process of this profile serves the agent now. An outward listener is preferred.
+func (a *Agent) whereServed(did identity.DID) Place {
 	place := a.Place()
+	if place.Listener != "" {
+		return place
+	}
+	for _, serving := range a.Source.Profile.NowServing() {
+		if handle := serving.Handles[did]; handle != "" && !place.Outward {
+			place = Place{Listener: serving.URL, Handle: handle, Outward: serving.Outward}
+		}
+	}
+	return place
+}
+
+func cardOwner(state *custody.State, place Place) message.CardOwner {
 	return message.CardOwner{
-		DID: state.DID, Handle: cmp.Or(place.Handle, state.Handle()), Listener: cmp.Or(listener, place.Listener, DefaultListener), Config: state.Config,
+		DID: state.DID, Handle: cmp.Or(place.Handle, state.Handle()), Listener: cmp.Or(place.Listener, DefaultListener), Config: state.Config,
 	}
 }
 
@@ -67,7 +81,9 @@ func (a *Agent) Card(listener string) (*jsonv.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	owner := a.cardOwner(state, listener)
+	place := a.whereServed(state.DID)
+	place.Listener = cmp.Or(listener, place.Listener)
+	owner := cardOwner(state, place)
 	owner.Certificates = state.ParsedCertificates()
 	if owner.Key, err = state.SigningKey(); err != nil && !state.Headless {
 		return nil, err

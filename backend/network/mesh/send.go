@@ -14,6 +14,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/message"
+	"keyward/backend/network/netguard"
 	"keyward/backend/secret"
 	"keyward/internal/text"
 )
@@ -26,6 +27,8 @@ type Sent struct {
 	Address   string `json:"address"`
 	Signed    bool   `json:"signed"`
 	Encrypted bool   `json:"encrypted"`
+	// ReplyAddress is empty if nothing takes the sender's messages from there.
+	ReplyAddress string `json:"reply_address"`
 }
 
 // Transport hands a message to an address, and returns the recipient's status and words.
@@ -59,6 +62,10 @@ func (a *Agent) SendLetter(ctx context.Context, letter Letter) (Sent, error) {
 	if err != nil {
 		return Sent{}, err
 	}
+	if strings.TrimSpace(address) == "" && letter.ReplyTo != "" {
+		return Sent{}, fault.New(fault.Usage, "that message gives no address to reply to").
+			WithHint("Nothing was sent. Ask its sender for the address of its card.").WithCure("give it", "--address")
+	}
 	if address, err = FindInbox(ctx, client, &draft.To, address); err != nil {
 		return Sent{}, err
 	}
@@ -89,11 +96,8 @@ func (a *Agent) Send(ctx context.Context, draft message.Draft, address string, t
 	if err != nil {
 		return Sent{}, err
 	}
-	now, owner := time.Now(), a.cardOwner(state, "")
-	plain := message.Compose(draft, message.Sender{
-		DID: state.DID, Handle: owner.Handle, Network: state.Config.Get("messaging", "network").Str(), CardURL: owner.Endpoint("card"),
-		ReplyTo: cmp.Or(state.Config.Get("card", "endpoints", "inbox").Str(), state.Config.Get("reply_to").Str(), owner.Endpoint("inbox")),
-	}, adf.RandomID(20), now)
+	now := time.Now()
+	plain := message.Compose(draft, a.sender(state, address), adf.RandomID(20), now)
 	if plain, address, err = a.filterOutgoing(ctx, state, plain, address); err != nil {
 		return Sent{}, err
 	}
@@ -118,7 +122,34 @@ func (a *Agent) Send(ctx context.Context, draft message.Draft, address string, t
 	// A delivered message is not reported as lost because its row could not be marked.
 	_ = a.Write(func(_ *custody.State, work *adf.Work) error { return work.SetDelivery(row.ID, outcome, status) })
 	level := message.Level(state.Config)
-	return Sent{ID: row.ID, MessageID: row.MessageID, To: row.To, Address: address, Signed: level > 0, Encrypted: level > 1}, err
+	return Sent{
+		ID: row.ID, MessageID: row.MessageID, To: row.To, Address: address, Signed: level > 0, Encrypted: level > 1, ReplyAddress: row.ReplyTo,
+	}, err
+}
+
+// sender gives no address that is known to be wrong: whoever listens there instead would get the replies.
+func (a *Agent) sender(state *custody.State, to string) message.Sender {
+	place := a.whereServed(state.DID)
+	owner := cardOwner(state, place)
+	sender := message.Sender{
+		DID: state.DID, Handle: owner.Handle, Network: state.Config.Get("messaging", "network").Str(),
+		ReplyTo: cmp.Or(state.Config.Get("card", "endpoints", "inbox").Str(), state.Config.Get("reply_to").Str()),
+	}
+	address, err := ParseAddress(to)
+	nearby := strings.HasPrefix(to, "local:") || (err == nil && netguard.IsLoopbackName(address.Hostname()))
+	if place.Listener != "" && (place.Outward || nearby) {
+		sender.ReplyTo, sender.CardURL = cmp.Or(sender.ReplyTo, owner.Endpoint("inbox")), owner.Endpoint("card")
+	}
+	return sender
+}
+
+// ReplyAddress is where a message to this address would ask for replies, and empty if none could arrive.
+func (a *Agent) ReplyAddress(to string) (string, error) {
+	state, err := a.State()
+	if err != nil {
+		return "", err
+	}
+	return a.sender(state, to).ReplyTo, nil
 }
 
 func (a *Agent) filterOutgoing(ctx context.Context, state *custody.State, plain *jsonv.Value, address string) (*jsonv.Value, string, error) {

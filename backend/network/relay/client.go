@@ -3,7 +3,10 @@ package relay
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -13,6 +16,7 @@ import (
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
+	"keyward/backend/jsonv"
 	"keyward/backend/network/mesh"
 	"keyward/backend/private"
 	"keyward/backend/profile"
@@ -37,14 +41,7 @@ type Status struct {
 
 // Open unlocks this computer's relay key.
 func Open(home *profile.Profile, passphrase secret.Text) (*Relay, error) {
-	holder, err := home.RelayKey()
-	if err != nil {
-		return nil, err
-	}
-	key, err := holder.Open(passphrase)
-	if err == nil && key == nil {
-		err = private.WrongPassphrase("this computer's relay")
-	}
+	key, err := home.OpenRelayKey(passphrase)
 	return &Relay{home: home, key: key}, err
 }
 
@@ -56,16 +53,20 @@ func (r *Relay) Run(ctx context.Context, client *http.Client, typed string, repo
 	if err != nil {
 		return err
 	}
+	r.remember(typed, false)
 	address.Path = strings.TrimSuffix(address.Path, Path) + Path
 	var last Status
 	tell := func(status Status) {
 		if status != last {
+			if status.Connected && !last.Connected {
+				r.remember(typed, true)
+			}
 			last = status
 			report(status)
 		}
 	}
 	for {
-		err := r.connect(ctx, client, address.String(), tell)
+		err := r.connect(ctx, client, address, tell)
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // being told to stop is how a relay ends
 		}
@@ -81,33 +82,70 @@ func (r *Relay) Run(ctx context.Context, client *http.Client, typed string, repo
 	}
 }
 
-func (r *Relay) connect(ctx context.Context, client *http.Client, address string, tell func(Status)) error {
+// remember keeps the address for next time. One that has not worked yet does not replace one that has.
+func (r *Relay) remember(typed string, works bool) {
+	_ = r.home.UpdateSettings(func(settings *profile.Settings) error { // the relay runs as well without
+		if works || settings.RelayTo == "" {
+			settings.RelayTo = strings.TrimSpace(typed)
+		}
+		return nil
+	})
+}
+
+// connect ends with a fault.Error or, for what may pass, with an error in plain words.
+func (r *Relay) connect(ctx context.Context, client *http.Client, address *url.URL, tell func(Status)) error {
 	dialling, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	connection, response, err := websocket.Dial(dialling, address, &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial closes it
-	if err != nil && response != nil && response.StatusCode == http.StatusUnauthorized {
-		return fault.New(fault.Locked, "the daemon refused the relay, because its gateway key is missing or wrong").WithHint("Get the key from whoever runs the daemon.")
-	}
-	if err != nil && response != nil && response.StatusCode/100 == 4 && response.StatusCode != http.StatusTooManyRequests {
-		return fault.New(fault.Failed, "the daemon refused the relay with %d", response.StatusCode).
-			WithHint("Check that the address is a Keyward daemon's listener, and give its gateway key if it has one.")
+	connection, response, err := websocket.Dial(dialling, address.String(), &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial closes it
+	if err != nil && response != nil {
+		return refusal(address.Host, response)
 	}
 	if err != nil {
-		return err
+		return broken(address.Host, err)
 	}
 	defer func() { _ = connection.CloseNow() }()
 	connection.SetReadLimit(maxFrame)
 	for round := 0; ; round++ {
 		asked, err := r.round(ctx, connection)
-		if closed, ok := errors.AsType[websocket.CloseError](err); ok {
-			return errors.New(closed.Reason)
-		}
 		if err != nil {
-			return err
+			return broken(address.Host, err)
 		}
 		if round > 0 { // only a second question shows that the first answer was taken
 			tell(Status{Connected: true, Unlocked: asked.Unlocked})
 		}
+	}
+}
+
+func broken(host string, err error) error {
+	if closed, ok := errors.AsType[websocket.CloseError](err); ok && closed.Reason != "" {
+		return errors.New(closed.Reason)
+	}
+	if _, lasting := errors.AsType[*fault.Error](err); lasting {
+		return err
+	}
+	failure := mesh.Unreached(host, err)
+	if mesh.MayPass(failure) {
+		return errors.New(failure.Message)
+	}
+	return failure
+}
+
+func refusal(host string, response *http.Response) error {
+	body, _ := io.ReadAll(response.Body) // Dial keeps its start
+	if err := mesh.WrongDoor(host, response, body); err != nil {
+		return err
+	}
+	answer, _ := jsonv.Parse(string(body))
+	switch status, reason := response.StatusCode, answer.Get("error").Str(); {
+	case status == http.StatusTooManyRequests:
+		return fmt.Errorf("%s asks this computer to wait", host)
+	case status/100 == 5:
+		return fmt.Errorf("%s answers, but its daemon is not running or not ready", host)
+	case status == http.StatusForbidden && reason != "":
+		return fault.New(fault.Failed, "the daemon refused the relay: %s", text.Shorten(reason, 300)).WithHint("Ask whoever runs the daemon.")
+	default:
+		return fault.New(fault.Failed, "%s takes no key relay", host).
+			WithHint("Give the address of a daemon's listener, usually at port 7295. A Keyward window takes none, and a proxy must pass WebSockets on.")
 	}
 }
 

@@ -3,6 +3,8 @@ package relay_test
 import (
 	"context"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -67,4 +69,62 @@ func TestARelayOpensOnlyWhatItsOwnerBoundToThatDaemon(t *testing.T) {
 	Fails(t, err, fault.Refused, "not one that you trust")
 	_, err = relay.Open(owner.Profile, secret.Hide("a wrong passphrase"))
 	Fails(t, err, fault.Locked, "not the passphrase")
+}
+
+func TestAWrongAddressIsExplainedInPlainWords(t *testing.T) {
+	owner, server := NewPerson(t), ProfileAt(t.TempDir())
+	OK(t, owner.MakeRelayKey(passphrase))
+	opened := Must(relay.Open(owner.Profile, passphrase))
+	serve := func(options daemon.Options) *daemon.Daemon {
+		options.Listen, options.Log = "127.0.0.1:0", slog.New(slog.DiscardHandler)
+		return Must(daemon.Start(options))
+	}
+	d := serve(daemon.Options{Profile: server, Paths: []string{t.TempDir()}, Owner: owner.Me().OwnerDID, Control: "127.0.0.1:0"})
+	defer d.Stop()
+	window := serve(daemon.Options{Profile: owner.Profile})
+	secure := httptest.NewUnstartedServer(http.NotFoundHandler())
+	secure.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelWarn)
+	secure.StartTLS()
+	defer secure.Close()
+	try := func(address string) (problem string, err error) {
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		err = opened.Run(ctx, mesh.OwnersClient(), address, func(status relay.Status) {
+			problem = status.Problem
+			stop()
+		})
+		return problem, err
+	}
+	for address, want := range map[string]string{
+		d.ControlAddress: "control port", window.Address: "takes no key relay", secure.URL: "cannot trust",
+		strings.Replace(d.Address, "http", "https", 1): "does not use TLS", strings.Replace(secure.URL, "https", "http", 1): "takes only TLS",
+	} {
+		_, err := try(address)
+		Fails(t, err, fault.Failed, want)
+	}
+	window.Stop()
+	want := "cannot reach " + strings.TrimPrefix(window.Address, "http://") + ": nothing answers at that address and port"
+	if problem := Must(try(window.Address)); problem != want {
+		t.Errorf("a closed port gives %q", problem)
+	}
+}
+
+func TestTheRelaysPassphraseIsChangedOrReset(t *testing.T) {
+	owner, second, third := NewPerson(t), secret.Hide("a second passphrase"), secret.Hide("a third passphrase")
+	Fails(t, owner.ResetRelayKey(second), fault.Failed, "no relay key yet")
+	OK(t, owner.MakeRelayKey(passphrase))
+	first := Must(owner.OpenRelayKey(passphrase)).Recipient()
+	Fails(t, owner.ChangeRelayPassphrase(third, second), fault.Locked, "not the passphrase")
+	OK(t, owner.ChangeRelayPassphrase(passphrase, second))
+	if _, err := owner.OpenRelayKey(passphrase); err == nil || Must(owner.OpenRelayKey(second)).Recipient() != first {
+		t.Error("the change left the old passphrase, or replaced the key")
+	}
+	OK(t, owner.ResetRelayKey(third))
+	kept := Must(filepath.Glob(owner.Path("relay-key.old-*.json")))
+	if Must(owner.OpenRelayKey(third)).Recipient() == first || len(kept) != 1 {
+		t.Fatalf("the reset kept the key in use, or kept %q", kept)
+	}
+	if Copy(t, kept[0], owner.Path("relay-key.json")); Must(owner.OpenRelayKey(second)).Recipient() != first {
+		t.Error("the old key does not come back")
+	}
 }

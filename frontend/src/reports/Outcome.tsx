@@ -14,6 +14,7 @@ import {
   Section,
   Untrusted,
 } from '../components';
+import { byAgent, type AgentOutcome } from './byAgent';
 
 export function Problems({ title, problems }: { title: string; problems: fleet.Problem[] }) {
   if (problems.length === 0) return null;
@@ -48,6 +49,25 @@ export function UnreachedList({ agents }: { agents: fleet.Unreached[] }) {
   );
 }
 
+function AgentList({ agents }: { agents: AgentOutcome[] }) {
+  return (
+    <LongList items={agents}>
+      {({ path, name, secrets, sentences }) => (
+        <Row
+          title={<Untrusted text={name} />}
+          description={
+            <>
+              <Path path={path} />
+              {sentences.length > 0 && <Untrusted text={` · ${sentences.join(' ')}`} />}
+              {secrets.length > 0 && <Names names={secrets} />}
+            </>
+          }
+        />
+      )}
+    </LongList>
+  );
+}
+
 interface OutcomeDialogProps {
   title: string;
   outcome: fleet.Outcome & { unreached?: fleet.Unreached[] };
@@ -62,43 +82,27 @@ interface OutcomeDialogProps {
 
 /** The end of one change to many agents. */
 export function OutcomeDialog({ title, outcome, leaked, meanwhile, next = '', onClose }: OutcomeDialogProps) {
-  const { updated, problems, unreached = [] } = outcome;
-  const exposed = [
-    ...updated.map(({ name, change_upstream }) => ({ name, secrets: change_upstream })),
-    ...(leaked ? unreached : []),
-  ].filter(({ secrets }) => secrets.length > 0);
+  const { agents, others } = byAgent(outcome, leaked ?? false);
+  const exposed = agents.filter(({ secrets }) => secrets.length > 0);
   const checklist = exposed.map(({ name, secrets }) => escapeInvisible(`${name}: ${secrets.join(', ')}`)).join('\n');
-  const noted = updated.filter(({ notes }) => notes.length > 0);
+  const unreached = agents.filter((agent) => agent.unreached);
   return (
-    <MessageDialog title={title} description={`${count(updated.length, 'agent')} updated. ${next}`} onClose={onClose}>
+    <MessageDialog title={title} description={`${count(outcome.updated.length, 'agent')} updated. ${next}`} onClose={onClose}>
       {exposed.length > 0 && (
-        <>
-          <Notice
-            tone="warning"
-            title="Change these secrets at their providers"
-            action={<CopyButton label="Copy the list" copy={checklist} />}
-          >
-            Whoever had access before may have kept them. This list is shown only once, so copy it.
-          </Notice>
-          <LongList items={exposed}>
-            {({ name, secrets }) => <Row title={<Untrusted text={name} />} description={<Names names={secrets} />} />}
-          </LongList>
-        </>
+        <Notice tone="warning" title="Change these secrets at their providers" action={<CopyButton label="Copy the list" copy={checklist} />}>
+          Whoever had access before may have kept them. This list is shown only once, so copy it.
+        </Notice>
       )}
+      <AgentList agents={agents.filter((agent) => !agent.unreached)} />
       {unreached.length > 0 && (
         <Section
           title="Not reached yet"
           description={meanwhile ?? 'The replaced phrase is kept, so each follows when it is next opened.'}
         >
-          <UnreachedList agents={unreached} />
+          <AgentList agents={unreached} />
         </Section>
       )}
-      <LongList items={noted} first={3}>
-        {({ name, notes }) => (
-          <Row title={<Untrusted text={name} />} description={<Untrusted text={notes.join(' ')} />} />
-        )}
-      </LongList>
-      <Problems title="Left as they were" problems={problems} />
+      <Problems title="Left as they were" problems={others} />
     </MessageDialog>
   );
 }

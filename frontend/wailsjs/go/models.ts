@@ -91,6 +91,7 @@ export namespace agent {
 	    escrow: boolean;
 	    phrase: boolean;
 	    relays: string[];
+	    relay_keys: Record<string, string>;
 	}
 	export interface ReadablePart {
 	    title: string;
@@ -209,10 +210,6 @@ export namespace app {
 	    studio_found: boolean;
 	    user_folder: string;
 	}
-	export interface Mailbox {
-	    items: mesh.Item[];
-	    cut: boolean;
-	}
 	export interface Overview {
 	    agents: fleet.Entry[];
 	    health: fleet.Concern[];
@@ -225,13 +222,15 @@ export namespace app {
 	}
 	export interface Receiving {
 	    on: boolean;
-	    listen: string;
+	    listener: profile.Listener;
 	    outward: boolean;
 	    card: string;
+	    synced?: Failure;
 	    problem?: Failure;
 	}
 	export interface RelayState {
 	    has_key: boolean;
+	    key: string;
 	    on: boolean;
 	    address: string;
 	    status: relay.Status;
@@ -274,6 +273,7 @@ export namespace checklist {
 	    status: string;
 	    problem: string;
 	    cure: string;
+	    hint: string;
 	    path: string;
 	    action: string;
 	}
@@ -526,6 +526,10 @@ export namespace mesh {
 	    text: string;
 	    reply_to: string;
 	}
+	export interface Page {
+	    items: Item[];
+	    older: string;
+	}
 	export interface Sent {
 	    id: string;
 	    message_id: string;
@@ -533,6 +537,7 @@ export namespace mesh {
 	    address: string;
 	    signed: boolean;
 	    encrypted: boolean;
+	    reply_address: string;
 	}
 
 }
@@ -618,6 +623,15 @@ export namespace profile {
 	    text: string;
 	    key_store: string;
 	    key_store_text: string;
+	}
+	export interface Listener {
+	    address: string;
+	    tlsCert: string;
+	    tlsKey: string;
+	    trustedProxy: string;
+	    publicUrl: string;
+	    gatewayAgent: string;
+	    gatewaySecret: string;
 	}
 	export interface Pin {
 	    package: string;

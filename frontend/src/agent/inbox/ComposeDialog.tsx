@@ -1,56 +1,12 @@
-import { DiscoverAgents, SendLetter } from '@wails/go/app/InboxService';
+import { DiscoverAgents } from '@wails/go/app/InboxService';
 import type { mesh } from '@wails/go/models';
 import { useState, type ReactNode } from 'react';
-import {
-  Did,
-  FormDialog,
-  Inline,
-  Notice,
-  RadioCards,
-  TextArea,
-  TextField,
-  Untrusted,
-  useGatewayKey,
-  useToast,
-} from '../../components';
+import { Did, FormDialog, Inline, Notice, RadioCards, TextField, Untrusted, useGatewayKey } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
 import { Verdict } from './Marks';
-
-interface WritingProps {
-  path: string;
-  /** The agent's message level. */
-  level: number;
-  onClose: () => void;
-}
+import { useLetter, type WritingProps } from './useLetter';
 
 const mostListed = 200;
-const protections = ['unsigned and not encrypted', 'signed, but not encrypted', 'signed and encrypted'];
-
-/** Holds what is typed, across the steps of a dialog. */
-function useLetter({ path, level, onClose }: WritingProps, firstSubject = '') {
-  const toast = useToast();
-  const [subject, setSubject] = useState(firstSubject);
-  const [text, setText] = useState('');
-  async function send(target: Pick<mesh.Letter, 'to' | 'address' | 'reply_to'>, gatewayKey = '') {
-    const sent = await SendLetter(path, { ...target, subject, text }, gatewayKey);
-    onClose();
-    toast.success('Delivered', `It went ${protections[Number(sent.signed) + Number(sent.encrypted)] ?? ''}.`);
-  }
-  const fields = (
-    <>
-      <TextField label="Subject" value={subject} onChange={setSubject} autoFocus={firstSubject === ''} />
-      <TextArea
-        label="Message"
-        rows={5}
-        autoFocus={firstSubject !== ''}
-        value={text}
-        onChange={setText}
-        hint={`It goes in the agent’s name, ${protections[level] ?? 'protected'}, as set under Security.`}
-      />
-    </>
-  );
-  return { fields, send, ready: text.trim() !== '' };
-}
 
 function Identity({ card }: { card: mesh.Found }) {
   return (
@@ -84,12 +40,12 @@ function About({ card }: { card: mesh.Found }) {
 }
 
 export function ComposeDialog(props: WritingProps) {
-  const letter = useLetter(props);
   const [address, setAddress] = useState('');
   const gateway = useGatewayKey(address);
   const [found, setFound] = useState<mesh.Found[]>();
   const [choice, setChoice] = useState<string>();
   const [recipient, setRecipient] = useState<mesh.Found>();
+  const letter = useLetter(props, recipient?.address ?? '');
 
   async function find() {
     const cards = await DiscoverAgents(address, gateway.key);
@@ -107,7 +63,7 @@ export function ComposeDialog(props: WritingProps) {
         ready={letter.ready}
         onSubmit={() => letter.send({ to: recipient.did, address: recipient.address, reply_to: '' }, gateway.key)}
         onBack={() => setRecipient(undefined)}
-        onClose={props.onClose}
+        onClose={letter.close}
       >
         <div>
           <Identity card={recipient} />
@@ -117,6 +73,7 @@ export function ComposeDialog(props: WritingProps) {
           </div>
         </div>
         {letter.fields}
+        {letter.question}
       </FormDialog>
     );
   }
@@ -128,7 +85,7 @@ export function ComposeDialog(props: WritingProps) {
       submitLabel={cards.length > 1 ? 'Continue' : 'Find'}
       ready={gateway.ready && (cards.length > 1 ? choice !== undefined : address.trim() !== '')}
       onSubmit={cards.length > 1 ? () => setRecipient(cards[Number(choice)]) : find}
-      onClose={props.onClose}
+      onClose={letter.close}
     >
       <TextField
         label="Card address"
@@ -157,33 +114,7 @@ export function ComposeDialog(props: WritingProps) {
         />
       )}
       {found && found.length > mostListed && <p className="muted small">There are more. Give one’s own card address.</p>}
-    </FormDialog>
-  );
-}
-
-export function ReplyDialog({ item, ...props }: WritingProps & { item: mesh.Item }) {
-  const letter = useLetter(props, `Re: ${item.subject.replace(/^(re: *)+/i, '').slice(0, 200)}`.trim());
-  const [address, setAddress] = useState(item.address);
-  const cautions = [
-    !item.verified && 'The message was unverified, so nothing proves who will get your reply.',
-    item.encrypted && props.level < 2 && 'It came encrypted, but your reply will not be.',
-  ];
-  return (
-    <FormDialog
-      title="Reply"
-      description={cautions.filter(Boolean).join(' ')}
-      submitLabel="Send"
-      ready={letter.ready && address.trim() !== ''}
-      onSubmit={() => letter.send({ to: '', address, reply_to: item.id })}
-      onClose={props.onClose}
-    >
-      <TextField
-        label="Address"
-        value={address}
-        onChange={setAddress}
-        hint={item.address ? 'The sender chose this address.' : 'The sender gave none. Enter its card address.'}
-      />
-      {letter.fields}
+      {letter.question}
     </FormDialog>
   );
 }

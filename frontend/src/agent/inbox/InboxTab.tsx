@@ -1,7 +1,7 @@
 import { ListMail, MarkMail } from '@wails/go/app/InboxService';
 import type { app, mesh } from '@wails/go/models';
-import { Inbox, PenLine } from 'lucide-react';
-import { useCallback, useState } from 'react';
+import { Inbox, PenLine, Search } from 'lucide-react';
+import { useCallback, useEffect, useState } from 'react';
 import { moment, timeOf } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
@@ -13,8 +13,9 @@ import {
   EmptyState,
   ErrorNotice,
   Inline,
-  LongList,
+  Spinner,
   Stack,
+  TextField,
   Untrusted,
   useToast,
 } from '../../components';
@@ -35,7 +36,8 @@ export function InboxTab({ view: { details, security } }: { view: app.AgentView 
   const { path } = details;
   const [folder, setFolder] = useState<Folder>('received');
   const [opened, setOpened] = useState<string>();
-  const { data: box, error } = useLive(useCallback(() => ListMail(path, folder), [path, folder]));
+  const [typed, setTyped] = useState('');
+  const search = useSettled(typed.trim());
   const markRead = useAction((id: string) => MarkMail(path, id, 'read'), useToast().error);
   const sent = folder === 'sent';
 
@@ -56,25 +58,71 @@ export function InboxTab({ view: { details, security } }: { view: app.AgentView 
               </Button>
             ))}
           </div>
+          <div className="inbox-search">
+            <TextField label="Search messages" hideLabel icon={Search} placeholder="Search messages" value={typed} onChange={setTyped} />
+          </div>
           <DialogButton label="Write…" variant="primary" icon={PenLine} disabled={details.read_only}>
             {(close) => <ComposeDialog path={path} level={security.message_level} onClose={close} />}
           </DialogButton>
         </Inline>
-        <ErrorNotice error={error} />
-        <LongList items={box?.items ?? []} first={50} keyOf={({ id }) => id}>
-          {(item) => <MailRow item={item} sent={sent} onOpen={() => open(item)} />}
-        </LongList>
-        {box?.cut && <p className="muted small">Only the newest are listed. The rest are still in the file.</p>}
-        {box?.items.length === 0 && (
-          <Card>
-            <EmptyState icon={Inbox} title="No messages">
-              {folders[folder].empty}
-            </EmptyState>
-          </Card>
-        )}
+        <MailPages key={JSON.stringify([path, folder, search])} path={path} folder={folder} search={search} onOpen={open} />
       </Stack>
       {opened !== undefined && (
         <MailDialog path={path} id={opened} sent={sent} level={security.message_level} onClose={() => setOpened(undefined)} />
+      )}
+    </>
+  );
+}
+
+/** A search reads every message, so it waits for a pause in the typing. */
+function useSettled(typed: string) {
+  const [settled, setSettled] = useState(typed);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(typed), 250);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  return settled;
+}
+
+interface MailPagesProps {
+  path: string;
+  folder: Folder;
+  search: string;
+  onOpen: (item: mesh.Item) => void;
+}
+
+function MailPages({ path, folder, search, onOpen }: MailPagesProps) {
+  // Each page starts after a message, and so stays put while new ones arrive.
+  const [starts, setStarts] = useState<string[]>([]);
+  const before = starts.at(-1) ?? '';
+  const { data: page, error } = useLive(useCallback(() => ListMail(path, folder, search, before), [path, folder, search, before]));
+  const older = page?.older ?? '';
+  return (
+    <>
+      <ErrorNotice error={error} />
+      {!page && !error && search !== '' && <Spinner label="Searching" />}
+      {(before !== '' || older !== '') && (
+        <Inline className="inbox-pages">
+          <Button size="small" variant="ghost" disabled={before === ''} onClick={() => setStarts(starts.slice(0, -1))}>
+            Newer
+          </Button>
+          <span className="muted small">Page {starts.length + 1}</span>
+          <Button size="small" variant="ghost" disabled={page && older === ''} onClick={() => older !== '' && setStarts([...starts, older])}>
+            Older
+          </Button>
+        </Inline>
+      )}
+      {page && (
+        <Card>
+          {page.items.map((item) => (
+            <MailRow key={item.id} item={item} sent={folder === 'sent'} onOpen={() => onOpen(item)} />
+          ))}
+          {page.items.length === 0 && (
+            <EmptyState icon={Inbox} title={search === '' ? 'No messages' : 'No message has those words'}>
+              {search === '' ? folders[folder].empty : `Only ${folders[folder].label} was searched.`}
+            </EmptyState>
+          )}
+        </Card>
       )}
     </>
   );

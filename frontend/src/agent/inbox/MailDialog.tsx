@@ -7,8 +7,8 @@ import { useAction } from '../../common/useAction';
 import { useAsync } from '../../common/useAsync';
 import { Button, Dialog, Did, ErrorNotice, Inline, MessageDialog, Notice, Untrusted } from '../../components';
 import { sealMeaning } from '../private/SealMark';
-import { ReplyDialog } from './ComposeDialog';
 import { Marks } from './Marks';
+import { ReplyDialog } from './ReplyDialog';
 
 interface MailDialogProps {
   path: string;

@@ -1,15 +1,17 @@
 import { ReceivingFor, StartReceiving, StopReceiving } from '@wails/go/app/ReceivingService';
-import { useCallback, useEffect, useState } from 'react';
-import { inSentences } from '../../common/errors';
+import type { profile } from '@wails/go/models';
+import { useCallback, useEffect } from 'react';
+import { asSentence, inSentences } from '../../common/errors';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
-import { Card, CopyButton, DialogButton, ErrorNotice, FormDialog, Row, Stack, Switch, TextField } from '../../components';
+import { Card, CopyButton, DialogButton, ErrorNotice, Notice, Row, Stack, Switch, Untrusted } from '../../components';
+import { ListenerDialog } from './ListenerDialog';
 
 const label = 'Receive while Keyward is open';
 
 export function Receiving({ path }: { path: string }) {
   const { data: state, reload } = useLive(useCallback(() => ReceivingFor(path), [path]));
-  const toggle = useAction((on: boolean, listen: string) => (on ? StartReceiving(listen) : StopReceiving()));
+  const toggle = useAction((on: boolean, listener: profile.Listener) => (on ? StartReceiving(listener) : StopReceiving()));
 
   // The listener takes a moment to notice a new or newly accepted agent.
   useEffect(() => {
@@ -25,9 +27,9 @@ export function Receiving({ path }: { path: string }) {
       <Card>
         <Row title={label} description={`For all your agents. ${state.card ? reach : 'Messages are only stored: no agent is run.'}`}>
           <DialogButton label="Address…" variant="ghost">
-            {(close) => <AddressDialog now={state.listen} onStarted={toggle.clearError} onClose={close} />}
+            {(close) => <ListenerDialog onStarted={toggle.clearError} onClose={close} />}
           </DialogButton>
-          <Switch label={label} hideLabel checked={state.on} onChange={(on) => toggle.run(on, state.listen)} />
+          <Switch label={label} hideLabel checked={state.on} onChange={(on) => toggle.run(on, state.listener)} />
         </Row>
         {state.card && (
           <Row
@@ -35,7 +37,7 @@ export function Receiving({ path }: { path: string }) {
             description={
               <>
                 <span className="mono card-address">{state.card}</span>
-                {state.outward && ' For another computer, put in this one’s name or address.'}
+                {state.outward && state.card.includes('//127.0.0.1:') && ' For another computer, put in this one’s name or address.'}
               </>
             }
           >
@@ -43,34 +45,12 @@ export function Receiving({ path }: { path: string }) {
           </Row>
         )}
       </Card>
+      {state.synced && (
+        <Notice tone="warning" title="It is in a synced folder">
+          <Untrusted text={`${asSentence(state.synced.message)} ${state.synced.hint}`} />
+        </Notice>
+      )}
       <ErrorNotice error={toggle.error ?? (state.problem ? inSentences(state.problem) : undefined)} />
     </Stack>
-  );
-}
-
-function AddressDialog({ now, onStarted, onClose }: { now: string; onStarted: () => void; onClose: () => void }) {
-  const [listen, setListen] = useState(now);
-  async function start() {
-    await StartReceiving(listen);
-    onStarted();
-    onClose();
-  }
-  return (
-    <FormDialog
-      title="Where to receive"
-      description="Each agent’s visibility, under Security, still decides who can write to it."
-      submitLabel="Receive here"
-      ready={listen.trim() !== ''}
-      onSubmit={start}
-      onClose={onClose}
-    >
-      <TextField
-        label="Address and port"
-        mono
-        value={listen}
-        onChange={setListen}
-        hint="127.0.0.1:7295 is for this computer only. 0.0.0.0:7295 lets other computers in."
-      />
-    </FormDialog>
   );
 }

@@ -45,7 +45,7 @@ export function PrivacySection({ path, privacy, daemons }: PrivacyProps & { daem
           </Row>
           <EscrowRow path={path} privacy={privacy} />
           <PhraseRow path={path} privacy={privacy} />
-          <RelayRows path={path} bound={privacy.relays} trusted={daemons} />
+          <RelayRows path={path} privacy={privacy} trusted={daemons} />
         </Card>
       )}
     </Section>

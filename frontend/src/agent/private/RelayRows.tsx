@@ -1,12 +1,14 @@
 import { ReadRelay } from '@wails/go/app/RelayService';
-import type { fleet } from '@wails/go/models';
+import type { agent, fleet } from '@wails/go/models';
 import { Server } from 'lucide-react';
 import { useLive } from '../../common/useLive';
 import { DialogButton, ErrorNotice, Notice, RepeatedPasswordFields, Row, Untrusted, useRepeatedPassword } from '../../components';
 import { WrapDialog } from './WrapDialogs';
 
 /** A row for each daemon that is trusted or bound. */
-export function RelayRows({ path, bound, trusted }: { path: string; bound: string[]; trusted: fleet.Daemon[] }) {
+export function RelayRows({ path, privacy, trusted }: { path: string; privacy: agent.Privacy; trusted: fleet.Daemon[] }) {
+  const { data: relay } = useLive(ReadRelay);
+  const bound = privacy.relays;
   const revoked = bound.filter((key) => !trusted.some((daemon) => daemon.key === key));
   const daemons = [
     ...trusted.map(({ key, name, fingerprint }) => ({ key, name: name || fingerprint })),
@@ -14,9 +16,14 @@ export function RelayRows({ path, bound, trusted }: { path: string; bound: strin
   ];
   return daemons.map(({ key, name }) => {
     const isBound = bound.includes(key);
-    const state = isBound ? 'Your key relay unlocks it there, while it is connected.' : 'It stays locked on this daemon.';
+    const toAnother = isBound && relay !== undefined && privacy.relay_keys[key] !== relay.key && !revoked.includes(key);
+    let state = isBound ? 'Your key relay unlocks it there, while it is connected.' : 'It stays locked on this daemon.';
+    if (toAnother) state = 'It is bound to another computer’s relay, or to this one’s before its reset.';
     return (
       <Row key={key} icon={Server} title={<Untrusted text={name} />} description={revoked.includes(key) ? 'Your key relay refuses it.' : state}>
+        {toAnother && (
+          <DialogButton label="Bind again…">{(close) => <BindDialog path={path} daemonKey={key} name={name} onClose={close} />}</DialogButton>
+        )}
         <DialogButton key={String(isBound)} label={isBound ? 'Unbind…' : 'Bind to relay…'}>
           {(close) =>
             isBound ? (

@@ -1,5 +1,6 @@
 import { Checklist } from '@wails/go/app/ChecklistService';
 import type { checklist } from '@wails/go/models';
+import { ListenerDialog, type Guard } from '../../agent/inbox/ListenerDialog';
 import { asSentence } from '../../common/errors';
 import { count } from '../../common/format';
 import { useLive } from '../../common/useLive';
@@ -19,6 +20,12 @@ const curesInTabs: Record<string, { tab: string; cure: string }> = {
   signed_messages: { tab: 'security', cure: 'Under Security, turn off “Take unsigned messages”.' },
   permission_mode: { tab: 'permissions', cure: 'Under Permissions, choose a mode in which it asks you.' },
   spending_cap: { tab: 'permissions', cure: 'Under Permissions, cap its tokens for one day.' },
+};
+
+const curesAtListener: Record<string, { guard: Guard; label: string }> = {
+  protect: { guard: 'tls', label: 'Set up TLS…' },
+  public_url: { guard: 'tls', label: 'Set public URL…' },
+  gateway: { guard: 'gateway', label: 'Set up gateway…' },
 };
 
 export function ChecklistPage() {
@@ -65,41 +72,33 @@ export function ChecklistPage() {
   );
 }
 
-function Finding({ check, finding: { problem, cure, path, action } }: { check: string; finding: checklist.Finding }) {
+function Finding({ check, finding: { problem, hint, path, action } }: { check: string; finding: checklist.Finding }) {
   const { identity, overview, showAgent } = useWorkspace();
   const listed = overview.agents.some((agent) => agent.path === path);
   const inTab = listed ? curesInTabs[check] : undefined;
+  const guard = curesAtListener[action];
   const movesKeys = action === 'move_keys';
   const needsReview = listed && action === 'review';
-  const inWindow = inTab?.cure ?? (movesKeys ? 'Move your keys to a safer store.' : needsReview && 'Open it, and review it.');
+  const cure = inTab?.cure ?? (movesKeys ? 'Move your keys to a safer store.' : needsReview ? 'Open it, and review it.' : hint);
   return (
     <div className="check-finding">
       <div className="row-text small">
         <p>
           <Untrusted text={asSentence(problem)} />
         </p>
-        <p className="muted">{inWindow || <WithCommands text={cure} />}</p>
+        <p className="muted">
+          <Untrusted text={cure} />
+        </p>
       </div>
       {movesKeys && (
         <DialogButton label="Move keys…">{(close) => <MoveKeysDialog current={identity.key_store} onClose={close} />}</DialogButton>
       )}
+      {guard && <DialogButton label={guard.label}>{(close) => <ListenerDialog suggested={guard.guard} onClose={close} />}</DialogButton>}
       {listed && (
         <Button size="small" onClick={() => showAgent(path, inTab?.tab ?? 'identity')}>
           Open
         </Button>
       )}
     </div>
-  );
-}
-
-function WithCommands({ text }: { text: string }) {
-  return text.split('`').map((part, index) =>
-    index % 2 === 0 ? (
-      <Untrusted key={index} text={part} />
-    ) : (
-      <code key={index}>
-        <Untrusted text={part} />
-      </code>
-    ),
   );
 }

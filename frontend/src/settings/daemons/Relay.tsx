@@ -1,4 +1,4 @@
-import { ConnectRelay, DisconnectRelay, ReadRelay } from '@wails/go/app/RelayService';
+import { ChangeRelayPassphrase, ConnectRelay, DisconnectRelay, ReadRelay, ResetRelayPassphrase } from '@wails/go/app/RelayService';
 import type { app } from '@wails/go/models';
 import { Cable } from 'lucide-react';
 import { useState } from 'react';
@@ -9,21 +9,35 @@ import {
   Badge,
   Button,
   Card,
+  Checkbox,
   DialogButton,
   ErrorNotice,
   FormDialog,
+  Notice,
   PasswordField,
+  RepeatedPasswordFields,
   Row,
   Section,
   TextField,
   Untrusted,
   useGatewayKey,
+  useRepeatedPassword,
+  useToast,
 } from '../../components';
 
 export function Relay() {
   const { data: relay, error } = useLive(ReadRelay);
+  const change = relay?.has_key && (
+    <DialogButton label="Change passphrase…" variant="ghost">
+      {(close) => <PassphraseDialog onClose={close} />}
+    </DialogButton>
+  );
   return (
-    <Section title="Key relay" description="It unlocks private agents on a daemon, for as long as Keyward is open and connected.">
+    <Section
+      title="Key relay"
+      description="It unlocks private agents on a daemon, for as long as Keyward is open and connected."
+      action={change}
+    >
       <ErrorNotice error={error} />
       {relay && <Card>{relay.on ? <Connection relay={relay} /> : <NoConnection relay={relay} />}</Card>}
       {relay?.failure && <ErrorNotice error={inSentences(relay.failure)} />}
@@ -77,6 +91,37 @@ function ConnectDialog({ lastAddress, onClose }: { lastAddress: string; onClose:
       <TextField label="Daemon’s address" placeholder="host:7295" value={address} onChange={setAddress} />
       <PasswordField label="Relay passphrase" value={passphrase} onChange={setPassphrase} />
       {gateway.field}
+    </FormDialog>
+  );
+}
+
+function PassphraseDialog({ onClose }: { onClose: () => void }) {
+  const toast = useToast();
+  const [old, setOld] = useState('');
+  const [lost, setLost] = useState(false);
+  const fresh = useRepeatedPassword();
+  async function change() {
+    await (lost ? ResetRelayPassphrase(fresh.value) : ChangeRelayPassphrase(old, fresh.value));
+    onClose();
+    toast.success('Relay passphrase changed', lost ? 'Now bind each agent again, in its Security tab.' : 'Its agents stay bound.');
+  }
+  return (
+    <FormDialog
+      size="large"
+      title="Change the relay’s passphrase"
+      submitLabel={lost ? 'Reset the relay' : 'Save'}
+      ready={fresh.ready && (lost || old !== '')}
+      onSubmit={change}
+      onClose={onClose}
+    >
+      {!lost && <PasswordField label="Current relay passphrase" value={old} onChange={setOld} />}
+      <Checkbox label="I lost the current one" checked={lost} onChange={setLost} />
+      {lost && (
+        <Notice tone="warning">
+          The relay gets a new key. No agent loses anything, but each must be bound again, and brought to its daemon.
+        </Notice>
+      )}
+      <RepeatedPasswordFields label="New relay passphrase" password={fresh} />
     </FormDialog>
   );
 }

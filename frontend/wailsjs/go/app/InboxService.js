@@ -6,8 +6,8 @@ export function DiscoverAgents(arg1, arg2) {
   return window['go']['app']['InboxService']['DiscoverAgents'](arg1, arg2);
 }
 
-export function ListMail(arg1, arg2) {
-  return window['go']['app']['InboxService']['ListMail'](arg1, arg2);
+export function ListMail(arg1, arg2, arg3, arg4) {
+  return window['go']['app']['InboxService']['ListMail'](arg1, arg2, arg3, arg4);
 }
 
 export function MarkMail(arg1, arg2, arg3) {
@@ -16,6 +16,10 @@ export function MarkMail(arg1, arg2, arg3) {
 
 export function ReadMail(arg1, arg2, arg3) {
   return window['go']['app']['InboxService']['ReadMail'](arg1, arg2, arg3);
+}
+
+export function ReplyAddress(arg1, arg2) {
+  return window['go']['app']['InboxService']['ReplyAddress'](arg1, arg2);
 }
 
 export function SendLetter(arg1, arg2, arg3) {
