@@ -6,6 +6,7 @@ import { Card, DialogButton, EmptyState, LongList, Section, TextField } from '..
 import { DiscardLocked, Dropped } from './Dropped';
 import { SecretDialog } from './SecretDialog';
 import { SecretRow } from './SecretRow';
+import { Uses } from './Uses';
 
 const fewEnoughToScan = 10;
 
@@ -50,6 +51,7 @@ export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.
           </Card>
         )}
       </Section>
+      <Uses path={details.path} wanted={searchFor(filter)} />
       {details.credentials_locked && <DiscardLocked path={details.path} />}
     </>
   );
