@@ -7,7 +7,6 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/identity"
-	"keyward/backend/keystore"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
 )
@@ -51,22 +50,41 @@ func (s *RestoreService) PreviewImport(typed string) (fleet.ImportPreview, error
 	})
 }
 
+// RestorePlan is what an import does about the key store.
+type RestorePlan struct {
+	// LeftBehind are the keys that cannot be read now.
+	LeftBehind []profile.LeftKey `json:"left_behind"`
+	// NeedsStore is set if the profile is new, and has no safe place for its keys unless the person chooses one.
+	NeedsStore bool `json:"needs_store"`
+}
+
+// PlanRestore is for the owner that PreviewImport named. It changes nothing.
+func (s *RestoreService) PlanRestore(owner string) (RestorePlan, error) {
+	return withProfile(s.core, func(home *profile.Profile) (plan RestorePlan, err error) {
+		install, err := home.InstallIfAny()
+		if install != nil {
+			plan.LeftBehind, err = home.WouldLeave(identity.DID(owner))
+		} else if err == nil || fault.Is(err, fault.SettingsDamaged) {
+			return RestorePlan{NeedsStore: home.Host.NeedsChoosing()}, nil
+		}
+		return plan, err
+	})
+}
+
 // ImportRequest is a phrase, and the ways out of a profile that does not start.
 type ImportRequest struct {
-	Phrase string `json:"phrase"`
-	// KeyStore is empty to stay with the one in use.
-	KeyStore         string `json:"key_store"`
-	SetAsideSettings bool   `json:"set_aside_settings"`
+	Phrase           string      `json:"phrase"`
+	KeyStore         StoreChoice `json:"key_store"`
+	LeavePhrases     bool        `json:"leave_phrases"`
+	SetAsideSettings bool        `json:"set_aside_settings"`
 }
 
 // ImportPhrase makes a phrase the owner, and moves every agent within reach to it.
 func (s *RestoreService) ImportPhrase(request ImportRequest) (fleet.Handover, error) {
 	return runWithPhrase(s.core, "handover", request.Phrase, func(ctx context.Context, agents *fleet.Fleet, phrase identity.Phrase) (none fleet.Handover, err error) {
-		var options profile.ImportOptions
-		if request.KeyStore != "" {
-			if options.KeyStore, err = keystore.ParseKind(request.KeyStore); err != nil {
-				return none, err
-			}
+		options := profile.ImportOptions{LeavePhrases: request.LeavePhrases}
+		if options.KeyStore, options.MasterPassword, err = request.KeyStore.parse(); err != nil {
+			return none, err
 		}
 		if request.SetAsideSettings {
 			if err := s.changeProfile((*profile.Profile).SetAsideDamagedSettings); err != nil {

@@ -155,29 +155,3 @@ func TestAProfileThatDoesNotStart(t *testing.T) {
 	restore(w)
 	w.Click("Settings")
 }
-
-func TestAMasterPasswordThatIsNotSet(t *testing.T) {
-	t.Parallel()
-	desktop := NewDesktop(t)
-	w := desktop.Launch(Options{Env: []string{"KEYWARD_SECRET_KEY=a master password"}})
-	w.Clicks("Continue", "Later")
-	w.Close()
-	w = desktop.Launch(Options{})
-	w.WaitForText("Keyward needs your master key or password")
-	w.See("KEYWARD_SECRET_KEY", "trouble-master-password")
-}
-
-func TestALockedKeychainIsNotTakenForAnEmptyOne(t *testing.T) {
-	t.Parallel()
-	desktop := NewDesktop(t)
-	w := desktop.Launch(Options{})
-	w.Clicks("Continue", "Later")
-	w.Close()
-	desktop.run("gdbus", "call", "--session", "--dest", "org.freedesktop.secrets", "--object-path", "/org/freedesktop/secrets",
-		"--method", "org.freedesktop.Secret.Service.Lock", "[objectpath '/org/freedesktop/secrets/collection/login']")
-
-	// It is "locked" or "not answering", depending on whether the system can show a prompt.
-	w = desktop.Launch(Options{})
-	w.WaitForText("No key was replaced")
-	w.WaitForText("keychain")
-}

@@ -114,6 +114,11 @@ func (p *Profile) getWith(password secret.Text, choice keystore.Choice, item str
 	return value, err
 }
 
+// WantsPassword reports whether a failure to read a key is one that Unlock can mend.
+func (i *Install) WantsPassword(err error) bool {
+	return i.KeyStore.Kind == keystore.MasterPassword && (fault.Is(err, fault.KeyStoreUnavailable) || fault.Is(err, fault.KeyStoreLocked))
+}
+
 // Unlock opens the keys with the master password, until this process ends.
 func (i *Install) Unlock(password secret.Text) error {
 	if i.KeyStore.Kind != keystore.MasterPassword {

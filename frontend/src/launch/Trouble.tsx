@@ -1,6 +1,7 @@
 import { FileWarning, Hourglass, KeyRound, Lock, TriangleAlert, Unplug, type LucideIcon } from 'lucide-react';
+import { useEffect, useState } from 'react';
 import type { AppError } from '../common/errors';
-import { Button, DialogButton, EmptyState, Inline, Notice, Spinner, Stack, Untrusted } from '../components';
+import { Button, EmptyState, Inline, Notice, Spinner, Stack, Untrusted } from '../components';
 import { RestoreDialog, type WayOut } from '../restore/RestoreDialog';
 import './Launch.css';
 
@@ -11,11 +12,18 @@ interface Kind {
   wayOut?: WayOut;
   /** Set where trying again will not help by itself. */
   restoreFirst?: boolean;
+  /** In place of the error's own. */
+  hint?: string;
 }
 
 const kinds: Record<string, Kind> = {
   key_store_locked: { icon: Lock, title: 'Your keys are locked', wayOut: 'choose-store' },
-  key_store_slow: { icon: Hourglass, title: 'The keychain is not answering', wayOut: 'choose-store' },
+  key_store_slow: {
+    icon: Hourglass,
+    title: 'The keychain is not answering',
+    wayOut: 'choose-store',
+    hint: 'If your system asks you to unlock it, answer there. Keyward keeps trying.',
+  },
   key_store_unavailable: { icon: Unplug, title: 'Keyward cannot reach your keys', wayOut: 'choose-store' },
   key_missing: { icon: KeyRound, title: 'Your keys are missing', wayOut: 'same-store', restoreFirst: true },
   settings_damaged: { icon: FileWarning, title: 'Keyward’s settings are damaged', wayOut: 'set-aside' },
@@ -23,13 +31,19 @@ const kinds: Record<string, Kind> = {
 
 function kindOf({ code, message }: AppError): Kind {
   if (code === 'key_store_unavailable' && message.includes('KEYWARD_SECRET_KEY')) {
-    return { icon: KeyRound, title: 'Keyward needs your master key or password', wayOut: 'choose-store' };
+    return { icon: KeyRound, title: 'Keyward needs your master key', wayOut: 'choose-store' };
   }
   return kinds[code] ?? { icon: TriangleAlert, title: 'Keyward cannot start' };
 }
 
 export function Trouble({ error, retrying, onRetry }: { error: AppError; retrying: boolean; onRetry: () => void }) {
-  const { icon: Icon, title, wayOut, restoreFirst } = kindOf(error);
+  const { icon: Icon, title, wayOut, restoreFirst, hint = error.hint } = kindOf(error);
+  const [restoring, setRestoring] = useState(false);
+  // The keychain's prompt outlasts one call, and the next call waits for the same prompt.
+  const waiting = error.code === 'key_store_slow' && !restoring;
+  useEffect(() => {
+    if (waiting && !retrying) onRetry();
+  }, [waiting, retrying, onRetry]);
   return (
     <main className="launch">
       <Stack gap={5}>
@@ -41,23 +55,20 @@ export function Trouble({ error, retrying, onRetry }: { error: AppError; retryin
           <p className="muted">No key was replaced, and your agents have not been touched.</p>
         </header>
         <Notice tone="warning" title={<Untrusted text={error.message} />}>
-          <Untrusted text={error.hint} />
+          <Untrusted text={hint} />
         </Notice>
         <Inline>
           <Button variant={restoreFirst ? 'secondary' : 'primary'} autoFocus busy={retrying} onClick={onRetry}>
             Try again
           </Button>
           {wayOut && (
-            <DialogButton
-              label="Restore from your phrase…"
-              size="medium"
-              variant={restoreFirst ? 'primary' : 'secondary'}
-            >
-              {(close) => <RestoreDialog wayOut={wayOut} onClose={close} onRestored={onRetry} />}
-            </DialogButton>
+            <Button variant={restoreFirst ? 'primary' : 'secondary'} onClick={() => setRestoring(true)}>
+              Restore from your phrase…
+            </Button>
           )}
         </Inline>
       </Stack>
+      {restoring && <RestoreDialog wayOut={wayOut} onClose={() => setRestoring(false)} onRestored={onRetry} />}
     </main>
   );
 }

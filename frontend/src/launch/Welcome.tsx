@@ -1,18 +1,22 @@
-import { CreateIdentity } from '@wails/go/app/LaunchService';
+import { CreateIdentity, SetUpNeedsStore } from '@wails/go/app/LaunchService';
+import type { app } from '@wails/go/models';
 import { KeyRound, Sparkles } from 'lucide-react';
 import { useState } from 'react';
 import { useAction } from '../common/useAction';
 import { Badge, Button, ErrorNotice, Inline, Logo, RadioCards, Stack } from '../components';
+import { isStoreTrouble, KeyStoreDialog, usualStore } from '../keystore/KeyStoreDialog';
 import { RestoreDialog } from '../restore/RestoreDialog';
 import './Launch.css';
 
 export function Welcome({ studioFound, onReady }: { studioFound: boolean; onReady: (created: boolean) => void }) {
   const [choice, setChoice] = useState<'new' | 'phrase'>(studioFound ? 'phrase' : 'new');
-  const [restoring, setRestoring] = useState(false);
-  const create = useAction(async () => {
-    await CreateIdentity();
+  const [dialog, setDialog] = useState<'restore' | 'store'>();
+  const close = () => setDialog(undefined);
+  async function createIn(store: app.StoreChoice) {
+    await CreateIdentity(store);
     onReady(true);
-  });
+  }
+  const create = useAction(async () => ((await SetUpNeedsStore()) ? setDialog('store') : createIn(usualStore)));
   return (
     <main className="launch">
       <Stack gap={5}>
@@ -52,13 +56,27 @@ export function Welcome({ studioFound, onReady }: { studioFound: boolean; onRead
             size="large"
             autoFocus
             busy={create.busy}
-            onClick={() => (choice === 'new' ? create.run() : setRestoring(true))}
+            onClick={() => (choice === 'new' ? create.run() : setDialog('restore'))}
           >
             Continue
           </Button>
+          {isStoreTrouble(create.error) && (
+            <Button size="large" onClick={() => setDialog('store')}>
+              Keep the keys elsewhere…
+            </Button>
+          )}
         </Inline>
       </Stack>
-      {restoring && <RestoreDialog onClose={() => setRestoring(false)} onRestored={() => onReady(false)} />}
+      {dialog === 'restore' && <RestoreDialog onClose={close} onRestored={() => onReady(false)} />}
+      {dialog === 'store' && (
+        <KeyStoreDialog
+          title="Where should your keys be kept?"
+          description="They open all your agents. You can move them later."
+          submitLabel="Create identity"
+          onSubmit={createIn}
+          onClose={close}
+        />
+      )}
     </main>
   );
 }

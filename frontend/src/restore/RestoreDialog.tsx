@@ -1,9 +1,11 @@
-import { ImportPhrase, PreviewImport } from '@wails/go/app/RestoreService';
-import type { fleet } from '@wails/go/models';
+import { ImportPhrase, PlanRestore, PreviewImport } from '@wails/go/app/RestoreService';
+import type { app, fleet } from '@wails/go/models';
 import { useState } from 'react';
-import { FormDialog, JobProgress, Notice, Section, useToast } from '../components';
+import { parseError } from '../common/errors';
+import { FormDialog, JobProgress, Notice, useToast } from '../components';
+import { isStoreTrouble, KeyStoreDialog, usualStore } from '../keystore/KeyStoreDialog';
+import { LeftKeys } from '../keystore/LeftBehind';
 import { OutcomeDialog } from '../reports/Outcome';
-import { KeyStoreChoice } from './KeyStoreChoice';
 import { PhraseField } from './PhraseField';
 import { Preview } from './Preview';
 
@@ -19,17 +21,24 @@ interface RestoreDialogProps {
 export function RestoreDialog({ wayOut = 'same-store', onClose, onRestored }: RestoreDialogProps) {
   const toast = useToast();
   const [phrase, setPhrase] = useState('');
-  const [store, setStore] = useState('');
-  const [preview, setPreview] = useState<fleet.ImportPreview>();
+  const [seen, setSeen] = useState<{ preview: fleet.ImportPreview; plan: app.RestorePlan }>();
+  const [choosingStore, setChoosingStore] = useState(false);
+  const [storeFailed, setStoreFailed] = useState(false);
   const [handover, setHandover] = useState<fleet.Handover>();
+  const leavesPhrase = seen?.plan.left_behind.some(({ role }) => role === 'phrase') ?? false;
 
   function finish() {
     onClose();
     onRestored?.();
   }
 
-  async function restore() {
-    const result = await ImportPhrase({ phrase, key_store: store, set_aside_settings: wayOut === 'set-aside' });
+  async function look() {
+    const preview = await PreviewImport(phrase);
+    setSeen({ preview, plan: await PlanRestore(preview.owner_did) });
+  }
+
+  async function restore(key_store: app.StoreChoice) {
+    const result = await ImportPhrase({ phrase, key_store, leave_phrases: leavesPhrase, set_aside_settings: wayOut === 'set-aside' });
     setPhrase('');
     if (result.updated.length + result.unreached.length + result.problems.length > 0) {
       setHandover(result);
@@ -39,8 +48,17 @@ export function RestoreDialog({ wayOut = 'same-store', onClose, onRestored }: Re
     finish();
   }
 
+  async function restoreInPlace() {
+    try {
+      await restore(usualStore);
+    } catch (thrown) {
+      setStoreFailed(isStoreTrouble(parseError(thrown)));
+      throw thrown;
+    }
+  }
+
   if (handover) return <OutcomeDialog title="Phrase imported" outcome={handover} onClose={finish} />;
-  if (!preview) {
+  if (!seen) {
     return (
       <FormDialog
         key="phrase"
@@ -49,11 +67,28 @@ export function RestoreDialog({ wayOut = 'same-store', onClose, onRestored }: Re
         submitLabel="Continue"
         ready={phrase.trim() !== ''}
         progress={<JobProgress job="preview" label="Trying it on your agents" />}
-        onSubmit={async () => setPreview(await PreviewImport(phrase))}
+        onSubmit={look}
         onClose={onClose}
       >
         <PhraseField value={phrase} onChange={setPhrase} />
       </FormDialog>
+    );
+  }
+  const { preview, plan } = seen;
+  const needsStore = wayOut === 'choose-store' || plan.needs_store || storeFailed;
+  const commit = preview.replaces ? 'Replace my identity' : 'Use this identity';
+  const progress = <JobProgress job="handover" label="Sealing your agents" stoppable={false} />;
+  if (choosingStore) {
+    return (
+      <KeyStoreDialog
+        title="Where should your keys be kept?"
+        description="They open all your agents. You can move them later."
+        submitLabel={commit}
+        progress={progress}
+        onSubmit={restore}
+        onBack={() => setChoosingStore(false)}
+        onClose={onClose}
+      />
     );
   }
   return (
@@ -61,22 +96,25 @@ export function RestoreDialog({ wayOut = 'same-store', onClose, onRestored }: Re
       key="preview"
       title="Is this you?"
       description="Compare the DID, your public identifier, with the one on your recovery sheet."
-      submitLabel={preview.replaces ? 'Replace my identity' : 'Use this identity'}
+      submitLabel={needsStore ? 'Choose a key store' : commit}
       danger={preview.replaces !== ''}
-      ready={wayOut !== 'choose-store' || store !== ''}
-      progress={<JobProgress job="handover" label="Sealing your agents" stoppable={false} />}
-      onSubmit={restore}
-      onBack={() => setPreview(undefined)}
+      progress={progress}
+      onSubmit={() => (needsStore ? setChoosingStore(true) : restoreInPlace())}
+      onBack={() => setSeen(undefined)}
       onClose={onClose}
     >
       <Preview preview={preview} />
       {wayOut === 'set-aside' && (
-        <Notice>The damaged settings are kept under another name. You will have to track your folders again.</Notice>
+        <Notice>The damaged settings are kept under another name. You will have to track your folders and add your providers again.</Notice>
       )}
-      {wayOut === 'choose-store' && (
-        <Section title="Where to keep your keys">
-          <KeyStoreChoice value={store} onChange={setStore} />
-        </Section>
+      {plan.left_behind.length > 0 && (
+        <>
+          <Notice tone="warning" title="Your phrase does not bring these keys back">
+            They cannot be read now. Keyward keeps a record of them, and they work again if their store gives them up.
+            {leavesPhrase && ' Until then, agents that are still sealed to a phrase in this list stay closed.'}
+          </Notice>
+          <LeftKeys keys={plan.left_behind} />
+        </>
       )}
     </FormDialog>
   );

@@ -195,18 +195,25 @@ export namespace app {
 	    text: string;
 	    digest: string;
 	}
+	export interface StoreChoice {
+	    kind: string;
+	    password: string;
+	}
 	export interface ImportRequest {
 	    phrase: string;
-	    key_store: string;
+	    key_store: StoreChoice;
+	    leave_phrases: boolean;
 	    set_aside_settings: boolean;
 	}
 	export interface KeyStore {
 	    kind: string;
 	    warning: string;
 	    needs: string;
+	    asks_password: boolean;
 	}
 	export interface Launch {
 	    identity?: profile.Summary;
+	    needs_password: boolean;
 	    studio_found: boolean;
 	    user_folder: string;
 	}
@@ -236,6 +243,10 @@ export namespace app {
 	    status: relay.Status;
 	    failure?: Failure;
 	}
+	export interface RestorePlan {
+	    left_behind: profile.LeftKey[];
+	    needs_store: boolean;
+	}
 	export interface Revealed {
 	    value: string;
 	    warning: string;
@@ -252,6 +263,7 @@ export namespace app {
 	    no_history: boolean;
 	    with_private: boolean;
 	}
+	
 	
 	export interface WrapRequest {
 	    passphrase?: string;

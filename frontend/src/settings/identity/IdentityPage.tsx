@@ -1,5 +1,6 @@
 import { Badge, Button, Card, DialogButton, Did, Notice, Row, Section } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
+import { LeftBehind } from '../../keystore/LeftBehind';
 import { RestoreDialog } from '../../restore/RestoreDialog';
 import { ContactCardDialog, MoveKeysDialog, RotateDialog } from './dialogs';
 import { FormerPhrases } from './FormerPhrases';
@@ -60,6 +61,7 @@ export function IdentityPage() {
           </Row>
         </Card>
       </Section>
+      {identity.left_behind.length > 0 && <LeftBehind keys={identity.left_behind} />}
       {identity.former_owners.length > 0 && <FormerPhrases key={owner_did} formers={identity.former_owners} />}
     </>
   );

@@ -1,6 +1,6 @@
 import { ContactCard, RotateIdentity } from '@wails/go/app/IdentityService';
 import { MoveKeys } from '@wails/go/app/KeyStoreService';
-import type { fleet } from '@wails/go/models';
+import type { app, fleet } from '@wails/go/models';
 import { useState } from 'react';
 import { useAsync } from '../../common/useAsync';
 import {
@@ -16,8 +16,8 @@ import {
   Row,
   useToast,
 } from '../../components';
+import { KeyStoreDialog } from '../../keystore/KeyStoreDialog';
 import { OutcomeDialog } from '../../reports/Outcome';
-import { KeyStoreChoice } from '../../restore/KeyStoreChoice';
 
 export function ContactCardDialog({ ownerDid, onClose }: { ownerDid: string; onClose: () => void }) {
   const { data: card, error } = useAsync(ContactCard);
@@ -48,23 +48,20 @@ export function ContactCardDialog({ ownerDid, onClose }: { ownerDid: string; onC
 
 export function MoveKeysDialog({ current, onClose }: { current: string; onClose: () => void }) {
   const toast = useToast();
-  const [store, setStore] = useState('');
-  async function move() {
-    await MoveKeys(store);
+  async function move(to: app.StoreChoice) {
+    await MoveKeys(to);
     toast.success('Keys moved');
     onClose();
   }
   return (
-    <FormDialog
+    <KeyStoreDialog
       title="Move your keys"
       description="They are deleted from the old place once the new one has them. Your identity stays the same."
       submitLabel="Move keys"
-      ready={store !== ''}
+      current={current}
       onSubmit={move}
       onClose={onClose}
-    >
-      <KeyStoreChoice value={store} onChange={setStore} except={current} />
-    </FormDialog>
+    />
   );
 }
 

@@ -4,4 +4,8 @@ import {app} from '../models';
 
 export function CheckLaunch():Promise<app.Launch>;
 
-export function CreateIdentity():Promise<void>;
+export function CreateIdentity(arg1:app.StoreChoice):Promise<void>;
+
+export function SetUpNeedsStore():Promise<boolean>;
+
+export function UnlockKeys(arg1:string):Promise<void>;

@@ -6,6 +6,14 @@ export function CheckLaunch() {
   return window['go']['app']['LaunchService']['CheckLaunch']();
 }
 
-export function CreateIdentity() {
-  return window['go']['app']['LaunchService']['CreateIdentity']();
+export function CreateIdentity(arg1) {
+  return window['go']['app']['LaunchService']['CreateIdentity'](arg1);
+}
+
+export function SetUpNeedsStore() {
+  return window['go']['app']['LaunchService']['SetUpNeedsStore']();
+}
+
+export function UnlockKeys(arg1) {
+  return window['go']['app']['LaunchService']['UnlockKeys'](arg1);
 }

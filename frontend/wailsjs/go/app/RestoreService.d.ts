@@ -5,6 +5,8 @@ import {fleet} from '../models';
 
 export function ImportPhrase(arg1:app.ImportRequest):Promise<fleet.Handover>;
 
+export function PlanRestore(arg1:string):Promise<app.RestorePlan>;
+
 export function PreviewImport(arg1:string):Promise<fleet.ImportPreview>;
 
 export function RecoveryWords():Promise<Array<string>>;

@@ -6,6 +6,10 @@ export function ImportPhrase(arg1) {
   return window['go']['app']['RestoreService']['ImportPhrase'](arg1);
 }
 
+export function PlanRestore(arg1) {
+  return window['go']['app']['RestoreService']['PlanRestore'](arg1);
+}
+
 export function PreviewImport(arg1) {
   return window['go']['app']['RestoreService']['PreviewImport'](arg1);
 }
