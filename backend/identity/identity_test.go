@@ -30,6 +30,9 @@ func TestPhraseLayouts(t *testing.T) {
 	for _, typed := range []string{
 		strings.ToUpper(public), strings.Join(words, "\r\n") + "\r\n", strings.Join(words, "\t"), strings.Join(words, "\u00a0"),
 		"\ufeff“" + public + ".”", strings.Join(numbered, ", "), strings.Join(columns, "\n"), strings.Join(tight, " "),
+		`"` + public + `"`, "LEGA WINN THAN YEAR WAVE SAUS WORT USEF LEGA WINN THAN YELL",
+		"Recovery phrase\n" + public, "Secret Recovery Phrase\r\n---\r\n\r\n" + strings.Join(numbered, "\r\n"), "Seed phrase: " + public,
+		"My 12 words\n" + strings.Join(words, "\n") + "\nWritten down on 3 May 2026",
 	} {
 		if phrase, err := identity.ParsePhrase(secret.Hide(typed)); err != nil || phrase.Text().Reveal() != public {
 			t.Errorf("%q: %v", typed, err)
@@ -45,7 +48,14 @@ func TestPhraseMistakesAreToldApart(t *testing.T) {
 		public + " zoo":                                 "13 words",
 		"1 legal 1 winner":                              "two words have the number 1",
 		"1 " + public:                                   "not one before each word",
-		"":                                              "0 of 12",
+		"Seed phrase\n" + public:                        `"seed phrase" looks like a title`,
+		"Old laptop\n" + public:                         "first line could be a title",
+		// Fifteen words with a slip must not pass for their last twelve.
+		"zoo wrnog zoo\n" + public: "first line could be a title",
+		"Recovery phrase\n" + strings.Replace(public, "sausage", "sausge", 1): "word 6 is not on the list",
+		"Recovery phrase\n" + strings.TrimSuffix(public, " yellow"):           "11 of 12",
+		strings.Replace(public, "sausage", "sau", 1):                          "word 6 is not on the list",
+		"": "0 of 12",
 	} {
 		_, err := identity.ParsePhrase(secret.Hide(typed))
 		Fails(t, err, fault.Refused, want)
@@ -60,6 +70,19 @@ func TestPhraseMistakesAreToldApart(t *testing.T) {
 	_, err = identity.ParsePhrase(secret.Hide("denail"))
 	if unknown, ok := errors.AsType[*identity.UnknownWordError](err); !ok || !slices.Contains(unknown.Suggestions(), "denial") {
 		t.Errorf("two swapped letters are not undone in %v", err)
+	}
+}
+
+func TestWordsAreKnownByTheirFirstFourLetters(t *testing.T) {
+	for range 500 {
+		phrase := identity.NewPhrase()
+		words := phrase.Words()
+		for i, word := range words {
+			words[i] = word[:min(4, len(word))]
+		}
+		if !slices.Equal(Phrase(strings.Join(words, "\n")).Words(), phrase.Words()) || !phrase.Matches(3, words[2]) {
+			t.Fatalf("%q is read as another phrase", words)
+		}
 	}
 }
 

@@ -19,7 +19,12 @@ import (
 	"keyward/backend/secret"
 )
 
-const maxPhraseText = 4096
+const (
+	maxPhraseText = 4096
+	fewestWords   = 12
+	// shortestAbbreviation is what BIP-39 promises to tell the words apart, and what metal backups keep.
+	shortestAbbreviation = 4
+)
 
 // Phrase is a valid BIP-39 recovery phrase in English.
 type Phrase struct {
@@ -34,23 +39,41 @@ func NewPhrase() Phrase {
 	return Phrase{words: secret.Hide(must(bip39.NewMnemonic(entropy)))}
 }
 
-// ParsePhrase reads a phrase in any usual layout: any case, any separators,
-// and with or without numbers, which then decide the order.
+// ParsePhrase reads a phrase in any usual layout: any case, any separators, words cut
+// to four letters, under a title, and with or without numbers, which then decide the order.
 func ParsePhrase(typed secret.Text) (Phrase, error) {
 	if len(typed.Reveal()) > maxPhraseText {
 		return Phrase{}, fault.New(fault.Refused, "this text is far too long to be a recovery phrase").
 			WithHint("Enter only the words.")
 	}
-	words, err := orderWords(splitTokens(typed.Reveal()))
+	lines := phraseLines(typed.Reveal())
+	phrase, err := parseLines(lines)
+	if len(lines) < 2 {
+		return phrase, err
+	}
+	const removeTitle = "If it is a title, remove it. If not, check its words against your paper, and put them all on one line."
+	if first := wordsOf(lines[0]); len(first) > 1 && soundsLikeTitle(first) {
+		return Phrase{}, fault.New(fault.Refused, "the line %q looks like a title, but its words are also recovery words", strings.Join(first, " ")).
+			WithHint(removeTitle)
+	}
+	if _, restErr := parseLines(lines[1:]); err != nil && restErr == nil {
+		return Phrase{}, fault.New(fault.Refused, "the first line could be a title, or words of the phrase").WithHint(removeTitle)
+	}
+	return phrase, err
+}
+
+func parseLines(lines []string) (Phrase, error) {
+	words, err := orderWords(splitTokens(strings.Join(lines, "\n")))
 	if err != nil {
 		return Phrase{}, err
 	}
 	for i, word := range words {
-		if _, known := bip39.GetWordIndex(word); !known {
+		var listed bool
+		if words[i], listed = spellOut(word); !listed {
 			return Phrase{}, &UnknownWordError{Position: i + 1, word: secret.Hide(word)}
 		}
 	}
-	if count := len(words); count < 12 {
+	if count := len(words); count < fewestWords {
 		return Phrase{}, fault.New(fault.Refused, "the phrase has only %d of 12 words", count).
 			WithHint("Check your paper for a missed word.")
 	} else if count > 24 || count%3 != 0 {
@@ -65,6 +88,16 @@ func ParsePhrase(typed secret.Text) (Phrase, error) {
 	return Phrase{words: secret.Hide(joined)}, nil
 }
 
+// spellOut gives the listed word that a word is, or is short for.
+func spellOut(word string) (whole string, listed bool) {
+	list := WordList()
+	at, exact := slices.BinarySearch(list, word)
+	if exact || (at < len(list) && len(word) >= shortestAbbreviation && strings.HasPrefix(list[at], word)) {
+		return list[at], true
+	}
+	return "", false
+}
+
 // Text is the words with single spaces between them.
 func (p Phrase) Text() secret.Text { return p.words }
 
@@ -73,8 +106,12 @@ func (p Phrase) Words() []string { return strings.Fields(p.words.Reveal()) }
 
 // Matches reports whether typed is the word at a position, counted from 1.
 func (p Phrase) Matches(position int, typed string) bool {
-	words := p.Words()
-	return position >= 1 && position <= len(words) && slices.Equal(splitTokens(typed), words[position-1:position])
+	words, tokens := p.Words(), splitTokens(typed)
+	if position < 1 || position > len(words) || len(tokens) != 1 {
+		return false
+	}
+	word, _ := spellOut(tokens[0])
+	return word == words[position-1]
 }
 
 // WordList is the 2,048 words that a phrase is made from, in order.
@@ -99,8 +136,7 @@ func (e *UnknownWordError) Suggestions() []string {
 	word := e.word.Reveal()
 	for distance := 1; distance <= 2; distance++ {
 		near := slices.DeleteFunc(slices.Clone(WordList()), func(listed string) bool {
-			abbreviated := len(word) >= 4 && strings.HasPrefix(listed, word)
-			return !abbreviated && !swapsTwoLetters(word, listed) && levenshtein.ComputeDistance(word, listed) > distance
+			return !swapsTwoLetters(word, listed) && levenshtein.ComputeDistance(word, listed) > distance
 		})
 		if len(near) > 0 {
 			return near[:min(len(near), 4)]
