@@ -71,7 +71,9 @@ func (s *ReceivingService) ReceivingFor(path string) (Receiving, error) {
 
 // StartReceiving listens, now and at each launch. If it cannot, things stay as they were.
 func (s *ReceivingService) StartReceiving(listener profile.Listener) error {
-	for _, typed := range []*string{&listener.Address, &listener.TLSCert, &listener.TLSKey, &listener.TrustedProxy, &listener.PublicURL, &listener.GatewaySecret} {
+	for _, typed := range []*string{
+		&listener.Address, &listener.TLSCert, &listener.TLSKey, &listener.TrustedProxy, &listener.PublicURL, &listener.GatewaySecret,
+	} {
 		*typed = strings.TrimSpace(*typed)
 	}
 	listener.Address = cmp.Or(listener.Address, daemon.DefaultListen)

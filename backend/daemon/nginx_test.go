@@ -54,7 +54,8 @@ func TestBehindTheSampleNginx(t *testing.T) {
 
 func TestAnUndeclaredNginxThatAddsNoHeaderIsNotLocal(t *testing.T) {
 	d, _, _ := oneAgent(t, 0)
-	proxy, trust := front.StartNginx(t, t.TempDir(), `server { listen 443 ssl; ssl_protocols TLSv1.3; ssl_certificate fullchain.pem; ssl_certificate_key privkey.pem;
+	proxy, trust := front.StartNginx(t, t.TempDir(), `server { listen 443 ssl; ssl_protocols TLSv1.3;
+		ssl_certificate fullchain.pem; ssl_certificate_key privkey.pem;
 		location / { proxy_pass http://127.0.0.1:7295; proxy_http_version 1.0; } }`, d.Address)
 	if status, body := callWith(t, clientAt("127.0.0.1", trust), "POST", proxy+"/agents/bob/inbox", hello); status != 403 {
 		t.Errorf("it answers %d %s", status, body)

@@ -91,7 +91,12 @@ func (w *watcher) wait(ctx context.Context, patience time.Duration, ends func(fs
 			return false
 		case <-timeout:
 			return false
-		case <-system.Errors: // such as an overflow, which stands for an event with no name
+		case lost := <-system.Errors: // such as an overflow, which stands for an event with no name
+			if lost == nil { // the watcher has closed; follow makes another
+				w.close()
+				w.system = nil
+				return false
+			}
 		case event = <-system.Events:
 		}
 		if ends(event) {

@@ -91,3 +91,21 @@ func TestBesideANamedFileOnlyItMatters(t *testing.T) {
 		}
 	}
 }
+
+func TestACallerThatWritesEachTimeItIsCalledIsCalledAtMostOnceASecond(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var calls []time.Time
+	Of(testkit.NewPerson(t).Profile).WatchFiles(ctx, []string{folder}, func() {
+		touch(t, folder, "a.adf")
+		if calls = append(calls, time.Now()); len(calls) == 3 {
+			stop()
+		}
+	})
+	// A slow computer only makes this longer.
+	if took := calls[2].Sub(calls[0]); took < 2*time.Second {
+		t.Errorf("three calls came in %v", took)
+	}
+}

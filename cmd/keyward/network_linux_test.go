@@ -97,7 +97,8 @@ func TestTheRelayWorksThroughTLSAndThroughNginx(t *testing.T) {
 	owner.run("", "private", "on", "scout.adf", "--password-file", "passphrase", "--yes")
 	owner.run("", "private", "relay", "scout.adf", "--password-file", "passphrase", "--new-password-file", "relay")
 	owner.deliver("scout.adf", server)
-	serving := []string{"scout.adf", "--owner", owner.json("identity", "show").Get("owner_did").Str(), "--gateway-agent", "scout.adf", "--gateway-secret", "friends"}
+	did := owner.json("identity", "show").Get("owner_did").Str()
+	serving := []string{"scout.adf", "--owner", did, "--gateway-agent", "scout.adf", "--gateway-secret", "friends"}
 	connect := func(t *testing.T, daemon *served, certificates string, address ...string) *exec.Cmd {
 		relay := owner.command(append([]string{"relay", "--password-file", "relay", "--gateway-key-file", "key"}, address...)...)
 		relay.Env, relay.Stderr = append(relay.Env, "SSL_CERT_FILE="+filepath.Join(certificates, "fullchain.pem")), t.Output()

@@ -13,7 +13,8 @@ func (e examination) keyStore() []Finding {
 		return nil
 	}
 	return []Finding{fail("the recovery phrase and this install's keys are in an unencrypted file", "").
-		typed("Set " + keystore.SecretKeyVariable + " to the output of `openssl rand -base64 32`, keep it safe, and run `keyward identity move secret-key`.").curedBy(MoveKeys)}
+		typed("Set " + keystore.SecretKeyVariable + " to the output of `openssl rand -base64 32`, keep it safe, " +
+			"and run `keyward identity move secret-key`.").curedBy(MoveKeys)}
 }
 
 func (e examination) masterPassword() (findings []Finding) {
