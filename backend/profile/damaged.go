@@ -1,10 +1,10 @@
 package profile
 
 import (
-	"os"
 	"time"
 
 	"keyward/backend/fault"
+	"keyward/backend/internal/durable"
 )
 
 // SetAsideDamagedSettings renames a settings file that cannot be parsed, so that
@@ -18,7 +18,7 @@ func (p *Profile) SetAsideDamagedSettings() error {
 	if _, err := p.Settings(); !fault.Is(err, fault.SettingsDamaged) {
 		return err
 	}
-	if err := os.Rename(p.settingsPath(), p.Path("settings.damaged-"+time.Now().Format("20060102-150405.000")+".json")); err != nil {
+	if err := durable.Rename(p.settingsPath(), p.Path("settings.damaged-"+time.Now().Format("20060102-150405.000")+".json")); err != nil {
 		return cannotWrite(p.Home, err)
 	}
 	return nil

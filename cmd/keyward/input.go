@@ -77,6 +77,11 @@ func (c *cli) readText(what, path string, limit int64) (string, error) {
 
 // passwordFrom reads a password file. With no path, it gives no password.
 func (c *cli) passwordFrom(what, path string) (secret.Text, error) {
+	return c.secretFrom(what, path, c.warnOfStrayCharacters)
+}
+
+// secretFrom shows look what a file holds, less one line ending.
+func (c *cli) secretFrom(what, path string, look func(what, saved string)) (secret.Text, error) {
 	if path == "" {
 		return secret.Text{}, nil
 	}
@@ -87,7 +92,12 @@ func (c *cli) passwordFrom(what, path string) (secret.Text, error) {
 	if err != nil {
 		return secret.Text{}, err
 	}
-	password := text.TrimLineEnding(saved)
+	saved = text.TrimLineEnding(saved)
+	look(what, saved)
+	return secret.Hide(saved), nil
+}
+
+func (c *cli) warnOfStrayCharacters(what, password string) {
 	switch {
 	case password == "":
 		c.warn("the file with the %s is empty", what)
@@ -97,8 +107,9 @@ func (c *cli) passwordFrom(what, path string) (secret.Text, error) {
 		c.warn("the file with the %s has invisible characters, which count as part of the password", what)
 	case strings.TrimSpace(password) != password:
 		c.warn("the %s begins or ends with a space, which counts as part of it", what)
+	case strings.ContainsFunc(password, func(r rune) bool { return r != ' ' && unicode.Is(unicode.Zs, r) }):
+		c.warn("the %s has a no-break or other special space, which is not the one that a keyboard types", what)
 	}
-	return secret.Hide(password), nil
 }
 
 // askPassword gives no password if there is no terminal or nothing is typed.
@@ -217,7 +228,7 @@ func (c *cli) readValue(name string, raw bool) (secret.Text, error) {
 // readDocument is readText for what is no secret, and so can be pasted in the open.
 func (c *cli) readDocument(what, path string, limit int64) (string, error) {
 	if tty := c.stdinTerminal(); path == stdinPath && tty != nil {
-		tty.line("Enter the %s, then Ctrl-D on a line of its own.", what)
+		tty.line("Enter the %s, then %s on a line of its own.", what, endOfInput)
 	}
 	return c.readText(what, path, limit)
 }

@@ -113,5 +113,6 @@ func (c *cli) gatewayKey(path, typed string) (secret.Text, error) {
 			return secret.Text{}, err
 		}
 	}
-	return c.passwordFrom("gateway key", path)
+	// Unlike a password, it is trimmed before it is sent.
+	return c.secretFrom("gateway key", path, func(string, string) {})
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -30,12 +29,7 @@ func (c *cli) tty() *terminal {
 	if c.terminal != nil {
 		return c.terminal
 	}
-	in, err := os.OpenFile(choose(runtime.GOOS == "windows", "CONIN$", "/dev/tty"), os.O_RDWR, 0)
-	out := in
-	if err == nil && runtime.GOOS == "windows" {
-		out, err = os.OpenFile("CONOUT$", os.O_WRONLY, 0)
-	}
-	if err == nil {
+	if in, out, err := openTerminal(); err == nil {
 		c.terminal = &terminal{output: &output{file: out}, in: in, typed: bufio.NewReaderSize(in, 64<<10)}
 	}
 	return c.terminal
@@ -80,10 +74,8 @@ func (t *terminal) readLine(ctx context.Context, prompt string) (line string, mo
 	return strings.TrimSpace(line), true
 }
 
-// askHidden reads a line without echo. It edits the line itself, because the
-// terminal's own editor cuts long lines short, and stays silent after a Ctrl-C.
+// askHidden reads a line without echo.
 func (t *terminal) askHidden(prompt string) (string, error) {
-	const ctrlC, ctrlD, ctrlU, del, interrupted = 0x03, 0x04, 0x15, 0x7f, exitStatus(130)
 	saved, err := term.MakeRaw(int(t.in.Fd()))
 	if err != nil {
 		return "", fault.New(fault.Failed, "cannot hide what is typed on this terminal: %w", err)
@@ -91,6 +83,12 @@ func (t *terminal) askHidden(prompt string) (string, error) {
 	defer t.raw("\n")
 	defer func() { _ = term.Restore(int(t.in.Fd()), saved) }()
 	t.raw(text.Line(prompt) + " ")
+	return t.readHidden()
+}
+
+// readHidden edits the line itself, because the terminal's own editor cuts long lines short, and stays silent after a Ctrl-C.
+func (t *terminal) readHidden() (string, error) {
+	const ctrlC, ctrlD, ctrlU, escape, del, interrupted = 0x03, 0x04, 0x15, 0x1b, 0x7f, exitStatus(130)
 	var line []byte
 	for {
 		key, err := t.typed.ReadByte()
@@ -102,6 +100,8 @@ func (t *terminal) askHidden(prompt string) (string, error) {
 			return string(line), nil
 		case key == ctrlC:
 			return "", interrupted
+		case key == escape:
+			t.skipSequence()
 		case key == ctrlU:
 			line = nil
 		case key == del || key == '\b':
@@ -110,6 +110,17 @@ func (t *terminal) askHidden(prompt string) (string, error) {
 		default:
 			line = append(line, key)
 		}
+	}
+}
+
+// skipSequence drops the rest of what an arrow key sends, or a terminal puts around a paste. Nobody would see it join a password.
+func (t *terminal) skipSequence() {
+	rest := t.pending()
+	if len(rest) == 0 || (rest[0] != '[' && rest[0] != 'O') {
+		return
+	}
+	if final := bytes.IndexFunc(rest[1:], func(r rune) bool { return r < ' ' || r > '?' }); final >= 0 && rest[1+final] >= '@' {
+		_, _ = t.typed.Discard(final + 2) // these bytes are in the buffer
 	}
 }
 

@@ -19,9 +19,5 @@ func (wailsBoard) Selections() []app.Selection { return []app.Selection{app.Clip
 
 func (b wailsBoard) Read(app.Selection) (string, error) { return runtime.ClipboardGetText(b.ctx) }
 
-func (b wailsBoard) Write(_ app.Selection, text string) error {
-	return runtime.ClipboardSetText(b.ctx, text)
-}
-
 // Withdraw has nothing to do: macOS and Windows keep their own copy of the text.
 func (wailsBoard) Withdraw(app.Selection) {}

@@ -29,7 +29,7 @@ func Create(path string, content io.ReadSeeker) error {
 
 // Replace writes a file over any that is there.
 func Replace(path string, content []byte) error {
-	if err := viaTemporary(path, bytes.NewReader(content), true, os.Rename); err != nil {
+	if err := viaTemporary(path, bytes.NewReader(content), true, Rename); err != nil {
 		return err
 	}
 	return syncFolder(path)
@@ -37,7 +37,7 @@ func Replace(path string, content []byte) error {
 
 // ReplaceLazily is Replace without waiting for the disk, for what can be made again.
 func ReplaceLazily(path string, content []byte) error {
-	return viaTemporary(path, bytes.NewReader(content), false, os.Rename)
+	return viaTemporary(path, bytes.NewReader(content), false, Rename)
 }
 
 func viaTemporary(path string, content io.Reader, sync bool, publish func(from, to string) error) error {
@@ -64,7 +64,7 @@ func linkOrRename(from, to string) error {
 	if _, err := os.Lstat(to); err == nil {
 		return fs.ErrExist
 	}
-	return os.Rename(from, to)
+	return Rename(from, to)
 }
 
 func syncFolder(path string) error {

@@ -4,28 +4,26 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/windows"
+
+	"keyward/internal/batch"
 )
 
 // group is a program and all that it starts: npx and uvx run the real server as a child.
 type group struct{ job windows.Handle }
 
 func startGroup(cmd *exec.Cmd) (group, error) {
-	// cmd.exe reads a batch file's arguments as commands, which is not what was approved.
-	if ext := strings.ToLower(filepath.Ext(cmd.Path)); (ext == ".cmd" || ext == ".bat") &&
-		strings.ContainsAny(strings.Join(cmd.Args, ""), "\"&|<>^%!\r\n") {
-		return group{}, errors.New("its arguments cannot be passed safely to a batch file")
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+	if err := batch.Prepare(cmd); err != nil {
+		return group{}, err
 	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return group{}, err
 	}
 	g := group{job}
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 	if err = cmd.Start(); err != nil {
 		g.release()
 		return group{}, err

@@ -1,5 +1,3 @@
-//go:build !unix
-
 package main
 
 import (
@@ -9,6 +7,7 @@ import (
 	"os/signal"
 
 	"keyward/backend/fault"
+	"keyward/internal/batch"
 )
 
 // become runs the program and ends as it does.
@@ -17,6 +16,9 @@ func become(program string, argv, environment []string) error {
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	child := exec.Command(program, argv[1:]...)
 	child.Env, child.Stdin, child.Stdout, child.Stderr = environment, os.Stdin, os.Stdout, os.Stderr
+	if err := batch.Prepare(child); err != nil {
+		return err
+	}
 	err := child.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return exitStatus(exit.ExitCode())
