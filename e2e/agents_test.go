@@ -23,7 +23,7 @@ func TestLocalLock(t *testing.T) {
 	}
 
 	w := me.launch()
-	w.Clicks("Vault", "Security", "Set a lock…")
+	w.Clicks("Vault", "Security", "Set a local lock…")
 	setPassword(w, "first lock password")
 	w.Screenshot("lock-set")
 	w.Clicks("Set lock", "Change password…")
@@ -33,14 +33,14 @@ func TestLocalLock(t *testing.T) {
 
 	w.Clicks("Other", "Vault")
 	w.Type("Lock password", "first lock password")
-	w.Click("Unlock")
+	w.Click("Open")
 	w.waitForError()
 	w.Screenshot("lock-prompt")
 	w.Type("Lock password", "second lock password")
-	w.Click("Unlock")
+	w.Click("Open")
 	w.expectSecret("token", "under-the-lock")
 	w.Clicks("Security", "Remove lock…", "Remove lock")
-	w.WaitForText("No lock")
+	w.WaitForText("No local lock")
 	must(t, expectEqual("the agent", testkit.Readable(me.Open(t, me.file("Vault")))["token"], "under-the-lock"))
 }
 

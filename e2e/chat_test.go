@@ -160,6 +160,16 @@ func TestAProviderFromSettingsRunsAnAgent(t *testing.T) {
 	w.Click("Chat")
 	w.WaitForText("small-1 at local · Read only")
 
+	w.Clicks("Permissions", "Change caps…")
+	w.Type("Tokens for one day", "1")
+	w.Click("Save")
+	w.waitForNoDialog()
+	w.Click("Chat")
+	w.say("Once more")
+	w.See("To raise the cap, go to the agent’s Permissions tab.", "chat-cure")
+	w.Click("Go to Permissions")
+	w.WaitForText("Spending")
+
 	w.Clicks("Secrets", "Add a secret…")
 	w.Paste("Value", "token \n")
 	w.See("invisible characters around it", "secret-padded")

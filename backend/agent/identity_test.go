@@ -52,7 +52,7 @@ func TestTheLocalLock(t *testing.T) {
 		t.Fatalf("the phrase opens %+v, the password %+v", byPhrase, byPassword)
 	}
 	_, err := agent.Open(owner.Me(), path, NoPassword)
-	Fails(t, err, fault.Locked, "is locked")
+	Fails(t, err, fault.Locked, "has a local lock")
 	_, err = agent.Open(NewPerson(t).Me(), path, secret.Hide("wrong horse"))
 	Fails(t, err, fault.NeedsReview, "reviewed")
 
@@ -64,7 +64,7 @@ func TestTheLocalLock(t *testing.T) {
 		t.Error("a locked agent's copy does not open")
 	}
 	OK(t, a.ChangeLock(secret.Hide("another horse")))
-	Fails(t, stale.SetSecret("third", secret.Hide("value")), fault.Locked, "is locked")
+	Fails(t, stale.SetSecret("third", secret.Hide("value")), fault.Locked, "has a local lock")
 	_, err = agent.Open(owner.Me(), path, secret.Hide(password))
 	Fails(t, err, fault.Locked, "not the lock password")
 	OK(t, a.RemoveLock())

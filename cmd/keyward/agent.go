@@ -84,7 +84,7 @@ func (c *cli) wipeCommand() *cobra.Command {
 		use: "wipe FILE", short: "Delete an agent's signing key and every secret, for good", example: "keyward wipe scout.adf",
 		long: "\nIts files and conversation stay, and claiming it gives it a new identity.",
 		flags: func(flags *pflag.FlagSet) {
-			flags.BoolVar(&forgot, "forgot-password", false, "wipe a locked agent without its password")
+			flags.BoolVar(&forgot, "forgot-password", false, "wipe an agent that has a local lock, without its password")
 		},
 		run: func(args []string) error {
 			if forgot {

@@ -128,8 +128,8 @@ func (c *cli) claimCommand() *cobra.Command {
 	return c.build(command{
 		use: "claim FILE", short: "Review someone else's agent and make it yours",
 		long: `
-It gets a new DID and new keys. Without the share password its secrets stay
-locked, until "keyward unlock". A wrong password changes nothing.`,
+It gets a new DID and new keys. Without the share password its secrets cannot
+be used, until "keyward unlock" takes it. A wrong password changes nothing.`,
 		example: "keyward claim scout.adf\nkeyward claim scout.adf --password-file password.txt --yes",
 		flags: func(flags *pflag.FlagSet) {
 			arrivalFlags(flags, &options, &passwordFile)
@@ -215,7 +215,7 @@ func (c *cli) approve(in *arrival, how func() (claim.Result, error)) (result cla
 func (c *cli) arrived(result claim.Result) error {
 	c.tell(result.Report)
 	if result.CredentialsLocked {
-		c.say("Its secrets stay locked until you give the share password to `keyward unlock`.")
+		c.say("Its secrets cannot be used until you give the share password to `keyward unlock`.")
 	}
 	return c.result(result, func() { c.stdout.line("%s", result.DID) })
 }
@@ -225,7 +225,7 @@ func (c *cli) unlockCommand() *cobra.Command {
 	var discard bool
 	return c.build(command{
 		use: "unlock FILE", short: "Give the share password that a claim skipped",
-		long:    "\nThe secrets are then sealed to you, and the password stops working on this file.",
+		long:    "\nThe secrets are then sealed to you, and the password stops working on this file.\nA local lock takes --lock-file instead, and a private agent --passphrase-file.",
 		example: "keyward unlock scout.adf --password-file password.txt",
 		flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&passwordFile, "password-file", "", "read the share password from this `file` (- for stdin)")

@@ -18,7 +18,7 @@ func (c *cli) lockGroup() *cobra.Command {
 		flags.StringVar(&newFile, "new-lock-file", "", "read the new password from this `file` (- for stdin)")
 		flags.StringVar(&newFile, "password-file", "", "the same as --new-lock-file, from this `file`")
 	}
-	return group("lock", "A password without which nothing in an agent opens", "keyward lock set scout.adf",
+	return group("lock", "The local lock: a password without which none of an agent's keys opens", "keyward lock set scout.adf",
 		c.build(command{
 			use: "set FILE", short: "Put an agent's keys and secrets under a password",
 			long:    "\nYour recovery phrase then no longer recovers this file. The password comes from\nthe terminal, --lock-file or --new-lock-file.",
@@ -41,7 +41,7 @@ func (c *cli) lockGroup() *cobra.Command {
 			}),
 		}),
 		c.build(command{
-			use: "remove FILE", short: "Remove the lock, and seal the agent to your phrase again",
+			use: "remove FILE", short: "Remove the local lock, and seal the agent to your phrase again",
 			example: "keyward lock remove scout.adf --lock-file password.txt",
 			run:     c.changing(func(a *agent.Agent, _ []string) error { return a.RemoveLock() }),
 		}),
@@ -61,10 +61,10 @@ func (c *cli) setLock(path, passwordFile string) error {
 	if err != nil {
 		return err
 	}
-	c.warn("with a lock, your recovery phrase no longer recovers this file. If you lose the password, its keys and secrets are gone.")
+	c.warn("with a local lock, your recovery phrase no longer recovers this file. If you lose the password, its keys and secrets are gone.")
 	if costs := a.Details().NewKeyCosts; len(costs) > 0 {
-		c.stderr.list("The lock shuts others out:", costs)
-		if err := c.confirm("Lock %s", filepath.Base(path)); err != nil {
+		c.stderr.list("The local lock shuts others out:", costs)
+		if err := c.confirm("Put a local lock on %s", filepath.Base(path)); err != nil {
 			return err
 		}
 	}

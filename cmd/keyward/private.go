@@ -63,7 +63,7 @@ func (c *cli) showPrivacy(a *agent.Agent, _ []string) error {
 		}
 		c.stdout.line("Encrypted: its history%s%s.", choose(privacy.Workspace, " and its files", ""), choose(privacy.Converting, ", with a conversion to finish at the next unlock", ""))
 		c.stdout.line("Opened by: %s passphrase%s%s.", choose(privacy.Inherited, "its sender's", "its"), choose(privacy.Escrow, ", the escrow passphrase", ""), choose(privacy.Phrase, ", your recovery phrase", ""))
-		c.stdout.list("A relay may unlock it on:", privacy.Relays)
+		c.stdout.list("Your key relay may unlock it on:", privacy.Relays)
 	})
 }
 
@@ -175,7 +175,7 @@ func (c *cli) wrapCommands() []*cobra.Command {
 			change.AddPhrase, change.RemovePhrase = !remove, remove
 			return nil
 		}),
-		wrapping("relay FILE [DAEMON]", "Let this computer's relay unlock it on a trusted daemon", "keyward private relay scout.adf office", "new remove", func(args []string) error {
+		wrapping("relay FILE [DAEMON]", "Bind it to a trusted daemon, where this computer's key relay may then unlock it", "keyward private relay scout.adf office", "new remove", func(args []string) error {
 			daemon, err := c.chooseDaemon(optional(args, 0, ""))
 			if remove || err != nil {
 				change.UnbindRelay = daemon

@@ -107,7 +107,7 @@ func describeStatus(seen claim.Inspection) string {
 func describeSecrets(seen claim.Inspection) string {
 	state := map[envelope.State]string{
 		envelope.Unlocked: "sealed, and open to you",
-		envelope.Locked:   "locked with a share password",
+		envelope.Locked:   "under a share password",
 		envelope.Foreign:  "sealed to someone else",
 	}[seen.Envelopes.Credentials]
 	if len(seen.Secrets) == 0 {

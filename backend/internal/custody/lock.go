@@ -37,7 +37,7 @@ func (s *State) RequireLockOpen() error {
 }
 
 func (s *State) needLockPassword() error {
-	return fault.New(fault.Locked, "%s is locked with a password", s.FileName()).WithCode(fault.LockPasswordNeeded).
+	return fault.New(fault.Locked, "%s has a local lock", s.FileName()).WithCode(fault.LockPasswordNeeded).
 		WithHint("Enter its lock password.").WithCure("read that from a file", "--lock-file")
 }
 

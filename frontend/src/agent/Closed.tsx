@@ -64,7 +64,7 @@ function LockPrompt({ path }: { path: string }) {
           error={unlock.error?.message}
         />
         <Button type="submit" variant="primary" disabled={password === ''} busy={unlock.busy}>
-          Unlock
+          Open
         </Button>
       </form>
       <DialogButton label="I lost the password…" variant="ghost">
@@ -78,7 +78,7 @@ function LockPrompt({ path }: { path: string }) {
     </div>
   );
   return (
-    <EmptyState icon={Lock} title="This agent is locked" actions={form}>
+    <EmptyState icon={Lock} title="This agent has a local lock" actions={form}>
       It asks for its password every time you open it.
     </EmptyState>
   );

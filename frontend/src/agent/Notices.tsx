@@ -19,7 +19,7 @@ export function Notices({ details, entry }: { details: agent.Details; entry?: fl
     </DialogButton>
   );
   const setLock = (
-    <DialogButton label="Set a real lock…">{(close) => <LockDialog details={details} onClose={close} />}</DialogButton>
+    <DialogButton label="Set a local lock…">{(close) => <LockDialog details={details} onClose={close} />}</DialogButton>
   );
   const rekey = (
     <DialogButton label="Give this copy its own identity…">
@@ -35,7 +35,7 @@ export function Notices({ details, entry }: { details: agent.Details; entry?: fl
         <Notice title="This file is read-only">You can use its secrets and share a copy, but not change it.</Notice>
       )}
       {details.credentials_locked && (
-        <Notice tone="warning" title="Its secrets are still locked" action={enterPassword}>
+        <Notice tone="warning" title="Its secrets need the share password" action={enterPassword}>
           They open with the share password from whoever sent you this agent.
         </Notice>
       )}
@@ -59,12 +59,12 @@ function EnterPassword({ path, onClose }: { path: string; onClose: () => void })
   const [password, setPassword] = useState('');
   return (
     <ChangeDialog
-      title="Unlock its secrets"
+      title="Enter the share password"
       description="They are then sealed to your phrase, and the password stops working for this file."
-      submitLabel="Unlock"
+      submitLabel="Open the secrets"
       ready={password !== ''}
       change={() => EnterSharePassword(path, password)}
-      done="Secrets unlocked"
+      done="The secrets are now yours"
       onClose={onClose}
     >
       <PasswordField label="Share password" value={password} onChange={setPassword} />

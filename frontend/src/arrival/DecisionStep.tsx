@@ -45,7 +45,7 @@ export function DecisionStep({ file, claims, samplePassword, choices, onChange }
         <PasswordField
           label="Lock password"
           autoFocus
-          hint="The whole file is locked with it."
+          hint="The file has a local lock."
           value={choices.lockPassword}
           onChange={(lockPassword) => onChange({ ...choices, lockPassword })}
         />
@@ -62,7 +62,7 @@ export function DecisionStep({ file, claims, samplePassword, choices, onChange }
           />
           <Checkbox
             label="Skip the password for now"
-            description="Its secrets stay locked until you enter it."
+            description="Its secrets cannot be used until you enter it."
             {...bind('skipPassword')}
           />
         </>

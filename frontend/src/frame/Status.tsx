@@ -21,7 +21,7 @@ interface Look {
 const toReview: Look = { label: 'Needs review', tone: 'info', icon: Eye };
 const looks: Record<string, Look> = {
   protected: { label: 'Protected', tone: 'success', icon: ShieldCheck },
-  locked: { label: 'Password locked', tone: 'neutral', icon: Lock },
+  locked: { label: 'Local lock', tone: 'neutral', icon: Lock },
   awaits_password: { label: 'Needs its password', tone: 'warning', icon: KeyRound },
   unprotected: { label: 'Not protected', tone: 'danger', icon: ShieldAlert },
   needs_review: toReview,

@@ -10,7 +10,7 @@ const contents: Record<string, { title: string; holds: string }> = {
 
 const states: Record<string, { label: string; tone: Tone }> = {
   unlocked: { label: 'Protected', tone: 'success' },
-  locked: { label: 'Password locked', tone: 'warning' },
+  locked: { label: 'Needs its password', tone: 'warning' },
   foreign: { label: 'Foreign', tone: 'warning' },
   absent: { label: 'Not protected', tone: 'danger' },
 };

@@ -34,11 +34,11 @@ function RestoreDropped({ path, onClose }: { path: string; onClose: () => void }
 export function DiscardLocked({ path }: { path: string }) {
   return (
     <Card>
-      <Row title="No password?" description="Set the locked secrets aside, so that you can add your own.">
+      <Row title="No password?" description="Set these secrets aside, so that you can add your own.">
         <DialogButton label="Set aside…">
           {(close) => (
             <ChangeDialog
-              title="Set the locked secrets aside?"
+              title="Set these secrets aside?"
               description="They leave the agent and stay on this computer, still sealed. The password can restore them later."
               submitLabel="Set aside"
               change={() => DiscardLockedSecrets(path)}

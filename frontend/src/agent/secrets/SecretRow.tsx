@@ -24,7 +24,7 @@ const revealedForMs = 20_000;
 
 const troubles: Record<string, { label: string; tone: Tone }> = {
   plain: { label: 'Not protected', tone: 'danger' },
-  locked: { label: 'Password locked', tone: 'warning' },
+  locked: { label: 'Needs its password', tone: 'warning' },
   damaged: { label: 'Damaged', tone: 'danger' },
 };
 

@@ -20,28 +20,28 @@ export function Lock({ details }: { details: agent.Details }) {
       <Card>
         <Row
           icon={locked ? Locked : LockOpen}
-          title={locked ? 'Locked with a password' : weak ? 'Its old password protects nothing' : 'No lock'}
+          title={locked ? 'It has a local lock' : weak ? 'Its old password protects nothing' : 'No local lock'}
           description={
             locked
               ? 'Your phrase does not recover it.'
-              : 'A lock asks for a password on every open, even on this computer.'
+              : 'A local lock asks for a password on every open, even on this computer.'
           }
         >
           {(locked || weak) && (
             <DialogButton label="Remove lock…">
               {(close) => (
                 <ChangeDialog
-                  title="Remove the lock?"
+                  title="Remove the local lock?"
                   description="The agent will open without a password on this computer, and your phrase will recover it."
                   submitLabel="Remove lock"
                   change={() => RemoveLock(path)}
-                  done="Lock removed"
+                  done="Local lock removed"
                   onClose={close}
                 />
               )}
             </DialogButton>
           )}
-          <DialogButton label={locked ? 'Change password…' : 'Set a lock…'} disabled={details.credentials_locked}>
+          <DialogButton label={locked ? 'Change password…' : 'Set a local lock…'} disabled={details.credentials_locked}>
             {(close) => <LockDialog details={details} onClose={close} />}
           </DialogButton>
         </Row>
@@ -60,7 +60,7 @@ export function LockDialog({ details, onClose }: { details: agent.Details; onClo
       submitLabel={changing ? 'Change password' : 'Set lock'}
       ready={password.ready}
       change={() => (changing ? ChangeLock : SetLock)(details.path, password.value)}
-      done={changing ? 'Lock password changed' : 'Lock set'}
+      done={changing ? 'Lock password changed' : 'Local lock set'}
       onClose={onClose}
     >
       <Notice tone="warning" title="Your phrase will not recover this agent">
