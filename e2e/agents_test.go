@@ -168,7 +168,7 @@ func TestAThousandAgents(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(me.folder, "torn.adf"), []byte("not a database"), 0o600))
 
 	w := me.launch()
-	w.Click("Agent 1 copy 2")
+	w.Click("… copy 2.adf")
 	w.See("Who can open this?", "thousand")
 	if rows := len(w.Texts("[role=option]")); rows > 50 {
 		t.Errorf("the sidebar draws %d rows", rows)

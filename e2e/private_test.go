@@ -206,7 +206,7 @@ func TestTheRelayUnlocksAnAgentBehindAGateway(t *testing.T) {
 	me.Create(t, me.file("Courier"))
 
 	w := me.launch(mine.Path())
-	w.Clicks("Security", "Bind to relay…")
+	w.Clicks("Security", "Bind to this daemon…")
 	w.typeTwice("New relay passphrase", relayPassphrase)
 	w.Screenshot("relay-bind")
 	w.submitWith(passphrase, "Bind")

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -97,11 +99,18 @@ func (c *cli) fetchKeys([]string) error {
 	fetched, err := c.home.FetchLeftBehind(profile.FetchOptions{})
 	underPassword := func(key profile.LeftKey) bool { return key.KeyStore == string(keystore.MasterPassword) }
 	if err == nil && slices.ContainsFunc(fetched.Left, underPassword) {
-		var earlier secret.Text
-		if earlier, err = c.askPassword("The master password that you had before:"); earlier.Given() {
+		ask := func() (secret.Text, error) { return c.askPassword("The master password that you had before:") }
+		failure := c.untilRight(ask, func(earlier secret.Text) (err error) {
+			if !earlier.Given() {
+				return nil
+			}
 			found := fetched.Found
 			fetched, err = c.home.FetchLeftBehind(profile.FetchOptions{Password: earlier})
 			fetched.Found = append(found, fetched.Found...)
+			return cmp.Or(err, fetched.Why)
+		}, func(error) bool { return slices.ContainsFunc(fetched.Left, underPassword) })
+		if !errors.Is(failure, fetched.Why) { // which is reported below, after what was found
+			err = failure
 		}
 	}
 	if err != nil {

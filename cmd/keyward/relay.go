@@ -17,7 +17,7 @@ func (c *cli) relayCommand() *cobra.Command {
 	var keyFile, newFile string
 	var change, reset bool
 	return c.build(command{
-		use: "relay [URL]", short: "Keep private agents unlocked on a daemon, until stopped",
+		use: "relay [URL]", short: "Run the key relay, which keeps bound private agents unlocked on a daemon",
 		long: `
 URL is the daemon's listener, and is remembered. The relay's passphrase comes from
 the terminal or --password-file. When this stops, the daemon forgets the keys.`,
@@ -44,15 +44,16 @@ the terminal or --password-file. When this stops, the daemon forgets the keys.`,
 	})
 }
 
-func (c *cli) relayPassphrase() (secret.Text, error) {
+func (c *cli) openRelay() (opened *relay.Relay, passphrase secret.Text, err error) {
 	if _, err := c.home.RelayKey(); err != nil {
-		return secret.Text{}, err
+		return nil, passphrase, err
 	}
-	passphrase, err := c.passwordFrom("relay's passphrase", c.passphraseFile)
-	if err == nil && !passphrase.Given() {
-		return c.askPassword("The relay's passphrase:")
-	}
-	return passphrase, err
+	err = c.usePassword("relay passphrase", c.passphraseFile, "Relay passphrase:", func(typed secret.Text) (err error) {
+		passphrase = typed
+		opened, err = relay.Open(c.home, typed)
+		return err
+	})
+	return opened, passphrase, err
 }
 
 func (c *cli) runRelay(address, keyFile string) error {
@@ -68,11 +69,7 @@ func (c *cli) runRelay(address, keyFile string) error {
 	if err != nil {
 		return err
 	}
-	passphrase, err := c.relayPassphrase()
-	if err != nil {
-		return err
-	}
-	opened, err := relay.Open(c.home, passphrase)
+	opened, _, err := c.openRelay()
 	if err != nil {
 		return err
 	}
@@ -87,7 +84,7 @@ func (c *cli) runRelay(address, keyFile string) error {
 }
 
 func (c *cli) changeRelayPassphrase(newFile string) error {
-	old, err := c.relayPassphrase()
+	_, old, err := c.openRelay()
 	if err != nil {
 		return err
 	}

@@ -128,8 +128,8 @@ func (r *Resolved) explain(ctx context.Context, err error) *fault.Error {
 
 func (r *Resolved) explainNoKey(name string) *fault.Error {
 	if r.KeyLocked {
-		return fault.New(fault.Locked, "this agent's key for %s is locked", name).
-			WithHint("Unlock the agent's secrets. No other key is used in its place.")
+		return fault.New(fault.Locked, "this agent's key for %s still needs its password", name).
+			WithHint("Enter the password of the agent's secrets. No other key is used in its place.")
 	}
 	missing := fault.New(fault.Usage, "%s %s", name, errNoKey)
 	if r.source == fromAgent {

@@ -176,7 +176,7 @@ func TestALockedKeyIsNamed(t *testing.T) {
 		r := Must(provider.Resolve(settings("", `"type":"`+kind+`","baseUrl":"`+server.URL()+`"`), own(provider.KeyLocked, ""), app))
 		r.Transport = server.Transport()
 		_, err := r.Stream(t.Context(), hello(), nil)
-		Fails(t, err, fault.Locked, "is locked")
+		Fails(t, err, fault.Locked, "needs its password")
 	}
 }
 

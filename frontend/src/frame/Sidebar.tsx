@@ -11,14 +11,16 @@ import { useWorkspace, type View } from './workspace';
 const deepestIndent = 4;
 
 function AgentName({ name, place }: { name: string; place?: string }) {
+  // A copy's file starts with the name again, which would push what differs out of sight.
+  const shortened = place?.startsWith(name) && place !== `${name}.adf` ? `…${place.slice(name.length)}` : place;
   return (
     <span className="agent-name" title={place && escapeInvisible(`${name}, in ${place}`)}>
       <span className="truncate">
         <Untrusted text={name} />
       </span>{' '}
-      {place && (
+      {shortened && (
         <span className="truncate agent-name-place">
-          <Untrusted text={place} />
+          <Untrusted text={shortened} />
         </span>
       )}
     </span>

@@ -17,7 +17,7 @@ interface Kind {
 }
 
 const kinds: Record<string, Kind> = {
-  key_store_locked: { icon: Lock, title: 'Your keys are locked', wayOut: 'choose-store' },
+  key_store_locked: { icon: Lock, title: 'Your key store did not open', wayOut: 'choose-store' },
   key_store_slow: {
     icon: Hourglass,
     title: 'The keychain is not answering',

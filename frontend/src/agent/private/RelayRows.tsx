@@ -24,7 +24,7 @@ export function RelayRows({ path, privacy, trusted }: { path: string; privacy: a
         {toAnother && (
           <DialogButton label="Bind again…">{(close) => <BindDialog path={path} daemonKey={key} name={name} onClose={close} />}</DialogButton>
         )}
-        <DialogButton key={String(isBound)} label={isBound ? 'Unbind…' : 'Bind to relay…'}>
+        <DialogButton key={String(isBound)} label={isBound ? 'Unbind…' : 'Bind to this daemon…'}>
           {(close) =>
             isBound ? (
               <WrapDialog
@@ -58,7 +58,7 @@ function BindDialog({ path, daemonKey, name, onClose }: { path: string; daemonKe
       description="The key relay lends the daemon this agent’s key, for as long as Keyward is connected to it. Afterwards, bring the file there, and connect in Settings, under Daemons."
       passphraseHint="The one that unlocks this agent."
       submitLabel="Bind"
-      done="Bound to the relay"
+      done="Bound to the daemon"
       request={{ bind_relay: daemonKey, relay_passphrase: needsKey ? passphrase.value : '' }}
       ready={relay !== undefined && (!needsKey || passphrase.ready)}
       {...{ path, onClose }}
@@ -66,7 +66,7 @@ function BindDialog({ path, daemonKey, name, onClose }: { path: string; daemonKe
       <ErrorNotice error={error} />
       {needsKey && (
         <>
-          <Notice>The relay has one passphrase of its own, for all your agents. You type it each time you connect.</Notice>
+          <Notice>The key relay has one passphrase of its own, for all your agents. You type it each time you connect.</Notice>
           <RepeatedPasswordFields label="New relay passphrase" password={passphrase} />
         </>
       )}
