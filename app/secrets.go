@@ -48,7 +48,7 @@ func (s *SecretsService) SecretUses(path string) ([]agent.SecretUse, error) {
 // SetSecret adds or replaces one.
 func (s *SecretsService) SetSecret(path, name, typed string) (agent.Report, error) {
 	return s.agents.change(path, func(shown *agent.Agent) error {
-		value, err := agent.CleanValue([]byte(typed))
+		value, err := agent.CleanValueFor(name, []byte(typed))
 		if err != nil {
 			return err
 		}
@@ -56,9 +56,9 @@ func (s *SecretsService) SetSecret(path, name, typed string) (agent.Report, erro
 	})
 }
 
-// IsPadded reports whether a typed secret would be stored with stray characters around it.
-func (s *SecretsService) IsPadded(typed string) bool {
-	value, err := agent.CleanValue([]byte(typed))
+// IsPadded reports whether a typed secret would be stored with stray characters around or in it.
+func (s *SecretsService) IsPadded(name, typed string) bool {
+	value, err := agent.CleanValueFor(name, []byte(typed))
 	return err == nil && agent.IsPadded(value)
 }
 
@@ -82,7 +82,7 @@ func (s *SecretsService) SecretHolders(name string) ([]fleet.Holder, error) {
 // ReplaceEverywhere gives a secret a new value in each of these agents.
 func (s *SecretsService) ReplaceEverywhere(paths []string, name, typed string) (fleet.Outcome, error) {
 	return runJob(s.core, "replace", func(ctx context.Context, agents *fleet.Fleet) (fleet.Outcome, error) {
-		value, err := agent.CleanValue([]byte(typed))
+		value, err := agent.CleanValueFor(name, []byte(typed))
 		if err != nil {
 			return fleet.Outcome{}, err
 		}

@@ -30,6 +30,11 @@ func (w *Work) AddTurn(turn Turn) error {
 
 // Turns is the end of the conversation, oldest first: the rows that fit a size, and always the last.
 func (r *Reader) Turns(size int) (turns []Turn, cut bool, err error) {
+	return r.TurnsExcept(size, func(Turn) bool { return false })
+}
+
+// TurnsExcept is Turns without the rows that skip picks, which take none of the size.
+func (r *Reader) TurnsExcept(size int, skip func(Turn) bool) (turns []Turn, cut bool, err error) {
 	const maxTurns, maxTurnSize = 2000, 2 << 20
 	_, key, err := r.columnsOf(loopTable)
 	if err != nil {
@@ -39,12 +44,16 @@ func (r *Reader) Turns(size int) (turns []Turn, cut bool, err error) {
 	if strings.Contains(key, "ord") { // ADF Studio places a summary before the rows that it kept
 		order = "coalesce(ord, seq) DESC, seq DESC"
 	}
+	seen := 0
 	// Only the keys are sorted, so that no more content is read than fits.
 	err = r.conn.each(`SELECT role, iif(octet_length(content_json) <= ?1, content_json), model, tokens, created_at, `+key+`
 		FROM (SELECT seq AS listed FROM adf_loop WHERE seq IN (SELECT seq FROM adf_loop ORDER BY seq DESC LIMIT ?2) ORDER BY `+order+` LIMIT ?2)
 		CROSS JOIN adf_loop ON seq = listed`, func(row record) error {
 		turn := Turn{Role: row.loose(0), Model: row.loose(2), Tokens: row.loose(3), At: row.integer(4)}
 		turn.Content = r.inForce().openText(loopTable, "content_json", row.loose(5), row[1], &turn.Seal)
+		if seen++; skip(turn) {
+			return nil
+		}
 		if size -= len(turn.Content); size < 0 && len(turns) > 0 {
 			cut = true
 			return errEnough
@@ -53,7 +62,7 @@ func (r *Reader) Turns(size int) (turns []Turn, cut bool, err error) {
 		return nil
 	}, r.inForce().storedSize(maxTurnSize), maxTurns)
 	slices.Reverse(turns)
-	return turns, cut || len(turns) == maxTurns, err
+	return turns, cut || seen == maxTurns, err
 }
 
 // ClearConversation deletes every turn.

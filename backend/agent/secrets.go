@@ -104,10 +104,20 @@ func CleanValue(input []byte) (secret.Text, error) {
 	return secret.Hide(value), nil
 }
 
-// IsPadded reports whether one line comes with what a careless copy picks up, and a provider then refuses.
+// CleanValueFor is CleanValue for the secret with this name. A provider's key also loses what came along with a copy.
+func CleanValueFor(name string, input []byte) (secret.Text, error) {
+	value, err := CleanValue(input)
+	if err != nil || !secrets.IsProviderKey(strings.TrimSpace(name)) {
+		return value, err
+	}
+	return secrets.CleanProviderKey(value)
+}
+
+// IsPadded reports whether a value comes with what a careless copy picks up: an invisible character anywhere, or space around one line.
 func IsPadded(value secret.Text) bool {
-	core := strings.TrimFunc(value.Reveal(), func(r rune) bool { return unicode.IsSpace(r) || text.Unsafe(r) })
-	return core != value.Reveal() && !strings.ContainsAny(core, "\r\n")
+	core := strings.TrimFunc(value.Reveal(), func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf) })
+	hides := func(r rune) bool { return r == '\u00a0' || (text.Unsafe(r) && !unicode.IsSpace(r)) }
+	return (core != value.Reveal() && !strings.ContainsAny(core, "\r\n")) || strings.ContainsFunc(value.Reveal(), hides)
 }
 
 // SetSecret adds or replaces a secret with exactly this value. Code cannot read a new one.

@@ -63,6 +63,9 @@ func (r *run) converse(ctx context.Context, words string) (last string, _ error)
 	if err != nil {
 		return "", err
 	}
+	if opensRecord(words) {
+		words = " " + words // or the model would never get them
+	}
 	asked := []provider.Block{{Type: provider.TypeText, Text: r.box.Redactor(state)(words)}}
 	if err := r.record(provider.User, provider.Reply{Blocks: asked}); err != nil {
 		return "", err
@@ -161,7 +164,7 @@ func (r *run) request(state *custody.State, asked []provider.Block, room int) (r
 				notes = append(notes, "Your file "+name+":\n"+text.Shorten(redact(strings.ToValidUTF8(string(file.Content), "?")), maxNote))
 			}
 		}
-		turns, cut, err := reader.Turns(room)
+		turns, cut, err := reader.TurnsExcept(room, isRecord)
 		request = provider.Request{System: redact(strings.Join(notes, "\n\n"))}
 		for _, turn := range turns {
 			if turn.Seal.Believed() {

@@ -31,13 +31,26 @@ type Conversation struct {
 	Cut bool `json:"cut"`
 }
 
+// isRecord picks the rows in which ADF Studio notes the prompt that it sent at each sitting. They are no part of the conversation.
+func isRecord(turn adf.Turn) bool {
+	if turn.Role != provider.User || !strings.Contains(turn.Content, "[Context: ") {
+		return false
+	}
+	blocks := provider.ParseBlocks(turn.Content)
+	return len(blocks) == 1 && opensRecord(blocks[0].Text)
+}
+
+func opensRecord(words string) bool {
+	return strings.HasPrefix(words, "[Context: system_prompt]") || strings.HasPrefix(words, "[Context: dynamic_instructions]")
+}
+
 // Conversation reads the history, with each tool's result beside its call.
 func (r *Runner) Conversation() (conversation Conversation, err error) {
 	err = r.View(func(state *custody.State, reader *adf.Reader) error {
 		if err := state.RequireUnlocked(); err != nil {
 			return err
 		}
-		turns, cut, err := reader.Turns(1 << 20)
+		turns, cut, err := reader.TurnsExcept(1<<20, isRecord)
 		entries, calls, redact := []Entry{}, map[string]int{}, secrets.Redactor(state)
 		for _, turn := range turns {
 			if turn.Seal == adf.Altered {

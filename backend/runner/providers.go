@@ -49,7 +49,10 @@ func PutProvider(install *profile.Install, typed Provider, key secret.Text) erro
 		return err
 	}
 	if key.Given() {
-		key = secret.Hide(strings.TrimSpace(key.Reveal())) // no header can carry the spaces that a paste brings
+		var err error
+		if key, err = secrets.CleanProviderKey(key); err != nil {
+			return err
+		}
 	}
 	return install.PutProvider(profile.Provider{ID: entry.ID, Type: entry.Type, BaseURL: entry.BaseURL, DefaultModel: entry.DefaultModel}, key)
 }

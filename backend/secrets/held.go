@@ -56,6 +56,10 @@ func (h Held) Equal(other Held) bool {
 
 // ForProvider hands a key over for one request to a model.
 func (h Held) ForProvider(origin string) (secret.Text, error) {
+	var err error
+	if h.value, err = forSending(h.value); err != nil {
+		return secret.Text{}, err
+	}
 	return h.take(Use{Purpose: Provider, Destination: origin})
 }
 

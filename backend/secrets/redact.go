@@ -3,6 +3,7 @@ package secrets
 import (
 	"encoding/base64"
 	"encoding/hex"
+	"iter"
 	"net/url"
 	"slices"
 	"strings"
@@ -17,27 +18,57 @@ const shortestRedacted = 6
 // placeholders are what people store where a local model wants a key and checks none.
 const placeholders = "ollama lm-studio not-needed no-key sk-no-key-required"
 
-// Redactor replaces the agent's secrets in a text, also where they are escaped or encoded in the usual ways.
+// Redactor replaces the agent's secrets in a text, and their telling parts, also where they are escaped or encoded in the usual ways.
 func Redactor(state *custody.State, others ...Held) func(string) string {
-	var closed, known []string
+	var closed, known patterns
 	for _, row := range state.Secrets() {
-		value, _ := state.SecretBytes(row)
-		if forms := append(spellings(string(value)), partsOf(string(value))...); row.CodeAccess {
-			known = append(known, forms...)
+		if value, _ := state.SecretBytes(row); row.CodeAccess {
+			known.add(string(value))
 		} else {
-			closed = append(closed, forms...)
+			closed.add(string(value))
 		}
 	}
 	for _, other := range others {
-		closed = append(closed, spellings(other.value.Reveal())...)
+		closed.add(other.value.Reveal())
 	}
 	// Code chooses the values of its own secrets. They come second, so that whether one matches says nothing about the others.
-	return func(text string) string { return blank(blank(text, closed), known) }
+	return func(text string) string { return known.blank(closed.blank(text)) }
 }
 
-// blank replaces each stretch that any of the forms cover, so that overlapping ones leave no rest.
-func blank(text string, forms []string) string {
-	var covered []bool
+// patterns are what to look for: forms as they are, and bodies with any line breaks and indents inside them.
+type patterns struct{ forms, bodies []string }
+
+func (p *patterns) add(value string) {
+	found := partsOf(value)
+	// A provider's key is sent without the quotes or the word Bearer that it may have been stored with.
+	for _, token := range append(found.tokens, slices.Compact([]string{value, bareKey(value)})...) {
+		p.forms = append(p.forms, spellings(token)...)
+	}
+	p.forms, p.bodies = append(p.forms, found.lines...), append(p.bodies, found.bodies...)
+}
+
+// blank replaces each stretch that any of the patterns cover, so that overlapping ones leave no rest.
+func (p *patterns) blank(text string) string {
+	covered := cover(text, p.forms)
+	if len(p.bodies) > 0 {
+		covered = p.coverBodies(text, covered)
+	}
+	if covered == nil {
+		return text
+	}
+	var blanked strings.Builder
+	for i := range len(text) {
+		if !covered[i] {
+			blanked.WriteByte(text[i])
+		} else if i == 0 || !covered[i-1] {
+			blanked.WriteString("[redacted]")
+		}
+	}
+	return blanked.String()
+}
+
+// cover marks the bytes that are part of a form. It is nil if there are none.
+func cover(text string, forms []string) (covered []bool) {
 	for _, form := range forms {
 		for from, marked := 0, 0; ; from++ {
 			at := strings.Index(text[from:], form)
@@ -53,18 +84,38 @@ func blank(text string, forms []string) string {
 			from = max(from, marked-shortestRedacted) // a form that repeats itself is not searched for at every byte
 		}
 	}
-	if covered == nil {
-		return text
+	return covered
+}
+
+// coverBodies leaves the breaks themselves, so that the text keeps its shape and JSON stays JSON.
+func (p *patterns) coverBodies(text string, covered []bool) []bool {
+	unbroken := make([]byte, 0, len(text))
+	for i := range unbrokenBytes(text) {
+		unbroken = append(unbroken, text[i])
 	}
-	var blanked strings.Builder
-	for i := range len(text) {
-		if !covered[i] {
-			blanked.WriteByte(text[i])
-		} else if i == 0 || !covered[i-1] {
-			blanked.WriteString("[redacted]")
+	found := cover(string(unbroken), p.bodies)
+	if found == nil {
+		return covered
+	}
+	if covered == nil {
+		covered = make([]bool, len(text))
+	}
+	for i := range unbrokenBytes(text) {
+		covered[i], found = covered[i] || found[0], found[1:]
+	}
+	return covered
+}
+
+// unbrokenBytes are the places in a text that are neither white space nor an escape that spells some.
+func unbrokenBytes(text string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, c := range []byte(text) {
+			spellsSpace := i > 0 && text[i-1] == '\\' && (c == 'n' || c == 'r' || c == 't')
+			if c > ' ' && c != '\\' && !spellsSpace && !yield(i) {
+				return
+			}
 		}
 	}
-	return blanked.String()
 }
 
 func spellings(value string) []string {
@@ -86,28 +137,5 @@ func spellings(value string) []string {
 			forms = append(forms, base64.StdEncoding.EncodeToString(middle), base64.URLEncoding.EncodeToString(middle))
 		}
 	}
-	return forms
-}
-
-// partsOf finds the tokens inside a secret that is JSON, such as an MCP server's credential file.
-func partsOf(value string) (forms []string) {
-	const shortestToken = 20
-	var walk func(*jsonv.Value)
-	walk = func(tree *jsonv.Value) {
-		if part := tree.Str(); len(part) >= shortestToken && !strings.HasPrefix(part, "http") {
-			forms = append(forms, spellings(part)...)
-		}
-		for _, item := range tree.Items() {
-			walk(item)
-		}
-	}
-	tree, err := jsonv.Parse(value)
-	if err != nil {
-		return nil
-	}
-	if file, err := base64.StdEncoding.DecodeString(tree.Get("data").Str()); err == nil && tree.Get("encoding").Str() == "base64" {
-		return append(spellings(string(file)), partsOf(string(file))...)
-	}
-	walk(tree)
 	return forms
 }

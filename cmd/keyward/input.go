@@ -198,10 +198,8 @@ func askPhrase(tty *terminal) (secret.Text, error) {
 	return secret.Hide(all), err
 }
 
-// readValue takes a secret's value from the terminal or stdin.
-func (c *cli) readValue(name string, raw bool) (secret.Text, error) {
-	var input []byte
-	var err error
+// readValueBytes takes a secret's value from the terminal or stdin, as it comes.
+func (c *cli) readValueBytes(name string) (input []byte, err error) {
 	if tty := c.stdinTerminal(); tty != nil {
 		var typed string
 		if typed, err = tty.askHidden("Value of " + name + " (it is not shown):"); err == nil && tty.pastedMore() {
@@ -215,12 +213,18 @@ func (c *cli) readValue(name string, raw bool) (secret.Text, error) {
 			err = fault.New(fault.Refused, "the value is past the limit of %s for one secret", byteSize(adf.MaxSecretSize)).WithHint("Nothing was stored.")
 		}
 	}
+	return input, err
+}
+
+// readValue takes the value for the secret with this name.
+func (c *cli) readValue(name string, raw bool) (secret.Text, error) {
+	input, err := c.readValueBytes(name)
 	if err != nil || raw {
 		return secret.Hide(string(input)), err
 	}
-	value, err := agent.CleanValue(input)
+	value, err := agent.CleanValueFor(name, input)
 	if err == nil && agent.IsPadded(value) {
-		c.warn("the value has spaces, blank lines or invisible characters around it, and they count as part of it")
+		c.warn("the value has spaces, blank lines or invisible characters around it or in it, and they count as part of it")
 	}
 	return value, err
 }

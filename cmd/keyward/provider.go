@@ -11,6 +11,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/runner"
 	"keyward/backend/secret"
+	"keyward/backend/secrets"
 )
 
 func (c *cli) providerGroup() *cobra.Command {
@@ -78,7 +79,11 @@ func (c *cli) addProvider(typed runner.Provider, noKey bool) (err error) {
 	}
 	key := secret.Hide("")
 	if !noKey {
-		if key, err = c.readValue("the API key", false); err != nil {
+		input, err := c.readValueBytes("the API key")
+		if err == nil {
+			key, err = agent.CleanValueFor(secrets.ProviderKeyName(typed.ID), input)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -166,6 +166,6 @@ func (r *Resolved) post(ctx context.Context, wire format, body object) (*http.Re
 }
 
 // bearer is the key without the line ending that a paste often brings.
-func (r *Resolved) bearer() string { return strings.TrimSpace(r.sent.Reveal()) }
+func (r *Resolved) bearer() string { return r.sent.Reveal() }
 
 func (r *Resolved) patience() time.Duration { return cmp.Or(r.StallTimeout, defaultStallTimeout) }

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -19,7 +18,6 @@ import (
 	"keyward/backend/message"
 	"keyward/backend/network/mesh"
 	"keyward/backend/runner/gate"
-	"keyward/internal/text"
 )
 
 func messageTools() []Tool {
@@ -27,7 +25,10 @@ func messageTools() []Tool {
 	return []Tool{
 		{Name: "msg_list", Class: gate.Read, Run: countMessages, Description: "Count the messages in your inbox.", Schema: object(properties{})},
 		{
-			Name: "msg_read", Class: gate.Read, Run: readMessages, Schema: object(properties{"status": oneOf("", statuses...), "limit": aNumber("")}),
+			Name: "msg_read", Class: gate.Read, Run: readMessages,
+			Schema: object(properties{
+				"status": oneOf("", statuses...), "limit": aNumber(""), "include_original": {Type: "boolean", Description: "Add each message as it arrived"},
+			}),
 			Description: "Read messages, and mark them as read. Only a verified message is really from its sender; a name is always just a claim.",
 		},
 		{
@@ -62,40 +63,6 @@ func countMessages(_ context.Context, c *Call) (summary string, err error) {
 		return err
 	})
 	return summary, err
-}
-
-func readMessages(_ context.Context, c *Call) (string, error) {
-	query := adf.MailQuery{Box: adf.Inbox, Status: cmp.Or(c.text("status"), "unread"), Limit: int(min(cmp.Or(max(c.Args.Get("limit").Float(), 0), 20), 200))}
-	query.OldestFirst = query.Status == "unread"
-	items, err := c.Agent.List(query)
-	if err != nil || len(items) == 0 {
-		return "There are no " + query.Status + " messages.", err
-	}
-	// What is marked as read must fit into what the caller gets to see.
-	room := message.MaxSize * 4
-	if c.Caller == gate.Model && c.ResultLimit > 0 {
-		room = c.ResultLimit
-	}
-	var ids []string
-	for i := range items {
-		item, redact := &items[i], c.Redactor(c.State)
-		item.Content, item.Subject = redact(item.Content), text.Shorten(redact(item.Subject), 300)
-		encoded, _ := encode(item) // strings and a time always encode
-		for i == 0 && len(encoded) >= room && len(item.Content) > 100 {
-			item.Content = text.Shorten(item.Content, len(item.Content)/2)
-			encoded, _ = encode(item)
-		}
-		if room -= len(encoded) + 2; room < 0 && i > 0 {
-			break
-		}
-		ids = append(ids, item.ID)
-	}
-	if query.Status == "unread" {
-		if err := c.Agent.Mark("read", ids...); err != nil {
-			return "", err
-		}
-	}
-	return encode(items[:len(ids)])
 }
 
 func updateMessages(_ context.Context, c *Call) (string, error) {

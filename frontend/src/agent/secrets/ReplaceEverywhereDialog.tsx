@@ -30,7 +30,7 @@ export function ReplaceEverywhereDialog({ name, onClose }: { name: string; onClo
       onSubmit={replace}
       onClose={onClose}
     >
-      <ValueField label="New value" value={value} onChange={setValue} />
+      <ValueField secretName={name} label="New value" value={value} onChange={setValue} />
       {holders.loading && <JobProgress job="holders" label="Searching your agents" />}
       <ErrorNotice error={holders.error} />
       <LongList items={holders.data ?? []} first={4}>

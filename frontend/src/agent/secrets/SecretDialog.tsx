@@ -38,7 +38,12 @@ export function SecretDialog({ path, replacing, taken = [], onClose }: SecretDia
           error={exists && 'This agent has a secret of that name. To change it, choose Replace in its menu.'}
         />
       )}
-      <ValueField label={replacing ? 'New value' : 'Value'} value={value} onChange={setValue} />
+      <ValueField
+        secretName={replacing ?? name}
+        label={replacing ? 'New value' : 'Value'}
+        value={value}
+        onChange={setValue}
+      />
     </ChangeDialog>
   );
 }

@@ -13,7 +13,7 @@ export function DiscardLockedSecrets(arg1:string):Promise<custody.Report>;
 
 export function EnterSharePassword(arg1:string,arg2:string):Promise<custody.Report>;
 
-export function IsPadded(arg1:string):Promise<boolean>;
+export function IsPadded(arg1:string,arg2:string):Promise<boolean>;
 
 export function ReplaceEverywhere(arg1:Array<string>,arg2:string,arg3:string):Promise<fleet.Outcome>;
 

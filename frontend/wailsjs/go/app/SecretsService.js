@@ -18,8 +18,8 @@ export function EnterSharePassword(arg1, arg2) {
   return window['go']['app']['SecretsService']['EnterSharePassword'](arg1, arg2);
 }
 
-export function IsPadded(arg1) {
-  return window['go']['app']['SecretsService']['IsPadded'](arg1);
+export function IsPadded(arg1, arg2) {
+  return window['go']['app']['SecretsService']['IsPadded'](arg1, arg2);
 }
 
 export function ReplaceEverywhere(arg1, arg2, arg3) {
