@@ -47,9 +47,7 @@ func (s *AgentService) OpenAgent(path, lockPassword string) (AgentView, error) {
 		if view.Attestations, err = agent.AttestationsOf(install, path); err != nil {
 			return AgentView{}, err
 		}
-		if view.Audience, err = audienceOf(opened); err != nil {
-			return AgentView{}, err
-		}
+		view.Audience = audienceOf(opened)
 		view.Dropped, err = opened.Dropped()
 		return view, err
 	})

@@ -1,8 +1,9 @@
 package app
 
 import (
+	"cmp"
+
 	"keyward/backend/agent"
-	"keyward/backend/jsonv"
 	"keyward/backend/network/mesh"
 )
 
@@ -13,16 +14,9 @@ type Audience struct {
 	Blocked    []string   `json:"blocked"`
 }
 
-func audienceOf(shown *agent.Agent) (Audience, error) {
-	document, err := shown.Config("")
-	if err != nil {
-		return Audience{}, err
-	}
-	config, err := jsonv.Parse(document)
-	return Audience{
-		Visibility: mesh.VisibilityOf(config),
-		Allowed:    config.Get("messaging", "allow_list").Strings(), Blocked: config.Get("messaging", "block_list").Strings(),
-	}, err
+func audienceOf(shown *agent.Agent) Audience {
+	messaging := shown.Settings().Messaging
+	return Audience{Visibility: mesh.Scope(cmp.Or(messaging.Visibility, string(mesh.Localhost))), Allowed: messaging.Allowed(), Blocked: messaging.Blocked()}
 }
 
 // SetVisibility sets from how far away an agent can be reached.

@@ -3,7 +3,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -55,15 +54,19 @@ func Of(source agent.Source) *Runner {
 		}
 		return neighbours
 	}
-	r.CodeHost = func(authorized bool) sandbox.Host {
-		// A filter belongs to the run that set it off. Outside any, there is nobody to ask.
-		alone := r.newRun(nil)
-		return func(ctx context.Context, name, arguments string) (string, error) {
-			within, _ := ctx.Value(r).(*run)
-			return cmp.Or(within, alone).box.Host(authorized)(ctx, name, arguments)
-		}
-	}
+	r.RunFilter = r.runFilter
 	return r
+}
+
+func (r *Runner) runFilter(ctx context.Context, filter mesh.FilterCall) (string, error) {
+	// A filter belongs to the run that set it off. Outside any, there is nobody to ask.
+	within, _ := ctx.Value(r).(*run)
+	if within == nil {
+		within = r.newRun(nil)
+	}
+	script := sandbox.Script{Path: filter.Path, Source: filter.Source, Function: filter.Function, Argument: filter.Argument, Timeout: filter.Timeout}
+	result, err := sandbox.Run(ctx, script, within.box.Host(filter.Authorized))
+	return result.JSON, err
 }
 
 // Event is something that happens during a run. Its text is the agent's, and is shown only as text.
@@ -227,5 +230,5 @@ func (r *Runner) Code(ctx context.Context, name, source string, emit func(Event)
 	current := r.newRun(emit)
 	ctx = context.WithValue(ctx, r, current)
 	current.addServers(ctx, state)
-	return sandbox.Run(ctx, sandbox.Script{Path: name, Source: source, Timeout: mesh.CodeTimeout(state.Config)}, current.box.Host(false))
+	return sandbox.Run(ctx, sandbox.Script{Path: name, Source: source, Timeout: state.Settings().Limits.CodeTime}, current.box.Host(false))
 }

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"keyward/backend/adf"
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
-	"keyward/backend/runner/sandbox"
 	"keyward/internal/text"
 )
 
@@ -24,6 +24,25 @@ const (
 	OutboxPoint Point = "outbox"
 	FetchPoint  Point = "fetch"
 )
+
+func (p Point) filters(security *config.Security) config.Filters {
+	switch p {
+	case InboxPoint:
+		return security.Inbox
+	case OutboxPoint:
+		return security.Outbox
+	default:
+		return security.Fetch
+	}
+}
+
+// FilterCall is one function of the agent's code, to be called with a JSON argument.
+type FilterCall struct {
+	Path, Source, Function, Argument string
+	Authorized                       bool
+	// Timeout is 0 where it is left to whatever runs it.
+	Timeout time.Duration
+}
 
 // FilterRefusal is a filter's own no.
 type FilterRefusal struct {
@@ -47,14 +66,11 @@ var inboxFilters = make(chan struct{}, 6)
 
 // Filter passes data through the agent's filters at a point. One that cannot run lets nothing through.
 func (a *Agent) Filter(ctx context.Context, state *custody.State, point Point, data *jsonv.Value) (*jsonv.Value, error) {
-	chain := state.Config.Get("security", "middleware", string(point))
-	if point == FetchPoint {
-		chain = state.Config.Get("security", "fetch_middleware")
-	}
-	if chain.Truthy() && chain.Kind() != jsonv.Array {
+	chain := point.filters(&state.Settings().Security)
+	if chain.Malformed {
 		return nil, brokenFilter(point, "its setting is not a list")
 	}
-	if point == InboxPoint && len(chain.Items()) > 0 {
+	if point == InboxPoint && len(chain.Steps) > 0 {
 		for _, slots := range []chan struct{}{a.filtering, inboxFilters} {
 			select {
 			case slots <- struct{}{}:
@@ -65,11 +81,11 @@ func (a *Agent) Filter(ctx context.Context, state *custody.State, point Point, d
 		}
 	}
 	meta := jsonv.NewObject()
-	for _, step := range chain.Items() {
+	for _, step := range chain.Steps {
 		argument := jsonv.NewObject().SetString("point", string(point)).Set("data", data).Set("meta", meta)
-		answer, err := a.runFilter(ctx, state, step.Get("lambda").Str(), argument)
+		answer, err := a.runFilter(ctx, state, step.Lambda, argument)
 		if err != nil {
-			return nil, brokenFilter(point, "%s: %v", text.Shorten(step.Get("lambda").Str(), 200), err)
+			return nil, brokenFilter(point, "%s: %v", text.Shorten(step.Lambda, 200), err)
 		}
 		if reject := answer.Get("reject"); reject.Truthy() {
 			status := int(reject.Get("code").Float())
@@ -89,33 +105,27 @@ func (a *Agent) Filter(ctx context.Context, state *custody.State, point Point, d
 }
 
 func (a *Agent) runFilter(ctx context.Context, state *custody.State, lambda string, argument *jsonv.Value) (*jsonv.Value, error) {
+	if a.RunFilter == nil {
+		return nil, fault.New(fault.Failed, "nothing here runs code")
+	}
 	path, function := adf.SplitLambda(lambda)
 	at := slices.IndexFunc(state.Code, func(file adf.CodeFile) bool { return file.Path == path })
 	if at < 0 {
 		return nil, fault.New(fault.Failed, "its file is missing")
 	}
 	file := state.Code[at]
-	if !file.Authorized && !state.Config.Get("security", "require_middleware_authorization").IsFalse() {
+	if !file.Authorized && state.Settings().Security.AuthorizedFiltersOnly {
 		return nil, fault.New(fault.Failed, "its file is not authorized")
 	}
 	source, err := state.OpenCode(file)
 	if err != nil {
 		return nil, err
 	}
-	var host sandbox.Host
-	if a.CodeHost != nil {
-		host = a.CodeHost(file.Authorized)
-	}
-	script := sandbox.Script{Path: path, Source: string(source), Function: function, Argument: argument.JSON(), Timeout: CodeTimeout(state.Config)}
-	result, err := sandbox.Run(ctx, script, host)
-	if err != nil || result.JSON == "" {
+	answer, err := a.RunFilter(ctx, FilterCall{
+		Path: path, Source: string(source), Function: function, Argument: argument.JSON(), Authorized: file.Authorized, Timeout: state.Settings().Limits.CodeTime,
+	})
+	if err != nil || answer == "" {
 		return nil, err
 	}
-	return jsonv.Parse(result.JSON)
-}
-
-// CodeTimeout is how long the agent's code may run, and 0 for the sandbox's default.
-func CodeTimeout(config *jsonv.Value) time.Duration {
-	const ceiling = 300_000
-	return time.Duration(min(max(config.Get("limits", "execution_timeout_ms").Float(), 0), ceiling)) * time.Millisecond
+	return jsonv.Parse(answer)
 }

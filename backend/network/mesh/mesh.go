@@ -4,18 +4,19 @@ package mesh
 
 import (
 	"cmp"
+	"context"
 	"net/netip"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"keyward/backend/agent"
+	"keyward/backend/config"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
 	"keyward/backend/internal/live"
 	"keyward/backend/jsonv"
 	"keyward/backend/message"
-	"keyward/backend/runner/sandbox"
 )
 
 // DefaultListener is what a card gives when nothing serves its agent.
@@ -26,8 +27,8 @@ type Agent struct {
 	*live.Agent
 	// InboxLimit bounds the unread messages.
 	InboxLimit Quota
-	// CodeHost, if set, answers the calls that a filter's code makes.
-	CodeHost func(authorized bool) sandbox.Host
+	// RunFilter runs a filter's code, and gives what it returns as JSON. Without it, nothing passes a filter.
+	RunFilter func(context.Context, FilterCall) (string, error)
 	// Arrived, if set, is told of each new message once it is stored.
 	Arrived func()
 
@@ -116,8 +117,8 @@ func ScopeOf(address netip.Addr) Scope {
 }
 
 // VisibilityOf is the widest scope that an agent answers.
-func VisibilityOf(config *jsonv.Value) Scope {
-	return Scope(cmp.Or(config.Get("messaging", "visibility").Str(), string(Localhost)))
+func VisibilityOf(tree *jsonv.Value) Scope {
+	return Scope(cmp.Or(config.MessagingOf(tree).Visibility, string(Localhost)))
 }
 
 // Hidden is the refusal of a caller from too far away.
@@ -129,10 +130,10 @@ type Hidden struct {
 func (h Hidden) Unwrap() error { return h.Rejection }
 
 // CheckReachable says why an agent does not answer a caller. A visibility that Keyward does not know admits nobody.
-func CheckReachable(config *jsonv.Value, caller Scope) error {
-	tiers, visibility := []Scope{Directory, Localhost, LAN, Public}, VisibilityOf(config)
+func CheckReachable(tree *jsonv.Value, caller Scope) error {
+	tiers, visibility := []Scope{Directory, Localhost, LAN, Public}, VisibilityOf(tree)
 	switch {
-	case config.Get("state").Str() == "off":
+	case config.AboutOf(tree).State == config.Off:
 		return message.Reject(503, "Agent is off")
 	case visibility == Off:
 		return Hidden{message.Reject(403, "agent not accepting messages"), visibility, caller}

@@ -132,8 +132,8 @@ func (a *Agent) sender(state *custody.State, to string) message.Sender {
 	place := a.whereServed(state.DID)
 	owner := cardOwner(state, place)
 	sender := message.Sender{
-		DID: state.DID, Handle: owner.Handle, Network: state.Config.Get("messaging", "network").Str(),
-		ReplyTo: cmp.Or(state.Config.Get("card", "endpoints", "inbox").Str(), state.Config.Get("reply_to").Str()),
+		DID: state.DID, Handle: owner.Handle, Network: state.Settings().Messaging.Network,
+		ReplyTo: cmp.Or(state.Settings().Card.Endpoint("inbox"), state.Settings().Card.ReplyTo()),
 	}
 	address, err := ParseAddress(to)
 	nearby := strings.HasPrefix(to, "local:") || (err == nil && netguard.IsLoopbackName(address.Hostname()))

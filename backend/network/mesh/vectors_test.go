@@ -12,6 +12,7 @@ import (
 	"keyward/backend/jsonv"
 	"keyward/backend/message"
 	"keyward/backend/network/mesh"
+	"keyward/backend/runner"
 	. "keyward/internal/testkit"
 )
 
@@ -27,7 +28,7 @@ func statusOf(t *testing.T, err error) (int, string) {
 }
 
 func onMesh(t *testing.T, owner Person, path string) *mesh.Agent {
-	agent := mesh.Of(owner.Open(t, path).Source())
+	agent := runner.Of(owner.Open(t, path).Source()).Agent // a runner gives it what runs filters
 	t.Cleanup(agent.Rest)
 	return agent
 }
