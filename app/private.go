@@ -82,11 +82,17 @@ func (s *PrivateService) convertWith(authority Authority, path string, work conv
 		if err := shown.UnlockPrivate(ctx, secret.Hide(authority.Passphrase), progress); err != nil {
 			return err
 		}
-		// The agent stays selected, and the consent is for this change only.
-		shown.DropUnopened = authority.DropUnopened
+		return consenting(authority.DropUnopened, work)(ctx, shown, progress)
+	})
+}
+
+// consenting keeps the consent to one change, since the agent stays selected.
+func consenting(dropUnopened bool, work conversion) conversion {
+	return func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
+		shown.DropUnopened = dropUnopened
 		defer func() { shown.DropUnopened = false }()
 		return work(ctx, shown, progress)
-	})
+	}
 }
 
 // SetPrivateWorkspace encrypts or decrypts a private agent's files.
@@ -104,6 +110,18 @@ func (s *PrivateService) EndPrivate(path string, authority Authority) (agent.Rep
 		}
 		return shown.EndPrivate(ctx, progress)
 	})
+}
+
+// Unsealed is what other programs have put into a private agent as plain text.
+func (s *PrivateService) Unsealed(path string) (agent.Unsealed, error) {
+	return withAgent(s.agents, path, func(shown *agent.Agent) (agent.Unsealed, error) { return shown.Unsealed(true) })
+}
+
+// ResetPassphrase is for one that was lost while the agent is unlocked. It is the one change that takes no way in but the open key.
+func (s *PrivateService) ResetPassphrase(path, passphrase string, dropUnopened bool) (agent.Report, error) {
+	return s.convert(path, consenting(dropUnopened, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
+		return shown.ChangeWraps(ctx, agent.WrapChange{Passphrase: secret.Hide(passphrase)}, progress)
+	}))
 }
 
 // DiscardPrivate deletes what is encrypted, for a lost passphrase.

@@ -35,13 +35,15 @@ type FileText struct {
 	Text string `json:"text"`
 	// Digest names the exact bytes, which need not survive the trip as text.
 	Digest string `json:"digest"`
+	// Appended is what another program added to an encrypted file. It is unverified, and is not part of the code.
+	Appended string `json:"appended"`
 }
 
 // ReadAgentFile gives a file to read before it is authorized.
 func (s *SecurityService) ReadAgentFile(path, file string) (FileText, error) {
 	return withAgent(s.agents, path, func(shown *agent.Agent) (FileText, error) {
-		content, err := shown.File(file)
-		return FileText{Text: string(content), Digest: reach.Digest(content)}, err
+		found, err := shown.WorkFile(file)
+		return FileText{Text: string(found.Content), Digest: reach.Digest(found.Content), Appended: string(found.Appended)}, err
 	})
 }
 

@@ -77,7 +77,7 @@ func (r *Reader) RequireSealable() error {
 	return nil
 }
 
-// Unopened counts the values that do not decrypt, in what is sealed beyond a scope, and names the first few.
+// Unopened counts the values that do not decrypt, in what is sealed beyond a scope, audit records' contents included, and names the first few.
 func (r *Reader) Unopened(beyond Scope) (count int, places []string, err error) {
 	const named = 3
 	for _, table := range r.tablesToConvert() {
@@ -86,10 +86,15 @@ func (r *Reader) Unopened(beyond Scope) (count int, places []string, err error) 
 		}
 		err := r.eachSealed(table, "1", nil, func(columns []string, row record) error {
 			for i, column := range columns {
-				if _, state, _ := r.inForce().open(table, column, row.loose(1), row[2+i]); state == Altered {
-					if count++; count <= named {
-						places = append(places, fmt.Sprintf("%s of %.100q in %s", column, row.loose(1), table.name))
-					}
+				found, _ := r.inForce().openAll(table, column, row.loose(1), row[2+i])
+				place, lost := fmt.Sprintf("%s of %.100q in %s", column, row.loose(1), table.name), 0
+				if found.state == Altered {
+					lost = 1
+				} else if table.name == auditTable.name {
+					place, lost = "the cleared history in "+place, r.inForce().openRecord(found.value).unopened
+				}
+				if count += lost; lost > 0 && len(places) < named {
+					places = append(places, place)
 				}
 			}
 			return nil
@@ -108,9 +113,12 @@ func (r *Reader) eachSealed(table sealedTable, where string, args []any, visit f
 	if err != nil {
 		return err
 	}
-	selected := "rowid, " + key
+	selected, largest := "rowid, "+key, r.inForce().storedSize(MaxSealedSize)
+	if table.name == filesTable.name {
+		largest *= 2 // with appended text
+	}
 	for _, column := range columns {
-		selected += fmt.Sprintf(", iif(octet_length(%[1]s) > %[2]d, zeroblob(%[3]d), %[1]s)", column, r.inForce().storedSize(MaxSealedSize), MaxSealedSize+1)
+		selected += fmt.Sprintf(", iif(octet_length(%[1]s) > %[2]d, zeroblob(%[3]d), %[1]s)", column, largest, MaxSealedSize+1)
 	}
 	return r.conn.unlimited(func() error {
 		return r.conn.each(fmt.Sprintf(`SELECT %s FROM %s WHERE %s ORDER BY rowid`, selected, table.name, where), func(row record) error { return visit(columns, row) }, args...)
@@ -160,11 +168,11 @@ func (r *Reader) convertSome(table sealedTable, where string, args []any, at *Co
 	var updates [][]any
 	err := r.eachSealed(table, where, args, func(sealed []string, row record) error {
 		columns = sealed
-		values, err := r.convertRow(table, columns, row, at)
+		values, inflated, err := r.convertRow(table, columns, row, at)
 		if values != nil {
 			updates = append(updates, append(values, row[0]))
 		}
-		if at.Rows, at.after, size = at.Rows+1, new(row.integer(0)), size+perRow+row.size(); err == nil && size >= atOnce {
+		if at.Rows, at.after, size = at.Rows+1, new(row.integer(0)), size+perRow+row.size()+inflated; err == nil && size >= atOnce {
 			return errEnough
 		}
 		return err
@@ -175,11 +183,14 @@ func (r *Reader) convertSome(table sealedTable, where string, args []any, at *Co
 	return size, r.conn.unlimited(func() error { return r.updateRows(table, columns, updates) })
 }
 
-// updateRows takes each row's new values, nil for one that stays, and then its rowid.
+// updateRows takes each row's new values, nil for one that stays, then a file's size, and then its rowid.
 func (r *Reader) updateRows(table sealedTable, columns []string, updates [][]any) error {
 	assignments := make([]string, len(columns))
 	for i, column := range columns {
 		assignments[i] = fmt.Sprintf("%[1]s = coalesce(?, %[1]s)", column)
+	}
+	if table.name == filesTable.name {
+		assignments = append(assignments, "size = ?")
 	}
 	update, err := r.conn.sql.PrepareContext(context.Background(), fmt.Sprintf(`UPDATE %s SET %s WHERE rowid = ?`, table.name, strings.Join(assignments, ", ")))
 	if err != nil {
@@ -198,27 +209,36 @@ func (r *Reader) updateRows(table sealedTable, columns []string, updates [][]any
 	return nil
 }
 
-// convertRow gives nil if the row is as it should be.
-func (r *Reader) convertRow(table sealedTable, columns []string, row record, at *Conversion) (values []any, err error) {
+// convertRow gives nil if the row is as it should be. inflated is how much it decompressed.
+func (r *Reader) convertRow(table sealedTable, columns []string, row record, at *Conversion) (values []any, inflated int, err error) {
 	sealing := r.inForce()
 	for i, column := range columns {
-		value, state, settled := sealing.open(table, column, row.loose(1), row[2+i])
-		switch {
-		case state == Locked:
-			return nil, SealError(state, "")
-		case state == Altered:
+		found, settled := sealing.openAll(table, column, row.loose(1), row[2+i])
+		if table.name == auditTable.name && found.value != nil {
+			inner := sealing.openRecord(found.value)
+			if at.Unopened, inflated = at.Unopened+inner.unopened, inner.inflated; inner.compressed != nil {
+				found.value, settled = inner.compressed, false
+			}
+		}
+		switch size := (record{found.value}).size(); {
+		case found.state == Locked:
+			return nil, 0, SealError(found.state, "")
+		case found.state == Altered:
 			at.Unopened++
 		case settled:
-		case record{value}.size() > MaxSealedSize:
+		case size > MaxSealedSize:
 			at.TooLarge++
 		default:
 			if values == nil {
-				values = make([]any, len(columns), len(columns)+1)
+				values = make([]any, len(columns), len(columns)+2)
 			}
-			if values[i], err = sealing.seal(table, column, row.loose(1), value, state); err != nil {
-				return nil, err
+			if values[i], err = sealing.sealAll(table, column, row.loose(1), found); err != nil {
+				return nil, 0, err
+			}
+			if table.name == filesTable.name { // a program that appended has counted the ciphertext
+				values = append(values, size+len(found.appended))
 			}
 		}
 	}
-	return values, nil
+	return values, inflated, nil
 }

@@ -1,6 +1,7 @@
 package adf
 
 import (
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strconv"
@@ -31,11 +32,18 @@ func (r *Reader) Snapshot() (*Snapshot, error) {
 
 func (l *loader) each(query string, visit func(record) error, args ...any) error {
 	return l.conn.each(query, func(row record) error {
-		if l.spent += row.size(); l.spent > maxSnapshotSize {
-			return pastLimit("the config, secrets, certificates and code are together past the limit of 32 MiB")
+		if err := l.spend(row.size()); err != nil {
+			return err
 		}
 		return visit(row)
 	}, args...)
+}
+
+func (l *loader) spend(size int) error {
+	if l.spent += size; l.spent > maxSnapshotSize {
+		return pastLimit("the config, secrets, certificates and code are together past the limit of 32 MiB")
+	}
+	return nil
 }
 
 func (l *loader) meta() error {
@@ -196,10 +204,11 @@ func (l *loader) timers() error {
 }
 
 func (l *loader) code() error {
-	referenced := l.snapshot.referencedPaths()
+	referenced, maxStored := l.snapshot.referencedPaths(), l.inForce().storedSize(MaxCodeSize)
+	l.allowSealedSizes()
 	// SQLite keeps a 0 or 1 in a row's header, so this reads no large file's content.
 	query := fmt.Sprintf(`SELECT path, authorized, octet_length(content), iif(octet_length(content) <= %d, content)
-		FROM adf_files NOT INDEXED WHERE authorized <> 0`, MaxCodeSize)
+		FROM adf_files NOT INDEXED WHERE authorized <> 0`, maxStored)
 	var args []any
 	if len(referenced) > 0 {
 		paths := make([]*jsonv.Value, 0, len(referenced))
@@ -209,25 +218,29 @@ func (l *loader) code() error {
 		query += ` OR path IN (SELECT value FROM json_each(?))`
 		args = append(args, jsonv.NewArray(paths...).JSON())
 	}
-	err := l.each(query, func(row record) error {
+	err := l.conn.each(query, func(row record) error {
 		path, isText := row.text(0)
 		content, hasContent := row.bytes(3)
+		file, size := l.codeFile(path, content, row.flag(1), referenced[path]), int(row.integer(2))
+		if file.Sealed && !file.InBinaryForm() { // the limits are on the source
+			size = max(base64.StdEncoding.DecodedLen(size)-sealOverhead, 0)
+		}
 		switch {
-		case row.integer(2) > MaxCodeSize:
+		case size > MaxCodeSize:
 			return pastLimit("the code file %.80q is past the limit of 8 MiB", path)
 		case !isText || !hasContent:
 			return damaged("a code file's path or content has the wrong type")
 		case len(l.snapshot.Code) == maxListed:
 			return pastLimit("the file has more than the limit of 10,000 code files")
 		}
-		l.snapshot.Code = append(l.snapshot.Code, l.codeFile(path, content, row.flag(1), referenced[path]))
-		return nil
+		l.snapshot.Code = append(l.snapshot.Code, file)
+		return l.spend(len(path) + size)
 	}, args...)
 	slices.SortStableFunc(l.snapshot.Code, func(a, b CodeFile) int { return strings.Compare(a.Path, b.Path) })
 	return err
 }
 
 func (r *Reader) codeFile(path string, content []byte, authorized, referenced bool) CodeFile {
-	_, wrapped := asBytes.unwrap(content)
-	return CodeFile{Path: path, Content: content, Authorized: authorized, Referenced: referenced, Sealed: wrapped && r.inForce().Cipher != nil}
+	sealed := r.inForce().Cipher != nil && holdsSealedBytes(content)
+	return CodeFile{Path: path, Content: content, Authorized: authorized, Referenced: referenced, Sealed: sealed}
 }

@@ -1,6 +1,7 @@
 package adf
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -24,8 +25,7 @@ func (tx *Tx) DeleteSealed() error {
 		}
 		sealed := []string{"0"}
 		for _, column := range columns {
-			prefix := table.columns[column].prefix
-			sealed = append(sealed, fmt.Sprintf("substr(CAST(%s AS BLOB), 1, %d) = x'%x'", column, len(prefix), prefix))
+			sealed = append(sealed, table.columns[column].holdsSealed(column))
 		}
 		if where := strings.Join(sealed, " OR "); table.name == filesTable.name {
 			err = tx.emptyFiles(where)
@@ -37,6 +37,49 @@ func (tx *Tx) DeleteSealed() error {
 		}
 	}
 	return nil
+}
+
+// Unsealed counts what a conversion would seal in a private agent, by row.
+type Unsealed struct {
+	// Another program wrote these as plain text, or added plain text to them. Records are tasks, audit records and log lines.
+	Turns    int `json:"turns"`
+	Messages int `json:"messages"`
+	Files    int `json:"files"`
+	Records  int `json:"records"`
+	// BinaryFiles are sealed, but in the form that does not survive being edited as text.
+	BinaryFiles int `json:"binary_files"`
+}
+
+// Unsealed looks at what is sealed up to a scope. It takes no key.
+func (r *Reader) Unsealed(upTo Scope) (found Unsealed, _ error) {
+	counters := map[string]*int{loopTable.name: &found.Turns, inboxTable.name: &found.Messages, outboxTable.name: &found.Messages, filesTable.name: &found.Files}
+	for _, table := range r.tablesToConvert() {
+		if table.scope > min(upTo, r.inForce().Now, r.inForce().Before) {
+			continue
+		}
+		columns, _, err := r.columnsOf(table)
+		if err != nil {
+			return found, err
+		}
+		plain, binary := []string{"0"}, "0"
+		for _, column := range columns {
+			if plain = append(plain, table.columns[column].holdsPlain(column)); table.name == filesTable.name {
+				binary = beginsWith(column, bytesMagic) + " AND NOT " + beginsWith(column, asBytes.prefix)
+			}
+		}
+		err = r.conn.unlimited(func() error {
+			row, err := r.conn.first(fmt.Sprintf(`SELECT sum(%s), sum(%s) FROM %s`, strings.Join(plain, " OR "), binary, table.name))
+			if err == nil {
+				*cmp.Or(counters[table.name], &found.Records) += int(row.integer(0))
+				found.BinaryFiles += int(row.integer(1))
+			}
+			return err
+		})
+		if err != nil {
+			return found, err
+		}
+	}
+	return found, nil
 }
 
 func (tx *Tx) emptyFiles(where string) error {

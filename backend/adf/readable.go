@@ -1,14 +1,10 @@
 package adf
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-
-	"github.com/andybalholm/brotli"
 )
 
 // Part is a share of a file that anyone who has the file can read.
@@ -56,7 +52,7 @@ func (r *Reader) Scan(part Part, visit func(key string, content []byte)) error {
 			for column := range row {
 				content, _ := row.bytes(column)
 				if _, isBlob := row[column].([]byte); isBlob && part.Table == "adf_audit" {
-					content = inflate(content)
+					content = inflate(content, maxRecordSize)
 				}
 				if len(content) > 0 {
 					visit(strings.ToValidUTF8(key, "?"), content)
@@ -65,14 +61,6 @@ func (r *Reader) Scan(part Part, visit func(key string, content []byte)) error {
 			return nil
 		})
 	})
-}
-
-// inflate opens an audit record, where cleared history lives on compressed.
-// A damaged record gives what could be read of it.
-func inflate(compressed []byte) []byte {
-	const maxRecordSize = 64 << 20
-	content, _ := io.ReadAll(io.LimitReader(brotli.NewReader(bytes.NewReader(compressed)), maxRecordSize))
-	return content
 }
 
 // Authorize marks a workspace file as trusted code, or takes the mark away.

@@ -1,9 +1,9 @@
 package adf
 
 import (
-	"bytes"
 	"encoding/base64"
-	"strings"
+	"encoding/binary"
+	"slices"
 
 	"keyward/backend/fault"
 )
@@ -63,17 +63,24 @@ type Sealing struct {
 
 // UseSealing must come before content is read from or written to a private agent.
 func (r *Reader) UseSealing(sealing Sealing) {
-	r.sealing, r.conn.valueSize = &sealing, int32(sealing.storedSize(maxValueSize)) //nolint:gosec // a few megabytes
+	r.sealing = &sealing
+	r.allowSealedSizes()
+}
+
+func (r *Reader) allowSealedSizes() {
+	r.conn.valueSize = int32(r.inForce().storedSize(maxValueSize)) //nolint:gosec // a few megabytes
 	r.conn.limitWork(r.conn.valueSize, maxSteps)
 }
 
+// sealOverhead is more than a nonce, a tag and a wrapper come to.
+const sealOverhead = 768
+
 // storedSize is the most that a value of a size takes in the file, so that sealing it puts it past no limit.
 func (s Sealing) storedSize(size int) int {
-	const overhead = 1024
 	if s.Cipher == nil {
 		return size
 	}
-	return base64.StdEncoding.EncodedLen(size) + overhead
+	return base64.StdEncoding.EncodedLen(size + sealOverhead)
 }
 
 // SealError says why a value could not be read, if it could not.
@@ -108,38 +115,6 @@ func (r *Reader) inForce() Sealing {
 	}
 }
 
-// wrapper makes a sealed value one that ADF Studio can read in that column.
-type wrapper struct{ prefix, suffix string }
-
-var (
-	asText        = wrapper{"[Encrypted by Keyward] ", ""}
-	asBlocks      = wrapper{`[{"type":"text","text":"[Encrypted by Keyward] `, `"}]`}
-	asObject      = wrapper{`{"keyward_sealed":"`, `"}`}
-	asAttachments = wrapper{`[{"filename":"encrypted","keyward_sealed":"`, `"}]`}
-	asBytes       = wrapper{"KWSEAL1\x00", ""}
-)
-
-func (w wrapper) wrap(sealed []byte) any {
-	if w == asBytes {
-		return append([]byte(w.prefix), sealed...)
-	}
-	return w.prefix + base64.StdEncoding.EncodeToString(sealed) + w.suffix
-}
-
-func (w wrapper) unwrap(stored any) (sealed []byte, wrapped bool) {
-	if blob, isBlob := stored.([]byte); isBlob {
-		sealed, wrapped = bytes.CutPrefix(blob, []byte(w.prefix))
-		return sealed, wrapped && w == asBytes
-	}
-	text, _ := stored.(string)
-	encoded, wrapped := strings.CutPrefix(text, w.prefix)
-	if !wrapped {
-		return nil, false
-	}
-	sealed, _ = base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, w.suffix)) // what does not decode does not open
-	return sealed, w != asBytes
-}
-
 // sealedTable is a place where content lands.
 type sealedTable struct {
 	name  string
@@ -159,6 +134,7 @@ var (
 	inboxTable  = sealedTable{"adf_inbox", History, mailKey, mailWrappers, true}
 	outboxTable = sealedTable{"adf_outbox", History, mailKey, mailWrappers, false}
 	logTable    = sealedTable{"adf_logs", History, "id", map[string]wrapper{"message": asText, "target": asText, "data": asObject}, true}
+	auditTable  = sealedTable{"adf_audit", History, "id", map[string]wrapper{"data": asBytes}, false}
 	filesTable  = sealedTable{"adf_files", Workspace, "path", map[string]wrapper{"content": asBytes}, false}
 )
 
@@ -168,8 +144,7 @@ func sealedTables() []sealedTable {
 	return []sealedTable{
 		loopTable, inboxTable, outboxTable, logTable,
 		{"adf_tasks", History, "id", map[string]wrapper{"args": asObject, "result": asText, "error": asText, "approval_meta": asObject}, false},
-		{"adf_audit", History, "id", map[string]wrapper{"data": asBytes}, false},
-		filesTable,
+		auditTable, filesTable,
 	}
 }
 
@@ -178,6 +153,8 @@ const (
 	isBlob = 1 << iota
 	wasUnverified
 	wasWhileLocked
+	// hasAppended puts the value's length next, in four bytes, and the appended text after the value.
+	hasAppended
 )
 
 func (t sealedTable) place(column, key string) string { return t.name + "\x00" + column + "\x00" + key }
@@ -185,75 +162,144 @@ func (t sealedTable) place(column, key string) string { return t.name + "\x00" +
 // isEmpty is also true of a number, which is no content.
 func isEmpty(value any) bool { return record{value}.size() == 0 }
 
-func (s Sealing) seal(table sealedTable, column, key string, value any, state Seal) (any, error) {
-	content, _ := record{value}.bytes(0)
-	if s.Now < table.scope || len(content) == 0 {
-		return value, nil
-	}
-	var flags byte
-	if _, blob := value.([]byte); blob {
-		flags = isBlob
-	}
-	switch state {
-	case Unverified:
-		flags |= wasUnverified
-	case WhileLocked:
-		flags |= wasWhileLocked
-	default:
-	}
-	sealed, err := s.Cipher.Seal(table.place(column, key), append([]byte{flags}, content...), table.whileLocked)
-	return table.columns[column].wrap(sealed), err
+// opened is what a sealed place holds.
+type opened struct {
+	// value is nil if it does not open.
+	value any
+	state Seal
+	// appended is text that another program added to a sealed file. It is kept apart, whatever the value's state.
+	appended []byte
 }
 
-// open gives nil for a value that does not open. settled is set if a conversion has nothing to do with it.
-func (s Sealing) open(table sealedTable, column, key string, stored any) (value any, state Seal, settled bool) {
+func (o opened) joined() []byte {
+	content, _ := record{o.value}.bytes(0)
+	return slices.Concat(content, o.appended)
+}
+
+func (s Sealing) seal(table sealedTable, column, key string, value any, state Seal) (any, error) {
+	return s.sealAll(table, column, key, opened{value: value, state: state})
+}
+
+func (s Sealing) sealAll(table sealedTable, column, key string, found opened) (any, error) {
+	if s.Now < table.scope && len(found.appended) > 0 {
+		return found.joined(), nil
+	}
+	content, _ := record{found.value}.bytes(0)
+	if s.Now < table.scope || len(content)+len(found.appended) == 0 {
+		return found.value, nil
+	}
+	header := []byte{0}
+	if _, blob := found.value.([]byte); blob {
+		header[0] = isBlob
+	}
+	switch found.state {
+	case Unverified:
+		header[0] |= wasUnverified
+	case WhileLocked:
+		header[0] |= wasWhileLocked
+	default:
+	}
+	inside, outside := found.appended, []byte(nil)
+	if len(content)+len(inside) > MaxSealedSize { // the content must still follow the key
+		inside, outside = nil, inside
+	}
+	if len(inside) > 0 {
+		header[0] |= hasAppended
+		header = binary.BigEndian.AppendUint32(header, uint32(len(content))) //nolint:gosec // at most MaxSealedSize
+	}
+	sealed, err := s.Cipher.Seal(table.place(column, key), slices.Concat(header, content, inside), table.whileLocked)
+	stored := table.columns[column].wrap(sealed)
+	if len(outside) > 0 {
+		stored = opened{value: stored, appended: outside}.joined()
+	}
+	return stored, err
+}
+
+// open gives nil for a value that does not open, and never any appended text.
+func (s Sealing) open(table sealedTable, column, key string, stored any) (value any, state Seal) {
+	found, _ := s.openAll(table, column, key, stored)
+	return found.value, found.state
+}
+
+// openAll sets settled if a conversion has nothing to do with the value.
+func (s Sealing) openAll(table sealedTable, column, key string, stored any) (found opened, settled bool) {
 	now, before := s.Now >= table.scope, s.Before >= table.scope
 	if (!now && !before) || isEmpty(stored) {
-		return stored, Intact, true
+		return opened{value: stored}, true
 	}
-	sealed, wrapped := table.columns[column].unwrap(stored)
+	sealed, added, wrapped := table.columns[column].unwrap(stored)
 	if !wrapped {
-		if now && before {
-			state = Unverified
+		if found.value = stored; now && before {
+			found.state = Unverified
 		}
-		return stored, state, !now
+		return found, !now
 	}
 	plain, state, current := s.Cipher.Open(table.place(column, key), sealed)
 	if state == WhileLocked && !table.whileLocked { // Keyward never writes that here, and anyone can
 		plain, state = nil, Altered
 	}
+	if state == Altered && !before { // plain text that only looks sealed
+		return opened{value: stored}, false
+	}
+	if found = readPlain(plain, state); found.value == nil {
+		return found, true
+	}
+	found.appended = append(found.appended, added...)
+	return found, now && current && len(added) == 0 && !isBinaryForm(stored)
+}
+
+// readPlain takes apart what sealAll put under the key.
+func readPlain(plain []byte, state Seal) opened {
+	const lengthSize = 4
+	unreadable := opened{state: worse(state, Altered)}
+	if len(plain) == 0 {
+		return unreadable
+	}
+	flags, content, found := plain[0], plain[1:], opened{state: state}
+	if flags&hasAppended != 0 {
+		if len(content) < lengthSize || int64(binary.BigEndian.Uint32(content)) > int64(len(content)-lengthSize) {
+			return unreadable
+		}
+		end := lengthSize + int(binary.BigEndian.Uint32(content))
+		content, found.appended = content[lengthSize:end:end], content[end:]
+	}
 	switch {
-	case state == Altered && !before: // plain text that only looks sealed
-		return stored, Intact, false
-	case len(plain) == 0:
-		return nil, worse(state, Altered), true
-	case plain[0]&wasUnverified != 0:
-		state = Unverified
-	case plain[0]&wasWhileLocked != 0:
-		state = WhileLocked
+	case flags&wasUnverified != 0:
+		found.state = Unverified
+	case flags&wasWhileLocked != 0:
+		found.state = WhileLocked
 	}
-	if value = plain[1:]; plain[0]&isBlob == 0 {
-		value = string(plain[1:])
+	if found.value = content; flags&isBlob == 0 {
+		found.value = string(content)
 	}
-	return value, state, now && current
+	return found
 }
 
 // openText is open for a column that is read as text, and lowers the state of its row.
 func (s Sealing) openText(table sealedTable, column, key string, stored any, row *Seal) string {
-	value, state, _ := s.open(table, column, key, stored)
+	value, state := s.open(table, column, key, stored)
 	*row = worse(*row, state)
 	return record{value}.loose(0)
 }
 
-// OpenCode gives a code file's source. A snapshot holds it as it is stored, which is what a receipt covers.
+// OpenCode gives a code file's source, without any appended text. A snapshot holds it as it is stored, which is what a receipt covers.
 func (s Sealing) OpenCode(file CodeFile) ([]byte, Seal) {
 	if !file.Sealed {
 		return file.Content, Intact
 	}
-	value, state, _ := s.open(filesTable, "content", file.Path, file.Content)
+	value, state := s.open(filesTable, "content", file.Path, file.Content)
 	source, _ := record{value}.bytes(0)
 	return source, state
 }
+
+// HasAppended reports whether another program has added text to a sealed code file.
+func (s Sealing) HasAppended(file CodeFile) bool {
+	found, _ := s.openAll(filesTable, "content", file.Path, file.Content)
+	return len(found.appended) > 0
+}
+
+// InBinaryForm reports whether the next conversion stores the file anew, whatever else it does.
+func (f CodeFile) InBinaryForm() bool { return f.Sealed && isBinaryForm(f.Content) }
 
 // nextID is the key that a new row will get, which its sealed values must be bound to beforehand. It is nil where nothing is sealed.
 func (r *Reader) nextID(table sealedTable, column string) (any, error) {

@@ -20,6 +20,8 @@ type WorkFile struct {
 	CreatedAt  string `json:"created_at"`
 	UpdatedAt  string `json:"updated_at"`
 	Seal       Seal   `json:"seal,omitempty"`
+	// Appended is text that another program added to a sealed file. It is always unverified, and Seal is only about Content.
+	Appended []byte `json:"-"`
 }
 
 func (r *Reader) workFiles(content, where string, args ...any) ([]WorkFile, error) {
@@ -30,9 +32,11 @@ func (r *Reader) workFiles(content, where string, args ...any) ([]WorkFile, erro
 				Path: row.loose(0), MimeType: row.loose(2), Size: row.integer(3), Protection: row.loose(4), Authorized: row.flag(5),
 				CreatedAt: row.loose(6), UpdatedAt: row.loose(7),
 			}
-			content, state, _ := r.inForce().open(filesTable, "content", file.Path, row[1])
-			file.Content, _ = record{content}.bytes(0)
-			file.Seal = state
+			found, _ := r.inForce().openAll(filesTable, "content", file.Path, row[1])
+			file.Content, _ = record{found.value}.bytes(0)
+			if file.Seal, file.Appended = found.state, found.appended; len(file.Appended) > 0 { // the other program counted the ciphertext
+				file.Size = int64(len(file.Content) + len(file.Appended))
+			}
 			files = append(files, file)
 			return nil
 		}, args...)
@@ -69,14 +73,14 @@ func (tx *Tx) Reader() *Reader { return tx.reader }
 
 // PutFile writes a workspace file, which loses any authorization. Call ReloadCode before the end.
 func (tx *Tx) PutFile(file WorkFile) error {
-	content, err := tx.reader.inForce().seal(filesTable, "content", file.Path, append([]byte{}, file.Content...), file.Seal)
+	content, err := tx.reader.inForce().sealAll(filesTable, "content", file.Path, opened{append([]byte{}, file.Content...), file.Seal, file.Appended})
 	if err != nil {
 		return err
 	}
 	return tx.reader.conn.upsert(
 		`UPDATE adf_files SET content = ?2, size = ?6, mime_type = ?3, authorized = 0, updated_at = ?5 WHERE path = ?1 COLLATE BINARY AND ?4 IS NOT NULL`,
 		`INSERT OR ABORT INTO adf_files (path, content, size, mime_type, protection, authorized, created_at, updated_at) VALUES (?1, ?2, ?6, ?3, ?4, 0, ?5, ?5)`,
-		file.Path, content, file.MimeType, cmp.Or(file.Protection, "none"), attest.Timestamp(time.Now()), len(file.Content))
+		file.Path, content, file.MimeType, cmp.Or(file.Protection, "none"), attest.Timestamp(time.Now()), len(file.Content)+len(file.Appended))
 }
 
 // DeleteFile removes a workspace file. Call ReloadCode before the end.

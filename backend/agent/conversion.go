@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"keyward/backend/adf"
@@ -23,7 +24,7 @@ func (a *Agent) requireAllOpens(ctx context.Context, progress Progress, beyond a
 		if err != nil || count == 0 {
 			return err
 		}
-		return fault.New(fault.Refused, "%s would be lost for good, having been changed or moved so as not to decrypt: %s",
+		return fault.New(fault.Refused, "%s would be lost for good, having been changed or moved so as not to decrypt, or being too large to check: %s",
 			text.Count(count, "value"), strings.Join(places, ", ")).WithCode(fault.UnopenedContent).
 			WithHint("Nothing was changed. Use a backup of the agent, or keep a copy of this file.").
 			WithCure("go on without those values", "--drop-unopened")
@@ -83,13 +84,37 @@ func beginConversion(e *custody.Edit, key *private.Key) error {
 	if err := e.Tx.DropTurnInProgress(); err != nil {
 		return err
 	}
-	return e.Tx.ConvertCode()
+	return convertCode(e)
+}
+
+// convertCode sees that text which was appended to sealed code does not become approved code by being decrypted with it.
+func convertCode(e *custody.Edit) error {
+	var extended []string
+	for _, file := range e.Code {
+		if e.Sealing().Now < adf.Workspace && e.Sealing().HasAppended(file) {
+			extended = append(extended, file.Path)
+		}
+	}
+	if err := e.Tx.ConvertCode(); err != nil {
+		return err
+	}
+	for _, path := range extended {
+		e.HoldBackCode(path)
+		e.Note("Another program added text to the code in %.200q. It does not run until you have read and authorized it.", path)
+	}
+	return nil
 }
 
 // finishConversion goes in batches, each durable, so that memory is bounded and a kill loses only time.
 func (a *Agent) finishConversion(ctx context.Context, progress Progress) error {
 	if a.state.Privacy == nil || a.state.Privacy.Before == nil {
 		return nil
+	}
+	// Such code may date from after the start, or from an earlier version's. The batches would store it anew, behind the receipt's back.
+	if slices.ContainsFunc(a.state.Code, func(file adf.CodeFile) bool { return file.InBinaryForm() || a.state.Sealing().HasAppended(file) }) {
+		if err := a.change(convertCode); err != nil {
+			return err
+		}
 	}
 	begun, name := a.state.Private, a.state.VaultName()
 	batches := live.Of(a.Source())

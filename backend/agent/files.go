@@ -18,17 +18,23 @@ func (a *Agent) Files() (files []adf.FileInfo, err error) {
 	return files, err
 }
 
-// File is the content of a workspace file.
-func (a *Agent) File(path string) (content []byte, err error) {
+// File is the content of a workspace file, without text that another program has appended to a sealed one.
+func (a *Agent) File(path string) ([]byte, error) {
+	file, err := a.WorkFile(path)
+	return file.Content, err
+}
+
+// WorkFile is a workspace file with all that is known of it.
+func (a *Agent) WorkFile(path string) (found adf.WorkFile, err error) {
 	err = a.view(func(reader *adf.Reader) error {
 		file, err := reader.WorkFile(path)
 		if file == nil {
 			return cmp.Or(err, noFile(path))
 		}
-		content = file.Content
+		found = *file
 		return nil
 	})
-	return content, err
+	return found, err
 }
 
 // Authorize trusts a file's code to use restricted tools without asking. shown

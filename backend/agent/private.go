@@ -2,12 +2,14 @@ package agent
 
 import (
 	"context"
+	"strings"
 
 	"keyward/backend/adf"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/private"
 	"keyward/backend/secret"
+	"keyward/internal/text"
 )
 
 // PrivateWarning is what an owner must be told before an agent is made private.
@@ -51,6 +53,39 @@ func PrivacyOf(state *custody.State) Privacy {
 		}
 	}
 	return privacy
+}
+
+// Unsealed is what other programs have put into a private agent as plain text.
+type Unsealed struct {
+	adf.Unsealed
+	// Text says it in sentences, and is empty if there is nothing to seal.
+	Text string `json:"text"`
+}
+
+// Unsealed takes no key. Looking at the files too means reading them all. SetPrivateWorkspace seals what it finds.
+func (a *Agent) Unsealed(files bool) (found Unsealed, err error) {
+	if a.state.Privacy == nil || a.state.Privacy.Before != nil {
+		return found, nil
+	}
+	err = a.view(func(reader *adf.Reader) (err error) {
+		found.Unsealed, err = reader.Unsealed(scopeFor(files))
+		return err
+	})
+	var parts, sentences []string
+	nouns := []string{"turn", "message", "file", "other record"}
+	for i, count := range []int{found.Turns, found.Messages, found.Files, found.Records} {
+		if count > 0 {
+			parts = append(parts, text.Count(count, nouns[i]))
+		}
+	}
+	if len(parts) > 0 {
+		sentences = append(sentences, "Another program, such as ADF Studio, wrote plain text that anyone with the file can read: "+strings.Join(parts, ", ")+".")
+	}
+	if found.BinaryFiles > 0 {
+		sentences = append(sentences, "An earlier Keyward encrypted "+text.Count(found.BinaryFiles, "file")+" in a form that ADF Studio destroys by adding to it.")
+	}
+	found.Text = strings.Join(sentences, " ")
+	return found, err
 }
 
 // Progress is told how many rows of a conversion are done. It may be nil.
@@ -112,7 +147,7 @@ func scopeFor(workspace bool) adf.Scope {
 
 // MakePrivate encrypts what the agent holds, and all that it stores from now on. It is left unlocked.
 func (a *Agent) MakePrivate(ctx context.Context, options PrivateOptions, progress Progress) error {
-	holders, err := a.holdersFor(options.Passphrase, options.Escrow)
+	holders, err := a.holdersFor(WrapChange{Passphrase: options.Passphrase, Escrow: options.Escrow})
 	if err != nil {
 		return err
 	}

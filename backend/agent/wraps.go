@@ -23,9 +23,13 @@ type WrapChange struct {
 }
 
 // holdersFor stretches new passphrases, which is slow, and so comes before the file is opened.
-func (a *Agent) holdersFor(passphrase, escrow secret.Text) (map[private.Kind]private.Holder, error) {
+func (a *Agent) holdersFor(change WrapChange) (map[private.Kind]private.Holder, error) {
+	if a.makesEscrowThePassphrase(change) {
+		return nil, fault.New(fault.Refused, "the escrow passphrase and the passphrase would be the same").
+			WithHint("Nothing was changed. Choose another: a second way in helps only if it differs from the one that is lost.")
+	}
 	holders := map[private.Kind]private.Holder{}
-	for kind, typed := range map[private.Kind]secret.Text{private.Passphrase: passphrase, private.Escrow: escrow} {
+	for kind, typed := range map[private.Kind]secret.Text{private.Passphrase: change.Passphrase, private.Escrow: change.Escrow} {
 		if typed.Given() {
 			var err error
 			if holders[kind], err = private.NewHolder(typed, a.state.Install.Profile.Cost); err != nil {
@@ -34,6 +38,25 @@ func (a *Agent) holdersFor(passphrase, escrow secret.Text) (map[private.Kind]pri
 		}
 	}
 	return holders, nil
+}
+
+func (a *Agent) makesEscrowThePassphrase(change WrapChange) bool {
+	typed, other := change.Escrow, private.Passphrase
+	switch d := a.state.Privacy; {
+	case change.Passphrase.Given() && change.Escrow.Given():
+		return envelope.Plainest(change.Passphrase).Reveal() == envelope.Plainest(change.Escrow).Reveal()
+	case d == nil || d.Inherited || change.RemoveEscrow: // no other stays
+		return false
+	case change.Passphrase.Given():
+		typed, other = change.Passphrase, private.Escrow
+	}
+	kept, found := a.state.Privacy.Find(other, "")
+	opens := func(typed secret.Text) bool {
+		own, _ := kept.Open(typed) // a damaged wrap is no way in
+		return own != nil
+	}
+	plainest := envelope.Plainest(typed)
+	return found && typed.Given() && (opens(typed) || (plainest.Reveal() != typed.Reveal() && opens(plainest)))
 }
 
 func addHolders(e *custody.Edit, key *private.Key, holders map[private.Kind]private.Holder, phrase bool) error {
@@ -53,7 +76,7 @@ func (a *Agent) ChangeWraps(ctx context.Context, change WrapChange, progress Pro
 	if err := requirePrivate(a.state); err != nil {
 		return err
 	}
-	holders, err := a.holdersFor(change.Passphrase, change.Escrow)
+	holders, err := a.holdersFor(change)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/crypto/scrypt"
@@ -53,6 +54,26 @@ func Spellings(password secret.Text) []string {
 		}
 	}
 	return forms
+}
+
+// Plainest is what all of a password's Unicode normal forms have in common. It is for comparing, and never sets one.
+func Plainest(password secret.Text) secret.Text {
+	return secret.Hide(norm.NFKC.String(password.Reveal()))
+}
+
+// StudioWarning says why a new password might not open the file in ADF Studio. For most it is empty.
+func StudioWarning(password secret.Text) string {
+	var warnings []string
+	typed := password.Reveal()
+	if !norm.NFC.IsNormalString(typed) {
+		warnings = append(warnings, "Keyward stores this password with its letters and accents in Unicode's composed form, and ADF Studio takes "+
+			"a password as it is typed: typed or pasted this way, it will fail there.")
+	}
+	if strings.TrimSpace(typed) != typed {
+		warnings = append(warnings, "The space at an end of this password is part of it, and is easily lost when it is sent or copied: "+
+			"without the space it will fail, in ADF Studio too.")
+	}
+	return strings.Join(warnings, " ")
 }
 
 // PasswordKey is a new password after stretching, which is slow and so is done

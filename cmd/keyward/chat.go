@@ -160,7 +160,11 @@ func (c *cli) historyCommand() *cobra.Command {
 		},
 		run: c.withAgent(func(a *agent.Agent, _ []string) error {
 			if !clear {
-				return c.running(c.printHistory)(a, nil)
+				if err := c.running(c.printHistory)(a, nil); err != nil {
+					return err
+				}
+				_, err := c.warnOfUnsealed(a, false)
+				return err
 			}
 			if err := c.confirm("Delete the conversation with %s for good", a.Name()); err != nil {
 				return err

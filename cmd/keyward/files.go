@@ -16,11 +16,7 @@ func (c *cli) filesCommand() *cobra.Command {
 		example: "keyward files scout.adf\nkeyward files scout.adf lib/hooks.ts",
 		run: c.withAgent(func(a *agent.Agent, args []string) error {
 			if len(args) > 0 {
-				content, err := a.File(args[0])
-				if err != nil {
-					return err
-				}
-				return c.result(map[string]any{"path": args[0], "content_base64": content}, func() { c.stdout.content(string(content)) })
+				return c.printFile(a, args[0])
 			}
 			files, err := a.Files()
 			if err != nil {
@@ -34,6 +30,28 @@ func (c *cli) filesCommand() *cobra.Command {
 				c.stdout.table(rows)
 			})
 		}),
+	})
+}
+
+func (c *cli) printFile(a *agent.Agent, path string) error {
+	file, err := a.WorkFile(path)
+	if err != nil {
+		return err
+	}
+	return c.result(struct {
+		Path     string   `json:"path"`
+		Content  []byte   `json:"content_base64"`
+		Seal     adf.Seal `json:"seal,omitempty"`
+		Appended []byte   `json:"appended_base64,omitempty"`
+	}{path, file.Content, file.Seal, file.Appended}, func() {
+		if file.Seal == adf.Unverified {
+			c.warn("this file is unverified: another program wrote it as plain text")
+		}
+		c.stdout.content(string(file.Content))
+		if len(file.Appended) > 0 {
+			c.warn("what follows (%s) is unverified: another program appended it as plain text", byteSize(int64(len(file.Appended))))
+			c.stdout.content(string(file.Appended))
+		}
 	})
 }
 

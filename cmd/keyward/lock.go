@@ -33,7 +33,7 @@ func (c *cli) lockGroup() *cobra.Command {
 			run: c.changing(func(a *agent.Agent, _ []string) (err error) {
 				var password secret.Text
 				if a.Details().LocalLock { // otherwise ChangeLock says that there is none
-					if password, err = c.newPassword("new lock password", newFile, "--new-lock-file"); err != nil {
+					if password, err = c.forStudio(c.newPassword("new lock password", newFile, "--new-lock-file")); err != nil {
 						return err
 					}
 				}
@@ -68,7 +68,7 @@ func (c *cli) setLock(path, passwordFile string) error {
 			return err
 		}
 	}
-	password, err := c.newPassword("lock password", passwordFile, "--lock-file")
+	password, err := c.forStudio(c.newPassword("lock password", passwordFile, "--lock-file"))
 	if err == nil {
 		err = a.SetLock(password)
 	}

@@ -55,9 +55,24 @@ func (c *cli) privateGroup() *cobra.Command {
 	}, c.wrapCommands()...)...)
 }
 
+func (c *cli) warnOfUnsealed(a *agent.Agent, files bool) (agent.Unsealed, error) {
+	unsealed, err := a.Unsealed(files)
+	if unsealed.Text != "" {
+		c.warn("%s To seal that, run `keyward private on` on it again.", unsealed.Text)
+	}
+	return unsealed, err
+}
+
 func (c *cli) showPrivacy(a *agent.Agent, _ []string) error {
 	privacy := a.Privacy()
-	return c.result(privacy, func() {
+	unsealed, err := c.warnOfUnsealed(a, true)
+	if err != nil {
+		return err
+	}
+	return c.result(struct {
+		agent.Privacy
+		Unsealed agent.Unsealed `json:"unsealed"`
+	}{privacy, unsealed}, func() {
 		if c.stdout.line("%s", privacy.State); privacy.State == "off" {
 			return
 		}
@@ -86,7 +101,7 @@ func (c *cli) privateOnCommand() *cobra.Command {
 			if now := a.Privacy(); now.State != "off" && (options.Phrase || escrowFile != "") {
 				return fault.New(fault.Usage, "the agent is private already").WithHint("Use `keyward private escrow` or `keyward private phrase`.")
 			} else if now.State != "off" {
-				return a.SetPrivateWorkspace(ctx, options.Workspace || (now.Workspace && !given.Changed("workspace")), c.progress("rows"))
+				return c.sealAgain(ctx, a, options.Workspace || (now.Workspace && !given.Changed("workspace")))
 			}
 			c.warn("%s", agent.PrivateWarning)
 			if err := c.confirm("Encrypt %s", filepath.Base(a.Path())); err != nil {
@@ -106,6 +121,28 @@ func (c *cli) privateOnCommand() *cobra.Command {
 	})
 }
 
+func (c *cli) sealAgain(ctx context.Context, a *agent.Agent, workspace bool) error {
+	unsealed, err := a.Unsealed(workspace)
+	if err == nil {
+		err = a.SetPrivateWorkspace(ctx, workspace, c.progress("rows"))
+	}
+	if err == nil && unsealed.Text != "" {
+		c.say("%s That is sealed now. What was plain text stays marked as unverified.", unsealed.Text)
+	}
+	return err
+}
+
+// warnOfWaysIn comes before content is deleted for want of a passphrase.
+func (c *cli) warnOfWaysIn(privacy agent.Privacy) {
+	const instead = "so nothing need be deleted: `keyward private passphrase` sets a new passphrase"
+	switch {
+	case privacy.State == "unlocked":
+		c.warn("what you gave still opens it, %s", instead)
+	case privacy.Phrase || privacy.Escrow:
+		c.warn("%s still opens it, %s", choose(privacy.Phrase, "your recovery phrase", "the escrow passphrase"), instead)
+	}
+}
+
 func (c *cli) privateOffCommand() *cobra.Command {
 	var discard bool
 	decrypt := c.converts(func(ctx context.Context, a *agent.Agent, _ []string) error {
@@ -122,6 +159,7 @@ func (c *cli) privateOffCommand() *cobra.Command {
 				return decrypt(args)
 			}
 			return c.changing(func(a *agent.Agent, _ []string) error {
+				c.warnOfWaysIn(a.Privacy())
 				if err := c.confirm("Delete all that is encrypted in %s, for good", filepath.Base(a.Path())); err != nil {
 					return err
 				}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"keyward/backend/agent"
+	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/secret"
@@ -35,6 +36,14 @@ func (c *cli) printGenerated(password string) {
 		c.say("Send this password by another route than the file. It is not shown again:")
 		c.stdout.line("%s", password)
 	}
+}
+
+// forStudio passes on a new password that may also be typed into ADF Studio, with a warning if it could fail there.
+func (c *cli) forStudio(password secret.Text, err error) (secret.Text, error) {
+	if warning := envelope.StudioWarning(password); err == nil && warning != "" {
+		c.warn("%s", warning)
+	}
+	return password, err
 }
 
 type shareRequest struct {
@@ -101,7 +110,7 @@ func (c *cli) share(a *agent.Agent, request shareRequest) (err error) {
 		}
 	}
 	if options.To == nil && !options.NoSecrets {
-		if options.Password, err = c.newSharePassword(request.password.file, request.password.generate, shareWays); err != nil {
+		if options.Password, err = c.forStudio(c.newSharePassword(request.password.file, request.password.generate, shareWays)); err != nil {
 			return err
 		}
 	}
@@ -169,7 +178,7 @@ func (c *cli) sharePasswordGroup() *cobra.Command {
 }
 
 func (c *cli) setSharePassword(a *agent.Agent, source newPasswordSource) error {
-	password, err := c.newSharePassword(source.file, source.generate, "--password-file or --generate")
+	password, err := c.forStudio(c.newSharePassword(source.file, source.generate, "--password-file or --generate"))
 	if err == nil {
 		err = a.SetSharePassword(password)
 	}

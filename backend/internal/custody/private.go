@@ -79,6 +79,14 @@ func (e *Edit) MarkCodeReviewed(path string) {
 	e.previous.Unreviewed = slices.DeleteFunc(slices.Clone(e.previous.Unreviewed), func(listed string) bool { return listed == path })
 }
 
+// HoldBackCode keeps a code file from running until the owner has read it.
+func (e *Edit) HoldBackCode(path string) {
+	for i := range e.Code {
+		e.Code[i].Authorized = e.Code[i].Authorized && e.Code[i].Path != path
+	}
+	e.previous.Unreviewed = append(slices.Clip(e.previous.Unreviewed), path)
+}
+
 func (s *State) privacyDigest() string {
 	if s.Private == "" {
 		return ""
@@ -102,9 +110,9 @@ func (e *Edit) ReceivePrivate() {
 	if e.Privacy == nil {
 		return
 	}
-	for i, file := range e.Code {
+	for _, file := range e.Code {
 		if file.Sealed && !e.previous.Reach.CoversCode(file) {
-			e.Code[i].Authorized, e.previous.Unreviewed = false, append(slices.Clip(e.previous.Unreviewed), file.Path)
+			e.HoldBackCode(file.Path)
 			e.Note("The encrypted code in %.200q does not run until you have read and authorized it.", file.Path)
 		}
 	}

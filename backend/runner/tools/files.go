@@ -71,7 +71,8 @@ func readFile(_ context.Context, c *Call) (string, error) {
 		*adf.WorkFile
 		Content  string `json:"content"`
 		Encoding string `json:"encoding"`
-	}{file, content, encoding})
+		Appended string `json:"unverified_appended_text,omitempty"`
+	}{file, content, encoding, c.Redactor(c.State)(string(file.Appended))})
 }
 
 func listFiles(_ context.Context, c *Call) (listing string, err error) {
@@ -111,7 +112,7 @@ func writeFile(c *Call, e *custody.Edit) (string, error) {
 		return "", err
 	}
 	if mode == "write" {
-		file.Seal = adf.Intact
+		file.Seal, file.Appended = adf.Intact, nil
 	}
 	if file.Content, err = newContent(c, mode, file.Content); err != nil {
 		return "", err

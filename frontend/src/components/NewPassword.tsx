@@ -1,6 +1,7 @@
 import { GeneratePassword, RatePassword } from '@wails/go/app/PasswordsService';
 import type { strength } from '@wails/go/models';
 import { useEffect, useState } from 'react';
+import { Notice } from './Notice';
 import { PasswordField } from './PasswordField';
 
 /** The state of a NewPasswordField. The rating lags a keystroke behind, so the backend checks again. */
@@ -17,10 +18,21 @@ export function useNewPassword() {
       wanted = false;
     };
   }, [value]);
-  return { value, setValue, score: rating?.score ?? 0, allowed: value !== '' && rating?.allowed === true };
+  const allowed = value !== '' && rating?.allowed === true;
+  return { value, setValue, score: rating?.score ?? 0, allowed, studioWarning: rating?.studio_warning ?? '' };
 }
 
 export type NewPassword = ReturnType<typeof useNewPassword>;
+
+/** Goes with a password that may also be typed into ADF Studio. */
+export function StudioWarning({ password: { studioWarning } }: { password: NewPassword }) {
+  if (studioWarning === '') return null;
+  return (
+    <Notice tone="warning" title="It may not open in ADF Studio">
+      {studioWarning}
+    </Notice>
+  );
+}
 
 export function NewPasswordField({ label, password }: { label: string; password: NewPassword }) {
   return (

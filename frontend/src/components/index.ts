@@ -18,7 +18,7 @@ export { Logo } from './Logo';
 export { LongList } from './LongList';
 export { Menu, type MenuItem } from './Menu';
 export { Names, TextBlock } from './Names';
-export { NewPasswordField, useNewPassword, type NewPassword } from './NewPassword';
+export { NewPasswordField, StudioWarning, useNewPassword, type NewPassword } from './NewPassword';
 export { ErrorNotice, Notice } from './Notice';
 export { PasswordField } from './PasswordField';
 export { Path, UserFolder } from './Path';

@@ -15,6 +15,7 @@ import {
   NewPasswordField,
   RadioCards,
   Row,
+  StudioWarning,
   Untrusted,
   type NewPassword,
 } from '../components';
@@ -62,6 +63,7 @@ export function ChoicesStep({ secrets, privacy, choices, password, onChange }: C
         />
       </div>
       {method === 'password' && <NewPasswordField label="Password for the copy" password={password} />}
+      {method === 'password' && <StudioWarning password={password} />}
       {method === 'card' && <CardField card={choices.card} onChange={(card) => onChange({ ...choices, card })} />}
       {method !== 'none' && !disabled && (
         <details>

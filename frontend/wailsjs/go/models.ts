@@ -124,6 +124,15 @@ export namespace agent {
 	}
 	
 	
+	
+	export interface Unsealed {
+	    turns: number;
+	    messages: number;
+	    files: number;
+	    records: number;
+	    binary_files: number;
+	    text: string;
+	}
 
 }
 
@@ -194,6 +203,7 @@ export namespace app {
 	export interface FileText {
 	    text: string;
 	    digest: string;
+	    appended: string;
 	}
 	export interface StoreChoice {
 	    kind: string;
@@ -747,6 +757,7 @@ export namespace strength {
 	    score: number;
 	    text: string;
 	    allowed: boolean;
+	    studio_warning?: string;
 	}
 
 }

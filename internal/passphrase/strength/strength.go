@@ -17,6 +17,8 @@ type Rating struct {
 	Text  string `json:"text"`
 	// Allowed is false for a password that Keyward refuses.
 	Allowed bool `json:"allowed"`
+	// StudioWarning is for a password that may also be typed into ADF Studio.
+	StudioWarning string `json:"studio_warning,omitempty"`
 }
 
 // Rate estimates how a password holds up against someone who has the file and can guess at will.
@@ -26,5 +28,6 @@ func Rate(password secret.Text) Rating {
 	}
 	const maxRated = 100 // the work grows with the square of the length
 	score := zxcvbn.PasswordStrength(text.Shorten(password.Reveal(), maxRated), []string{"keyward", "agent"}).Score
-	return Rating{Score: score, Allowed: true, Text: []string{"Very easy to guess", "Easy to guess", "Could be guessed", "Good", "Strong"}[score]}
+	verdict := []string{"Very easy to guess", "Easy to guess", "Could be guessed", "Good", "Strong"}[score]
+	return Rating{Score: score, Allowed: true, Text: verdict, StudioWarning: envelope.StudioWarning(password)}
 }

@@ -1,6 +1,6 @@
 import { RemoveSharePassword, SetSharePassword } from '@wails/go/app/SharingService';
 import type { agent } from '@wails/go/models';
-import { Card, DialogButton, NewPasswordField, Notice, Row, useNewPassword } from '../../components';
+import { Card, DialogButton, NewPasswordField, Notice, Row, StudioWarning, useNewPassword } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 
 export function SharePassword({ details }: { details: agent.Details }) {
@@ -51,6 +51,7 @@ function SetDialog({ details, onClose }: { details: agent.Details; onClose: () =
       onClose={onClose}
     >
       <NewPasswordField label="Share password" password={password} />
+      <StudioWarning password={password} />
       {!details.share_password && (
         <Notice>To hand the agent to someone, “Share a copy” is safer: it leaves this file as it is.</Notice>
       )}

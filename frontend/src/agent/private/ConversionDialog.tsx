@@ -5,7 +5,8 @@ import { Checkbox, FormDialog, JobProgress, Notice, PasswordField, Untrusted } f
 import { useReport } from '../../reports/Reports';
 
 interface ConversionDialogProps extends Omit<ComponentProps<typeof FormDialog>, 'onSubmit' | 'progress'> {
-  passphraseLabel?: string;
+  /** Null asks for no way in. */
+  passphraseLabel?: string | null;
   passphraseHint?: string;
   change: (authority: app.Authority) => Promise<custody.Report>;
   done: string;
@@ -36,11 +37,11 @@ export function ConversionDialog(props: ConversionDialogProps) {
   return (
     <FormDialog
       {...dialog}
-      ready={ready && passphrase !== '' && (unopened === undefined || drop)}
+      ready={ready && (passphraseLabel === null || passphrase !== '') && (unopened === undefined || drop)}
       progress={<ConversionProgress />}
       onSubmit={submit}
     >
-      <PasswordField label={passphraseLabel} hint={passphraseHint} value={passphrase} onChange={setPassphrase} />
+      {passphraseLabel !== null && <PasswordField label={passphraseLabel} hint={passphraseHint} value={passphrase} onChange={setPassphrase} />}
       {children}
       {unopened !== undefined && (
         <>

@@ -1,7 +1,7 @@
-import { DiscardPrivate, EndPrivate } from '@wails/go/app/PrivateService';
+import { DiscardPrivate, EndPrivate, ResetPassphrase } from '@wails/go/app/PrivateService';
 import type { agent } from '@wails/go/models';
 import { useState } from 'react';
-import { Notice, TextField } from '../../components';
+import { Notice, RepeatedPasswordFields, TextField, useRepeatedPassword } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { ConversionDialog } from './ConversionDialog';
 
@@ -18,7 +18,39 @@ export function TurnOffDialog({ path, onClose }: { path: string; onClose: () => 
   );
 }
 
-export function DiscardDialog({ path, privacy, onClose }: { path: string; privacy: agent.Privacy; onClose: () => void }) {
+interface LostProps {
+  path: string;
+  privacy: agent.Privacy;
+  onClose: () => void;
+}
+
+/** Nothing has to be deleted while the key is still open. */
+export function LostPassphraseDialog(props: LostProps) {
+  // As it was at the click, so that the dialog never turns into the other one.
+  const [unlocked] = useState(props.privacy.state === 'unlocked');
+  return unlocked ? <ResetDialog {...props} /> : <DiscardDialog {...props} />;
+}
+
+function ResetDialog({ path, onClose }: LostProps) {
+  const fresh = useRepeatedPassword();
+  return (
+    <ConversionDialog
+      size="large"
+      title="It is still unlocked, so nothing is lost"
+      description="Set a new passphrase before it locks, and it keeps all of its content. To delete that instead, lock it first."
+      passphraseLabel={null}
+      submitLabel="Set passphrase"
+      ready={fresh.ready}
+      change={({ drop_unopened }) => ResetPassphrase(path, fresh.value, drop_unopened)}
+      done="Passphrase changed"
+      onClose={onClose}
+    >
+      <RepeatedPasswordFields label="New passphrase" password={fresh} />
+    </ConversionDialog>
+  );
+}
+
+function DiscardDialog({ path, privacy, onClose }: LostProps) {
   const [typed, setTyped] = useState('');
   const otherWay = (privacy.phrase && 'Your twelve words') || (privacy.escrow && 'The escrow passphrase');
   return (

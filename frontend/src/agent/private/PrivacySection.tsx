@@ -3,7 +3,7 @@ import type { agent, fleet } from '@wails/go/models';
 import { Eye, Files, KeyRound, ScrollText, Vault } from 'lucide-react';
 import { Card, DialogButton, Inline, Row, Section } from '../../components';
 import { ConversionDialog } from './ConversionDialog';
-import { DiscardDialog, TurnOffDialog } from './EndDialogs';
+import { LostPassphraseDialog, TurnOffDialog } from './EndDialogs';
 import { MakePrivateDialog } from './MakePrivateDialog';
 import { RelayRows } from './RelayRows';
 import { EscrowDialog, PassphraseDialog, WrapDialog } from './WrapDialogs';
@@ -28,7 +28,7 @@ export function PrivacySection({ path, privacy, daemons }: PrivacyProps & { daem
   const ends = (
     <Inline className="privacy-ends">
       <DialogButton label="I lost the passphrase…" variant="ghost">
-        {(close) => <DiscardDialog path={path} privacy={privacy} onClose={close} />}
+        {(close) => <LostPassphraseDialog path={path} privacy={privacy} onClose={close} />}
       </DialogButton>
       <DialogButton label="Turn off…">{(close) => <TurnOffDialog path={path} onClose={close} />}</DialogButton>
     </Inline>

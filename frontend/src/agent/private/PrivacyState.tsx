@@ -4,6 +4,7 @@ import { LockKeyhole, LockKeyholeOpen } from 'lucide-react';
 import { Badge, Button, DialogButton, Notice } from '../../components';
 import { useChange } from '../useChange';
 import { UnlockDialog } from './Unlock';
+import { UnsealedNotice } from './UnsealedNotice';
 import { AdoptDialog } from './WrapDialogs';
 
 interface PrivacyProps {
@@ -59,6 +60,7 @@ export function PrivacyNotices({ path, privacy }: PrivacyProps) {
           Nothing is lost, but part of its content is still as it was before.
         </Notice>
       )}
+      {privacy.state !== 'off' && !privacy.converting && <UnsealedNotice path={path} privacy={privacy} />}
     </>
   );
 }

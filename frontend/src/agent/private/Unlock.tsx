@@ -6,7 +6,7 @@ import { useAction } from '../../common/useAction';
 import { Button, DialogButton, EmptyState, FormDialog, PasswordField } from '../../components';
 import { saysSomething, useReport } from '../../reports/Reports';
 import { ConversionProgress } from './ConversionDialog';
-import { DiscardDialog } from './EndDialogs';
+import { LostPassphraseDialog } from './EndDialogs';
 
 interface UnlockProps {
   path: string;
@@ -68,7 +68,7 @@ export function LockedContent({ title, ...props }: UnlockProps & { title: string
         {submit.busy && progress}
       </form>
       <DialogButton label="I lost the passphrase…" variant="ghost">
-        {(close) => <DiscardDialog {...props} onClose={close} />}
+        {(close) => <LostPassphraseDialog {...props} onClose={close} />}
       </DialogButton>
     </div>
   );

@@ -9,6 +9,7 @@ import {
   DialogButton,
   ErrorNotice,
   LongList,
+  Notice,
   Row,
   Section,
   TextBlock,
@@ -59,6 +60,14 @@ function AuthorizeDialog({ path, file, onClose }: { path: string; file: string; 
       onClose={onClose}
     >
       {data && <TextBlock label="Code" text={data.text} />}
+      {data?.appended && (
+        <>
+          <Notice tone="warning" title="Unverified text follows it">
+            Another program appended this as plain text. It is not authorized with the rest, and does not run.
+          </Notice>
+          <TextBlock label="Appended text" text={data.appended} />
+        </>
+      )}
       <ErrorNotice error={error} />
     </ChangeDialog>
   );

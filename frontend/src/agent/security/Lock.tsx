@@ -8,6 +8,7 @@ import {
   RepeatedPasswordFields,
   Row,
   Section,
+  StudioWarning,
   Untrusted,
   useRepeatedPassword,
 } from '../../components';
@@ -67,6 +68,7 @@ export function LockDialog({ details, onClose }: { details: agent.Details; onClo
         If you lose this password, its keys and secrets are gone. <Untrusted text={details.new_key_costs.join(' ')} />
       </Notice>
       <RepeatedPasswordFields label="New lock password" password={password} />
+      <StudioWarning password={password.first} />
     </ChangeDialog>
   );
 }

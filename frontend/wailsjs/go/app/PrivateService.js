@@ -26,10 +26,18 @@ export function PrivateWarning() {
   return window['go']['app']['PrivateService']['PrivateWarning']();
 }
 
+export function ResetPassphrase(arg1, arg2, arg3) {
+  return window['go']['app']['PrivateService']['ResetPassphrase'](arg1, arg2, arg3);
+}
+
 export function SetPrivateWorkspace(arg1, arg2, arg3) {
   return window['go']['app']['PrivateService']['SetPrivateWorkspace'](arg1, arg2, arg3);
 }
 
 export function UnlockPrivate(arg1, arg2) {
   return window['go']['app']['PrivateService']['UnlockPrivate'](arg1, arg2);
+}
+
+export function Unsealed(arg1) {
+  return window['go']['app']['PrivateService']['Unsealed'](arg1);
 }
