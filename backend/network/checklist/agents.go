@@ -2,6 +2,7 @@ package checklist
 
 import (
 	"fmt"
+	"slices"
 
 	"keyward/backend/agent"
 	"keyward/backend/envelope"
@@ -114,8 +115,7 @@ func (e examination) slotCheck() (lacksSlot func(*custody.State) bool) {
 		if err != nil {
 			return true
 		}
-		_, found := state.Envelopes[envelope.Credentials].Find(envelope.RuntimeSlot, envelope.DaemonLabel(key.Recipient()))
-		return !found
+		return !slices.Contains(state.Daemons(), envelope.DaemonLabel(key.Recipient()))
 	}
 }
 
