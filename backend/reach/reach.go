@@ -119,6 +119,7 @@ type Approved struct {
 // Of surveys an agent. Whatever ADF Studio would take as switched on counts as on.
 func Of(agent *adf.Snapshot) Reach {
 	s := survey{agent: agent, settings: agent.Settings()}
+	s.reach.capabilities = make([]capability, 0, 64) // room for a usual agent's, since every opening comes here
 	for _, part := range []func(){
 		s.providers, s.compute, s.mcpServers, s.triggers, s.code, s.startup, s.tools, s.codeMethods, s.secrets,
 		s.connections, s.serving, s.messaging, s.timers, s.sqlTriggers, s.guards,
