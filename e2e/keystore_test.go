@@ -117,7 +117,7 @@ func TestALockedKeyringAndItsPrompt(t *testing.T) {
 	w = desktop.Launch(Options{})
 	w.focusDialog(prompt)
 	w.Press("Escape")
-	w.WaitForText("Your keys are locked")
+	w.WaitForText("The system keychain is locked")
 	w.See("No key was replaced", "trouble-locked")
 
 	// A person takes longer than a keychain call may, and the window goes on by itself.

@@ -2,10 +2,12 @@ package keystore_test
 
 import (
 	"bufio"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -90,6 +92,17 @@ func (s session) waitUntilRunning(want bool) {
 	}
 }
 
+// refusePrompts takes the place of the program that shows them, and counts them.
+func (s session) refusePrompts() *atomic.Int32 {
+	var prompts atomic.Int32
+	OK(s.t, s.bus.ExportMethodTable(map[string]any{"BeginPrompting": func(dbus.ObjectPath) *dbus.Error {
+		prompts.Add(1)
+		return dbus.MakeFailedError(errors.New("there is no display"))
+	}}, "/org/gnome/keyring/Prompter", "org.gnome.keyring.internal.Prompter"))
+	Must(s.bus.RequestName("org.gnome.keyring.SystemPrompter", 0))
+	return &prompts
+}
+
 func TestEveryKeyringIsSearched(t *testing.T) {
 	s := newSession(t)
 	store := keystore.ThisHost().Open(keystore.Choice{Kind: keystore.Keychain}, "")
@@ -124,6 +137,7 @@ func TestEveryKeyringIsSearched(t *testing.T) {
 	stop()
 
 	t.Log("the login keyring is locked, and nobody can answer its prompt")
+	prompts := s.refusePrompts()
 	s.startKeyring("")
 	expect("early", "one", "")
 	expect("late", "", fault.KeyStoreLocked)
@@ -131,7 +145,8 @@ func TestEveryKeyringIsSearched(t *testing.T) {
 	if err := store.Delete("late"); !fault.Is(err, fault.KeyStoreLocked) {
 		t.Errorf("deleting from a locked keyring gives %v", err)
 	}
-	if _, err := keystore.GetQuietly(store, "late"); !fault.Is(err, fault.KeyStoreLocked) {
-		t.Errorf("a quiet read gives %v", err)
+	asked := prompts.Load()
+	if _, err := keystore.GetQuietly(store, "late"); !fault.Is(err, fault.KeyStoreLocked) || asked == 0 || prompts.Load() != asked {
+		t.Errorf("a quiet read gives %v, and took the prompts from %d to %d", err, asked, prompts.Load())
 	}
 }

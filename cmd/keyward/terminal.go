@@ -94,7 +94,7 @@ func (t *terminal) readHidden() (string, error) {
 		key, err := t.typed.ReadByte()
 		switch {
 		case err != nil || key == ctrlD || key == 0: // a Ctrl-D typed ahead arrives as NUL
-			return string(line), nil
+			return string(line), nil //nolint:nilerr // the end of input ends the line
 		case key == '\r' && bytes.HasPrefix(t.pending(), []byte("\n")):
 		case key == '\r' || key == '\n':
 			return string(line), nil

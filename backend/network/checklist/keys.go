@@ -26,7 +26,7 @@ func (e examination) masterPassword() (findings []Finding) {
 		value, inUse := e.Profile.Host.Getenv(store.variable), e.install != nil && e.install.KeyStore.Kind == store.kind
 		switch why := weakness(value); {
 		case value == "" && inUse:
-			findings = append(findings, fail(store.variable+" is not set, so the keys do not open", "Set it as the daemon has it."))
+			findings = append(findings, fail(store.variable+" is not set, so a daemon could not open the keys", "Set it as the daemon has it."))
 		case value != "" && why != "" && inUse:
 			findings = append(findings, fail(store.variable+" is weak: "+why, "").typed(cure).curedBy(MoveKeys))
 		case value != "" && why != "":
