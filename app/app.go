@@ -56,6 +56,7 @@ func (a *App) Services() []any {
 		&ClipboardService{clipboard: a.clipboard},
 		&DaemonsService{core: a.core},
 		&DrillService{core: a.core},
+		&HealthService{core: a.core},
 		&FoldersService{core: a.core},
 		&FrameService{core: a.core, requests: a.requests, sessions: a.sessions, receiver: a.receiver},
 		&IdentityService{core: a.core},

@@ -72,10 +72,10 @@ func (s *SecretsService) SetCodeAccess(path, name string, allowed bool) (agent.R
 	return s.agents.change(path, func(shown *agent.Agent) error { return shown.SetCodeAccess(name, allowed) })
 }
 
-// SecretHolders lists the owner's agents that have a secret of this name.
-func (s *SecretsService) SecretHolders(name string) ([]fleet.Holder, error) {
-	return runJob(s.core, "holders", func(ctx context.Context, agents *fleet.Fleet) ([]fleet.Holder, error) {
-		return agents.Holders(ctx, name)
+// SecretHolders lists the owner's agents that have a secret of this name, and says which hold the same value.
+func (s *SecretsService) SecretHolders(name string) (fleet.Holdings, error) {
+	return runJob(s.core, "holders", func(ctx context.Context, agents *fleet.Fleet) (fleet.Holdings, error) {
+		return agents.Holdings(ctx, name)
 	})
 }
 

@@ -72,7 +72,7 @@ func TestLookingAfterThreeAgents(t *testing.T) {
 	const key = "provider:anthropic:apiKey"
 	scout := me.Create(t, me.file("Scout"), key, "old", "newsletter_token", "news")
 	courier := me.Create(t, me.file("Courier"), key, "old")
-	me.Create(t, me.file("Archivist"), key, "old")
+	me.Create(t, me.file("Archivist"), key, "of another account")
 
 	w := me.launch()
 	w.Click("Scout")
@@ -102,10 +102,10 @@ func TestLookingAfterThreeAgents(t *testing.T) {
 
 	w.Clicks("Secrets", "More for "+key, "Replace in every agent…")
 	w.Type("New value", "renewed")
-	w.Click("Archivist")
-	w.Screenshot("replace-everywhere")
+	w.See("Another value", "replace-everywhere")
 	w.Clicks("Replace in 2 agents", "Done")
 	w.expectSecret(key, "renewed")
+	must(t, expectEqual("the other account's key", testkit.Readable(me.Open(t, me.file("Archivist")))[key], "of another account"))
 
 	const pem = "-----BEGIN KEY-----\nAAAA\n-----END KEY-----\n"
 	w.Click("Add a secret…")

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"keyward/backend/profile"
+	"keyward/backend/secret"
 	"keyward/internal/testkit"
 )
 
@@ -63,14 +65,34 @@ func TestImportDrillAndRotate(t *testing.T) {
 	w.Screenshot("move-keys")
 	w.Click("Move keys")
 	w.WaitForText("are in the system keychain")
+	must(t, me.Me().PutProvider(profile.Provider{ID: "openai", Type: "openai"}, secret.Hide("sk-of-this-computer")))
+	must(t, os.Remove(me.file("Archivist")))
 	w.Click("Rotate…")
 	w.See("Your paper backup stops working", "rotate")
 	w.Click("Rotate")
 	w.See("Change these secrets at their providers", "rotate-done")
 	w.Click("Copy the list")
-	w.WaitForClipboard("Archivist: token\nCourier: token\nTraveller: token")
+	w.WaitForClipboard("This computer: provider:openai:apiKey\n" + me.file("Archivist") + ": token\n" + me.file("Courier") + ": token\n" + me.file("Traveller") + ": token")
 	w.Clicks("Done", "Later")
 	w.WaitForText("Seed not backed up")
+
+	t.Log("an agent that was deleted")
+	w.ScrollTo("Not reached yet")
+	w.See("Archivist", "not-reached")
+	w.Click("Recovery drill")
+	w.Paste("Recovery phrase", me.Phrase().Text().Reveal())
+	w.Click("Run the drill")
+	w.See("Not everything could be checked", "drill-unchecked")
+	w.Clicks("Dismiss Archivist", "It is gone for good")
+	w.WaitForText("Your backup works")
+
+	t.Log("the secrets to change")
+	w.Click("Health")
+	w.See("provider:openai:apiKey", "health-secrets")
+	w.Clicks("Dismiss provider:openai:apiKey of This computer", "Dismiss")
+	w.WaitForNoText("provider:openai:apiKey")
+	w.Clicks("Dismiss all…", "Dismiss")
+	w.WaitForNoText("Secrets to change")
 }
 
 func TestComingFromADFStudio(t *testing.T) {

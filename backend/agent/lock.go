@@ -27,7 +27,7 @@ func (a *Agent) lockWith(password secret.Text, changing bool) error {
 			return err
 		}
 		if len(e.NewKeyCosts()) > 0 {
-			e.Report.ChangeUpstream = e.SecretNames(nil)
+			e.Expose()
 		}
 		if len(e.Daemons()) > 0 {
 			e.Note("No daemon can open its secrets while it is locked.")

@@ -215,6 +215,9 @@ func approve(shown *custody.State, options Options, own func(e *custody.Edit, ad
 			return err
 		}
 		e.Tx.Scrub()
+		if e.KeysLeaked() {
+			e.Expose() // before any are set aside
+		}
 		adopted := e.Adopt(sharedKey)
 		if !e.CredentialsOpen() && !awaitsSharePassword(e.State) {
 			if err := e.DropCredentials(); err != nil {

@@ -6,6 +6,7 @@
 package claim
 
 import (
+	"fmt"
 	"slices"
 
 	"keyward/backend/adf"
@@ -56,6 +57,8 @@ type Inspection struct {
 	TakesSharePassword bool `json:"takes_share_password"`
 	// MayKeepDID is set if the file names you without proof, and you can read its signing key.
 	MayKeepDID bool `json:"may_keep_did"`
+	// LeakedPhrase is set if the file's owner is a phrase of yours that was replaced because it leaked.
+	LeakedPhrase bool `json:"leaked_phrase"`
 	// WillDrop are the secrets that accepting or claiming removes, because nothing can open them.
 	WillDrop []string `json:"will_drop"`
 	// NewKeyCosts says who loses access when accepting replaces the data key. Keeping the key avoids that.
@@ -110,6 +113,9 @@ func describe(state *custody.State) Inspection {
 		WillDrop: []string{}, NewKeyCosts: []string{}, Autostart: state.Config.Get("autostart").Truthy(), AuthorizedFiles: []string{},
 		Ancestry: string(state.Ancestry()), Token: state.Token(),
 	}
+	if former, leaked := state.LeakedPhrase(); leaked {
+		inspection.LeakedPhrase = former.DID == state.Owner && state.NeedsReview()
+	}
 	if !inspection.TakesSharePassword {
 		inspection.WillDrop = state.Stranded()
 	}
@@ -144,7 +150,7 @@ func mayKeepDID(state *custody.State) bool {
 }
 
 func notes(state *custody.State) []string {
-	notes := []string{}
+	notes := leakNotes(state)
 	note := func(applies bool, sentence string) {
 		if applies {
 			notes = append(notes, sentence)
@@ -165,6 +171,25 @@ func notes(state *custody.State) []string {
 	note(state.Privacy != nil && state.NeedsReview(),
 		"It is private: its history, and perhaps its files, are encrypted. Code that this review cannot read does not run until you have read it.")
 	note(state.Schema > adf.NewestSchema, "It was written by a newer ADF Studio, and may be able to do things that this review does not know of.")
+	return notes
+}
+
+func leakNotes(state *custody.State) []string {
+	former, leaked := state.LeakedPhrase()
+	if !leaked || !state.NeedsReview() {
+		return []string{}
+	}
+	phrase := fmt.Sprintf("the phrase that you replaced on %.10s because it may have leaked", former.ReplacedAt)
+	notes := []string{"It was sent to " + phrase + "."}
+	if former.DID == state.Owner {
+		notes[0] = "It was yours under " + phrase + ". Anyone with that phrase could have written or changed this file, so read what it can do."
+	}
+	if len(state.Secrets()) > 0 {
+		notes = append(notes, "Whoever has that phrase may know its secrets. They go on your list of secrets to change.")
+	}
+	if former.NewAgentDIDs && former.DID == state.Owner {
+		notes = append(notes, "It gets a new DID in any case, as you chose when you replaced the phrase.")
+	}
 	return notes
 }
 

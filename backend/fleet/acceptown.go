@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"keyward/backend/claim"
+	"keyward/backend/internal/custody"
 	"keyward/backend/reach"
 	"keyward/backend/secret"
 )
@@ -32,9 +33,13 @@ func (f *Fleet) ReviewOwn(ctx context.Context) ([]OwnAgent, error) {
 	if err != nil {
 		return nil, err
 	}
+	isSpare := f.spareTest(install, search)
 	own, _, err := eachFile(ctx, f, search.paths(), func(path string) (*OwnAgent, error) {
 		seen, err := claim.Inspect(install, path, secret.Text{})
 		if err != nil || !seen.NeedsReview || seen.NeedsClaim || seen.LocalLock || seen.TakesSharePassword || len(seen.Changes)+len(seen.WillDrop) > 0 {
+			return nil, err
+		}
+		if state, err := custody.Read(install, path); err != nil || isSpare(state) {
 			return nil, err
 		}
 		return &OwnAgent{Path: path, Name: seen.Name, Findings: seen.Findings, NewKeyCosts: seen.NewKeyCosts, Token: seen.Token}, nil

@@ -122,10 +122,15 @@ func (f *Fleet) FindRevocable(ctx context.Context, typed string) (Daemon, error)
 // RevokeDaemon takes a daemon's slots away, and replaces the data keys that it has seen unless keepKeys is set.
 func (f *Fleet) RevokeDaemon(ctx context.Context, typed string, keepKeys bool) (Handover, error) {
 	daemon, err := f.FindRevocable(ctx, typed)
-	if err == nil {
-		err = f.profile.RevokeDaemon(envelope.DaemonLabelPrefix+daemon.Fingerprint, keepKeys)
-	}
 	if err != nil {
+		return Handover{}, err
+	}
+	label := envelope.DaemonLabelPrefix + daemon.Fingerprint
+	revoke := func() error { return f.profile.RevokeDaemon(label, keepKeys) }
+	if !keepKeys {
+		return f.shutOut(ctx, label, revoke)
+	}
+	if err := revoke(); err != nil {
 		return Handover{}, err
 	}
 	return f.Reach(ctx)

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"slices"
 
 	"keyward/backend/agent"
 	"keyward/backend/identity"
@@ -28,10 +27,11 @@ type Drill struct {
 	OwnerDID identity.DID `json:"owner_did"`
 	// Current is set if it is this profile's phrase.
 	Current bool `json:"current"`
-	// Passed is set if the phrase is the owner's and no agent fails.
-	Passed   bool      `json:"passed"`
-	Agents   []Drilled `json:"agents"`
-	Problems []Problem `json:"problems"`
+	// Passed is set if the phrase is the owner's, no agent fails, and none is unchecked.
+	Passed    bool        `json:"passed"`
+	Agents    []Drilled   `json:"agents"`
+	Unchecked []Unchecked `json:"unchecked"`
+	Problems  []Problem   `json:"problems"`
 }
 
 // Drilled is one agent's result.
@@ -43,9 +43,11 @@ type Drilled struct {
 	Reason string `json:"reason"`
 	// Repairable is set if Repair would mend it.
 	Repairable bool `json:"repairable"`
+
+	seen sighting
 }
 
-// Drill tries a typed phrase on every agent. It changes none of them and asks
+// Drill tries a typed phrase on every agent but spare copies. It changes none of them and asks
 // no key store. The current phrase, typed in full, counts as backed up.
 func (f *Fleet) Drill(ctx context.Context, phrase identity.Phrase) (Drill, error) {
 	install, err := f.profile.InstallIfAny()
@@ -59,20 +61,27 @@ func (f *Fleet) Drill(ctx context.Context, phrase identity.Phrase) (Drill, error
 	owner := phrase.Owner()
 	drill := Drill{OwnerDID: owner.DID(), Current: install != nil && install.OwnerDID == owner.DID()}
 	var problems []Problem
+	isSpare := f.spareTest(install, search)
 	drill.Agents, problems, err = eachFile(ctx, f, search.paths(), func(path string) (*Drilled, error) {
 		state, err := custody.Read(install, path)
-		if err != nil {
+		if err != nil || isSpare(state) {
 			return nil, err
 		}
+		state.Remember() // so that the next drill misses it if it has gone
 		return new(drilled(state, owner, drill.Current)), nil
 	})
 	if err != nil {
 		return Drill{}, err
 	}
-	drill.Problems, drill.Passed = slices.Concat(search.problems, problems), drill.Current || install == nil
+	drill.Problems, drill.Passed = append(search.problems, problems...), drill.Current || install == nil
+	var present []sighting
 	for _, result := range drill.Agents {
-		drill.Passed = drill.Passed && result.Verdict != Fails
+		drill.Passed, present = drill.Passed && result.Verdict != Fails, append(present, result.seen)
 	}
+	if drill.Unchecked, err = f.unchecked(search, present, drill.Problems); err != nil {
+		return Drill{}, err
+	}
+	drill.Passed = drill.Passed && len(drill.Unchecked) == 0
 	if drill.Current {
 		err = f.profile.MarkBackedUp(owner.DID())
 	}
@@ -80,7 +89,7 @@ func (f *Fleet) Drill(ctx context.Context, phrase identity.Phrase) (Drill, error
 }
 
 func drilled(state *custody.State, owner *identity.Owner, current bool) Drilled {
-	result := Drilled{Path: state.Path, Name: nameOf(state), Verdict: Fails}
+	result := Drilled{Path: state.Path, Name: nameOf(state), Verdict: Fails, seen: sightingOf(state)}
 	signingKey, credentials := state.PhraseOpens(owner)
 	ownsCredentials := state.SealedTo(state.Owner)
 	switch {

@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"slices"
+
 	"keyward/backend/adf"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
@@ -116,7 +118,8 @@ func isUnreached(state *custody.State) bool {
 		return state.Unreached() || state.KeyExposed()
 	}
 	_, former := state.Install.FormerOwner(state.Owner)
-	return (former && state.OwnerVerified) || sharedToFormer(state) != ""
+	isRevoked := func(label string) bool { return state.Install.Settings.Daemons[label].Revoked }
+	return (former && state.OwnerVerified) || sharedToFormer(state) != "" || (state.Yours() && slices.ContainsFunc(state.Daemons(), isRevoked))
 }
 
 // sharedToFormer is the replaced identity to whose contact card a copy was sent that is not claimed yet.

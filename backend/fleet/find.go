@@ -22,7 +22,8 @@ type found struct {
 	tracked map[string]bool
 	// folders has the least depth at which each was reached.
 	folders map[string]int
-	// away are files that were opened once, and are not there now.
+	// opened are the files that were ever opened, in that order, and away those of them that are not there now.
+	opened   []string
 	away     []string
 	backups  []string
 	problems []Problem
@@ -63,11 +64,12 @@ func (f *Fleet) find() (*found, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened, err := f.profile.Opened()
+	opened, err := f.profile.OpenedInOrder()
 	if err != nil {
 		return nil, err
 	}
 	search := newSearch()
+	search.opened = opened
 	for _, folder := range folders {
 		search.walk(realPath(folder), 0)
 	}

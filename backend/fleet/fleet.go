@@ -87,8 +87,12 @@ func (f *Fleet) Untrack(folder string) error {
 	if err != nil {
 		return err
 	}
-	inside := strings.TrimSuffix(realPath(folder), string(filepath.Separator)) + string(filepath.Separator)
-	return f.profile.ForgetOpened(func(path string) bool { return strings.HasPrefix(path, inside) })
+	return f.profile.ForgetOpened(inside(realPath(folder)))
+}
+
+func inside(folder string) func(path string) bool {
+	prefix := strings.TrimSuffix(folder, string(filepath.Separator)) + string(filepath.Separator)
+	return func(path string) bool { return strings.HasPrefix(path, prefix) }
 }
 
 // Forget takes one agent that is in no tracked folder off the list. Its file stays.
@@ -110,7 +114,10 @@ func realPath(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	return filepath.Clean(path)
+	if path = filepath.Clean(path); filepath.Dir(path) != path {
+		return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+	}
+	return path
 }
 
 // each works on every item in parallel, and returns the results in order. It

@@ -4,7 +4,7 @@ import "path/filepath"
 
 // Concern is one kind of thing that the owner should see to, with the files that it applies to.
 type Concern struct {
-	// Kind is plain_keys, unreached, other_daemons, share_password, weak_lock, backups, duplicates, needs_review or unreadable.
+	// Kind is exposed, plain_keys, unreached, other_daemons, share_password, weak_lock, backups, duplicates, needs_review or unreadable.
 	Kind   string     `json:"kind"`
 	Title  string     `json:"title"`
 	Advice string     `json:"advice"`
@@ -17,6 +17,8 @@ type Affected struct {
 	Name string `json:"name"`
 	// Detail may be empty.
 	Detail string `json:"detail"`
+	// Secret is set for the kind exposed, where an empty Path stands for this computer's own keys.
+	Secret string `json:"secret,omitempty"`
 }
 
 // Health is what needs seeing to in a listing, most urgent first.
@@ -29,7 +31,10 @@ func (l Listing) Health() []Concern {
 		}
 		return files
 	}
-	var backups, unreadable []Affected
+	var exposed, backups, unreadable []Affected
+	for _, one := range l.Exposed {
+		exposed = append(exposed, Affected{Path: one.Path, Name: one.Name, Detail: one.Reason, Secret: one.Secret})
+	}
 	for _, path := range l.Backups {
 		backups = append(backups, Affected{Path: path, Name: filepath.Base(path)})
 	}
@@ -38,6 +43,7 @@ func (l Listing) Health() []Concern {
 	}
 	concerns := []Concern{}
 	for _, concern := range []Concern{
+		{"exposed", "Secrets to change", "Someone who lost access may know these. Make a new one at each provider, and replace it here.", exposed},
 		{"plain_keys", "Keys that anyone can read", "Whoever has one of these files has its keys. Accepting or claiming it seals them.",
 			agents(func(e Entry) bool { return e.PlainKeys })},
 		{"unreached", "Still on a replaced key", "These still answer to a phrase that you replaced, or a daemon that you revoked. Open each once, and unlock it if it is private.",

@@ -84,43 +84,64 @@ type Handover struct {
 	Updated   []Updated    `json:"updated"`
 	Unreached []Unreached  `json:"unreached"`
 	Problems  []Problem    `json:"problems"`
+	// Exposed are all the secrets that are to be changed, if someone has lost access by this handover.
+	Exposed []Exposed `json:"exposed"`
+}
+
+// Missed are the files and folders that may still open with what was replaced.
+func (h Handover) Missed() (paths []string) {
+	for _, agent := range h.Unreached {
+		paths = append(paths, agent.Path)
+	}
+	for _, problem := range h.Problems {
+		if mayHoldAgent(problem.Path) {
+			paths = append(paths, problem.Path)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(paths)))
 }
 
 // Import makes a phrase the owner, and moves every agent within reach to it.
 // If that is cut off, each agent follows at its next open or sweep.
 func (f *Fleet) Import(ctx context.Context, phrase identity.Phrase, options profile.ImportOptions) (Handover, error) {
-	return f.handOver(ctx, func() error { return f.profile.Import(phrase, options) })
-}
-
-// Rotate is for a leaked phrase or a stolen computer: a new phrase and install
-// keys, and new data keys in every agent, with new DIDs too if asked.
-func (f *Fleet) Rotate(ctx context.Context, newAgentDIDs bool) (Handover, error) {
-	return f.handOver(ctx, func() error { return f.profile.Rotate(newAgentDIDs) })
-}
-
-func (f *Fleet) handOver(ctx context.Context, replace func() error) (Handover, error) {
-	install, err := f.profile.InstallIfAny()
-	if err != nil {
+	if err := f.rememberAll(ctx); err != nil {
 		return Handover{}, err
 	}
-	if install != nil {
-		// A former owner is trusted only for agents that were known before.
-		_, err := readAll(ctx, f, install, func(state *custody.State) struct{} {
-			state.Remember()
-			return struct{}{}
-		})
-		if err != nil {
-			return Handover{}, err
-		}
-	}
-	if err := replace(); err != nil {
+	if err := f.profile.Import(phrase, options); err != nil {
 		return Handover{}, err
 	}
 	return f.Reach(ctx)
 }
 
+// Rotate is for a leaked phrase or a stolen computer: a new phrase and install
+// keys, and new data keys in every agent, with new DIDs too if asked.
+func (f *Fleet) Rotate(ctx context.Context, newAgentDIDs bool) (Handover, error) {
+	if err := f.rememberAll(ctx); err != nil {
+		return Handover{}, err
+	}
+	return f.shutOut(ctx, "", func() error { return f.profile.Rotate(newAgentDIDs) })
+}
+
+// rememberAll comes before a phrase is replaced, since a former owner is trusted only for agents that were known before.
+func (f *Fleet) rememberAll(ctx context.Context) error {
+	install, err := f.profile.InstallIfAny()
+	if install != nil {
+		_, err = readAll(ctx, f, install, func(state *custody.State) struct{} {
+			state.Remember()
+			return struct{}{}
+		})
+	}
+	return err
+}
+
 // Reach brings every agent that this install knows of up to date, reading each afresh, and lists the rest.
 func (f *Fleet) Reach(ctx context.Context) (Handover, error) {
+	handover, err := f.reach(ctx)
+	handover.Exposed = []Exposed{}
+	return handover, err
+}
+
+func (f *Fleet) reach(ctx context.Context) (Handover, error) {
 	install, err := f.profile.Install()
 	if err != nil {
 		return Handover{}, err
@@ -130,7 +151,7 @@ func (f *Fleet) Reach(ctx context.Context) (Handover, error) {
 		return Handover{}, err
 	}
 	unreached, err := f.Unreached(ctx)
-	return Handover{OwnerDID: install.OwnerDID, Updated: listing.Updated, Unreached: unreached, Problems: listing.Problems}, err
+	return Handover{OwnerDID: install.OwnerDID, Updated: listing.Updated, Unreached: unreached, Problems: listing.Problems, Exposed: listing.Exposed}, err
 }
 
 // Unreached is an agent that still answers to a replaced phrase, or to a revoked daemon.
@@ -143,6 +164,8 @@ type Unreached struct {
 	Reason string `json:"reason"`
 	// Secrets are the names of those in it, if the file is at hand.
 	Secrets []string `json:"secrets"`
+	// Gone is set if Dismiss takes it.
+	Gone bool `json:"gone"`
 }
 
 // Unreached lists them, those whose files are away included. It changes nothing.
@@ -153,7 +176,7 @@ func (f *Fleet) Unreached(ctx context.Context) ([]Unreached, error) {
 		return unreached, err
 	}
 	type reading struct {
-		did       identity.DID
+		seen      sighting
 		unreached []Unreached
 		err       error
 	}
@@ -162,26 +185,29 @@ func (f *Fleet) Unreached(ctx context.Context) ([]Unreached, error) {
 		if err := state.Unlock(nil); err == nil && isUnreached(state) {
 			reason = whyUnreached(state)
 		} else if !fault.Is(err, fault.KeyLeftBehind) {
-			return reading{did: state.DID, err: err}
+			return reading{seen: sightingOf(state), err: err}
 		}
-		return reading{did: state.DID, unreached: []Unreached{{state.Path, nameOf(state), cmp.Or(sharedToFormer(state), state.Owner), reason, state.SecretNames(nil)}}}
+		return reading{seen: sightingOf(state), unreached: []Unreached{{
+			Path: state.Path, Name: nameOf(state), OwnerDID: cmp.Or(sharedToFormer(state), state.Owner), Reason: reason, Secrets: state.SecretNames(nil),
+		}}}
 	})
 	if err != nil {
 		return nil, err
 	}
-	present := map[identity.DID]bool{}
+	var present []sighting
 	for _, read := range readings {
 		if read.err != nil {
 			return nil, read.err
 		}
-		present[read.did], unreached = true, append(unreached, read.unreached...)
+		present, unreached = append(present, read.seen), append(unreached, read.unreached...)
 	}
-	all, err := f.profile.AllKnown()
-	for _, known := range all {
-		if !present[known.DID] && len(known.Paths) > 0 && (known.OwnerDID != install.OwnerDID || heldByRevoked(install, known)) {
-			unreached = append(unreached, Unreached{
-				known.Paths[len(known.Paths)-1], known.Name, known.OwnerDID, "Its file is not there now. Open it once, wherever it is.", []string{},
-			})
+	absent, err := f.absent(present)
+	for _, known := range absent {
+		path := known.Paths[len(known.Paths)-1]
+		listed := slices.ContainsFunc(unreached, func(other Unreached) bool { return other.Path == path })
+		if !listed && (known.OwnerDID != install.OwnerDID || heldByRevoked(install, known)) {
+			reason, gone := whyAbsent(install, known, path)
+			unreached = append(unreached, Unreached{Path: path, Name: known.Name, OwnerDID: known.OwnerDID, Reason: reason, Secrets: []string{}, Gone: gone})
 		}
 	}
 	slices.SortFunc(unreached, func(a, b Unreached) int { return strings.Compare(a.Path, b.Path) })

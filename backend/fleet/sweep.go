@@ -16,6 +16,8 @@ type Listing struct {
 	Backups []string `json:"backups"`
 	// Updated are the agents that a sweep wrote to.
 	Updated []Updated `json:"updated"`
+	// Exposed are the secrets to change.
+	Exposed []Exposed `json:"exposed"`
 }
 
 // Updated is an agent that was brought up to date.
@@ -34,7 +36,7 @@ func (f *Fleet) ListTracked(ctx context.Context) (Listing, error) {
 }
 
 // Sweep is List, and also does the upkeep that accepted agents are owed:
-// sealing plain secrets, and following a new phrase, computer or daemon.
+// sealing plain secrets, and following a new phrase, computer or daemon. It leaves spare copies alone.
 func (f *Fleet) Sweep(ctx context.Context) (Listing, error) {
 	return f.survey(ctx, pass{indexed: true, settling: true})
 }
@@ -42,7 +44,7 @@ func (f *Fleet) Sweep(ctx context.Context) (Listing, error) {
 // pass is one way of going over the fleet.
 type pass struct {
 	settling, indexed, trackedOnly bool
-	// remembered adds every file that this install has ever seen accepted.
+	// remembered adds every file that this install has ever seen accepted, and takes a replaced key off spare copies too.
 	remembered bool
 }
 
@@ -66,7 +68,10 @@ func (f *Fleet) survey(ctx context.Context, how pass) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	cache := loadIndex(f.profile, install)
+	cache, isSpare := loadIndex(f.profile, install), f.spareTest(install, search)
+	settles := func(state *custody.State) bool {
+		return how.settling && maySweep(state) && (!state.Pending() || (how.remembered && state.Unreached()) || !isSpare(state))
+	}
 	paths := slices.DeleteFunc(search.paths(), func(path string) bool { return how.trackedOnly && !search.tracked[path] })
 	outcomes, err := each(ctx, f, paths, func(path string) (outcome, error) {
 		now, cacheable := stampOf(path)
@@ -74,21 +79,26 @@ func (f *Fleet) survey(ctx context.Context, how pass) (Listing, error) {
 		if how.indexed && has && cacheable && old.Stamp == now.knowing(f.profile, old.Record) && (!how.settling || !old.Record.Due) {
 			return outcome{indexed: old, read: true, cached: true, cacheable: true}, nil
 		}
-		result, err := visit(install, path, how.settling)
+		result, err := visit(install, path, settles)
 		result.Stamp, result.cacheable = now.knowing(f.profile, result.Record), cacheable && result.read && result.updated == nil
 		return result, err
 	})
 	if err != nil {
 		return Listing{}, err
 	}
+	listing := listingOf(search, outcomes)
+	// Before the index, which would hide that a file has changed.
+	if listing.Exposed, err = f.stillExposed(install, outcomes); err != nil {
+		return Listing{}, err
+	}
 	f.updateIndex(cache, search, outcomes)
-	return listingOf(search, outcomes), nil
+	return listing, nil
 }
 
-func visit(install *profile.Install, path string, settling bool) (result outcome, _ error) {
+func visit(install *profile.Install, path string, settles func(*custody.State) bool) (result outcome, _ error) {
 	state, err := readUnlocked(install, path)
 	result.read = err == nil
-	if result.read && settling && maySweep(state) {
+	if result.read && settles(state) {
 		var settled *custody.State
 		var report custody.Report
 		if settled, report, err = state.Settle(); err == nil && settled != state {

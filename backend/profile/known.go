@@ -159,3 +159,14 @@ func (p *Profile) WriteLazily(content []byte, parts ...string) error {
 	path := p.Path(parts...)
 	return inFolder(path, func() error { return durable.ReplaceLazily(path, content) })
 }
+
+// ForgetPlaces stops expecting an agent in these files.
+func (p *Profile) ForgetPlaces(did identity.DID, paths []string) error {
+	return p.Remember(did, func(known *Known) {
+		known.Copies = known.AllCopies()
+		for _, seen := range known.Copies {
+			maps.DeleteFunc(seen.Places, func(path, _ string) bool { return slices.Contains(paths, path) })
+		}
+		known.Paths = slices.DeleteFunc(known.Paths, func(path string) bool { return slices.Contains(paths, path) })
+	})
+}

@@ -23,6 +23,14 @@ func (i *Identity) providerAt(id string) int {
 
 // PutProvider adds or replaces a provider. Without a new key it keeps the old one, if that goes to the same place.
 func (i *Install) PutProvider(provider Provider, key secret.Text) error {
+	replacesExposed := i.replacesExposedKey(provider.ID, key)
+	if err := i.putProvider(provider, key); err != nil || !replacesExposed {
+		return err
+	}
+	return i.Profile.strikeProviderKey(provider.ID)
+}
+
+func (i *Install) putProvider(provider Provider, key secret.Text) error {
 	return i.Profile.changeIdentity(func(settings *Settings, items *itemWriter) (err error) {
 		record := settings.Identity
 		at := record.providerAt(provider.ID)

@@ -62,6 +62,9 @@ func (p *Profile) Opened() ([]string, error) {
 	return slices.Compact(paths), err
 }
 
+// OpenedInOrder is Opened with the first that was opened first. One may be there twice.
+func (p *Profile) OpenedInOrder() ([]string, error) { return p.opened().read() }
+
 // ForgetOpened takes files off that list. The files themselves stay.
 func (p *Profile) ForgetOpened(match func(path string) bool) error {
 	return p.opened().rewrite(func(paths []string) []string { return slices.DeleteFunc(paths, match) })

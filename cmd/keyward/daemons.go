@@ -3,22 +3,18 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"keyward/backend/fleet"
-	"keyward/internal/advice"
 	"keyward/internal/text"
 )
 
 func (c *cli) daemonsGroup() *cobra.Command {
 	var name string
-	var keepKey bool
+	var keepKey, strict bool
 	return group("daemons", "Servers that may use your agents' secrets", "keyward daemons list",
 		c.build(command{
 			use: "key", short: "Print this host's daemon key, making it if there is none", example: "keyward daemons key",
@@ -37,8 +33,9 @@ func (c *cli) daemonsGroup() *cobra.Command {
 			long: "\nKEY may also be its fingerprint or its name.", example: "keyward daemons revoke office",
 			flags: func(flags *pflag.FlagSet) {
 				flags.BoolVar(&keepKey, "keep-key", false, "remove only its slots; with an old copy of a file it could still read new secrets")
+				strictFlag(flags, &strict)
 			},
-			run: func(args []string) error { return c.revokeDaemon(args[0], keepKey) },
+			run: func(args []string) error { return c.revokeDaemon(args[0], keepKey, strict) },
 		}),
 	)
 }
@@ -103,7 +100,7 @@ func (c *cli) trustDaemon(argument, name string) error {
 	return c.daemonsChanged(handover)
 }
 
-func (c *cli) revokeDaemon(argument string, keepKey bool) error {
+func (c *cli) revokeDaemon(argument string, keepKey, strict bool) error {
 	typed, err := c.keyOrFile(argument)
 	if err != nil {
 		return err
@@ -119,32 +116,18 @@ func (c *cli) revokeDaemon(argument string, keepKey bool) error {
 		}
 	}
 	handover, err := c.fleet().RevokeDaemon(context.Background(), typed, keepKey)
+	if err == nil {
+		err = c.daemonsChanged(handover)
+	}
 	if err != nil {
 		return err
 	}
-	return c.daemonsChanged(handover)
+	return c.judgeHandover(handover, "the daemon", strict)
 }
 
-// daemonsChanged says all that there is to say of an agent in one place, under its path.
 func (c *cli) daemonsChanged(handover fleet.Handover) error {
 	c.say("Updated %s.", text.Count(len(handover.Updated), "agent"))
 	err := c.result(handover, func() { c.printUpdated(handover.Updated) })
-	updated, problems, unreached := slices.Clone(handover.Updated), slices.Clone(handover.Problems), slices.Clone(handover.Unreached)
-	for i := range unreached {
-		one := &unreached[i]
-		if at := slices.IndexFunc(updated, func(other fleet.Updated) bool { return other.Path == one.Path && len(other.Dropped) == 0 }); at >= 0 {
-			one.Reason = strings.Join(append([]string{one.Reason}, updated[at].Notes...), " ")
-			updated = slices.Delete(updated, at, at+1)
-		}
-		if at := slices.IndexFunc(problems, func(other fleet.Problem) bool { return other.Path == one.Path }); at >= 0 {
-			one.Reason += fmt.Sprintf(" It was left as it was: %s. %s", problems[at].Message, advice.Words(problems[at].Hint, problems[at].Cure))
-			problems = slices.Delete(problems, at, at+1)
-		}
-	}
-	c.tellAll(updated, problems)
-	if len(unreached) > 0 {
-		c.say("Not reached yet, so still under their old keys. Change their secrets at their providers too:")
-		printUnreached(c.stderr, unreached)
-	}
+	c.tellHandover(handover, "under their old keys")
 	return err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -58,11 +59,11 @@ func (c *cli) fleetGroup() *cobra.Command {
 		c.listCommand(),
 		c.build(command{
 			use: "sweep", short: "Seal what still needs it in approved agents", example: "keyward fleet sweep",
-			long: "\nUnreviewed and locked files are left as they are. A bad file is reported, and\nthe rest go on.",
+			long: "\nUnreviewed and locked files, and untracked copies, are left as they are. A bad\nfile is reported, and the rest go on.",
 			run:  c.sweep,
 		}),
 		c.build(command{use: "health", short: "List what needs seeing to", example: "keyward fleet health", run: c.health}),
-		c.checkCommand(), c.replaceCommand(), c.acceptOwnCommand(), c.studioCommand(),
+		c.dismissCommand(), c.checkCommand(), c.replaceCommand(), c.acceptOwnCommand(), c.studioCommand(),
 	)
 }
 
@@ -169,7 +170,8 @@ func (c *cli) health([]string) error {
 			}
 			c.stdout.line("%s. %s", concern.Title, concern.Advice)
 			for _, file := range concern.Files {
-				c.stdout.line("  %s%s", file.Path, choose(file.Detail != "", ": "+file.Detail, ""))
+				where := cmp.Or(file.Path, file.Name) + choose(file.Secret != "", ": "+file.Secret, "")
+				c.stdout.line("  %s%s", where, choose(file.Detail != "", ": "+file.Detail, ""))
 			}
 		}
 	})

@@ -17,7 +17,7 @@ func (c *cli) checkCommand() *cobra.Command {
 	var repair bool
 	return c.build(command{
 		use: "check", short: "Prove that the phrase on your paper recovers every agent", tooMany: phraseIsNoArgument,
-		long:    "\nThe phrase comes from the terminal or stdin. It exits 1 if the phrase is not\nyours, or an agent of yours does not open with it.",
+		long:    "\nThe phrase comes from the terminal or stdin. It exits 1 if the phrase is not\nyours, or an agent of yours does not open with it, is away or cannot be read.",
 		example: "keyward fleet check\nkeyward fleet check --repair",
 		flags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&repair, "repair", false, "seal the agents that fail to the phrase again")
@@ -31,11 +31,16 @@ func (c *cli) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			c.tellAll(nil, drill.Problems)
+			c.tellAll(nil, slices.DeleteFunc(slices.Clone(drill.Problems), func(problem fleet.Problem) bool {
+				return slices.ContainsFunc(drill.Unchecked, func(listed fleet.Unchecked) bool { return listed.Path == problem.Path })
+			}))
 			err = c.result(drill, func() {
 				var rows [][]string
 				for _, one := range drill.Agents {
 					rows = append(rows, []string{spaced(one.Verdict), one.Path, one.Reason})
+				}
+				for _, one := range drill.Unchecked {
+					rows = append(rows, []string{"not checked", one.Path, one.Reason})
 				}
 				c.stdout.table(rows)
 			})
@@ -76,59 +81,26 @@ func (c *cli) judgeDrill(drill fleet.Drill) error {
 	for _, one := range drill.Agents {
 		count[one.Verdict]++
 	}
-	switch {
+	install, err := c.home.InstallIfAny()
+	switch hasIdentity := install != nil; {
+	case err != nil:
+		return err
 	case drill.Passed && len(drill.Agents) == 0:
 		c.say("There are no agents to try it on. `keyward fleet add` tracks a folder.")
 		return nil
 	case drill.Passed:
 		c.say("The phrase alone recovers %d of %s.", count[fleet.Recovers], text.Count(len(drill.Agents), "agent"))
 		return nil
-	case !drill.Current:
+	case !drill.Current && hasIdentity:
 		return fault.New(fault.Failed, "this is the phrase of %s, which is not this profile's owner", drill.OwnerDID).
 			WithHint("Compare your paper with `keyward identity backup`.")
+	case count[fleet.Fails] == 0:
+		return fault.New(fault.Failed, "the phrase recovers %s, but %d could not be checked", text.Count(count[fleet.Recovers], "agent"), len(drill.Unchecked)).
+			WithHint("Bring each back, and run this again. `keyward fleet dismiss PATH` is for one that is gone for good.")
 	default:
 		return fault.New(fault.Failed, "the phrase alone does not recover %s", text.Count(count[fleet.Fails], "agent")).
 			WithHint("%s", choose(len(repairable(drill)) > 0, "`keyward fleet check --repair` seals them to it again.", "Each one's line says what it needs."))
 	}
-}
-
-func (c *cli) replaceCommand() *cobra.Command {
-	var raw, dryRun bool
-	return c.build(command{
-		use: "replace NAME", short: "Give a secret a new value in every agent that has it", tooMany: valueIsNoArgument,
-		long:    "\nThe value is read as for \"keyward secret set\". An agent that is locked or waits\nfor review keeps the old one, and the command then exits 1.",
-		example: "keyward fleet replace provider:openai:apiKey --dry-run\nkeyward fleet replace provider:openai:apiKey",
-		flags: func(flags *pflag.FlagSet) {
-			rawFlag(flags, &raw)
-			flags.BoolVar(&dryRun, "dry-run", false, "only list the agents that have it")
-		},
-		run: func(args []string) error {
-			holders, err := c.fleet().Holders(context.Background(), args[0])
-			if err != nil {
-				return err
-			}
-			var paths []string
-			for _, holder := range holders {
-				paths = append(paths, holder.Path)
-			}
-			if dryRun {
-				return c.result(holders, func() { c.stdout.list("It would be replaced in:", paths) })
-			}
-			if len(paths) == 0 {
-				return fault.New(fault.Failed, "none of your agents has a secret named %.200q", args[0]).
-					WithHint("Capitals count. `keyward fleet list --all` shows the agents that were searched.")
-			}
-			value, err := c.readValue(args[0], raw)
-			if err != nil {
-				return err
-			}
-			outcome, err := c.fleet().Replace(context.Background(), paths, args[0], value)
-			if err != nil {
-				return err
-			}
-			return c.changedAll("Replaced it in", outcome)
-		},
-	})
 }
 
 // changedAll fails if any agent was left out, so that a script cannot miss it.

@@ -251,11 +251,7 @@ func (c *cli) handedOver(handover fleet.Handover) error {
 	if len(handover.Updated) > 0 {
 		c.say("Sealed %s again.", text.Count(len(handover.Updated), "agent"))
 	}
-	c.tellAll(handover.Updated, handover.Problems)
-	if len(handover.Unreached) > 0 {
-		c.say("Not reached yet, so still on the replaced phrase:")
-		printUnreached(c.stderr, handover.Unreached)
-	}
+	c.tellHandover(handover, "on the replaced phrase")
 	return c.result(handover, func() { c.stdout.line("%s", handover.OwnerDID) })
 }
 
@@ -269,11 +265,12 @@ func printUnreached(to *output, unreached []fleet.Unreached) {
 }
 
 func (c *cli) rotateCommand() *cobra.Command {
-	var newDIDs bool
+	var newDIDs, strict bool
 	return c.build(command{
 		use: "rotate", short: "Replace your phrase after a leak or a stolen computer", example: "keyward identity rotate --new-dids",
 		flags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&newDIDs, "new-dids", false, "also give every agent a new signing key and DID")
+			strictFlag(flags, &strict)
 		},
 		run: func([]string) error {
 			if _, err := c.home.Install(); err != nil {
@@ -290,7 +287,10 @@ func (c *cli) rotateCommand() *cobra.Command {
 				return err
 			}
 			defer c.say("Write down the new phrase now, with `keyward identity backup`.")
-			return c.handedOver(handover)
+			if err := c.handedOver(handover); err != nil {
+				return err
+			}
+			return c.judgeHandover(handover, "the old phrase", strict)
 		},
 	})
 }

@@ -148,7 +148,7 @@ func (c *cli) tell(report agent.Report) {
 		c.say("%s", note)
 	}
 	c.stderr.list("No key opened these secrets. They are kept, still sealed, for `keyward secret restore`:", report.Dropped)
-	c.stderr.list("Whoever had access may have seen these secrets. Change them at their provider:", report.ChangeUpstream)
+	c.stderr.list(changeTheseSecrets, report.ChangeUpstream)
 }
 
 // tellAll is tell for a change to many agents.

@@ -144,7 +144,7 @@ func (e *Edit) NewDIDAfterLeak() error {
 // RenewAfterLoss is RenewKeys for when someone has lost access, who may have seen the secrets.
 func (e *Edit) RenewAfterLoss() error {
 	if e.keys.Credentials != nil {
-		e.Report.ChangeUpstream = e.SecretNames(nil)
+		e.Expose()
 	}
 	if password, _ := e.Losses(); password {
 		e.Note("The share password of %s no longer opens it.", e.FileName())

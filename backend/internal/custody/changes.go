@@ -67,7 +67,8 @@ func (s *State) KeysLeaked() bool {
 		return false
 	}
 	leaked, _ := s.leaked()
-	return leaked
+	_, underLeaked := s.LeakedPhrase()
+	return leaked || underLeaked
 }
 
 // OwesNewDID reports whether a rotation asked for a new identity that the agent has yet to get.

@@ -24,7 +24,9 @@ type Edit struct {
 	previous receipt.Receipt
 	// replaced are the secrets that the edit has set.
 	replaced []string
-	ending   ending
+	// loss is set once Expose has been called.
+	loss   profile.Loss
+	ending ending
 }
 
 // beginning is what an edit started from.
@@ -125,7 +127,10 @@ func (e *Edit) finish() error {
 		e.Receipt, e.Approval = nil, nil
 		return nil
 	}
-	return e.sign()
+	if err := e.sign(); err != nil {
+		return err
+	}
+	return e.storeExposure()
 }
 
 // committed tells the profile and the report how the edit ended.

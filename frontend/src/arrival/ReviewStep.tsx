@@ -9,6 +9,9 @@ import { Findings } from './Findings';
 const signed = 'Your signature proves whose it is, not what it does.';
 
 function whose(file: claim.Inspection) {
+  if (file.leaked_phrase) {
+    return { icon: CircleHelp, title: 'Yours under a phrase that leaked', description: 'Its signature no longer shows that you wrote it.' };
+  }
   if (!file.needs_claim && file.changes.length > 0) {
     return {
       icon: TriangleAlert,

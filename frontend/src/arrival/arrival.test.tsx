@@ -37,6 +37,7 @@ const foreign: claim.Inspection = {
   needs_lock_password: false,
   takes_share_password: false,
   may_keep_did: false,
+  leaked_phrase: false,
   will_drop: [],
   new_key_costs: [],
   autostart: true,

@@ -26,6 +26,7 @@ export const places: Record<string, Place | null> = {
   doctor: page('checklist', 'Checklist'),
   files: tab('security', 'Security'),
   'fleet folders': page('folders', 'Folders'),
+  'fleet health': page('health', 'Health'),
   'identity card': page('identity', 'Identity'),
   'identity fetch': page('identity', 'Identity'),
   'identity import': page('identity', 'Identity'),

@@ -14,7 +14,7 @@ import {
   Section,
   Untrusted,
 } from '../components';
-import { byAgent, type AgentOutcome } from './byAgent';
+import { byAgent, type AgentOutcome, type AnyOutcome } from './byAgent';
 
 export function Problems({ title, problems }: { title: string; problems: fleet.Problem[] }) {
   if (problems.length === 0) return null;
@@ -32,21 +32,9 @@ export function Problems({ title, problems }: { title: string; problems: fleet.P
   );
 }
 
-export function UnreachedList({ agents }: { agents: fleet.Unreached[] }) {
-  return (
-    <LongList items={agents}>
-      {(agent) => (
-        <Row
-          title={<Untrusted text={agent.name} />}
-          description={
-            <>
-              <Path path={agent.path} /> · <Untrusted text={agent.reason} />
-            </>
-          }
-        />
-      )}
-    </LongList>
-  );
+export function CopyChecklist({ secrets }: { secrets: { path: string; name: string; secret?: string }[] }) {
+  const lines = secrets.map(({ path, name, secret }) => escapeInvisible(`${path || name}: ${secret ?? ''}`));
+  return <CopyButton label="Copy the list" copy={lines.join('\n')} />;
 }
 
 function AgentList({ agents }: { agents: AgentOutcome[] }) {
@@ -70,9 +58,7 @@ function AgentList({ agents }: { agents: AgentOutcome[] }) {
 
 interface OutcomeDialogProps {
   title: string;
-  outcome: fleet.Outcome & { unreached?: fleet.Unreached[] };
-  /** Set after a leak, when the secrets in agents that were not reached are exposed too. */
-  leaked?: boolean;
+  outcome: AnyOutcome;
   /** What happens to the agents that were not reached. */
   meanwhile?: string;
   /** Said after the number of agents. */
@@ -81,23 +67,25 @@ interface OutcomeDialogProps {
 }
 
 /** The end of one change to many agents. */
-export function OutcomeDialog({ title, outcome, leaked, meanwhile, next = '', onClose }: OutcomeDialogProps) {
-  const { agents, others } = byAgent(outcome, leaked ?? false);
+export function OutcomeDialog({ title, outcome, meanwhile, next = '', onClose }: OutcomeDialogProps) {
+  const { agents, others } = byAgent(outcome);
   const exposed = agents.filter(({ secrets }) => secrets.length > 0);
-  const checklist = exposed.map(({ name, secrets }) => escapeInvisible(`${name}: ${secrets.join(', ')}`)).join('\n');
+  const toChange = exposed.flatMap(({ path, name, secrets }) => secrets.map((secret) => ({ path, name, secret })));
   const unreached = agents.filter((agent) => agent.unreached);
+  const missed = outcome.unreached ? unreached.length + others.length : 0;
+  const unfinished = missed > 0 ? `Not finished: ${missed.toLocaleString('en')} could not be reached. ` : '';
   return (
-    <MessageDialog title={title} description={`${count(outcome.updated.length, 'agent')} updated. ${next}`} onClose={onClose}>
+    <MessageDialog title={title} description={`${count(outcome.updated.length, 'agent')} updated. ${unfinished}${next}`} onClose={onClose}>
       {exposed.length > 0 && (
-        <Notice tone="warning" title="Change these secrets at their providers" action={<CopyButton label="Copy the list" copy={checklist} />}>
-          Whoever had access before may have kept them. This list is shown only once, so copy it.
+        <Notice tone="warning" title="Change these secrets at their providers" action={<CopyChecklist secrets={toChange} />}>
+          Whoever had access before may have kept them. Health, in Settings, lists each until you change it.
         </Notice>
       )}
       <AgentList agents={agents.filter((agent) => !agent.unreached)} />
       {unreached.length > 0 && (
         <Section
           title="Not reached yet"
-          description={meanwhile ?? 'The replaced phrase is kept, so each follows when it is next opened.'}
+          description={meanwhile ?? 'These still open with the replaced phrase. It is kept, so each follows when it is next opened.'}
         >
           <AgentList agents={unreached} />
         </Section>

@@ -51,7 +51,7 @@ function ReportView({ report }: { report: custody.Report }) {
       {report.change_upstream.length > 0 && (
         <Notice tone="warning" title="Someone else may know these secrets">
           Whoever had access before may have kept them. To shut them out, make new ones at each provider and replace
-          them here.
+          them here. Health, in Settings, lists them until then.
           <Names names={report.change_upstream} />
         </Notice>
       )}

@@ -12,8 +12,10 @@ export interface AgentOutcome {
   unreached: boolean;
 }
 
+export type AnyOutcome = fleet.Outcome & Partial<Pick<fleet.Handover, 'unreached' | 'exposed'>>;
+
 /** Lists each agent once: one that is private and locked, say, is both updated and not reached. Problems of other files are left over. */
-export function byAgent({ updated, problems, unreached = [] }: fleet.Outcome & { unreached?: fleet.Unreached[] }, leaked: boolean) {
+export function byAgent({ updated, problems, unreached = [], exposed = [] }: AnyOutcome) {
   const agents = new Map<string, AgentOutcome>();
   function add(path: string, name: string, secrets: string[], sentences: string[], unreached: boolean) {
     const before = agents.get(path);
@@ -23,8 +25,9 @@ export function byAgent({ updated, problems, unreached = [] }: fleet.Outcome & {
       sentences: [...sentences, ...(before?.sentences ?? [])],
     });
   }
+  for (const { path, name, secret } of exposed) add(path, name, [secret], [], false);
   for (const { path, name, change_upstream, notes } of updated) add(path, name, change_upstream, notes, false);
-  for (const { path, name, secrets, reason } of unreached) add(path, name, leaked ? secrets : [], [reason], true);
+  for (const { path, name, reason } of unreached) add(path, name, [], [reason], true);
   for (const problem of problems) agents.get(problem.path)?.sentences.push(asSentence(problem.message), advise(problem).text);
   return {
     agents: [...agents.values()].filter(({ secrets, sentences }) => secrets.length + sentences.length > 0),

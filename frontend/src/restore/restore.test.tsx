@@ -27,7 +27,7 @@ beforeEach(() => {
   vi.mocked(PlanRestore).mockResolvedValue({ left_behind: [], needs_store: false });
   vi.mocked(RatePassword).mockRejectedValue(new Error());
   vi.mocked(PreviewImport).mockResolvedValue({ owner_did: 'did:key:new', replaces: 'did:key:old', known: 3, opens: 0 });
-  vi.mocked(ImportPhrase).mockResolvedValue({ owner_did: 'did:key:new', updated: [], unreached: [], problems: [] });
+  vi.mocked(ImportPhrase).mockResolvedValue({ owner_did: 'did:key:new', updated: [], unreached: [], problems: [], exposed: [] });
 });
 
 test.each([

@@ -346,6 +346,7 @@ export namespace claim {
 	    needs_lock_password: boolean;
 	    takes_share_password: boolean;
 	    may_keep_did: boolean;
+	    leaked_phrase: boolean;
 	    will_drop: string[];
 	    new_key_costs: string[];
 	    autostart: boolean;
@@ -390,6 +391,7 @@ export namespace fleet {
 	    path: string;
 	    name: string;
 	    detail: string;
+	    secret?: string;
 	}
 	export interface Concern {
 	    kind: string;
@@ -409,6 +411,12 @@ export namespace fleet {
 	    hint: string;
 	    cure?: fault.Cure;
 	}
+	export interface Unchecked {
+	    path: string;
+	    name: string;
+	    reason: string;
+	    gone: boolean;
+	}
 	export interface Drilled {
 	    path: string;
 	    name: string;
@@ -421,6 +429,7 @@ export namespace fleet {
 	    current: boolean;
 	    passed: boolean;
 	    agents: Drilled[];
+	    unchecked: Unchecked[];
 	    problems: Problem[];
 	}
 	
@@ -441,12 +450,19 @@ export namespace fleet {
 	    unreached: boolean;
 	    other_daemons?: string[];
 	}
+	export interface Exposed {
+	    path: string;
+	    name: string;
+	    secret: string;
+	    reason: string;
+	}
 	export interface Unreached {
 	    path: string;
 	    name: string;
 	    owner_did: string;
 	    reason: string;
 	    secrets: string[];
+	    gone: boolean;
 	}
 	export interface Updated {
 	    path: string;
@@ -460,10 +476,17 @@ export namespace fleet {
 	    updated: Updated[];
 	    unreached: Unreached[];
 	    problems: Problem[];
+	    exposed: Exposed[];
 	}
 	export interface Holder {
 	    path: string;
 	    name: string;
+	    group: number;
+	}
+	export interface Holdings {
+	    holders: Holder[];
+	    groups: number;
+	    spares: string[];
 	}
 	export interface ImportPreview {
 	    owner_did: string;
@@ -494,6 +517,7 @@ export namespace fleet {
 	    daemons: StudioDaemon[];
 	    offered: boolean;
 	}
+	
 	
 	
 

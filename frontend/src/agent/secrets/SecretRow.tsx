@@ -99,7 +99,7 @@ export function SecretRow({ path, secret }: { path: string; secret: agent.Secret
         />
       )}
       {dialog === 'replace' && <SecretDialog path={path} replacing={name} onClose={close} />}
-      {dialog === 'everywhere' && <ReplaceEverywhereDialog name={name} onClose={close} />}
+      {dialog === 'everywhere' && <ReplaceEverywhereDialog path={path} name={name} onClose={close} />}
       {dialog === 'delete' && (
         <ChangeDialog
           size="small"

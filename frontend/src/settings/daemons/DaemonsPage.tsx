@@ -148,7 +148,6 @@ function RevokeDialog({ daemon, onClose }: { daemon: fleet.Daemon; onClose: () =
       <OutcomeDialog
         title="Daemon revoked"
         outcome={outcome}
-        leaked
         meanwhile="These are still under keys that the daemon has seen. Each follows when it is next opened."
         onClose={onClose}
       />

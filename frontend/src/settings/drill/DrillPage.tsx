@@ -20,6 +20,7 @@ import {
   type Tone,
 } from '../../components';
 import { Problems } from '../../reports/Outcome';
+import { OutOfReach } from '../../reports/OutOfReach';
 import { PhraseField } from '../../restore/PhraseField';
 
 // In the order in which they are listed.
@@ -41,8 +42,8 @@ export function DrillPage() {
     const unrepaired = toRepair.length > 0 ? (await RepairAgents(toRepair)).problems : [];
     const next = await RunDrill(phrase);
     setResult({ ...next, problems: [...unrepaired, ...next.problems] });
-    // The words stay only while they are needed: to correct a slip, or to prove a repair.
-    if (next.current && repairable(next).length === 0) setPhrase('');
+    // The words stay only while they are needed: to correct a slip, to prove a repair, or to try an agent that is back.
+    if (next.current && repairable(next).length + next.unchecked.length === 0) setPhrase('');
   });
 
   const toRepair = result?.current ? repairable(result) : [];
@@ -81,13 +82,26 @@ export function DrillPage() {
             Repair {count(toRepair.length, 'agent')}
           </Button>
         )}
+        {result.current && result.unchecked.length > 0 && (
+          <Button disabled={drill.busy} onClick={() => drill.run([])}>
+            Try again
+          </Button>
+        )}
         <Button disabled={drill.busy} onClick={() => setResult(undefined)}>
           {result.current ? 'Start again' : 'Check the words'}
         </Button>
       </Inline>
       {progress}
       <ErrorNotice error={drill.error} />
-      <Problems title="Files with a problem" problems={result.problems} />
+      {result.unchecked.length > 0 && (
+        <Section title="Not checked" description="Bring each back and try again, or dismiss one that is gone for good.">
+          <OutOfReach files={result.unchecked} onDismissed={() => drill.run([])} />
+        </Section>
+      )}
+      <Problems
+        title="Files with a problem"
+        problems={result.problems.filter(({ path }) => !result.unchecked.some((listed) => listed.path === path))}
+      />
       {rows.length > 0 && (
         <Section title="Your agents">
           <LongList items={rows} first={20}>
@@ -113,6 +127,13 @@ function Verdict({ drill }: { drill: fleet.Drill }) {
     return (
       <Notice tone="danger" title="This is not your current phrase">
         The words are valid, but they belong to another identity. Compare them with “Show phrase” under Identity.
+      </Notice>
+    );
+  }
+  if (!drill.passed && having('fails') === 0) {
+    return (
+      <Notice tone="warning" title="Not everything could be checked">
+        It is the right phrase, and recovers {count(having('recovers'), 'agent')}. Nothing is known of those below.
       </Notice>
     );
   }

@@ -1,15 +1,17 @@
 import type { fleet } from '@wails/go/models';
 import { ShieldCheck } from 'lucide-react';
 import { asSentence } from '../../common/errors';
-import { Badge, Button, CopyButton, EmptyState, LongList, Path, Row, Section, Untrusted } from '../../components';
+import { Badge, Button, CopyButton, EmptyState, Inline, LongList, Path, Row, Section, Untrusted } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
+import { CopyChecklist } from '../../reports/Outcome';
+import { DismissSecrets, ExposedRow } from './Exposed';
 
 export function HealthPage() {
   const { overview, show } = useWorkspace();
   if (overview.health.length === 0) {
     return (
       <EmptyState icon={ShieldCheck} title="Nothing needs attention">
-        Keyward looks for readable keys, share passwords left on, duplicates and stray backups. To test your phrase, run
+        Keyward looks for secrets to change, readable keys, share passwords left on, duplicates and stray backups. To test your phrase, run
         the recovery drill.
       </EmptyState>
     );
@@ -29,20 +31,37 @@ export function HealthPage() {
       )}
     </Row>
   );
+  function action(kind: string, files: fleet.Affected[]) {
+    if (kind === 'other_daemons') return <Button onClick={() => show({ screen: 'settings', page: 'daemons' })}>See daemons</Button>;
+    return (
+      kind === 'exposed' && (
+        <Inline>
+          <CopyChecklist secrets={files} />
+          {files.length > 1 && <DismissSecrets label="Dismiss all…" files={files} />}
+        </Inline>
+      )
+    );
+  }
   return overview.health.map(({ kind, title, advice, files }) => (
     <Section
       key={kind}
       title={
         <>
-          {title} <Badge tone={kind === 'plain_keys' ? 'danger' : 'neutral'}>{files.length.toLocaleString('en')}</Badge>
+          {title} <Badge tone={kind === 'plain_keys' || kind === 'exposed' ? 'danger' : 'neutral'}>{files.length.toLocaleString('en')}</Badge>
         </>
       }
       description={advice}
-      action={kind === 'other_daemons' && <Button onClick={() => show({ screen: 'settings', page: 'daemons' })}>See daemons</Button>}
+      action={action(kind, files)}
     >
-      <LongList items={files} first={4}>
-        {row}
-      </LongList>
+      {kind === 'exposed' ? (
+        <LongList items={files} keyOf={({ path, secret }) => JSON.stringify([path, secret])}>
+          {(file) => <ExposedRow file={file} listed={listed.has(file.path)} />}
+        </LongList>
+      ) : (
+        <LongList items={files} first={4}>
+          {row}
+        </LongList>
+      )}
     </Section>
   ));
 }

@@ -18,7 +18,8 @@ import {
   Row,
   Section,
 } from '../../components';
-import { OutcomeDialog, UnreachedList } from '../../reports/Outcome';
+import { OutcomeDialog } from '../../reports/Outcome';
+import { OutOfReach } from '../../reports/OutOfReach';
 
 export function FormerPhrases({ formers }: { formers: profile.FormerSummary[] }) {
   const unreached = useAsync(UnreachedAgents);
@@ -56,7 +57,7 @@ export function FormerPhrases({ formers }: { formers: profile.FormerSummary[] })
           }
         >
           {reach.busy && <JobProgress job="handover" label="Sealing your agents" />}
-          <UnreachedList agents={unreached.data} />
+          <OutOfReach files={unreached.data} onDismissed={unreached.reload} />
         </Section>
       )}
       <ErrorNotice error={reach.error ?? unreached.error} />
@@ -91,7 +92,7 @@ function ForgetDialog({ did, onClose }: { did: string; onClose: () => void }) {
       {dependants && dependants.length > 0 && (
         <>
           <Notice tone="warning" title={`It is still needed for ${count(dependants.length, 'agent')}`} />
-          <UnreachedList agents={dependants} />
+          <OutOfReach files={dependants} />
           <Checkbox label="Delete it anyway" checked={despite} onChange={setDespite} />
         </>
       )}

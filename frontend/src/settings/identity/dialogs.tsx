@@ -72,7 +72,7 @@ export function RotateDialog({ onClose, onBackUp }: { onClose: () => void; onBac
     onClose();
     onBackUp();
   }
-  if (handover) return <OutcomeDialog title="You have a new phrase" outcome={handover} leaked onClose={finish} />;
+  if (handover) return <OutcomeDialog title="You have a new phrase" outcome={handover} onClose={finish} />;
   return (
     <FormDialog
       title="Rotate to a new phrase?"

@@ -21,7 +21,7 @@ export function RestoreDroppedSecrets(arg1:string,arg2:string):Promise<custody.R
 
 export function RevealSecret(arg1:string,arg2:string):Promise<app.Revealed>;
 
-export function SecretHolders(arg1:string):Promise<Array<fleet.Holder>>;
+export function SecretHolders(arg1:string):Promise<fleet.Holdings>;
 
 export function SecretUses(arg1:string):Promise<Array<profile.SecretUse>>;
 
