@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -116,6 +117,7 @@ func (a *Agent) finishConversion(ctx context.Context, progress Progress) error {
 			return err
 		}
 	}
+	runtime.GC() // or the heap grows to twice what stretching the passphrase took
 	begun, name := a.state.Private, a.state.VaultName()
 	batches := live.Of(a.Source())
 	defer batches.Rest()
