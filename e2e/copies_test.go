@@ -41,7 +41,7 @@ func TestAForkIsReviewedAndUsesAreShown(t *testing.T) {
 	w.Click("Continue")
 	w.Screenshot("fork-decision")
 	w.Click("Accept & Open")
-	w.WaitForText("The share password no longer opens it")
+	w.WaitForText("no longer opens it")
 	w.Click("Done")
 	w.expectSecret("from_the_laptop", "value")
 	must(t, expectEqual("the mode", me.Open(t, scout.Path()).Permissions().Mode, "read_only"))

@@ -70,7 +70,7 @@ func Accept(install *profile.Install, path string, options Options) (Result, err
 			e.ForgetLostPasswords()
 		}
 		keep := (vouched || options.KeepKey) && !adopted
-		if password, _ := e.Losses(); password && !keep && !adopted && !e.KeysLeaked() {
+		if password, _ := e.Losses(); password && !keep && !adopted && !e.KeysLeaked() && !e.LetsSomeoneBackIn() {
 			e.Note("The share password no longer opens it.")
 		}
 		if err := takeKeys(e, keep, newLock); err != nil {
@@ -97,7 +97,7 @@ func takeKeys(e *custody.Edit, keep bool, newLock *envelope.LockKey) (err error)
 		return e.PutUnderLock(newLock)
 	case keep && e.Locked():
 		return nil
-	case e.KeysLeaked():
+	case e.KeysLeaked() || (!keep && e.LetsSomeoneBackIn()):
 		err = e.RenewAfterLoss()
 	case keep:
 		err = e.AddMissingEnvelopes()

@@ -8,8 +8,10 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/claim"
+	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/identity"
+	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
 	. "keyward/internal/testkit"
@@ -81,7 +83,9 @@ func TestAcceptingAForkKeepsAwayWhatWasTakenAway(t *testing.T) {
 		OK(t, err)
 	}
 	p.forkArrives()
-	Must(p.desk.Accept(t, p.here, claim.Options{}))
+	if accepted := Must(p.desk.Accept(t, p.here, claim.Options{})); len(accepted.ChangeUpstream) != 6 {
+		t.Errorf("the password opened the fork's secrets too, and only %q are to be changed", accepted.ChangeUpstream)
+	}
 	a = p.onDesk()
 	got := a.Permissions()
 	if got.Mode != "default" || got.RunTokens != 5 || got.DayTokens != 50 || len(got.Grants) > 0 || a.Details().SharePassword || a.Secrets()[5].CodeAccess {
@@ -107,6 +111,10 @@ func TestAForkThatNeverHadAPasswordLosesTheKeyThatItOpened(t *testing.T) {
 	p.laptop.Open(t, Copy(t, p.here, p.there))
 	OK(t, p.onDesk().SetSharePassword(secret.Hide(password)))
 	p.forkArrives()
+	otherProgram := Database(p.here) // the new key must wait, and must not be forgotten meanwhile
+	Must(otherProgram.Exec("SELECT count(*) FROM adf_identity"))
+	p.onDesk()
+	OK(t, otherProgram.Close())
 	if report := p.onDesk().TakeReport(); len(report.ChangeUpstream) == 0 {
 		t.Errorf("the key that the password opened was kept: %+v", report)
 	}
@@ -123,7 +131,17 @@ func TestForksAreToldAcrossANewPhraseOrIdentity(t *testing.T) {
 			Must(fleet.Of(p.desk.Profile).Rotate(p.Context(), false))
 			Must(fleet.Of(p.laptop.Profile).Import(p.Context(), p.desk.Phrase(), profile.ImportOptions{}))
 		},
-		"a new identity here":  func(p pair) { OK(p, p.onDesk().Rekey()) },
+		"a new identity here": func(p pair) { OK(p, p.onDesk().Rekey()) },
+		"a new identity on both": func(p pair) {
+			OK(p, p.onDesk().Rekey())
+			OK(p, p.laptop.Open(p, p.there).Rekey())
+		},
+		"a new identity, undone from a backup": func(p pair) {
+			backup := Copy(p, p.here, filepath.Join(p.TempDir(), "backup.adf"))
+			OK(p, p.laptop.Open(p, p.there).Rekey())
+			p.desk.Open(p, Copy(p, p.there, p.here))
+			Must(p.desk.Accept(p, Copy(p, backup, p.here), claim.Options{}))
+		},
 		"a new identity there": func(p pair) { OK(p, p.laptop.Open(p, p.there).Rekey()) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -155,10 +173,13 @@ func TestAScratchCopyDoesNotLockItsOriginalOut(t *testing.T) {
 func TestAFileThatMovedAwayDoesNotVouchForTheNextInItsPlace(t *testing.T) {
 	p := newPair(t)
 	moved := filepath.Join(t.TempDir(), "moved.adf")
+	OK(t, p.onDesk().Rekey())
 	OK(t, os.Rename(p.here, moved))
 	OK(t, p.desk.Open(t, moved).RemoveSharePassword())
-	if seen := p.desk.Inspect(t, Copy(t, p.there, p.here)); !seen.NeedsReview || seen.Ancestry != "ancestor" {
-		t.Errorf("the %s has the changes %v", seen.Ancestry, seen.Changes)
+	for _, place := range []string{p.here, moved} {
+		if seen := p.desk.Inspect(t, Copy(t, p.there, place)); !says(seen.Changes, "share password") || seen.Ancestry != "ancestor" {
+			t.Errorf("the %s has the changes %v", seen.Ancestry, seen.Changes)
+		}
 	}
 }
 
@@ -207,4 +228,72 @@ func TestASlotIsYourComputersOnlyIfAReceiptSaysSo(t *testing.T) {
 		holders[string(p.desk.Me().RuntimeDID)] != "this_computer" || holders[string(p.desk.Me().OwnerDID)] != "you" {
 		t.Errorf("the holders are %v", holders)
 	}
+}
+
+func TestAnOriginalThatIsAwayOrMovedIsNotLockedOut(t *testing.T) {
+	p := newPair(t)
+	scratch, drive := Copy(t, p.here, filepath.Join(t.TempDir(), "scratch.adf")), filepath.Dir(p.here)
+	OK(t, os.Rename(drive, drive+".away"))
+	OK(t, p.desk.Open(t, scratch).RemoveSharePassword())
+	OK(t, os.Rename(drive+".away", drive))
+	p.onDesk()
+	OK(t, os.Rename(p.here, p.here+".renamed.adf"))
+	p.desk.Open(t, p.here+".renamed.adf")
+}
+
+func TestACopyWithItsOwnIdentityIsAnotherAgentOnANewComputer(t *testing.T) {
+	p := newPair(t)
+	twin := p.desk.Open(t, Copy(t, p.here, filepath.Join(t.TempDir(), "twin.adf")))
+	OK(t, twin.Rekey())
+	OK(t, twin.RemoveSharePassword())
+	fresh := Restored(t.TempDir(), p.desk.Phrase())
+	fresh.Open(t, twin.Path())
+	fresh.Open(t, p.here)
+}
+
+func TestCodeAccessThatAnotherProgramTookAwayStaysAway(t *testing.T) {
+	p := newPair(t)
+	SQL(t, p.here, `UPDATE adf_identity SET code_access = 0`)
+	p.onDesk()
+	if seen := p.forkArrives(); !says(seen.Changes, "can read the secret token") {
+		t.Errorf("the changes are %v", seen.Changes)
+	}
+}
+
+func TestAForkWithAReplacedPassphraseNeedsANewOne(t *testing.T) {
+	p := newPair(t)
+	OK(t, p.onDesk().MakePrivate(t.Context(), agent.PrivateOptions{Passphrase: secret.Hide("the one that leaked")}, nil))
+	p.laptop.Open(t, Copy(t, p.here, p.there))
+	OK(t, p.onDesk().ChangeWraps(t.Context(), agent.WrapChange{Passphrase: secret.Hide("a fresh passphrase")}, nil))
+	p.forkArrives()
+	if Must(p.desk.Accept(t, p.here, claim.Options{})); !p.onDesk().Privacy().Inherited {
+		t.Error("it goes on under the old passphrase")
+	}
+}
+
+func TestAForkWithAReplacedLockSaysSo(t *testing.T) {
+	p, old := newPair(t), secret.Hide("the one that leaked")
+	OK(t, p.onDesk().SetLock(old))
+	OK(t, Must(agent.Open(p.laptop.Me(), Copy(t, p.here, p.there), old)).SetSecret("a", secret.Hide("x")))
+	OK(t, Must(agent.Open(p.desk.Me(), p.here, old)).ChangeLock(secret.Hide("a fresh password")))
+	if seen := p.desk.Inspect(t, Copy(t, p.there, p.here)); !says(seen.Changes, "Its old password stays") {
+		t.Errorf("the changes are %v", seen.Changes)
+	}
+}
+
+func TestADaemonRefusesAForkUntilItsChangeIsMadeAgain(t *testing.T) {
+	p, key := newPair(t), identity.NewEncryptionKey()
+	Must(fleet.Of(p.desk.Profile).TrustDaemon(t.Context(), key.Recipient().String(), "office"))
+	served := agent.Source{Path: filepath.Join(t.TempDir(), "a.adf"), Profile: ProfileAt(t.TempDir()), Headless: &custody.Headless{Key: key, Owner: p.desk.Me().OwnerDID}}
+	push := func(from string) error {
+		Copy(t, from, served.Path)
+		_, err := served.Read()
+		return err
+	}
+	OK(t, p.laptop.Open(t, Copy(t, p.here, p.there)).SetSecret("token", secret.Hide("new")))
+	OK(t, push(p.there))
+	OK(t, p.onDesk().SetSecret("unrelated", secret.Hide("x")))
+	Fails(t, push(p.here), fault.NeedsReview, "the secret token as it was before")
+	OK(t, p.onDesk().SetSecret("token", secret.Hide("new")))
+	OK(t, push(p.here))
 }

@@ -38,9 +38,7 @@ func (f *Fleet) absent(present []sighting) ([]profile.Known, error) {
 		inItsPlace := func(path string) bool {
 			return at[path].did == known.DID || slices.Contains(at[path].former, known.DID)
 		}
-		// One that was moved, and then given another DID, has left only the name of its old place.
-		retired := len(known.RetiredAt) > 0 && !slices.ContainsFunc(known.Copies, func(seen profile.Copy) bool { return len(seen.Places) > 0 })
-		return len(known.Paths) == 0 || found[known.DID] || retired || slices.ContainsFunc(known.Paths, inItsPlace)
+		return len(known.Paths) == 0 || found[known.DID] || slices.ContainsFunc(known.Paths, inItsPlace)
 	}), err
 }
 

@@ -37,6 +37,7 @@ func (j journal[T]) add(values ...T) error {
 	if err != nil {
 		return err
 	}
+	lines = append([]byte("\n"), lines...) // or a line that was cut short would spoil the next
 	size, err := j.append(lines)
 	if before := size - int64(len(lines)); err == nil && size > journalLimit && (!j.unbounded || before/journalLimit < size/journalLimit) {
 		_ = j.rewrite(j.tidied) // the values are stored, and a later one tries again

@@ -27,8 +27,8 @@ type Known struct {
 	Paths []string `json:"paths"`
 	// RetiredAt are files that had this DID and were given another, or none.
 	RetiredAt []string `json:"retired_at,omitempty"`
-	// Successor is the DID that the last of those got.
-	Successor identity.DID `json:"successor,omitempty"`
+	// Origin is an earlier DID of the agent, whose record has the copies of all its identities. That record may have nothing else.
+	Origin identity.DID `json:"origin,omitempty"`
 	// Copies are read through AllCopies.
 	Copies []Copy `json:"copies,omitempty"`
 }
@@ -163,10 +163,6 @@ func (p *Profile) WriteLazily(content []byte, parts ...string) error {
 // ForgetPlaces stops expecting an agent in these files.
 func (p *Profile) ForgetPlaces(did identity.DID, paths []string) error {
 	return p.Remember(did, func(known *Known) {
-		known.Copies = known.AllCopies()
-		for _, seen := range known.Copies {
-			maps.DeleteFunc(seen.Places, func(path, _ string) bool { return slices.Contains(paths, path) })
-		}
 		known.Paths = slices.DeleteFunc(known.Paths, func(path string) bool { return slices.Contains(paths, path) })
 	})
 }

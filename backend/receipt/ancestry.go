@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"maps"
 	"slices"
+
+	"keyward/backend/identity"
 )
 
 // maxLines bounds a clock. One that has lost lines makes a descendant look like a fork, never the reverse.
@@ -38,12 +40,13 @@ func (c Clock) advanced(line string, at int64) Clock {
 
 // Position is a receipt's place among an agent's others.
 type Position struct {
-	Digest string `json:"digest"`
-	Clock  Clock  `json:"clock"`
+	Agent  identity.DID `json:"agent_did"`
+	Digest string       `json:"digest"`
+	Clock  Clock        `json:"clock"`
 }
 
 // Position is for a receipt that was parsed or signed.
-func (r *Receipt) Position() Position { return Position{r.digest, r.clock()} }
+func (r *Receipt) Position() Position { return Position{r.Agent, r.digest, r.clock()} }
 
 func (r *Receipt) clock() Clock {
 	if len(r.Clock) == 0 && r.Counter > 0 {
@@ -77,16 +80,17 @@ func (p Position) RelationTo(other Position) Relation {
 	}
 }
 
-// ForgotMoreThan reports whether a version without clocks, which drops the ancestry, has edited p's copy since the other's.
-func (p Position) ForgotMoreThan(other Position) bool { return p.Clock[""] > other.Clock[""] }
+// MayComeAfter reports whether p looks like a fork only because a version without clocks, which drops the ancestry, may have edited the other.
+func (p Position) MayComeAfter(other Position) bool {
+	return len(other.Clock) > 0 && p.Clock[""] > slices.Max(slices.Collect(maps.Values(other.Clock)))
+}
 
 // Follow makes r, whose counter is set, the child of parent on a line. It takes over what it does not
 // understand, the removals so far and those that the owner has just been shown, and adds its own.
 func (r *Receipt) Follow(parent *Receipt, line string, shown, made []Removal) {
-	const maxFormer = 8
-	r.unknown, r.Clock, r.Former = parent.unknown, parent.clock().advanced(line, r.Counter), parent.Former
-	if parent.Agent != "" && parent.Agent != r.Agent {
-		r.Former = append(slices.Clip(r.Former[max(0, len(r.Former)+1-maxFormer):]), parent.Agent)
+	r.unknown, r.Clock, r.Origin = parent.unknown, parent.clock().advanced(line, r.Counter), parent.Origin
+	if r.Origin == "" && parent.Agent != r.Agent {
+		r.Origin = parent.Agent
 	}
 	r.Removals = slices.Concat(parent.removals(), shown)
 	again := map[string]bool{}

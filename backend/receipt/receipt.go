@@ -32,8 +32,8 @@ type Receipt struct {
 	Counter  int64     `json:"counter"`
 	Clock    Clock     `json:"clock,omitempty"`
 	Removals []Removal `json:"removals,omitempty"`
-	// Former are the agent's last DIDs before this one.
-	Former   []identity.DID `json:"former_dids,omitempty"`
+	// Origin is the DID that the ancestry began under, once the agent has another.
+	Origin   identity.DID   `json:"origin_did,omitempty"`
 	IssuedAt string         `json:"issued_at"`
 	Reach    reach.Approved `json:"reach"`
 	Keys     Fingerprints   `json:"data_keys"`

@@ -48,11 +48,11 @@ func TestALongHistoryIsBoundedAndStillTellsAFork(t *testing.T) {
 	if len(body) > 24<<10 {
 		t.Errorf("the receipt has grown to %d bytes", len(body))
 	}
-	if len(fork.BringsBack(last.InForce(), last)) == 0 {
+	if len(fork.BringsBack(last.InForce(), last.Clock, last)) == 0 {
 		t.Error("a removal that is no longer listed comes back unasked")
 	}
 	again, _ := edited(t, last, "A", func(r *Receipt) { r.Grants.Listeners = []string{"first"} })
-	if returned := again.BringsBack(last.InForce(), last); len(returned) > 0 {
+	if returned := again.BringsBack(last.InForce(), last.Clock, last); len(returned) > 0 {
 		t.Errorf("a grant that was given again counts as %v", returned)
 	}
 }
@@ -62,7 +62,7 @@ func TestARaisedCapIsStillACap(t *testing.T) {
 	fork, _ := edited(t, start, "B", func(*Receipt) {})
 	capped, _ := edited(t, start, "A", func(r *Receipt) { r.Grants.DayTokens = 100 })
 	raised, _ := edited(t, capped, "A", func(r *Receipt) { r.Grants.DayTokens = 200 })
-	for _, removal := range fork.BringsBack(raised.InForce(), raised) {
+	for _, removal := range fork.BringsBack(raised.InForce(), raised.Clock, raised) {
 		fork.Grants.Withdraw(removal)
 	}
 	if fork.Grants.DayTokens != 200 {

@@ -153,27 +153,34 @@ func (r *Receipt) StillWithout(removals []Removal) []Removal {
 }
 
 // knows asks for more than the clock, which an install that was restored from a backup may have used twice.
-func (r *Receipt) knows(removal Removal) bool {
+func (r *Receipt) knows(removal Removal, seenIn Clock) bool {
 	covered := r.Clock[removal.Line] >= removal.At
-	if kind, _ := removal.Right(); kind == AnyRight && (covered || (len(r.Clock) == 0 && removal.Line == "" && r.Counter > removal.At)) {
+	kind, _ := removal.Right()
+	switch {
+	case kind == AnyRight && (covered || (len(r.Clock) == 0 && removal.Line == "" && r.Counter > removal.At)):
+		return true
+	case kind == ValueRight && slices.Contains(r.Retired, removal.Now):
 		return true
 	}
 	return slices.ContainsFunc(r.Removals, func(listed Removal) bool {
-		kind, _ := listed.Right()
-		return listed == removal || (listed.Of == removal.Of && covered) || (kind == AnyRight && listed.Line == removal.Line && listed.At >= removal.At)
+		// Where both copies replaced a secret, neither has the old value.
+		replacedToo := kind == ValueRight && seenIn[listed.Line] < listed.At
+		listedKind, _ := listed.Right()
+		return listed == removal || (listed.Of == removal.Of && (covered || replacedToo)) ||
+			(listedKind == AnyRight && listed.Line == removal.Line && listed.At >= removal.At)
 	})
 }
 
-// BringsBack picks the removals that r undoes without having known of them. For unlisted ones that it
-// does not know, all that it has beyond the newest receipt counts; newest may be nil.
-func (r *Receipt) BringsBack(removals []Removal, newest *Receipt) (returned []Removal) {
+// BringsBack picks, of the removals in the copy with a clock, those that r undoes without having known of them. For
+// unlisted ones that it does not know, all that it has beyond the newest receipt counts; newest may be nil.
+func (r *Receipt) BringsBack(removals []Removal, seenIn Clock, newest *Receipt) (returned []Removal) {
 	if len(removals) == 0 {
 		return nil
 	}
 	has := r.having()
 	for _, removal := range removals {
 		switch kind, _ := removal.Right(); {
-		case r.knows(removal):
+		case r.knows(removal, seenIn):
 		case kind != AnyRight && has(removal):
 			returned = append(returned, removal)
 		case kind == AnyRight && newest != nil:

@@ -71,6 +71,15 @@ func TestWithoutARecordOnlyTheOwnersUseGoesAhead(t *testing.T) {
 	}
 }
 
+func TestALineThatWasCutShortSpoilsNoOther(t *testing.T) {
+	owner, a := newAgent(t)
+	Must(a.Reveal("token"))
+	OK(t, os.Truncate(Must(filepath.Glob(owner.Path("uses", "*")))[0], 30))
+	if Must(a.Reveal("readable")); len(Must(a.SecretUses(""))) != 1 {
+		t.Error("the next use is on no record")
+	}
+}
+
 func TestTheRecordFollowsANewIdentity(t *testing.T) {
 	_, a := newAgent(t)
 	Must(a.SecretsFor("deploy", []string{"token", "readable"}))

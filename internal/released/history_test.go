@@ -121,12 +121,21 @@ func checkFiles(t *testing.T, c computer) {
 func checkSideBySide(t *testing.T, updated, old computer) {
 	there := old.releasedAgent("a.adf")
 	here := Copy(t, there, filepath.Join(t.TempDir(), "a.adf"))
-	for _, mode := range []string{"read_only", "default"} {
+	for _, mode := range []string{"read_only", "default", "read_only", "auto"} {
 		opened := updated.Open(t, Copy(t, there, here))
 		if OK(t, opened.SetMode(mode)); len(opened.TakeReport().Notes) > 0 {
 			t.Error("an edit in turn is taken for a fork")
 		}
-		old.released("x", "secret", "set", Copy(t, here, there), mode)
+		OK(t, opened.SetSecret("both change it", secret.Hide(mode)))
+		old.released("x", "secret", "set", Copy(t, here, there), "both change it")
+	}
+	behind := updated.Open(t, Copy(t, there, here))
+	for _, name := range []string{"only", "in", "this copy"} {
+		OK(t, behind.SetSecret(name, secret.Hide("x")))
+	}
+	old.released("x", "secret", "set", there, "elsewhere")
+	if len(updated.Open(t, Copy(t, there, here)).TakeReport().Notes) == 0 {
+		t.Error("the released version's fork is not pointed out")
 	}
 	OK(t, updated.Open(t, Copy(t, there, here)).Withdraw(tie))
 	for _, name := range []string{"a", "b"} {

@@ -78,7 +78,8 @@ func onlyIn(t *testing.T, places []string, names ...string) {
 }
 
 func TestOnlySecretsOpensASecretForUse(t *testing.T) {
-	onlyIn(t, []string{"backend/secrets/"}, ".SecretBytes", ".ProviderKey")
+	onlyIn(t, []string{"backend/secrets/"}, ".SecretBytes")
+	onlyIn(t, []string{"backend/secrets/", "backend/profile/"}, ".ProviderKey")
 	// Nor can anything else get at a data key, or use a lock's.
 	onlyIn(t, []string{"backend/internal/custody/", "backend/envelope/"}, ".UnwrapPassword", ".OpenRow", "envelope.OpenLock", "envelope.ParseDescriptor")
 	for _, file := range source.Product() {

@@ -67,6 +67,6 @@ func (s *State) replacedByFork() bool {
 	if s.arrival.relation != receipt.Fork || s.Approval == nil {
 		return false
 	}
-	here := copyAt(s.Known.AllCopies(), s.Path)
-	return here != nil && !s.Approval.Position().ForgotMoreThan(here.Position)
+	here := copyAt(s.copies, s.Path)
+	return here != nil && !s.Approval.Position().MayComeAfter(here.Position)
 }

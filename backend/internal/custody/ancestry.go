@@ -1,10 +1,14 @@
 package custody
 
 import (
+	"cmp"
+	"errors"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
-	"keyward/backend/identity"
 	"keyward/backend/profile"
 	"keyward/backend/receipt"
 )
@@ -15,7 +19,9 @@ type arrival struct {
 	relation receipt.Relation
 	// straight is set if the copy is, or comes from, the one that was in its place.
 	straight bool
-	older    bool
+	// remembered is set if it is that very one, in that very place.
+	remembered bool
+	older      bool
 	// returned are the removals that it would undo.
 	returned []receipt.Removal
 }
@@ -31,26 +37,49 @@ func (s *State) OlderCopy() bool { return s.arrival.older }
 // latest is the approval that the file is held to: its own, or else the last one seen for its DID. It may be nil.
 func (s *State) latest() *receipt.Receipt { return s.standing }
 
+// recall reads the copies, once Known is read, and again if the receipt names another origin.
+func (s *State) recall() (err error) {
+	s.origin = s.DID
+	if s.Known != nil {
+		s.origin = cmp.Or(s.Known.Origin, s.DID)
+	}
+	if s.Approval != nil {
+		s.origin = cmp.Or(s.Approval.Origin, s.origin)
+	}
+	record := s.Known
+	if s.origin != s.DID {
+		record, err = s.home.Known(s.origin)
+	}
+	if s.copies = s.copiesIn(record); s.Known != nil && s.Known.Receipt == "" {
+		s.Known = nil // only a later identity of this agent has been seen
+	}
+	return err
+}
+
+// copiesIn adds what a version that kept no origin has noted under the agent's own DID.
+func (s *State) copiesIn(origin *profile.Known) []profile.Copy {
+	copies := origin.AllCopies()
+	if s.origin != s.DID && s.Known != nil && s.Known.Origin == "" {
+		copies = append(s.Known.AllCopies(), copies...)
+	}
+	return copies
+}
+
 // place finds where the file stands among the copies that this install has seen.
 func (s *State) place() error {
-	if s.Known == nil && s.Approval == nil {
-		return nil
-	}
-	copies, err := s.copiesSeen(s.Known)
-	if err != nil {
-		return err
+	if s.Approval != nil && s.Approval.Origin != "" && s.Approval.Origin != s.origin {
+		if err := s.recall(); err != nil {
+			return err
+		}
 	}
 	newest := s.Approval
 	if s.Known != nil && (newest == nil || s.Known.Receipt != s.Receipt.Body) {
 		newest, _ = receipt.Parse(s.Known.Receipt) // a record that was cut short has none
 	}
-	if s.standing = s.Approval; s.standing == nil {
-		s.standing = newest
-	}
-	if s.standing == nil {
+	if s.standing = cmp.Or(s.Approval, newest); s.standing == nil {
 		return nil
 	}
-	s.arrival = judgeArrival(s.standing, s.Path, copies, newest)
+	s.arrival = s.judgeArrival(newest)
 	if s.Approval == nil {
 		s.arrival.relation, s.arrival.older = "", false
 		return nil
@@ -80,37 +109,62 @@ func (s *State) learnFrom(other *receipt.Receipt) {
 
 // judgeArrival holds a copy that continues the one in its place to that one alone, so that
 // an edit of a scratch copy does not lock the original out. Any other answers to all of them.
-func judgeArrival(approval *receipt.Receipt, path string, copies []profile.Copy, newest *receipt.Receipt) (judged arrival) {
-	position := approval.Position()
-	here := copyAt(copies, path)
+func (s *State) judgeArrival(newest *receipt.Receipt) (judged arrival) {
+	position, here := s.standing.Position(), copyAt(s.copies, s.Path)
+	if here == nil && slices.ContainsFunc(s.copies, func(seen profile.Copy) bool { return seen.Digest == position.Digest && hasMoved(seen) }) {
+		return arrival{relation: receipt.Same, straight: true}
+	}
 	if here != nil {
 		judged.relation = position.RelationTo(here.Position)
-		if judged.straight = judged.relation == receipt.Same || judged.relation == receipt.Descendant; judged.straight {
-			if judged.relation == receipt.Descendant {
-				judged.returned = approval.BringsBack(here.Removals, nil)
-			}
-			return judged
-		}
-	}
-	var removals []receipt.Removal
-	var relations []receipt.Relation
-	for _, seen := range copies {
-		relation := position.RelationTo(seen.Position)
-		if relations = append(relations, relation); relation != receipt.Same {
-			removals = append(removals, seen.Removals...)
+		switch judged.relation {
+		case receipt.Same:
+			return arrival{relation: receipt.Same, straight: true, remembered: true}
+		case receipt.Descendant:
+			return arrival{relation: receipt.Descendant, straight: true, returned: s.standing.BringsBack(here.Removals, here.Clock, nil)}
 		}
 	}
 	// A version without clocks forgets that a right was granted again. If the file in this place had it, it is not coming back.
-	if here != nil && newest != nil && here.Digest == newest.Position().Digest && position.ForgotMoreThan(here.Position) {
-		removals = newest.StillWithout(removals)
+	newestWasHere := here != nil && newest != nil && here.Digest == newest.Position().Digest
+	var relations []receipt.Relation
+	for _, seen := range s.rivals(here) {
+		relation := position.RelationTo(seen.Position)
+		if relations = append(relations, relation); newestWasHere && position.MayComeAfter(seen.Position) {
+			seen.Removals = newest.StillWithout(seen.Removals)
+		}
+		if relation != receipt.Same {
+			judged.returned = append(judged.returned, s.standing.BringsBack(seen.Removals, seen.Clock, newest)...)
+		}
 	}
 	for _, nearest := range []receipt.Relation{receipt.Ancestor, receipt.Same, receipt.Descendant, receipt.Fork} {
 		if judged.relation == "" && slices.Contains(relations, nearest) {
 			judged.relation = nearest
 		}
 	}
-	judged.older, judged.returned = slices.Contains(relations, receipt.Ancestor), approval.BringsBack(removals, newest)
+	judged.older = slices.Contains(relations, receipt.Ancestor)
 	return judged
+}
+
+// rivals are the copies that an arrival answers to. One that was given an identity of its own is another
+// agent, unless it was in this place, or this identity is one that the owner has had and left.
+func (s *State) rivals(here *profile.Copy) []profile.Copy {
+	left := s.Known != nil && !slices.ContainsFunc(s.copies, func(seen profile.Copy) bool { return seen.Agent == s.DID && len(seen.Places) > 0 })
+	return slices.DeleteFunc(slices.Clone(s.copies), func(seen profile.Copy) bool {
+		return !left && seen.Agent != s.DID && (here == nil || seen.Agent != here.Agent)
+	})
+}
+
+func hasMoved(seen profile.Copy) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(seen.Places)), isVacant)
+}
+
+// isVacant is false for a place on a drive that is away.
+func isVacant(place string) bool {
+	_, missing := os.Lstat(place)
+	if !errors.Is(missing, fs.ErrNotExist) {
+		return false
+	}
+	_, err := os.Stat(filepath.Dir(place))
+	return err == nil
 }
 
 func copyAt(copies []profile.Copy, path string) *profile.Copy {
@@ -120,51 +174,6 @@ func copyAt(copies []profile.Copy, path string) *profile.Copy {
 		}
 	}
 	return nil
-}
-
-// copiesSeen are those of a record, which may be nil, and those of the agent's other identities that have been in this file's place.
-func (s *State) copiesSeen(known *profile.Known) ([]profile.Copy, error) {
-	copies := known.AllCopies()
-	if copyAt(copies, s.Path) != nil {
-		return copies, nil
-	}
-	others, err := s.predecessors()
-	if err != nil {
-		return nil, err
-	}
-	if known != nil && slices.Contains(known.RetiredAt, s.Path) {
-		const longestChain = 8
-		for next := known; next != nil && next.Successor != "" && len(others) < longestChain; others = append(others, next) {
-			if next, err = s.home.Known(next.Successor); err != nil {
-				return nil, err
-			}
-		}
-	}
-	for _, other := range others {
-		for _, seen := range other.AllCopies() {
-			maps.DeleteFunc(seen.Places, func(path, _ string) bool { return path != s.Path })
-			copies = append(copies, seen)
-		}
-	}
-	return copies, nil
-}
-
-// predecessors are the records of the agent's former identities that were last seen in this file's place.
-func (s *State) predecessors() (records []*profile.Known, _ error) {
-	var former []identity.DID
-	if s.Approval != nil {
-		former = s.Approval.Former
-	}
-	for _, did := range former {
-		known, err := s.home.Known(did)
-		if err != nil {
-			return nil, err
-		}
-		if copyAt(known.AllCopies(), s.Path) != nil {
-			records = append(records, known)
-		}
-	}
-	return records, nil
 }
 
 // lineAt is the line of edits that this install may go on with at a path, or empty if the receipt is not its end.

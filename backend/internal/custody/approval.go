@@ -23,13 +23,13 @@ func (e *Edit) sign() error {
 		return err
 	}
 	next := e.nextReceipt()
-	e.line = cmp.Or(lineAt(e.began.known.AllCopies(), e.Path, &e.began.approval), receipt.NewLine())
+	e.line = cmp.Or(lineAt(e.copies, e.Path, &e.began.approval), receipt.NewLine())
 	next.Follow(&e.began.approval, e.line, e.arrival.returned, e.removalsMade(next))
 	if e.Receipt, err = next.Sign(runtime.Signing, e.Install.Delegation, time.Now()); err != nil {
 		return err
 	}
 	e.Approval = next.SignedAs(e.Receipt)
-	e.standing, e.arrival = e.Approval, arrival{}
+	e.standing, e.arrival, e.origin = e.Approval, arrival{}, cmp.Or(next.Origin, e.DID)
 	return nil
 }
 

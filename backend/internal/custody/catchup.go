@@ -7,6 +7,7 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/envelope"
+	"keyward/backend/reach"
 	"keyward/internal/text"
 )
 
@@ -26,7 +27,9 @@ type dues struct {
 	loose bool
 	// unpinned: secrets were stored that the receipt does not yet tie to their names.
 	unpinned bool
-	untidy   bool
+	// withdrawn: another program took a secret from its code, which must count as a removal.
+	withdrawn bool
+	untidy    bool
 }
 
 // Pending reports whether CatchUp has anything to do.
@@ -53,6 +56,10 @@ func (s *State) dues(wraps, holders []string) dues {
 	due.relays = len(s.untrustedRelays()) > 0
 	due.loose = slices.ContainsFunc(s.Rows, s.isLoose)
 	due.unpinned = s.Approval != nil && !maps.Equal(s.Approval.Sealed, s.sealedDigests())
+	due.withdrawn = s.Approval != nil && slices.ContainsFunc(s.Rows, func(row adf.Row) bool {
+		_, approved := slices.BinarySearch(s.Approval.Reach.Capabilities, reach.CodeReads(row.Purpose))
+		return approved && !row.CodeAccess
+	})
 	return due
 }
 

@@ -80,7 +80,7 @@ func (s *State) OwesNewDID() bool {
 // KeysVouched reports whether the owner's latest approval names the keys in use.
 func (s *State) KeysVouched() bool {
 	latest := s.latest()
-	return s.Yours() && latest != nil && !s.KeysLeaked() && !s.keysDiffer(latest) && !s.bringsBackAccess() &&
+	return s.Yours() && latest != nil && !s.KeysLeaked() && !s.keysDiffer(latest) && !s.bringsBack(receipt.KeyRight, receipt.GuestRight) &&
 		!slices.ContainsFunc(latest.Holders, s.isLostPassword)
 }
 

@@ -61,6 +61,9 @@ func beginEdit(state *State, tx *adf.Tx) *Edit {
 	if latest := state.latest(); latest != nil && state.Yours() {
 		e.began.approval, e.previous = *latest, *latest
 		e.previous.Grants = state.grantsOf(latest)
+		if state.origin != state.DID { // a version without clocks drops it
+			e.began.approval.Origin = state.origin
+		}
 	}
 	return e
 }

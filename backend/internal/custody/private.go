@@ -116,7 +116,7 @@ func (e *Edit) ReceivePrivate() {
 			e.Note("The encrypted code in %.200q does not run until you have read and authorized it.", file.Path)
 		}
 	}
-	if digest := e.privacyDigest(); e.previous.Private == digest || (e.Approval != nil && e.Approval.Private == digest) {
+	if e.previous.Private == e.privacyDigest() && !e.bringsBack(receipt.PrivacyRight) {
 		return
 	}
 	e.Privacy.Wraps = slices.DeleteFunc(e.Privacy.Wraps, func(wrap private.Wrap) bool { return wrap.Kind == private.Relay })

@@ -41,6 +41,9 @@ func (s *State) findReturned() {
 func (s *State) describeReturned(kind receipt.Right, subject string) reach.Finding {
 	switch grants := s.latest().Grants; kind {
 	case receipt.KeyRight:
+		if s.Locked() {
+			return reach.Found(reach.High, "Has a lock that you changed or removed. Its old password stays if you accept it, so change that again")
+		}
 		return reach.Found(reach.High, "Is sealed under a data key that you replaced")
 	case receipt.GuestRight:
 		return reach.Found(reach.High, "Brings back a %s, which you removed", guestKind(subject).describe(subject))
@@ -71,10 +74,10 @@ func (s *State) describeReturned(kind receipt.Right, subject string) reach.Findi
 // BringsBack reports whether the copy has anything that this install has seen removed.
 func (s *State) BringsBack() bool { return len(s.arrival.returned) > 0 }
 
-func (s *State) bringsBackAccess() bool {
+func (s *State) bringsBack(kinds ...receipt.Right) bool {
 	return slices.ContainsFunc(s.arrival.returned, func(removal receipt.Removal) bool {
 		kind, _ := removal.Right()
-		return kind == receipt.KeyRight || kind == receipt.GuestRight
+		return slices.Contains(kinds, kind)
 	})
 }
 
@@ -91,3 +94,6 @@ func (e *Edit) KeepRemovals() {
 	}
 	e.SetGrants(grants)
 }
+
+// LetsSomeoneBackIn reports whether the copy still opens for someone who lost access, and who may so know its secrets.
+func (s *State) LetsSomeoneBackIn() bool { return s.bringsBack(receipt.GuestRight) }

@@ -111,6 +111,11 @@ func (s Source) admitHeadless(state *State) error {
 	if err := state.compareWithReceipt(); err != nil {
 		return err
 	}
+	// Its owner's computer may not have seen the other copy, and then has nothing to review.
+	if state.arrival.asks() {
+		return fault.New(fault.NeedsReview, "%s lacks changes that this daemon has seen in another copy: %s", state.FileName(), state.Changes[min(1, len(state.Changes)-1)].Text).
+			WithHint("Bring a copy that has them. Or make them again in this one, on the owner's computer, and bring it here again.")
+	}
 	if len(state.Changes) > 0 {
 		return fault.New(fault.NeedsReview, "%s has changed since its owner approved it: %s", state.FileName(), state.Changes[0].Text).
 			WithHint("Once its owner has reviewed it, bring it here again.").WithCure("review it, on the owner's computer", "accept")

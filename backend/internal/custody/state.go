@@ -47,7 +47,10 @@ type State struct {
 	// Approval is the file's receipt, if the owner stands behind it.
 	Approval *receipt.Receipt
 	Known    *profile.Known
-	// standing and arrival are what Known makes of the file. line is set once this install has signed it.
+	// copies are all that this install has seen of the agent, under any of its identities. They are in the record of origin.
+	copies []profile.Copy
+	origin identity.DID
+	// standing and arrival are what they make of the file. line is set once this install has signed it.
 	standing *receipt.Receipt
 	arrival  arrival
 	line     string
@@ -103,6 +106,9 @@ func survey(install *profile.Install, path string, snapshot *adf.Snapshot) (*Sta
 		if s.Known, err = install.Profile.Known(s.DID); err != nil {
 			return nil, err
 		}
+		if err := s.recall(); err != nil {
+			return nil, err
+		}
 	}
 	s.findOwner()
 	switch stamp := identity.DID(s.Meta[adf.MetaRuntimeDID]); {
@@ -149,7 +155,7 @@ func (s *State) trustsReceiptOf(owner identity.DID) bool {
 	if !s.trusts(owner) {
 		return false
 	}
-	return owner == s.Install.OwnerDID || slices.ContainsFunc(s.Known.AllCopies(), func(seen profile.Copy) bool {
+	return owner == s.Install.OwnerDID || slices.ContainsFunc(s.copies, func(seen profile.Copy) bool {
 		return seen.Digest == reach.Digest([]byte(s.Receipt.Body))
 	})
 }
