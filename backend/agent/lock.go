@@ -30,7 +30,7 @@ func (a *Agent) lockWith(password secret.Text, changing bool) error {
 			e.Expose()
 		}
 		if len(e.Daemons()) > 0 {
-			e.Note("No daemon can open its secrets while it is locked.")
+			e.Note("No daemon can open its secrets while it has a local lock.")
 		}
 		if changing {
 			e.Log("lock_changed", "", "Changed the lock password")

@@ -59,7 +59,7 @@ func (c *cli) fleetGroup() *cobra.Command {
 		c.listCommand(),
 		c.build(command{
 			use: "sweep", short: "Seal what still needs it in approved agents", example: "keyward fleet sweep",
-			long: "\nUnreviewed and locked files, and untracked copies, are left as they are. A bad\nfile is reported, and the rest go on.",
+			long: "\nUnreviewed files, untracked copies and those with a local lock are left as they\nare. A bad file is reported, and the rest go on.",
 			run:  c.sweep,
 		}),
 		c.build(command{use: "health", short: "List what needs seeing to", example: "keyward fleet health", run: c.health}),

@@ -21,7 +21,7 @@ func (c *cli) replaceCommand() *cobra.Command {
 		long: `
 The value is read as for "keyward secret set". If the agents hold different
 values under that name, it shows which hold the same, and asks. An agent that is
-locked or waits for review keeps the old one, and the command then exits 1.`,
+under a password or waits for review keeps the old one, and the command then exits 1.`,
 		example: "keyward fleet replace provider:openai:apiKey --dry-run\nkeyward fleet replace provider:openai:apiKey --like scout.adf",
 		flags: func(flags *pflag.FlagSet) {
 			rawFlag(flags, &raw)
@@ -54,7 +54,7 @@ func holdingLike(holdings fleet.Holdings, file string) (fleet.Holdings, error) {
 	at := slices.IndexFunc(holdings.Holders, func(holder fleet.Holder) bool { return holder.Path == path && holder.Group != 0 })
 	if at < 0 {
 		return holdings, fault.New(fault.Failed, "%s has no such secret to compare with", file).
-			WithHint("It may be locked, or wait for review. --dry-run without --like lists the agents that have it.")
+			WithHint("It may need a password, or wait for review. --dry-run without --like lists the agents that have it.")
 	}
 	group := holdings.Holders[at].Group
 	holdings.Holders = slices.DeleteFunc(holdings.Holders, func(holder fleet.Holder) bool { return holder.Group != group && holder.Group != 0 })

@@ -201,7 +201,7 @@ func (s *State) ClosedError() error {
 	case s.Locked():
 		return s.needLockPassword()
 	case s.EnvelopeState(envelope.Credentials) == envelope.Locked:
-		return fault.New(fault.Locked, "the secrets of %s are still locked with the share password", s.FileName()).
+		return fault.New(fault.Locked, "the secrets of %s still need the share password", s.FileName()).
 			WithCure("enter it", "unlock")
 	case s.NeedsLockPassword():
 		return s.needLockPassword()

@@ -9,7 +9,8 @@ export function Advice({ on }: { on: Advised }) {
   const { go } = here;
   return (
     <>
-      {text && <Untrusted text={text} multiline />}{' '}
+      {text && <Untrusted text={text} multiline />}
+      {destination && go && ' '}
       {destination && go && (
         <button type="button" className="link" onClick={() => go(destination)}>
           Go to {destination.label}
