@@ -103,6 +103,13 @@ func TestAForkThatBringsNothingBackIsOnlyPointedOut(t *testing.T) {
 	if first, second := p.onDesk().TakeReport(), p.onDesk().TakeReport(); len(first.Notes) != 1 || len(second.Notes) != 0 {
 		t.Errorf("the notes are %q, and then %q", first.Notes, second.Notes)
 	}
+
+	OK(t, p.onDesk().SetSecret("only here", secret.Hide("x")))
+	OK(t, p.laptop.Open(t, p.there).SetSecret("only there", secret.Hide("x")))
+	Copy(t, p.there, p.here)
+	if updated := Must(fleet.Of(p.desk.Profile).Sweep(t.Context())).Updated; len(updated) != 1 || len(updated[0].Notes) != 1 {
+		t.Errorf("a sweep that sees it first tells %+v", updated)
+	}
 }
 
 func TestAForkThatNeverHadAPasswordLosesTheKeyThatItOpened(t *testing.T) {

@@ -14,7 +14,7 @@ type Listing struct {
 	Problems []Problem `json:"problems"`
 	// Backups are copies that ADF Studio left in tracked folders.
 	Backups []string `json:"backups"`
-	// Updated are the agents that a sweep wrote to.
+	// Updated are the agents that a sweep wrote to, or found replaced by a fork.
 	Updated []Updated `json:"updated"`
 	// Exposed are the secrets to change.
 	Exposed []Exposed `json:"exposed"`
@@ -101,7 +101,7 @@ func visit(install *profile.Install, path string, settles func(*custody.State) b
 	if result.read && settles(state) {
 		var settled *custody.State
 		var report custody.Report
-		if settled, report, err = state.Settle(); err == nil && settled != state {
+		if settled, report, err = state.Settle(); err == nil && (settled != state || len(report.Notes) > 0) {
 			state, result.updated = settled, &Updated{Path: path, Name: nameOf(settled), Report: report}
 		}
 	}

@@ -16,7 +16,7 @@ export function useSweep(listed: boolean) {
   const sweep = useAction(async () => {
     await WatchAgents();
     const updated = await SweepAgents();
-    if (updated.some((agent) => agent.change_upstream.length > 0)) setToTell(updated);
+    if (updated.some((agent) => agent.change_upstream.length + agent.notes.length > 0)) setToTell(updated);
     else if (updated.length > 0) toast.success(`Brought ${count(updated.length, 'agent')} up to date`);
   }, onError);
   const start = useEffectEvent(sweep.run);
