@@ -1,16 +1,15 @@
 package claim
 
 import (
-	"slices"
 	"time"
 
 	"keyward/backend/adf"
 	"keyward/backend/attest"
+	"keyward/backend/config"
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
-	"keyward/backend/jsonv"
 	"keyward/backend/profile"
 	"keyward/backend/receipt"
 	"keyward/backend/secret"
@@ -173,8 +172,8 @@ func recordOrigin(e *custody.Edit, former identity.DID) error {
 
 // switchOff withdraws the trust that only the previous owner gave.
 func switchOff(e *custody.Edit, options Options) {
-	if !options.KeepAutostart && e.Config.Get("autostart").Truthy() {
-		e.Config.Set("autostart", jsonv.NewBool(false))
+	if !options.KeepAutostart && e.Settings().Autostart {
+		config.StopAutostart(e.Config)
 	}
 	for i := range e.Code {
 		e.Code[i].Authorized = e.Code[i].Authorized && options.KeepAuthorized
@@ -229,7 +228,7 @@ func approve(shown *custody.State, options Options, own func(e *custody.Edit, ad
 		}
 		e.KeepRemovals()
 		e.ReceivePrivate()
-		lockReviewedFields(e.Config)
+		config.LockReviewed(e.Config)
 		e.ApproveInstructions()
 		return own(e, adopted)
 	}
@@ -270,20 +269,4 @@ func openWithSharePassword(state *custody.State, password secret.Text) (*custody
 	default:
 		return nil, nil
 	}
-}
-
-// lockReviewedFields keeps the agent from changing unaided what was just reviewed, as ADF Studio does.
-func lockReviewedFields(config *jsonv.Value) {
-	locked := config.Get("locked_fields")
-	fields, names := slices.Clone(locked.Items()), locked.Strings()
-	lock := func(name string, applies bool) {
-		if applies && !slices.Contains(names, name) {
-			fields = append(fields, jsonv.NewString(name))
-		}
-	}
-	lock("compute", true)
-	lock("ws_connections", len(config.Get("ws_connections").Items()) > 0)
-	lock("adapters", len(config.Get("adapters").Items()) > 0)
-	lock("security.table_protections", len(config.Get("security", "table_protections").Items()) > 0)
-	config.Set("locked_fields", jsonv.NewArray(fields...))
 }

@@ -102,15 +102,15 @@ func describe(state *custody.State) Inspection {
 	const maxShown = 64 << 10
 	inspection := Inspection{
 		Path: state.Path, Name: text.Shorten(state.Name(), 400), DID: orNull(state.DID), DIDHistory: state.FormerDIDs(),
-		Description:  text.Shorten(state.Config.Get("description").Str(), 2000),
-		Instructions: text.Shorten(state.Config.Get("instructions").Str(), maxShown),
+		Description:  text.Shorten(state.Settings().Description, 2000),
+		Instructions: text.Shorten(state.Settings().Instructions, maxShown),
 		OwnerDID:     orNull(identity.DID(text.Shorten(string(state.Owner), 200))), OwnerVerified: state.OwnerVerified,
 		Scenario: string(state.Scenario), NeedsReview: state.NeedsReview(), NeedsClaim: state.NeedsClaim(), LocalLock: state.HasLock(), Private: state.Privacy != nil,
 		Envelopes: Envelopes{state.EnvelopeState(envelope.Identity), state.EnvelopeState(envelope.Credentials)},
 		Secrets:   state.SecretNames(nil), Findings: reach.Listed(state.Reach.Findings()), Changes: reach.Listed(state.Changes),
 		Schema: state.Schema, Notes: notes(state), InstructionsChanged: state.InstructionsChanged(), ReadOnly: !adf.Writable(state.Path),
 		NeedsLockPassword: state.NeedsLockPassword(), TakesSharePassword: awaitsSharePassword(state), MayKeepDID: mayKeepDID(state),
-		WillDrop: []string{}, NewKeyCosts: []string{}, Autostart: state.Config.Get("autostart").Truthy(), AuthorizedFiles: []string{},
+		WillDrop: []string{}, NewKeyCosts: []string{}, Autostart: state.Settings().Autostart, AuthorizedFiles: []string{},
 		Ancestry: string(state.Ancestry()), Token: state.Token(),
 	}
 	if former, leaked := state.LeakedPhrase(); leaked {

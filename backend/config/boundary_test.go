@@ -18,10 +18,6 @@ var mayHoldTheTree = map[string]string{
 	"backend/adf/load.go":     "parses it",
 	"backend/adf/settings.go": "keeps the types that were read from it",
 	"backend/agent/leaks.go":  "searches every value for a secret, in unknown settings too",
-
-	"backend/claim/approve.go":            "not yet converted",
-	"backend/claim/inspect.go":            "not yet converted",
-	"backend/internal/custody/changes.go": "not yet converted",
 }
 
 // takesTheTree are the calls that may be handed it whole: released signatures that pass it on to this package, and the two that judge a change.

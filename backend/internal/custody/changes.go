@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"keyward/backend/adf"
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/reach"
 	"keyward/backend/receipt"
@@ -40,8 +41,8 @@ func (s *State) Token() string {
 	digest := sha256.New()
 	// Encoding into a hash cannot fail for these types.
 	_ = json.NewEncoder(digest).Encode([]any{s.Scenario, s.Meta, s.Rows, s.Certificates, s.Receipt, s.Private, s.Triggers, s.Timers, s.Code})
-	config, _ := s.Config.MarshalJSON()
-	digest.Write(config)
+	settings, _ := s.Config.MarshalJSON()
+	digest.Write(settings)
 	return hex.EncodeToString(digest.Sum(nil))
 }
 
@@ -220,5 +221,5 @@ func (s *State) InstructionsChanged() bool {
 }
 
 func (s *State) instructionsDigest() string {
-	return reach.Digest(s.Config.Get("instructions").Canonical())
+	return reach.Digest(config.Instructions(s.Config).Canonical())
 }
