@@ -138,7 +138,7 @@ func TestComingFromADFStudio(t *testing.T) {
 	w.LaunchAgain(filepath.Join(folder, "legacy-over-envelopes.adf"))
 	w.See("password protects nothing", "weak-lock")
 	w.Clicks("Continue", "Accept & Open")
-	w.WaitForText("You can set a real lock")
+	w.WaitForText("You can set a local lock")
 
 	// The lock password is typed once, in the dialog, and the agent then opens.
 	w.LaunchAgain(testkit.Fixture(t, "legacy-locked.adf", desktop.Home))

@@ -85,7 +85,7 @@ func TestALostLockPasswordStillAllowsAWipe(t *testing.T) {
 
 func TestAPasswordOverEnvelopesIsCalledWhatItIs(t *testing.T) {
 	alice, path := StudioPerson(t, "alice"), Fixture(t, "legacy-over-envelopes.adf", t.TempDir())
-	if notes := strings.Join(alice.Inspect(t, path).Notes, " "); !strings.Contains(notes, "protects nothing") || !strings.Contains(notes, "real lock") {
+	if notes := strings.Join(alice.Inspect(t, path).Notes, " "); !strings.Contains(notes, "protects nothing") || !strings.Contains(notes, "local lock") {
 		t.Errorf("the review says %q", notes)
 	}
 	Must(alice.Accept(t, path, claim.Options{}))

@@ -137,7 +137,7 @@ func Claim(install *profile.Install, path string, options Options) (Result, erro
 		keep := e.Locked() && e.KeysVouched() && !e.KeysBroken
 		if !keep {
 			if e.Locked() {
-				e.Note("Its lock was removed, since nothing shows that you set it. You can set your own.")
+				e.Note("Its local lock was removed, since nothing shows that you set it. You can set your own.")
 			}
 			e.DropSigningKey()
 		}
@@ -224,7 +224,7 @@ func approve(shown *custody.State, options Options, own func(e *custody.Edit, ad
 			}
 		}
 		if e.WeakLock() {
-			e.Note("The old whole-file password protected nothing, and was removed. You can set a real lock.")
+			e.Note("The old whole-file password protected nothing, and was removed. You can set a local lock.")
 		}
 		e.KeepRemovals()
 		e.ReceivePrivate()

@@ -166,7 +166,7 @@ func notes(state *custody.State) []string {
 		"Its secrets are sealed to someone else, and will be set aside. If this agent is yours, import your phrase instead.")
 	note(state.BringsBack() && state.Yours(), "If you accept it, the share passwords and permissions that you took away stay away. "+
 		"Its settings and the values of its secrets become those of this copy.")
-	note(state.WeakLock(), "Its old whole-file password protects nothing: its keys open without it. Accepting or claiming removes that password; you can then set a real lock.")
+	note(state.WeakLock(), "Its old whole-file password protects nothing: its keys open without it. Accepting or claiming removes that password; you can then set a local lock.")
 	note(slices.ContainsFunc(state.Secrets(), custody.IsPlain), "It holds secrets that anyone with the file can read. Keyward seals them.")
 	note(state.Privacy != nil && state.NeedsReview(),
 		"It is private: its history, and perhaps its files, are encrypted. Code that this review cannot read does not run until you have read it.")

@@ -47,8 +47,7 @@ export function InboxTab({ view: { details, security } }: { view: app.AgentView 
   }
 
   return (
-    <>
-      <Receiving path={path} />
+    <Receiving path={path}>
       <Stack gap={3}>
         <Inline className="inbox-bar">
           <div className="folders" role="group" aria-label="Folder">
@@ -70,7 +69,7 @@ export function InboxTab({ view: { details, security } }: { view: app.AgentView 
       {opened !== undefined && (
         <MailDialog path={path} id={opened} sent={sent} level={security.message_level} onClose={() => setOpened(undefined)} />
       )}
-    </>
+    </Receiving>
   );
 }
 

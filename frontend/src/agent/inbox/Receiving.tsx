@@ -1,6 +1,6 @@
 import { ReceivingFor, StartReceiving, StopReceiving } from '@wails/go/app/ReceivingService';
 import type { profile } from '@wails/go/models';
-import { useCallback, useEffect } from 'react';
+import { useCallback, useEffect, type ReactNode } from 'react';
 import { asSentence, inSentences } from '../../common/errors';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
@@ -9,8 +9,9 @@ import { ListenerDialog } from './ListenerDialog';
 
 const label = 'Receive while Keyward is open';
 
-export function Receiving({ path }: { path: string }) {
-  const { data: state, reload } = useLive(useCallback(() => ReceivingFor(path), [path]));
+/** What comes below it waits for it, so that no button moves from under the pointer. */
+export function Receiving({ path, children }: { path: string; children: ReactNode }) {
+  const { data: state, error, reload } = useLive(useCallback(() => ReceivingFor(path), [path]));
   const toggle = useAction((on: boolean, listener: profile.Listener) => (on ? StartReceiving(listener) : StopReceiving()));
 
   // The listener takes a moment to notice a new or newly accepted agent.
@@ -20,9 +21,9 @@ export function Receiving({ path }: { path: string }) {
     return () => clearTimeout(timer);
   }, [state, reload]);
 
-  if (!state) return null;
+  if (!state) return error ? children : null;
   const reach = state.outward ? 'Other computers can reach them.' : 'Only this computer can reach them.';
-  return (
+  const listener = (
     <Stack gap={2}>
       <Card>
         <Row title={label} description={`For all your agents. ${state.card ? reach : 'Messages are only stored: no agent is run.'}`}>
@@ -52,5 +53,11 @@ export function Receiving({ path }: { path: string }) {
       )}
       <ErrorNotice error={toggle.error ?? (state.problem ? inSentences(state.problem) : undefined)} />
     </Stack>
+  );
+  return (
+    <>
+      {listener}
+      {children}
+    </>
   );
 }
