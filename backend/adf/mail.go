@@ -29,6 +29,8 @@ type Mail struct {
 	Source, Address string
 	StatusCode      int64
 	Seal            Seal
+	// SourceContext is what one of ADF Studio's adapters noted about a received message. Keyward only reads it.
+	SourceContext string
 }
 
 const mailColumns = `id, message_id, "from", "to", reply_to, network, thread_id, parent_id, subject, content, content_type,

@@ -28,9 +28,9 @@ type MailQuery struct {
 
 // Mail lists messages, and stops early once they take 32 MiB.
 func (r *Reader) Mail(query MailQuery) ([]Mail, error) {
-	table, rest, order := inboxTable, "received_at, sent_at, source, NULL, NULL", "DESC"
+	table, rest, order := inboxTable, "received_at, sent_at, source, NULL, NULL, source_context", "DESC"
 	if query.Box == Outbox {
-		table, rest = outboxTable, "created_at, created_at, NULL, address, status_code"
+		table, rest = outboxTable, "created_at, created_at, NULL, address, status_code, NULL"
 	}
 	if query.OldestFirst {
 		order = "ASC"
@@ -84,10 +84,13 @@ func (r *Reader) mailConditions(table sealedTable, query MailQuery) (where strin
 func (r *Reader) mailOf(table sealedTable, row record) Mail {
 	mail := Mail{At: row.integer(0), SentAt: row.integer(1), Source: row.loose(2), Address: row.loose(3), StatusCode: row.integer(4)}
 	for i, text := range mail.texts() {
-		*text = row.loose(5 + i)
+		*text = row.loose(6 + i)
 	}
 	for column, field := range mail.content() {
 		*field = r.inForce().openText(table, column, mail.key(), *field, &mail.Seal)
+	}
+	if stored := row.loose(5); stored != "" {
+		mail.SourceContext = r.inForce().openText(table, "source_context", mail.key(), stored, &mail.Seal)
 	}
 	return mail
 }

@@ -35,12 +35,12 @@ func TestADFStudiosRecordsOfItsPromptAreNotSentAndTakeNoRoom(t *testing.T) {
 func TestCodeWrittenForADFStudioReadsMessagesAndMeta(t *testing.T) {
 	s := newScene(t)
 	SQL(t, s.path, `INSERT INTO adf_inbox (id, "from", "to", reply_to, thread_id, parent_id, content, content_type, attachments, meta, sender_alias, owner,
-		sent_at, received_at, original_message) VALUES ('1', 'peer', 'former', 'back', 't', 'p', 'hi', 'text/plain', '[{"filename":"a.txt","data":"QUJD"}]',
-		'{"order":7,"message_verified":true}', 'Bob', 'did:key:claimed', 5, 6, '{"version":"1.0"}')`)
+		sent_at, received_at, original_message, source_context) VALUES ('1', 'peer', 'former', 'back', 't', 'p', 'hi', 'text/plain', '[{"filename":"a.txt","data":"QUJD"}]',
+		'{"order":7,"message_verified":true}', 'Bob', 'did:key:claimed', 5, 6, '{"version":"1.0"}', '{"chat_id":9}')`)
 	got := s.code(`const [m] = await adf.msg_read({include_original: true})
 		return [m.thread_id, m.parent_id, m.reply_to, m.content_type, m.sender_alias, m.source, m.sent_at, m.received_at, m.attachments[0].data,
-			m.meta.order, m.original_message.version, m.meta.message_verified, m.verified, m.owner].join()`)
-	if got != "t,p,back,text/plain,Bob,mesh,5,6,QUJD,7,1.0,false,false," {
+			m.meta.order, m.source_context.chat_id, m.original_message.version, m.meta.message_verified, m.verified, m.owner].join()`)
+	if got != "t,p,back,text/plain,Bob,mesh,5,6,QUJD,7,9,1.0,false,false," {
 		t.Errorf("code got %s", got)
 	}
 	if seen := s.works("msg_read", `{"status":"read"}`); !strings.Contains(seen, "a.txt") || strings.Contains(seen, "QUJD") || strings.Contains(seen, "original_message") {

@@ -35,6 +35,7 @@ type columns struct {
 	ReceivedAt     int64        `json:"received_at"`
 	Attachments    *jsonv.Value `json:"attachments,omitempty"`
 	Meta           *jsonv.Value `json:"meta,omitempty"`
+	SourceContext  *jsonv.Value `json:"source_context,omitempty"`
 	Original       *jsonv.Value `json:"original_message,omitempty"`
 }
 
@@ -49,6 +50,7 @@ func (c *Call) receivedOf(row adf.Mail, state *custody.State, redact func(string
 	// A column that cannot be read is left out.
 	more.Attachments, _ = jsonv.Parse(row.Attachments)
 	more.Meta, _ = jsonv.Parse(row.Meta)
+	more.SourceContext, _ = jsonv.Parse(row.SourceContext)
 	if c.Args.Get("include_original").Truthy() {
 		more.Original, _ = jsonv.Parse(row.Original)
 	}
