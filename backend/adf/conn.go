@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 // conn is one hardened SQLite connection.
@@ -16,6 +17,7 @@ type conn struct {
 	sql  *sql.Conn
 	// valueSize is the limit on one value, outside unlimited.
 	valueSize int32
+	release   func()
 }
 
 // fileURI escapes a path, in which ?, # and % would otherwise name another file.
@@ -33,8 +35,11 @@ func connect(uri string) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{pool: pool, valueSize: maxValueSize}
+	address, _, _ := strings.Cut(uri, "?")
+	done := useFile(address)
+	c := &conn{pool: pool, valueSize: maxValueSize, release: sync.OnceFunc(func() { done() })}
 	if c.sql, err = pool.Conn(context.Background()); err != nil {
+		defer c.release()
 		return nil, errors.Join(err, pool.Close())
 	}
 	err = c.sql.Raw(func(driverConn any) error {
@@ -51,7 +56,10 @@ func connect(uri string) (*conn, error) {
 	return c, nil
 }
 
-func (c *conn) close() error { return errors.Join(c.sql.Close(), c.pool.Close()) }
+func (c *conn) close() error {
+	defer c.release()
+	return errors.Join(c.sql.Close(), c.pool.Close())
+}
 
 func (c *conn) exec(statement string, args ...any) error {
 	_, err := c.sql.ExecContext(context.Background(), statement, args...)
