@@ -51,7 +51,10 @@ func (w wrapper) unwrap(stored any) (sealed, added []byte, wrapped bool) {
 		return nil, nil, false
 	}
 	encoded, after, _ := bytes.Cut(rest, []byte(w.suffix))
-	sealed, _ = base64.StdEncoding.AppendDecode(nil, encoded)
+	sealed, err := base64.StdEncoding.AppendDecode(nil, encoded)
+	if err != nil { // text was put before the end mark, or in its place
+		after = slices.Concat(encoded[min(len(encoded), base64.StdEncoding.EncodedLen(len(sealed))):], after)
+	}
 	return sealed, slices.Concat(before, after), true
 }
 
@@ -81,7 +84,9 @@ func (w wrapper) holdsSealed(column string) string {
 func (w wrapper) holdsPlain(column string) string {
 	sealed := beginsWith(column, w.prefix)
 	if w == asBytes {
-		sealed = fmt.Sprintf("iif(%s, substr(CAST(%s AS BLOB), -%d) = x'%x', %s)", sealed, column, len(w.suffix), w.suffix, beginsWith(column, bytesMagic))
+		// Ciphertext has no space, so the end mark must be all that there is from the first one on.
+		rest := fmt.Sprintf("substr(CAST(%s AS BLOB), %d)", column, len(w.prefix)+1)
+		sealed = fmt.Sprintf("iif(%s, substr(%[2]s, instr(%[2]s, x'20')) = x'%x', %s)", sealed, rest, w.suffix, beginsWith(column, bytesMagic))
 	}
 	return fmt.Sprintf("(typeof(%[1]s) IN ('text', 'blob') AND octet_length(%[1]s) > 0 AND NOT %[2]s)", column, sealed)
 }

@@ -70,6 +70,26 @@ func TestTextAddedToASealedFileIsKeptApartFromItsContent(t *testing.T) {
 	}
 }
 
+func TestTextPutBeforeTheEndMarkOfASealedFileIsKept(t *testing.T) {
+	const mark = " [End of encrypted content]"
+	s := newScene(t)
+	s.makePrivate(agent.PrivateOptions{Workspace: true})
+	// Three lengths, for the three ways in which base64 ends.
+	for content, edit := range map[string]string{"a": " noted" + mark, "ab": " noted", "abc": " noted" + mark} {
+		s.works("fs_write", `{"path":"mind.md","content":"`+content+`"}`)
+		s.Rest()
+		edited := strings.Replace(Query(t, s.path, `SELECT content FROM adf_files WHERE path = 'mind.md'`), mark, edit, 1)
+		SQL(t, s.path, `UPDATE adf_files SET content = ? WHERE path = 'mind.md'`, []byte(edited))
+		if found := Must(s.agent().Unsealed(true)); found.Files != 1 {
+			t.Errorf("with %q, it reports %+v", edit, found)
+		}
+		OK(t, s.agent().SetPrivateWorkspace(t.Context(), true, nil))
+		if file := Must(s.agent().WorkFile("mind.md")); string(file.Content) != content || string(file.Appended) != " noted" {
+			t.Errorf("with %q, it holds %q, then %q", edit, file.Content, file.Appended)
+		}
+	}
+}
+
 func TestTextAppendedToSealedCodeDoesNotRun(t *testing.T) {
 	const source, planted = `export let main = () => "own";`, `main = () => "planted"`
 	s := newScene(t)
