@@ -146,13 +146,14 @@ func (i *Install) GaveUp(exposed ExposedSecret) bool {
 	})
 }
 
-// replacesExposedKey is false for the same key entered again. The name of its item cannot tell, as a move changes that too.
+// replacesExposedKey is false for the same key entered again, as it may be if the old one cannot be read.
+// The name of its item cannot tell, as a move changes that too.
 func (i *Install) replacesExposedKey(id string, key secret.Text) bool {
 	if _, err := os.Stat(i.Profile.exposurePath("")); err != nil || !key.Given() {
 		return false
 	}
 	old, err := i.ProviderKey(id)
-	return err != nil || old.Reveal() != key.Reveal()
+	return err == nil && old.Reveal() != key.Reveal()
 }
 
 func (p *Profile) strikeProviderKey(id string) error {

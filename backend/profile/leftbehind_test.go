@@ -146,3 +146,21 @@ func TestAMasterPasswordOpensTypedOrFromTheEnvironmentInAnySpelling(t *testing.T
 	mistyped := keychain.Start(home, keystore.MasterPasswordVariable, "another password").Me()
 	hasCode(t, mistyped.PutProvider(profile.Provider{ID: "openai", Type: "openai"}, secret.Hide("sk-two")), fault.KeyStoreLocked)
 }
+
+func TestAnExposedKeyThatWasLeftBehindStaysListedWhenEnteredAgain(t *testing.T) {
+	keychain, home := NewKeychain(), t.TempDir()
+	phrase := Must(setUp(t, keychain.Start(home)).Phrase())
+	putProvider(t, keychain.Start(home), "openai", "leaked")
+	OK(t, keychain.Start(home).Me().ExposeOwnKeys())
+	keychain.Absent = true
+	OK(t, keychain.Start(home).Import(phrase, toFile))
+
+	putProvider(t, keychain.Start(home), "openai", "leaked")
+	if len(Must(keychain.Start(home).Exposures())) != 1 {
+		t.Error("the leaked key is in use, and off the list")
+	}
+	putProvider(t, keychain.Start(home), "openai", "fresh")
+	if len(Must(keychain.Start(home).Exposures())) != 0 {
+		t.Error("the changed key is still listed")
+	}
+}
