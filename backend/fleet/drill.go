@@ -73,7 +73,8 @@ func (f *Fleet) Drill(ctx context.Context, phrase identity.Phrase) (Drill, error
 	if err != nil {
 		return Drill{}, err
 	}
-	drill.Problems, drill.Passed = append(search.problems, problems...), drill.Current || install == nil
+	search.problems = append(search.problems, problems...)
+	drill.Problems, drill.Passed = search.problems, drill.Current || install == nil
 	var present []sighting
 	for _, result := range drill.Agents {
 		drill.Passed, present = drill.Passed && result.Verdict != Fails, append(present, result.seen)

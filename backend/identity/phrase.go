@@ -135,14 +135,17 @@ func (e *UnknownWordError) Unwrap() error {
 func (e *UnknownWordError) Suggestions() []string {
 	word := e.word.Reveal()
 	for distance := 1; distance <= 2; distance++ {
-		near := slices.DeleteFunc(slices.Clone(WordList()), func(listed string) bool {
-			return !swapsTwoLetters(word, listed) && levenshtein.ComputeDistance(word, listed) > distance
-		})
-		if len(near) > 0 {
+		if near := nearWords(word, distance); len(near) > 0 {
 			return near[:min(len(near), 4)]
 		}
 	}
 	return nil
+}
+
+func nearWords(word string, distance int) []string {
+	return slices.DeleteFunc(slices.Clone(WordList()), func(listed string) bool {
+		return !swapsTwoLetters(word, listed) && levenshtein.ComputeDistance(word, listed) > distance
+	})
 }
 
 func swapsTwoLetters(typed, listed string) bool {

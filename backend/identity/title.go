@@ -27,7 +27,9 @@ func isProse(line string) bool {
 	if soundsLikeTitle(words) {
 		return unlisted > 0 || strings.HasSuffix(line, ":")
 	}
-	return unlisted >= 2 && 2*unlisted >= len(words)
+	// Phrases grow by three words, so such a line may be the rest of one, badly typed.
+	mayBeSlips := len(words)%3 == 0 && !slices.ContainsFunc(words, func(word string) bool { return isUnlisted(word) && len(nearWords(word, 1)) == 0 })
+	return unlisted >= 2 && 2*unlisted >= len(words) && !mayBeSlips
 }
 
 // splitLines leaves out blank ones, and gives a label such as "Phrase:" a line of its own.

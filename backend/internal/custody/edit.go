@@ -53,7 +53,7 @@ const (
 )
 
 func beginEdit(state *State, tx *adf.Tx) *Edit {
-	e := &Edit{State: state, Tx: tx, Report: NewReport()}
+	e := &Edit{State: state, Tx: tx, Report: NewReport(), ending: newReceipt}
 	e.began = beginning{path: state.Path, known: state.Known, reach: state.Reach, privacy: state.Privacy.Marshal()}
 	if state.Privacy != nil {
 		e.began.vaultName = state.VaultName()
