@@ -59,13 +59,21 @@ func (c *Call) receivedOf(row adf.Mail, state *custody.State, redact func(string
 			attachment.Set("data", nil) // base64 is of no use to it, and would fill its window
 		}
 	}
-	// The stored marks must not vouch for more than the verdict does.
-	for _, mark := range []string{"message_verified", "payload_verified"} {
-		if more.Meta.Get(mark).Truthy() && (!row.Seal.Believed() || row.To != string(state.DID)) {
-			more.Meta.Set(mark, jsonv.NewBool(false))
-		}
+	if !row.Seal.Believed() || row.To != string(state.DID) {
+		voidMarks(more.Meta, more.Original.Get("meta"), more.Original.Get("payload", "meta"))
 	}
 	return received{more, item}
+}
+
+// voidMarks keeps what was stored with a message from vouching for more than the verdict does.
+func voidMarks(metas ...*jsonv.Value) {
+	for _, meta := range metas {
+		for _, mark := range []string{"message_verified", "payload_verified", "identity_verified"} {
+			if meta.Get(mark).Truthy() {
+				meta.Set(mark, jsonv.NewBool(false))
+			}
+		}
+	}
 }
 
 func (r received) size() int {
