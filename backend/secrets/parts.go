@@ -87,7 +87,7 @@ func (p *parts) inJSON(name string, tree *jsonv.Value) {
 			p.inJSON(name, item)
 		}
 	case value != "":
-		if callsItSecret(name) || (len(value) >= shortestToken && !strings.HasPrefix(value, "http")) {
+		if callsItSecret(name, value) || (len(value) >= shortestToken && !strings.HasPrefix(value, "http")) {
 			p.add(&p.tokens, value)
 		}
 		p.inText(value)
@@ -107,8 +107,10 @@ func (p *parts) inFields(line string) {
 		}
 	}
 	for field := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";&?", r) }) {
-		if at := strings.IndexAny(field, "=:"); at >= 0 && callsItSecret(field[:at]) {
-			p.addWithUnescaped(strings.Trim(field[at+1:], ` "'`))
+		if at := strings.IndexAny(field, "=:"); at >= 0 {
+			if value := strings.Trim(field[at+1:], ` "'`); callsItSecret(field[:at], value) {
+				p.addWithUnescaped(value)
+			}
 		}
 	}
 }
@@ -120,8 +122,12 @@ func (p *parts) addWithUnescaped(part string) {
 	}
 }
 
-func callsItSecret(name string) bool {
+func callsItSecret(name, value string) bool {
 	name = strings.ToLower(strings.Trim(name, ` "'`))
-	return slices.ContainsFunc([]string{"password", "passwd", "pwd", "pass", "passphrase", "secret", "token", "key", "sig", "signature"},
+	// A short word under a name like partitionKey is a field's name, and blanking it would break the agent's code.
+	if strings.HasSuffix(name, "key") {
+		return len(value) >= shortestToken || strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
+	}
+	return slices.ContainsFunc([]string{"password", "passwd", "pwd", "pass", "passphrase", "secret", "token", "sig", "signature"},
 		func(ending string) bool { return strings.HasSuffix(name, ending) })
 }

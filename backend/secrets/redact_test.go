@@ -56,6 +56,8 @@ func TestTheTellingPartsOfASecretAreRedactedAndTheRestIsNot(t *testing.T) {
 		"HOST=db.example.net\nDB_PASSWORD='hunter22'\n":                  "hunter22",
 		`{"user":"reader","password":"hunter22"}`:                        "hunter22",
 		`{"url":"https://reader:hunter22@db.example.net"}`:               "hunter22",
+		`{"partitionKey":"reader","apiKey":"abc123xyz"}`:                 "abc123xyz",
+		"SORT_KEY=reader\nAPI_KEY=abcdefghijklmnopqrstuvwxyz\n":          "abcdefghijklmnopqrstuvwxyz",
 	} {
 		if got := redactorOf(t, stored)("reader at db.example.net: " + echo); got != "reader at db.example.net: [redacted]" {
 			t.Errorf("with %q stored: %s", stored, got)
