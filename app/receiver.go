@@ -82,16 +82,19 @@ func (s *ReceivingService) StartReceiving(listener profile.Listener) error {
 		defer s.receiver.switching.Unlock()
 		// The old one goes first, since the new one may want its port.
 		old := s.receiver.stop()
-		if err := s.receiver.start(daemon.ForWindow(home, listener)); err != nil {
-			if old != nil {
+		err := s.receiver.start(daemon.ForWindow(home, listener))
+		if err == nil {
+			err = home.UpdateSettings(func(settings *profile.Settings) error {
+				settings.ReceiveAt, settings.Listener = listener.Address, &listener
+				return nil
+			})
+		}
+		if err != nil {
+			if s.receiver.stop(); old != nil {
 				s.receiver.resume(old.Options)
 			}
-			return err
 		}
-		return home.UpdateSettings(func(settings *profile.Settings) error {
-			settings.ReceiveAt, settings.Listener = listener.Address, &listener
-			return nil
-		})
+		return err
 	})
 }
 

@@ -81,7 +81,7 @@ func TestAPastedProviderKeyIsSentCleanOrRefusedWithItsCause(t *testing.T) {
 	Fails(t, err, fault.Refused, "ellipsis")
 
 	mine := runner.Provider{Type: "openai"}
-	Fails(t, runner.PutProvider(s.owner.Me(), mine, secret.Hide("export KEY=sk-mine")), fault.Refused, "space inside")
+	Fails(t, runner.PutProvider(s.owner.Me(), mine, secret.Hide("export KEY=sk-mine")), fault.Refused, "shell script")
 	OK(t, runner.PutProvider(s.owner.Me(), mine, secret.Hide("Authorization: Bearer “sk-mine”\n")))
 	if kept := Must(s.owner.Me().ProviderKey("openai")).Reveal(); kept != "sk-mine" {
 		t.Errorf("the settings hold %q", kept)

@@ -19,8 +19,8 @@ func CleanProviderKey(typed secret.Text) (secret.Text, error) {
 	switch {
 	case key == "" && strings.TrimSpace(typed.Reveal()) != "":
 		cause = "is empty, but for quotes, invisible characters or the word Bearer"
-	case strings.Contains(key, " "):
-		cause = "has a space inside it"
+	case strings.HasPrefix(key, "export "):
+		cause = "is a line of a shell script"
 	default:
 		cause = unsendable(key)
 	}

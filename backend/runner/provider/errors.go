@@ -150,6 +150,9 @@ func (r *Resolved) explainRefusal(name string, refused *refusal) *fault.Error {
 		if r.keySource != fromAgent {
 			hint, cure = "", &fault.Cure{Goal: "replace the key", Action: "provider add"}
 		}
+		if strings.Contains(r.bearer(), " ") {
+			what += ", which has a space inside it"
+		}
 	case status == http.StatusPaymentRequired, status == http.StatusForbidden:
 		hint = "Check the account's credit, and what its key may use."
 	case status == http.StatusNotFound:

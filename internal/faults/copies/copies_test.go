@@ -85,7 +85,8 @@ func (v version) comesFrom(other version) bool {
 type install struct {
 	Person
 	// sawEnded are the grants that were removed in any file that it has opened, and sawRenewed those whose right it then saw granted again.
-	sawEnded, sawRenewed map[int]bool
+	sawEnded   map[int]string
+	sawRenewed map[int]bool
 }
 
 type file struct {
@@ -126,7 +127,7 @@ func TestNoCopyBringsBackARemovedRightUnasked(t *testing.T) {
 func newWorld(t *rapid.T, folder string, counts map[string]int) *world {
 	w, phrase := &world{T: t, counts: counts}, identity.NewPhrase()
 	for i := range 3 {
-		w.installs = append(w.installs, &install{Restored(filepath.Join(folder, fmt.Sprint("home", i)), phrase), map[int]bool{}, map[int]bool{}})
+		w.installs = append(w.installs, &install{Restored(filepath.Join(folder, fmt.Sprint("home", i)), phrase), map[int]string{}, map[int]bool{}})
 	}
 	first, start := w.installs[0].Create(t, filepath.Join(folder, "first.adf"), "token", "value"), version{map[string]int{}, map[string]bool{}, map[int]string{}}
 	for name, right := range rights {
@@ -169,7 +170,7 @@ func (w *world) follow(f *file, a *agent.Agent) {
 		}
 	}
 	for grant, name := range f.ended {
-		f.on.sawEnded[grant], f.on.sawRenewed[grant] = true, f.on.sawRenewed[grant] || f.granted[name] != 0
+		f.on.sawEnded[grant], f.on.sawRenewed[grant] = name, f.on.sawRenewed[grant] || f.granted[name] != 0
 	}
 }
 
@@ -217,7 +218,7 @@ func (w *world) sync(t *rapid.T) {
 	seen := to.on.Inspect(t, Copy(t, from.path, to.path))
 	var returned []string
 	for name, grant := range from.granted {
-		removedHere, removedElsewhere := before.ended[grant] != "" && before.granted[name] == 0, to.on.sawEnded[grant] && !to.on.sawRenewed[grant]
+		removedHere, removedElsewhere := before.ended[grant] != "" && before.granted[name] == 0, to.on.sawEnded[grant] != "" && !to.on.sawRenewed[grant]
 		if !straight && (removedHere || removedElsewhere) {
 			returned = append(returned, name)
 		}
@@ -237,8 +238,8 @@ func (w *world) sync(t *rapid.T) {
 	to.version = from.version
 	w.open(to)
 	// The owner has been shown what stays, so it is theirs anew.
-	for name, grant := range to.granted {
-		if seen.NeedsReview && to.on.sawEnded[grant] {
+	for name := range to.granted {
+		if seen.NeedsReview && slices.Contains(slices.Collect(maps.Values(to.on.sawEnded)), name) {
 			w.grants++
 			to.granted[name] = w.grants
 		}
