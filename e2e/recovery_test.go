@@ -61,10 +61,7 @@ func TestImportDrillAndRotate(t *testing.T) {
 	w.See("The sender will see", "contact-card")
 	w.Click("Copy")
 	w.WaitForClipboard(me.Me().ContactCard)
-	w.Clicks("Close", "Move keys…", "The system keychain")
-	w.Screenshot("move-keys")
-	w.Click("Move keys")
-	w.WaitForText("are in the system keychain")
+	w.Click("Close")
 	must(t, me.Me().PutProvider(profile.Provider{ID: "openai", Type: "openai"}, secret.Hide("sk-of-this-computer")))
 	must(t, os.Remove(me.file("Archivist")))
 	w.Click("Rotate…")
@@ -93,6 +90,11 @@ func TestImportDrillAndRotate(t *testing.T) {
 	w.WaitForNoText("provider:openai:apiKey")
 	w.Clicks("Dismiss all…", "Dismiss")
 	w.WaitForNoText("Secrets to change")
+
+	w.Clicks("Identity", "Move keys…", "The system keychain")
+	w.Screenshot("move-keys")
+	w.Click("Move keys")
+	w.WaitForText("are in the system keychain")
 }
 
 func TestComingFromADFStudio(t *testing.T) {

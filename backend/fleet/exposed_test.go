@@ -176,7 +176,8 @@ func TestFilesThatComeBackAfterARotationOnANewComputer(t *testing.T) {
 	}
 	unchanged()
 
-	if kept := Must(o.Accept(t, seen.Path, claim.Options{KeepDID: true, KeepKey: true})); kept.DID != *seen.DID || lost.Inspect(t, seen.Path).Envelopes.Credentials != "foreign" {
+	kept := Must(o.Accept(t, seen.Path, claim.Options{KeepDID: true, KeepKey: true}))
+	if kept.DID != *seen.DID || lost.Inspect(t, seen.Path).Envelopes.Credentials != "foreign" {
 		t.Errorf("%+v", kept)
 	}
 	Must(o.Claim(t, o.at("claimed.adf"), claim.Options{}))
