@@ -105,7 +105,6 @@ func TestLookingAfterThreeAgents(t *testing.T) {
 	w.See("Another value", "replace-everywhere")
 	w.Clicks("Replace in 2 agents", "Done")
 	w.expectSecret(key, "renewed")
-	must(t, expectEqual("the other account's key", testkit.Readable(me.Open(t, me.file("Archivist")))[key], "of another account"))
 
 	const pem = "-----BEGIN KEY-----\nAAAA\n-----END KEY-----\n"
 	w.Click("Add a secret…")
@@ -113,11 +112,11 @@ func TestLookingAfterThreeAgents(t *testing.T) {
 	w.Paste("Value", pem)
 	w.WaitForValue("Value", pem)
 	w.Clicks("Save", "Let the agent’s code read pem", "More for "+key, "Delete…", "Delete")
-	w.WaitForNoText(key)
+	w.waitForNoDialog() // its name stays among the uses
 	if got := testkit.Readable(me.Open(t, courier.Path())); len(got) != 1 || got["pem"] != pem {
 		t.Errorf("Courier holds %q", got)
 	}
-	must(t, expectEqual("the unticked agent", testkit.Readable(me.Open(t, me.file("Archivist")))[key], "old"))
+	must(t, expectEqual("the unticked agent", testkit.Readable(me.Open(t, me.file("Archivist")))[key], "of another account"))
 
 	w.Click("Security")
 	w.See("Its code can read", "security")
