@@ -3,7 +3,7 @@
 # make e2e      only the tests in the real window (RUN=Pattern picks some)
 # make install  build both programs and copy them under PREFIX (or install-cli, uninstall)
 # make dist     the release files, in build/dist; on macOS, make bundle
-# make stress   the long run of kills, full disks and racing writers, and the race detector
+# make stress   the long run of kills, full disks and racing writers, and the race detector (alone: make race)
 # make fuzz     every fuzz target, for FUZZTIME each
 # make bench    each speed target beside its floor
 # Also: build, lint, test-go, test-frontend, bindings, icon, clean.
@@ -33,7 +33,7 @@ NODE_MODULES := frontend/node_modules/.package-lock.json
 
 .NOTPARALLEL:
 .PHONY: build run desktop cli frontend test test-go test-frontend e2e lint lint-go lint-frontend lint-scripts linter \
-	stress fuzz bench install install-cli uninstall dist bundle bindings icon clean setup-build setup-test setup-dist
+	stress race fuzz bench install install-cli uninstall dist bundle bindings icon clean setup-build setup-test setup-dist
 
 build: desktop cli
 
@@ -67,11 +67,14 @@ else
 endif
 
 # The one file tagged sdk takes minutes to compile, so it is linted here, where it runs.
-stress: linter
+stress: linter race
 	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -v ./internal/faults/...
-	go test -race -timeout 2h ./...
 	$(GOLANGCI) run --build-tags sdk ./backend/runner/provider
 	go test -tags sdk ./backend/runner/provider
+
+# SQLite and QuickJS, translated from C, keep their data outside Go's heap. Watching them finds nothing, and is ten times slower.
+race: setup-test
+	go test -race -timeout 1h $(foreach library,sqlite/lib libc libquickjs,-gcflags='modernc.org/$(library)=-race=false -d=checkptr=0') ./...
 
 fuzz:
 	scripts/fuzz '$(FUZZTIME)'
