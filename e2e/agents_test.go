@@ -187,7 +187,7 @@ func TestAThousandAgents(t *testing.T) {
 	w.Click("Recovery drill")
 	w.Paste("Recovery phrase", phraseOfBob)
 	w.Click("Run the drill")
-	w.See("It recovers 1,000 of 1,000 agents", "thousand-drill")
+	w.See("Your phrase alone recovers 1,000 of 1,000 agents", "thousand-drill")
 }
 
 func TestOpenByMenuAndTrackAFolder(t *testing.T) {

@@ -40,5 +40,5 @@ func TestPlainTextIsSealedAndALostPassphraseReplacedWhileUnlocked(t *testing.T) 
 
 	w.Click("Share a copy…")
 	w.Type("Password for the copy", fresh+" ")
-	w.See("It may not open in ADF Studio", "share-studio-warning")
+	w.See("This password may fail later", "share-studio-warning")
 }

@@ -53,7 +53,7 @@ func TestImportDrillAndRotate(t *testing.T) {
 	w.Click("Check the words")
 	w.Paste("Recovery phrase", strings.ToUpper(strings.ReplaceAll(phraseOfAlice, " ", "\r\n")))
 	w.Click("Run the drill")
-	w.See("It recovers 2 of 3 agents", "drill-failed")
+	w.See("Your phrase alone recovers 2 of 3 agents", "drill-failed")
 	w.Click("Repair 1 agent")
 	w.See("Your backup works", "drill-passed")
 

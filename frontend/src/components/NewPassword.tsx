@@ -28,7 +28,7 @@ export type NewPassword = ReturnType<typeof useNewPassword>;
 export function StudioWarning({ password: { studioWarning } }: { password: NewPassword }) {
   if (studioWarning === '') return null;
   return (
-    <Notice tone="warning" title="It may not open in ADF Studio">
+    <Notice tone="warning" title="This password may fail later">
       {studioWarning}
     </Notice>
   );

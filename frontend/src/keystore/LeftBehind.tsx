@@ -25,7 +25,7 @@ export function LeftBehind({ keys }: { keys: profile.LeftKey[] }) {
   return (
     <Section
       title="Left behind"
-      description="These could not be read when your keys moved. They work again once their store opens."
+      description="These could not be read when your keys moved. They work again once their key store opens."
       action={<DialogButton label="Fetch…">{(close) => <FetchDialog keys={keys} onClose={close} />}</DialogButton>}
     >
       <LeftKeys keys={keys} />

@@ -25,8 +25,19 @@ const kinds: Record<string, Kind> = {
     hint: 'If your system asks you to unlock it, answer there. Keyward keeps trying.',
   },
   key_store_unavailable: { icon: Unplug, title: 'Keyward cannot reach your keys', wayOut: 'choose-store' },
-  key_missing: { icon: KeyRound, title: 'Your keys are missing', wayOut: 'same-store', restoreFirst: true },
-  settings_damaged: { icon: FileWarning, title: 'Keyward’s settings are damaged', wayOut: 'set-aside' },
+  key_missing: {
+    icon: KeyRound,
+    title: 'Your keys are missing',
+    wayOut: 'same-store',
+    restoreFirst: true,
+    hint: 'Get the twelve words that you wrote down, and restore from them.',
+  },
+  settings_damaged: {
+    icon: FileWarning,
+    title: 'Keyward’s settings are damaged',
+    wayOut: 'set-aside',
+    hint: 'Mend the file or put back a backup of it, and try again. Or restore from your phrase, which keeps the file under another name.',
+  },
 };
 
 function kindOf({ code, message }: AppError): Kind {

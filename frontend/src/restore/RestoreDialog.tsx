@@ -110,7 +110,7 @@ export function RestoreDialog({ wayOut = 'same-store', onClose, onRestored }: Re
       {plan.left_behind.length > 0 && (
         <>
           <Notice tone="warning" title="Your phrase does not bring these keys back">
-            They cannot be read now. Keyward keeps a record of them, and they work again if their store gives them up.
+            They cannot be read now. Keyward keeps a record of them, and they work again once their key store opens.
             {leavesPhrase && ' Until then, agents that are still sealed to a phrase in this list stay closed.'}
           </Notice>
           <LeftKeys keys={plan.left_behind} />

@@ -37,7 +37,7 @@ function ResetDialog({ path, onClose }: LostProps) {
     <ConversionDialog
       size="large"
       title="It is still unlocked, so nothing is lost"
-      description="Set a new passphrase before it locks, and it keeps all of its content. To delete that instead, lock it first."
+      description="Set a new passphrase before the agent locks, and it keeps everything. To delete its encrypted content instead, lock it first."
       passphraseLabel={null}
       submitLabel="Set passphrase"
       ready={fresh.ready}

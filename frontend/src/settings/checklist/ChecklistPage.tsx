@@ -46,8 +46,7 @@ export function ChecklistPage() {
       {report && (
         <>
           <Notice tone={report.safe ? 'success' : 'warning'} title={report.safe ? 'No check fails' : `${count(failing, 'check')} to mend`}>
-            {!report.safe && 'In public mode, a daemon set up like this would not start. '}
-            Public mode is {report.public_mode ? 'on' : 'off'} here.
+            Public mode, in which a daemon does not start while a check fails, is {report.public_mode ? 'on' : 'off'} here.
           </Notice>
           <Card>
             {verdicts.flatMap(({ status, label, tone }) =>

@@ -122,7 +122,8 @@ export function DrillPage() {
 
 function Verdict({ drill }: { drill: fleet.Drill }) {
   const having = (wanted: string) => drill.agents.filter(({ verdict }) => verdict === wanted).length;
-  const tally = `It recovers ${having('recovers').toLocaleString('en')} of ${count(drill.agents.length - having('not_yours'), 'agent')} by itself.`;
+  const yours = count(drill.agents.length - having('not_yours'), 'agent');
+  const tally = `Your phrase alone recovers ${having('recovers').toLocaleString('en')} of ${yours}.`;
   if (!drill.current) {
     return (
       <Notice tone="danger" title="This is not your current phrase">

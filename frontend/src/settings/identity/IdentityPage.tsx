@@ -41,7 +41,7 @@ export function IdentityPage() {
       <Section title="This computer">
         {identity.key_store_warning && <Notice tone="warning">{identity.key_store_warning}</Notice>}
         <Card>
-          <Row title="Runtime DID" description="Its own key does the daily work, so your phrase stays put away.">
+          <Row title="Runtime DID" description="This computer’s identifier. Its key does the daily work, so your phrase stays put away.">
             <Did did={identity.runtime_did} label="runtime DID" />
           </Row>
           <Row
