@@ -52,7 +52,7 @@ func (l Listing) Health() []Concern {
 			agents(func(e Entry) bool { return len(e.OtherDaemons) > 0 })},
 		{"share_password", "Share password left on", "The password opens every secret, also those that you add later. Remove it once the file has been handed over.",
 			agents(func(e Entry) bool { return e.SharePassword })},
-		{"weak_lock", "Passwords that protect nothing", "The keys in these files open without their whole-file password. Set a local lock, or remove it.",
+		{"weak_lock", "Passwords that protect nothing", "The keys in these files open without their whole-file password. Set a local lock in its place, or remove that password.",
 			agents(func(e Entry) bool { return e.WeakLock })},
 		{"backups", "Backups that may hold plain keys", "ADF Studio left these copies, and Keyward does not seal them. Delete those that you do not need.", backups},
 		{"duplicates", "Files with the same identity", "Other agents cannot tell them apart. Delete the spare copy, or give it its own identity.",

@@ -25,7 +25,7 @@ func (r *run) callModel(ctx context.Context, state *custody.State, model *provid
 			return nil
 		}
 		return fault.New(fault.Failed, "the next step could take %d tokens, and %d of the %d for %s are spent", reserved, spent, limit, period).
-			WithHint("Clearing the conversation makes each step smaller.").WithCure("raise the cap", "permit caps")
+			WithHint("A new conversation makes each step smaller.").WithCure("raise the cap", "permit caps")
 	}
 	if err := overCap("one run", r.spent, grants.RunTokens); err != nil {
 		return provider.Reply{}, err
