@@ -74,7 +74,7 @@ stress: linter race
 
 # SQLite and QuickJS, translated from C, keep their data outside Go's heap. Watching them finds nothing, and is ten times slower.
 race: setup-test
-	go test -race -timeout 1h $(foreach library,sqlite/lib libc libquickjs,-gcflags='modernc.org/$(library)=-race=false -d=checkptr=0') ./...
+	GORACE=atexit_sleep_ms=0 go test -race -timeout 1h $(foreach library,sqlite/lib libc libquickjs,-gcflags='modernc.org/$(library)=-race=false -d=checkptr=0') ./...
 
 fuzz:
 	scripts/fuzz '$(FUZZTIME)'

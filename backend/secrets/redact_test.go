@@ -77,7 +77,7 @@ func TestOnlyAProvidersKeyLosesWhatWasPastedWithIt(t *testing.T) {
 			t.Errorf("%q gives the secret %q, with a warning: %v", pasted, other.Reveal(), !warns)
 		}
 	}
-	for pasted, cause := range map[string]string{`""`: "is empty", "Bearer ": "is empty", "sk-a\n1": "line break", "sk-a 1": "space", "sk–a1": "long dash"} {
+	for pasted, cause := range map[string]string{`""`: "is empty", "Bearer ": "is empty", "sk-a\n1": "line break", "export K=sk-a1": "shell script", "sk–a1": "long dash"} {
 		_, err := agent.CleanValueFor("provider:p:apiKey", []byte(pasted))
 		Fails(t, err, fault.Refused, cause)
 	}

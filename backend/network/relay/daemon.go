@@ -30,14 +30,13 @@ type Borrower struct {
 }
 
 // Borrow keeps asking until the relay goes, falls silent or fails a challenge. It then zeroes every key that it got.
+// The caller closes the connection with the reason, and only then ends ctx, which would close it without one.
 func (b Borrower) Borrow(ctx context.Context, connection *websocket.Conn) error {
 	session := identity.NewEncryptionKey()
 	lender := session.Recipient().String()
 	defer b.Vault.Recall(lender)
 	connection.SetReadLimit(maxFrame)
 	answers, gone := make(chan answer), make(chan error, 1)
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	go func() { gone <- receive(ctx, connection, answers) }()
 
 	asked, lent := question{DaemonKey: b.Key.Recipient().String(), SessionKey: lender}, map[string]bool{}

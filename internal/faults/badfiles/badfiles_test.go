@@ -60,7 +60,7 @@ func sharedAgent(t *testing.T, sender Person) (fresh func(t *testing.T) string) 
 func answer(t *testing.T, person Person, path string) (kind fault.Kind, message string) {
 	fields := append(strings.SplitN(NewChild("claim", person.Home, path).Run(t), "\t", 4), "", "")
 	peak := Must(strconv.Atoi(fields[0])) * 1024 / 1e6
-	if t.Logf("%s, %d MB: %s", fields[1], peak, fields[3]); peak > 100 {
+	if t.Logf("%s, %d MB: %s", fields[1], peak, fields[3]); peak > 100*RaceFactor {
 		t.Errorf("it took %d MB", peak)
 	}
 	return fault.Kind(fields[2]), fields[3]
