@@ -28,6 +28,8 @@ type Receipt struct {
 	Version int          `json:"v"`
 	Agent   identity.DID `json:"agent_did"`
 	Owner   identity.DID `json:"owner_did"`
+	// OwnerProof is a digest of the owner's certificate for the agent, if its signer checked one that never expires.
+	OwnerProof string `json:"owner_proof,omitempty"`
 	// Counter grows with each change. Clock says which changes came before, and Removals what they took away.
 	Counter  int64     `json:"counter"`
 	Clock    Clock     `json:"clock,omitempty"`

@@ -287,3 +287,14 @@ func TestAReadStopsIfItsLockFails(t *testing.T) {
 		t.Error("the secret cannot be read")
 	}
 }
+
+func TestAReceiptVouchesOnlyForTheOwnersCertificateThatItNames(t *testing.T) {
+	owner, path := ownAgent(t)
+	if stateOf(t, owner, path).Approval.OwnerProof == "" {
+		t.Error("the receipt names no certificate")
+	}
+	SQL(t, path, `UPDATE adf_attestations SET raw_json = json_set(raw_json, '$.issued_at', '2020-01-01T00:00:00.000Z'), issued_at = '2020-01-01T00:00:00.000Z'`)
+	if state := stateOf(t, owner, path); state.OwnerVerified || !state.NeedsReview() {
+		t.Error("an altered certificate passes")
+	}
+}

@@ -40,8 +40,8 @@ func (e *Edit) Attest() error {
 		return err
 	}
 	now := time.Now()
-	e.Meta[adf.MetaOwnerDID], e.Owner, e.OwnerVerified = string(owner.DID()), owner.DID(), true
-	e.reissue(owner.Signing, attest.Owner, now)
+	e.Meta[adf.MetaOwnerDID] = string(owner.DID())
+	e.takeOwner(e.reissue(owner.Signing, attest.Owner, now))
 	return e.attestOperator(now)
 }
 
@@ -55,12 +55,14 @@ func (e *Edit) attestOperator(now time.Time) error {
 	return nil
 }
 
-func (e *Edit) reissue(issuer *identity.SigningKey, role string, now time.Time) {
+func (e *Edit) reissue(issuer *identity.SigningKey, role string, now time.Time) attest.Certificate {
 	e.Certificates = slices.DeleteFunc(e.Certificates, func(raw string) bool {
 		certificate, err := attest.Parse(raw)
 		return err == nil && certificate.Role() == role
 	})
-	e.Certificates = append(e.Certificates, attest.Issue(issuer, attest.Statement{Subject: e.DID, Role: role}, now).JSON())
+	issued := attest.Issue(issuer, attest.Statement{Subject: e.DID, Role: role}, now)
+	e.Certificates = append(e.Certificates, issued.JSON())
+	return issued
 }
 
 // Wipe deletes every key and secret, and leaves the agent without a DID.

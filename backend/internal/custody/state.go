@@ -42,6 +42,7 @@ type State struct {
 	// Owner is who the file says owns it; OwnerVerified, whether a certificate proves it.
 	Owner         identity.DID
 	OwnerVerified bool
+	ownerProof    string
 	Scenario      Scenario
 	Envelopes     map[envelope.Name]*envelope.Descriptor
 	// Approval is the file's receipt, if the owner stands behind it.
@@ -110,7 +111,8 @@ func survey(install *profile.Install, path string, snapshot *adf.Snapshot) (*Sta
 			return nil, err
 		}
 	}
-	s.findOwner()
+	approval := receipt.Verify(s.Receipt, s.DID, s.trustsReceiptOf, time.Now())
+	s.findOwner(approval)
 	switch stamp := identity.DID(s.Meta[adf.MetaRuntimeDID]); {
 	case !s.OwnerVerified || !s.trusts(s.Owner):
 		s.Scenario = Foreign
@@ -120,7 +122,7 @@ func survey(install *profile.Install, path string, snapshot *adf.Snapshot) (*Sta
 	default:
 		s.Scenario = Recognized
 	}
-	s.Approval = receipt.Verify(s.Receipt, s.DID, s.trustsReceiptOf, time.Now())
+	s.Approval = approval
 	return s, s.place()
 }
 
@@ -162,7 +164,13 @@ func (s *State) trustsReceiptOf(owner identity.DID) bool {
 
 // findOwner takes the first owner certificate that verifies, preferring the
 // owner's own, so that adding one cannot take an agent away.
-func (s *State) findOwner() {
+func (s *State) findOwner(approval *receipt.Receipt) {
+	// The receipt names the one that its signer checked, which spares every open a signature.
+	if approval != nil && approval.Owner == s.Install.OwnerDID &&
+		slices.ContainsFunc(s.Certificates, func(raw string) bool { return reach.Digest([]byte(raw)) == approval.OwnerProof }) {
+		s.Owner, s.OwnerVerified, s.ownerProof = approval.Owner, true, approval.OwnerProof
+		return
+	}
 	const maxVerified = 16
 	var current, former, others []attest.Certificate
 	for _, certificate := range s.ParsedCertificates() {
@@ -179,9 +187,17 @@ func (s *State) findOwner() {
 	candidates := slices.Concat(current, former, others)
 	for _, certificate := range candidates[:min(len(candidates), maxVerified)] {
 		if certificate.Proves(attest.Owner, s.DID, time.Now()) {
-			s.Owner, s.OwnerVerified = certificate.Issuer(), true
+			s.takeOwner(certificate)
 			return
 		}
+	}
+}
+
+// takeOwner is for a certificate that is known to be good.
+func (s *State) takeOwner(certificate attest.Certificate) {
+	s.Owner, s.OwnerVerified, s.ownerProof = certificate.Issuer(), true, ""
+	if s.Install != nil && s.Owner == s.Install.OwnerDID && certificate.ExpiresAt() == "" {
+		s.ownerProof = reach.Digest([]byte(certificate.JSON()))
 	}
 }
 
