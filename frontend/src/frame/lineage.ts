@@ -19,13 +19,22 @@ function endings(path: string): string[] {
 
 /** The `place` of each agent that needs one, by path. */
 export function placesOfNamesakes(agents: readonly fleet.Entry[]): Map<string, string | undefined> {
-  const uses = new Map<string, number>();
-  const keyOf = (name: string, ending: string) => `${folded(name).trim()}\0${ending}`;
+  const byName = new Map<string, string[]>();
   for (const { name, path } of agents) {
-    for (const key of ['', ...endings(path)].map((ending) => keyOf(name, ending))) uses.set(key, (uses.get(key) ?? 0) + 1);
+    const key = folded(name).trim();
+    const paths = byName.get(key) ?? [];
+    paths.push(path);
+    byName.set(key, paths);
   }
-  const tells = (name: string) => (ending: string) => uses.get(keyOf(name, ending)) === 1;
-  return new Map(agents.filter(({ name }) => !tells(name)('')).map(({ name, path }) => [path, endings(path).find(tells(name))]));
+  const places = new Map<string, string | undefined>();
+  // Most agents have no namesake, and the first paint waits for this.
+  for (const paths of [...byName.values()].filter(({ length }) => length > 1)) {
+    const uses = new Map<string, number>();
+    for (const ending of paths.flatMap(endings)) uses.set(ending, (uses.get(ending) ?? 0) + 1);
+    const tells = (ending: string) => uses.get(ending) === 1;
+    for (const path of paths) places.set(path, endings(path).find(tells));
+  }
+  return places;
 }
 
 /** The sidebar's rows: children under their parents, or a flat list of what a search finds. */
