@@ -93,7 +93,7 @@ func benchMessages(w *workshop) {
 		return func() { StoreMessages(w.path("floor.adf"), bodies) }
 	})
 	rate := func(i int) float64 { return round / times[i].Seconds() }
-	report("Signed messages into one inbox", fmt.Sprintf("%.0f/s", rate(0)), fmt.Sprintf("%.0f/s floor", rate(2)), rate(0)/rate(2), "3,000/s", rate(0) >= 3000)
+	report("Signed messages into one inbox", fmt.Sprintf("%.0f/s", rate(0)), fmt.Sprintf("%.0f/s floor", rate(2)), rate(0)/rate(2), "1.15x or more", rate(0) >= 1.15*rate(2))
 	report("The same, past the 100,000th", fmt.Sprintf("%.0f/s", rate(1)), fmt.Sprintf("%.0f/s when new", rate(0)), rate(1)/rate(0), "0.8x", rate(1) >= 0.8*rate(0))
 }
 

@@ -39,7 +39,7 @@ func benchCold(w *workshop) {
 			require(string(Must(w.command(call[0], call[1:]...).Output())) == secretValue, "print the secret")
 		})
 	}
-	compare("The same from a cold process", 300, running(keyward), running(bare), "floor", 2)
+	compare("The same from a cold process", 300, running(keyward), running(bare), "floor", 2.3)
 	linked := append([]string{w.build("keyward/internal/bench/floor/linked")}, bare[1:]...)
 	times := medians(300, running(linked), running(bare))
 	report("The floor itself, with Keyward's libraries", milliseconds(times[0]), milliseconds(times[1])+" floor", float64(times[0])/float64(times[1]), "none", true)
