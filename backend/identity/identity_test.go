@@ -52,7 +52,7 @@ func TestPhraseMistakesAreToldApart(t *testing.T) {
 		"Old laptop\n" + public:                         "first line could be a title",
 		// Fifteen words with a slip must not pass for their last twelve.
 		public + "\nzoo wrnog sausge": "word 14 is not on the list",
-		"zoo wrnog zoo\n" + public:  "first line could be a title",
+		"zoo wrnog zoo\n" + public:    "first line could be a title",
 		"Recovery phrase\n" + strings.Replace(public, "sausage", "sausge", 1): "word 6 is not on the list",
 		"Recovery phrase\n" + strings.TrimSuffix(public, " yellow"):           "11 of 12",
 		strings.Replace(public, "sausage", "sau", 1):                          "word 6 is not on the list",
