@@ -93,7 +93,8 @@ func TestTheWindowSetsUpTheTLSAndTheGatewayThatTheChecklistAsksFor(t *testing.T)
 	for key, want := range map[string]int{"": http.StatusUnauthorized, gatewayKey: http.StatusOK} {
 		request := testkit.Must(http.NewRequest(http.MethodGet, w.Texts(".card-address")[0], nil))
 		request.Header.Set(mesh.GatewayHeader, key)
-		response := testkit.Must(client.Do(request))
+		response, err := client.Do(request)
+		must(t, err)
 		must(t, response.Body.Close())
 		must(t, expectEqual("the answer", fmt.Sprint(response.StatusCode), fmt.Sprint(want)))
 	}
