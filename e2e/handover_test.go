@@ -34,7 +34,7 @@ func TestHandAnAgentToAnotherPerson(t *testing.T) {
 	alice.addSecret(name, key)
 	alice.Click("Share a copy…")
 	alice.Type("Password for the copy", password)
-	alice.Screenshot("share")
+	alice.See("This password may fail later", "share") // the warning moves the button
 	alice.Click("Continue")
 	alice.See("Readable by anyone", "share-plan")
 	alice.Click("Save the copy…")
