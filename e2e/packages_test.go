@@ -35,8 +35,8 @@ func TestInstallUpdateAndRemoveAPackage(t *testing.T) {
 	installed := func() string { return testkit.Query(t, path, `SELECT CAST(content AS TEXT) `+skill) }
 
 	w := me.launch(path)
-	w.Click("Packages")
-	w.See("No packages", "packages-empty")
+	w.Click("Setup")
+	w.See("None. A .pfp file", "packages-empty")
 	w.Click("Install a package…")
 	w.ChooseFile("Choose a package", first.Path)
 	w.See(first.Key, "package-install")
@@ -65,7 +65,7 @@ func TestInstallUpdateAndRemoveAPackage(t *testing.T) {
 	w.Click("Remove ada.notes")
 	w.See("tidy.js", "package-remove")
 	w.Click("Remove")
-	w.WaitForText("No packages")
+	w.WaitForText("None. A .pfp file")
 	must(t, expectEqual("the skills left", testkit.Query(t, path, `SELECT count(*) `+skill), "0"))
 	w.Clicks("Settings", "Publishers")
 	w.See(suspect.Key, "publishers")

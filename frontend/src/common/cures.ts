@@ -35,7 +35,7 @@ export const places: Record<string, Place | null> = {
   'lock change': tab('security', 'Security'),
   'lock remove': tab('security', 'Security'),
   'lock set': tab('security', 'Security'),
-  'package list': tab('packages', 'Packages'),
+  'package list': tab('setup', 'Setup'),
   'permit caps': tab('permissions', 'Permissions'),
   'permit show': tab('permissions', 'Permissions'),
   'private off': tab('security', 'Security'),

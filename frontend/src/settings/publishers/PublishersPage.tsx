@@ -34,7 +34,7 @@ export function PublishersPage() {
       {pins?.length === 0 && (
         <Card>
           <EmptyState icon={Pin} title="No publisher is pinned">
-            Install a package in an agent’s Packages tab, and its signer’s key is kept here.
+            Install a package in an agent’s Setup tab, and its signer’s key is kept here.
           </EmptyState>
         </Card>
       )}

@@ -5,23 +5,28 @@ import { useCallback, useState } from 'react';
 import { count, day } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
-import { Badge, Button, Card, EmptyState, ErrorNotice, LongList, Row, Section, Untrusted, useToast } from '../../components';
+import { Badge, Button, ErrorNotice, LongList, Row, Untrusted, useToast } from '../../components';
+import { SetupSection } from '../setup/SetupSection';
 import { InstallDialog } from './InstallDialog';
 import { RemoveDialog } from './RemoveDialog';
 
-export function PackagesTab({ view: { details } }: { view: app.AgentView }) {
+export function PackagesSection({ view: { details } }: { view: app.AgentView }) {
   const { path, read_only } = details;
   const { data: packages, error } = useLive(useCallback(() => ListPackages(path), [path]));
   const [file, setFile] = useState('');
   const [removing, setRemoving] = useState<string>();
   const choose = useAction(async () => setFile(await ChoosePackage()), useToast().error);
   const install = (
-    <Button size="small" variant="primary" icon={Plus} disabled={read_only} onClick={() => choose.run()}>
+    <Button size="small" icon={Plus} disabled={read_only} onClick={() => choose.run()}>
       Install a package…
     </Button>
   );
+  const unused = !packages?.length;
+  const description = unused
+    ? 'None. A .pfp file adds signed skills and code.'
+    : 'Signed skills, prompts and code. To update one, install its new file.';
   return (
-    <Section title="Packages" description="Signed skills, prompts and code. To update one, install its new file." action={install}>
+    <SetupSection title="Packages" description={description} unused={unused} action={install}>
       <ErrorNotice error={error} />
       <LongList items={packages ?? []} first={50} keyOf={(installed) => installed.package}>
         {(installed) => (
@@ -33,16 +38,9 @@ export function PackagesTab({ view: { details } }: { view: app.AgentView }) {
           </Row>
         )}
       </LongList>
-      {packages?.length === 0 && (
-        <Card>
-          <EmptyState icon={Package} title="No packages">
-            Get a .pfp file from its publisher. You see who signed it, and each file in it, before anything is installed.
-          </EmptyState>
-        </Card>
-      )}
       {file !== '' && <InstallDialog path={path} file={file} onClose={() => setFile('')} />}
       {removing !== undefined && <RemoveDialog path={path} name={removing} onClose={() => setRemoving(undefined)} />}
-    </Section>
+    </SetupSection>
   );
 }
 
