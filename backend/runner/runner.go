@@ -110,7 +110,7 @@ func (r *Runner) newRun(emit func(Event)) *run {
 		return current
 	}
 	current.box.Ask = func(ctx context.Context, question gate.Question) gate.Answer {
-		return current.ask(ctx, question, agent.Grant{Kind: agent.ToolGrant, Value: question.Tool})
+		return current.ask(ctx, question, agent.Grant{Kind: agent.ToolGrant, Value: question.Grant()})
 	}
 	current.box.Watch = func(tool, arguments string, caller gate.Caller) func(tools.Result) {
 		emit(Event{Kind: CallEvent, Tool: tool, Caller: caller, Text: arguments})

@@ -139,6 +139,9 @@ func (c *cli) approval(ctx context.Context, question gate.Question) gate.Answer 
 	for _, reason := range question.Reasons {
 		tty.line("%s", reason)
 	}
+	if question.Scope != "" {
+		tty.line("Always would allow only: %s", question.Grant())
+	}
 	ctx, cancel := context.WithDeadline(ctx, question.Expires)
 	defer cancel()
 	switch answer := strings.ToLower(tty.askUntil(ctx, "Allow it? "+choose(question.MayGrant, "[y]es, [a]lways in this conversation, [N]o", "[y/N]"))); {

@@ -19,10 +19,14 @@ type Question struct {
 	// Arguments are whole, as indented JSON or as a command line.
 	Arguments string   `json:"arguments"`
 	Reasons   []string `json:"reasons"`
-	// MayGrant is set if Always is an answer.
+	// MayGrant is set if Always is an answer. That allows the whole tool, or only Scope if there is one.
 	MayGrant bool      `json:"may_grant"`
+	Scope    string    `json:"scope,omitempty"`
 	Expires  time.Time `json:"expires" ts_type:"string"`
 }
+
+// Grant is what the answer Always allows.
+func (q Question) Grant() string { return Action{Tool: q.Tool, Scope: q.Scope}.Grant() }
 
 // Answer is the owner's.
 type Answer string

@@ -43,6 +43,19 @@ type Action struct {
 	Protections []string
 	// Concerns are what only the owner can agree to, whoever asks.
 	Concerns []string
+	// Scope is the part of its tool that it uses, such as one method at one host. An answer for the conversation covers no more.
+	Scope string
+}
+
+// longestScope keeps what an agent writes from swelling the receipt.
+const longestScope = 300
+
+// Grant is what an answer for the conversation allows.
+func (a Action) Grant() string {
+	if a.Scope == "" {
+		return a.Tool
+	}
+	return a.Tool + " " + a.Scope
 }
 
 // Verdict is one of three answers.
@@ -92,13 +105,15 @@ func Decide(action Action, grants receipt.Grants) Decision {
 	if len(reasons) > 0 {
 		return Decision{Verdict: Ask, Reasons: reasons}
 	}
+	granted := slices.Contains(grants.Tools, action.Tool) || slices.Contains(grants.Tools, action.Grant())
+	mayGrant := len(action.Scope) <= longestScope
 	switch {
-	case action.Class == Read || grants.Mode == receipt.Auto || slices.Contains(grants.Tools, action.Tool):
+	case action.Class == Read || grants.Mode == receipt.Auto || granted:
 		return Decision{Verdict: Run}
 	case grants.Mode == receipt.Default:
-		return Decision{Verdict: Ask, MayGrant: true, Reasons: []string{"In this mode the agent asks before anything but reading."}}
+		return Decision{Verdict: Ask, MayGrant: mayGrant, Reasons: []string{"In this mode the agent asks before anything but reading."}}
 	case action.Class == Change:
-		return Decision{Verdict: Ask, MayGrant: true, Reasons: []string{"In this mode the agent asks before it changes anything."}}
+		return Decision{Verdict: Ask, MayGrant: mayGrant, Reasons: []string{"In this mode the agent asks before it changes anything."}}
 	default:
 		return Decision{Verdict: Run}
 	}

@@ -121,6 +121,9 @@ func (c *Call) perform(ctx context.Context) (string, error) {
 	if err := checkArguments(c.tool.Schema, c.Args); err != nil {
 		return "", err
 	}
+	if c.tool.Subject != "" {
+		c.Scope = fmt.Sprintf("for %q", c.text(c.tool.Subject))
+	}
 	if c.tool.Effect != nil {
 		if err := c.tool.Effect(c); err != nil {
 			return "", err
@@ -147,7 +150,12 @@ func (c *Call) pass(ctx context.Context) (err error) {
 	decision := gate.Decide(c.Action, c.Grants(c.State))
 	if decision.Verdict == gate.Ask && c.Ask != nil {
 		// The arguments are not redacted: the agent can store any text as a secret, and so could blank what it liked.
-		question := gate.Question{Tool: c.Tool, Caller: c.Caller, Arguments: indent(c.shownArguments()), Reasons: decision.Reasons, MayGrant: decision.MayGrant}
+		question := gate.Question{
+			Tool: c.Tool, Caller: c.Caller, Arguments: indent(c.shownArguments()), Reasons: decision.Reasons, MayGrant: decision.MayGrant,
+		}
+		if decision.MayGrant {
+			question.Scope = c.Scope
+		}
 		resume := sandbox.Pause(ctx)
 		answer := c.Ask(ctx, question)
 		if resume(); answer != gate.Deny {

@@ -33,8 +33,22 @@ func fetchTool() Tool {
 }
 
 func classifyFetch(c *Call) error {
-	if method := c.text("method"); (method != "" && method != http.MethodGet && method != http.MethodHead) || c.text("body") != "" {
+	address, err := url.Parse(c.text("url"))
+	if err != nil {
+		return invalid("The url is not valid.")
+	}
+	method := cmp.Or(c.text("method"), http.MethodGet)
+	c.Scope = method + " " + netguard.Origin(address)
+	if method != http.MethodGet && method != http.MethodHead {
 		c.Class = gate.Change
+	} else if c.text("body") != "" {
+		c.Class, c.Scope = gate.Change, c.Scope+" with a body"
+	}
+	// Many servers take the method from such a header, whatever the request's own.
+	for name, value := range c.Args.Get("headers").Members() {
+		if slices.Contains([]string{"X-Http-Method-Override", "X-Http-Method", "X-Method-Override"}, http.CanonicalHeaderKey(name)) {
+			c.Class, c.Scope = gate.Change, c.Scope+" as "+value.JSON()
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -78,7 +79,23 @@ func deleteMessages(c *Call, e *custody.Edit) (string, error) {
 	return "OK", nil
 }
 
+// addressee is whom a message goes to. Replies are one group, since each goes back where a message came from.
+func addressee(c *Call) string {
+	var parts []string
+	if c.text("parent_id") != "" {
+		parts = append(parts, "as a reply")
+	}
+	if recipient := c.text("recipient"); recipient != "" {
+		parts = append(parts, fmt.Sprintf("to %q", recipient))
+	}
+	if address := c.text("address"); address != "" {
+		parts = append(parts, fmt.Sprintf("at %q", address))
+	}
+	return cmp.Or(strings.Join(parts, " "), "to nobody")
+}
+
 func checkMaySend(c *Call) error {
+	c.Scope = addressee(c)
 	switch mode := c.State.Settings().Messaging.Mode; {
 	case mode == config.ListenOnly:
 		return failure("DISABLED", "The agent only listens, and sends nothing.")

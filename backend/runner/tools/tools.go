@@ -23,7 +23,7 @@ type Tool struct {
 	Schema *jsonschema.Schema
 	Class  gate.Class
 	// Effect, if set, works out what one call would do, and changes nothing. It may refuse the
-	// call, raise its class, or add protections and concerns for the gate.
+	// call, raise its class, give its scope, or add protections and concerns for the gate.
 	Effect func(*Call) error
 	// Run does it, once the gate has agreed.
 	Run func(context.Context, *Call) (string, error)
@@ -33,7 +33,7 @@ type Tool struct {
 	// Server is the MCP server that offers it, if any, and serverSchema the schema in that server's words.
 	Server       string
 	serverSchema json.RawMessage
-	// Subject is the argument that the log names, and Secret the one that nobody is shown.
+	// Subject is the argument that the log names and a grant is held to, and Secret the one that nobody is shown.
 	Subject, Secret string
 	Gives           Output
 }
