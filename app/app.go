@@ -64,6 +64,7 @@ func (a *App) Services() []any {
 		&JobsService{jobs: &a.core.jobs},
 		&KeyStoreService{core: a.core},
 		&LaunchService{core: a.core},
+		&LinksService{},
 		&PackagesService{core: a.core, agents: a.agents},
 		&PasswordsService{},
 		&PermissionsService{agents: a.agents, sessions: a.sessions},

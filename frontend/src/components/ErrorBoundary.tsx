@@ -3,7 +3,7 @@ import { Component, type ReactNode } from 'react';
 import { Button } from './Button';
 import { EmptyState } from './EmptyState';
 
-export class ErrorBoundary extends Component<{ children: ReactNode }, { failed: boolean }> {
+export class ErrorBoundary extends Component<{ children: ReactNode; fallback?: ReactNode }, { failed: boolean }> {
   override state = { failed: false };
 
   static getDerivedStateFromError() {
@@ -12,6 +12,7 @@ export class ErrorBoundary extends Component<{ children: ReactNode }, { failed: 
 
   override render() {
     if (!this.state.failed) return this.props.children;
+    if (this.props.fallback) return this.props.fallback;
     const reload = (
       <Button variant="primary" onClick={() => location.reload()}>
         Reload

@@ -10,10 +10,17 @@ test.each([
   ['photo\u202egpj.exe', false, 'photo\\u{202E}gpj.exe'],
   ['a\u200bb\u001b[2J\n', false, 'a\\u{200B}b\\u{001B}[2J\\u{000A}'],
   ['one\r\n\ttwo\u{e0041}', true, 'one\n\ttwo\\u{E0041}'],
+  ['a\u200db 👍\u200d x\u200c', false, 'a\\u{200D}b 👍\\u{200D} x\\u{200C}'],
+  ['نامه\u200c\u200cها نامه\u200c', false, 'نامه\\u{200C}\\u{200C}ها نامه\\u{200C}'],
   ['<b>José 代理</b>', false, '<b>José 代理</b>'],
 ])('untrusted text hides nothing: %j', (text, multiline, shown) => {
   expect(render(<Untrusted text={text} multiline={multiline} />).container.textContent).toBe(shown);
 });
+
+test.each(['👩🏽\u200d💻', '👨\u200d👩\u200d👧', '🏳️\u200d🌈', 'می\u200cخواهم '.repeat(300), 'क्\u200dष', 'അവന്\u200d'])(
+  'a joiner that is part of the writing stays: %#',
+  (text) => expect(render(<Untrusted text={text} />).container.textContent).toBe(text),
+);
 
 test('a flood of controls is escaped without an element for each', () => {
   const { container } = render(<Untrusted text={'\u202e'.repeat(5000)} />);

@@ -532,6 +532,7 @@ export namespace gate {
 	    arguments: string;
 	    reasons: string[];
 	    may_grant: boolean;
+	    scope?: string;
 	    expires: string;
 	}
 

@@ -4,7 +4,7 @@ import { useEffect, useRef, type MouseEvent } from 'react';
 import { timeOfDay } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { Button, Inline, TextBlock, Untrusted, useToast } from '../../components';
-import { Arguments } from './Arguments';
+import { Arguments, ArgumentsInBrief } from './Arguments';
 
 export function Approval({ path, question }: { path: string; question: gate.Question }) {
   const answer = useAction((choice: string) => AnswerQuestion(path, question.id, choice), useToast().error);
@@ -13,26 +13,28 @@ export function Approval({ path, question }: { path: string; question: gate.Ques
 
   const deny = useRef<HTMLButtonElement>(null);
   useEffect(() => {
-    const focused = document.activeElement;
-    const typing = focused instanceof HTMLInputElement || (focused instanceof HTMLTextAreaElement && focused.value);
-    if (!typing) deny.current?.focus({ preventScroll: true });
+    // Someone in a field may be about to type, even if it is empty, and a space would press the button.
+    if (!document.activeElement?.matches('input, textarea, [contenteditable], dialog, dialog *')) deny.current?.focus({ preventScroll: true });
   }, []);
 
   const command = question.tool === 'start_mcp_server';
   return (
     <section className="approval" aria-label="Approval">
-      <h3>
-        {command ? (
-          'It asks to start a program'
-        ) : (
-          <>
-            {question.caller === 'model' ? 'It asks to use ' : 'Its code asks to use '}
-            <code>
-              <Untrusted text={question.tool} />
-            </code>
-          </>
-        )}
-      </h3>
+      <header role="alert">
+        <h3>
+          {command ? (
+            'It asks to start a program'
+          ) : (
+            <>
+              {question.caller === 'model' ? 'It asks to use ' : 'Its code asks to use '}
+              <code>
+                <Untrusted text={question.tool} />
+              </code>
+            </>
+          )}
+        </h3>
+        {!command && <ArgumentsInBrief text={question.arguments} />}
+      </header>
       {command ? <TextBlock label="Command" text={question.arguments} /> : <Arguments text={question.arguments} />}
       <ul className="muted small">
         {question.reasons.map((reason, index) => (
@@ -40,6 +42,15 @@ export function Approval({ path, question }: { path: string; question: gate.Ques
             <Untrusted text={reason} />
           </li>
         ))}
+        {question.scope && (
+          <li>
+            Allowing it for this conversation covers only{' '}
+            <code>
+              <Untrusted text={`${question.tool} ${question.scope}`} />
+            </code>
+            .
+          </li>
+        )}
         <li>With no answer by {timeOfDay(question.expires)}, it is denied.</li>
       </ul>
       <Inline>

@@ -1,4 +1,5 @@
 import { Fragment } from 'react';
+import { count } from '../../common/format';
 import { TextBlock, Untrusted } from '../../components';
 
 const mostNamed = 40;
@@ -40,5 +41,34 @@ export function Arguments({ text }: { text: string }) {
         </Fragment>
       ))}
     </dl>
+  );
+}
+
+const longestBrief = 120;
+const telling = ['method', 'url', 'path', 'recipient', 'address', 'source', 'mode'];
+const rank = (name: string) => (telling.includes(name) ? telling.indexOf(name) : telling.length);
+
+/** What a long call is about, and then how long it is. It gives nothing for a call that is seen at a glance. */
+export function ArgumentsInBrief({ text }: { text: string }) {
+  if (text.length < 400 && text.split(/\n|\\n/).length < 9) return null;
+  const values = (namedValues(text) ?? []).map(([name, value]) => ({ name, value: written(value) }));
+  const brief = values
+    .filter(({ name, value }) => telling.includes(name) || (value.length <= longestBrief && !value.includes('\n')))
+    .sort((one, other) => rank(one.name) - rank(other.name));
+  const lines = values.reduce((sum, { value }) => sum + value.split('\n').length, 0) || text.split('\n').length;
+  return (
+    <div className="small" aria-label="In brief">
+      {brief.slice(0, 3).map(({ name, value }) => (
+        <p key={name} className="truncate">
+          <span className="muted">
+            <Untrusted text={name} />{' '}
+          </span>
+          <code>
+            <Untrusted text={value.slice(0, 300)} />
+          </code>
+        </p>
+      ))}
+      <p className="muted">{count(lines, 'line')} in all, shown whole below.</p>
+    </div>
   );
 }

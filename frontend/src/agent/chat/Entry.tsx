@@ -4,6 +4,7 @@ import { memo, useState, type ReactNode } from 'react';
 import { Badge, Stack, TextBlock, Untrusted } from '../../components';
 import { SealMark, sealMeaning } from '../private/SealMark';
 import { Arguments } from './Arguments';
+import { Markdown } from './markdown/Markdown';
 
 /** The values of a call's arguments, on one line. Those that are cut short do not parse. */
 function gist(argumentsText: string): string {
@@ -48,6 +49,13 @@ function Said({ entry }: { entry: runner.Entry }) {
       <Step summary="Its reasoning">
         <Untrusted text={entry.text} multiline />
       </Step>
+    );
+  }
+  if (entry.kind === 'agent') {
+    return (
+      <div className="said-agent">
+        <Markdown text={entry.text} />
+      </div>
     );
   }
   if (entry.kind !== 'tool') {

@@ -36,3 +36,17 @@ test('the second half of a double click approves nothing', () => {
   fireEvent.click(screen.getByText('Always allow this command'), { detail: 1 });
   expect(AnswerQuestion).toHaveBeenCalledWith('/a.adf', 'q', 'always');
 });
+
+test('a question leaves the keyboard in a field, even an empty one', () => {
+  renderScreen(<textarea aria-label="Message" />);
+  screen.getByLabelText('Message').focus();
+  renderScreen(<Approval path="/a.adf" question={question} />);
+  expect(document.activeElement).toBe(screen.getByLabelText('Message'));
+});
+
+test('a long question says first what it is about, wherever the model put that', () => {
+  const text = JSON.stringify({ content: 'line\n'.repeat(999), a: 1, b: 2, c: 3, path: 'notes.md' });
+  renderScreen(<Approval path="/a.adf" question={{ ...question, arguments: text }} />);
+  const said = [...screen.getByRole('alert').querySelectorAll('h3, p')].map((node) => node.textContent);
+  expect(said).toEqual(['It asks to use fs_write', 'path notes.md', 'a 1', 'b 2', '1,004 lines in all, shown whole below.']);
+});
