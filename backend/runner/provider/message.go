@@ -26,6 +26,9 @@ const (
 	TypeThinking   = "thinking"
 )
 
+// originMember is Keyward's one addition to a stored block. ADF Studio reads only the members that it knows.
+const originMember = "keyward"
+
 // Block is one part of a message. Its JSON is an element of adf_loop.content_json.
 type Block struct {
 	Type string
@@ -45,6 +48,9 @@ type Block struct {
 	Thinking string
 	// ReasoningDetails lets a provider verify its own thinking when it is sent back.
 	ReasoningDetails json.RawMessage
+
+	// Origin says which provider sent the block, and holds what that one wants back with it. Keep it as it is.
+	Origin json.RawMessage
 
 	// Raw is the whole of a block of any other type, such as an image.
 	Raw json.RawMessage
@@ -86,6 +92,8 @@ type Reply struct {
 	Model string
 	// Truncated says that the model ran into its token limit.
 	Truncated bool
+	// Paused says that the model has more to say, and goes on if it is called again with this reply last.
+	Paused bool
 }
 
 // ParseBlocks reads a content_json, whatever another program left in it.
@@ -117,7 +125,7 @@ func blockOf(v *jsonv.Value) Block {
 	if v.Kind() == jsonv.String {
 		return Block{Type: TypeText, Text: v.Str()}
 	}
-	b := Block{Type: v.Get("type").Str()}
+	b := Block{Type: v.Get("type").Str(), Origin: rawOf(v.Get(originMember))}
 	switch b.Type {
 	case TypeText:
 		b.Text = v.Get("text").Str()
@@ -165,7 +173,7 @@ func (b Block) MarshalJSON() ([]byte, error) {
 			return b.Raw, nil
 		}
 	}
-	return v.MarshalJSON()
+	return v.Set(originMember, valueOf(b.Origin)).MarshalJSON()
 }
 
 func rawOf(v *jsonv.Value) json.RawMessage {

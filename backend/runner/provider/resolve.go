@@ -50,8 +50,9 @@ const (
 // Resolved is a provider ready to be called. It keeps no connection or state,
 // so resolving again before each turn picks up a changed config or an opened key.
 type Resolved struct {
-	Model     string
-	MaxTokens int
+	Model string
+	// MaxTokens bounds the answer, thinking included. To fit a cap it may be lowered as far as LeastTokens.
+	MaxTokens, LeastTokens int
 	// Temperature and TopP are nil where the config leaves them to the provider.
 	Temperature, TopP *float64
 	Params            []Param
@@ -62,6 +63,8 @@ type Resolved struct {
 	Transport http.RoundTripper
 	// StallTimeout is how long the model may be silent. Zero means five minutes.
 	StallTimeout time.Duration
+	// Notify, if set, is told what the owner should know while a turn goes on, such as that it waits.
+	Notify func(sentence string)
 
 	entry   Entry
 	address *url.URL
@@ -122,6 +125,7 @@ func (r *Resolved) readModel(model config.Model) error {
 			WithCure("choose a model for this agent", "provider use")
 	}
 	r.MaxTokens, r.Temperature, r.TopP, r.vision = model.MaxTokens, model.Temperature, model.TopP, model.Vision
+	r.LeastTokens = model.MaxTokens
 	switch {
 	case model.HasParams:
 		r.Params, r.paramsSource = model.Params, fromModel

@@ -58,7 +58,7 @@ func (r *Resolved) Stream(ctx context.Context, request Request, onText func(stri
 	}
 	d := &draft{model: r.Model, onText: onText}
 	if err := r.converse(ctx, request, d); err != nil {
-		return d.textOnly(), r.explain(ctx, err)
+		return d.textOnly(), marked(r.explain(ctx, err), err)
 	}
 	return d.reply(), nil
 }
