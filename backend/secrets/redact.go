@@ -3,7 +3,6 @@ package secrets
 import (
 	"encoding/base64"
 	"encoding/hex"
-	"iter"
 	"net/url"
 	"slices"
 	"strings"
@@ -18,9 +17,17 @@ const shortestRedacted = 6
 // placeholders are what people store where a local model wants a key and checks none.
 const placeholders = "ollama lm-studio not-needed no-key sk-no-key-required"
 
+// mark stands where a secret was.
+const mark = "[redacted]"
+
 // Redactor replaces the agent's secrets in a text, and their telling parts, also where they are escaped or encoded in the usual ways.
 func Redactor(state *custody.State, others ...Held) func(string) string {
-	var closed, known patterns
+	closed, known := patternsIn(state, others)
+	return func(text string) string { return known.blank(closed.blank(text)) }
+}
+
+// patternsIn keeps apart the secrets whose values code chooses. They come second, so that whether one matches says nothing about the others.
+func patternsIn(state *custody.State, others []Held) (closed, known patterns) {
 	for _, row := range state.Secrets() {
 		if value, _ := state.SecretBytes(row); row.CodeAccess {
 			known.add(string(value))
@@ -31,8 +38,7 @@ func Redactor(state *custody.State, others ...Held) func(string) string {
 	for _, other := range others {
 		closed.add(other.value.Reveal())
 	}
-	// Code chooses the values of its own secrets. They come second, so that whether one matches says nothing about the others.
-	return func(text string) string { return known.blank(closed.blank(text)) }
+	return closed, known
 }
 
 // patterns are what to look for: forms as they are, and bodies with any line breaks and indents inside them.
@@ -49,22 +55,32 @@ func (p *patterns) add(value string) {
 
 // blank replaces each stretch that any of the patterns cover, so that overlapping ones leave no rest.
 func (p *patterns) blank(text string) string {
+	covered := p.cover(text)
+	if covered == nil {
+		return text
+	}
+	return string(appendBlanked(nil, []byte(text), covered, false))
+}
+
+func (p *patterns) cover(text string) []bool {
 	covered := cover(text, p.forms)
 	if len(p.bodies) > 0 {
 		covered = p.coverBodies(text, covered)
 	}
-	if covered == nil {
-		return text
-	}
-	var blanked strings.Builder
-	for i := range len(text) {
+	return covered
+}
+
+// appendBlanked puts one mark for each covered stretch. The first gets none if it continues one that has its mark.
+func appendBlanked(to, text []byte, covered []bool, continues bool) []byte {
+	for i, c := range text {
 		if !covered[i] {
-			blanked.WriteByte(text[i])
-		} else if i == 0 || !covered[i-1] {
-			blanked.WriteString("[redacted]")
+			to = append(to, c)
+		} else if !continues {
+			to = append(to, mark...)
 		}
+		continues = covered[i]
 	}
-	return blanked.String()
+	return to
 }
 
 // cover marks the bytes that are part of a form. It is nil if there are none.
@@ -89,33 +105,36 @@ func cover(text string, forms []string) (covered []bool) {
 
 // coverBodies leaves the breaks themselves, so that the text keeps its shape and JSON stays JSON.
 func (p *patterns) coverBodies(text string, covered []bool) []bool {
-	unbroken := make([]byte, 0, len(text))
-	for i := range unbrokenBytes(text) {
-		unbroken = append(unbroken, text[i])
-	}
-	found := cover(string(unbroken), p.bodies)
+	found := cover(string(unbroken(nil, []byte(text))), p.bodies)
 	if found == nil {
 		return covered
 	}
 	if covered == nil {
 		covered = make([]bool, len(text))
 	}
-	for i := range unbrokenBytes(text) {
-		covered[i], found = covered[i] || found[0], found[1:]
+	for i := range len(text) {
+		if !isBreak(text[max(i-1, 0)], text[i]) {
+			covered[i], found = covered[i] || found[0], found[1:]
+		}
 	}
 	return covered
 }
 
-// unbrokenBytes are the places in a text that are neither white space nor an escape that spells some.
-func unbrokenBytes(text string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for i, c := range []byte(text) {
-			spellsSpace := i > 0 && text[i-1] == '\\' && (c == 'n' || c == 'r' || c == 't')
-			if c > ' ' && c != '\\' && !spellsSpace && !yield(i) {
-				return
-			}
+// isBreak is true of white space, and of an escape that spells some.
+func isBreak(before, c byte) bool {
+	return c <= ' ' || c == '\\' || (before == '\\' && (c == 'n' || c == 'r' || c == 't'))
+}
+
+// unbroken is a text without its breaks, in room if that is large enough.
+func unbroken(room, text []byte) []byte {
+	room, kept, before := slices.Grow(room[:0], len(text))[:len(text)], 0, byte(0)
+	for _, c := range text {
+		if room[kept] = c; !isBreak(before, c) {
+			kept++
 		}
+		before = c
 	}
+	return room[:kept]
 }
 
 func spellings(value string) []string {
