@@ -15,22 +15,23 @@ import (
 // Format is a wire format.
 type Format string
 
-// The two formats.
+// The formats. OpenAI is chat completions.
 const (
 	Anthropic Format = "anthropic"
 	OpenAI    Format = "openai"
+	Responses Format = "responses"
 )
 
-// Request is what a client sent, decoded to one shape for both formats.
+// Request is what a client sent, decoded to one shape for all formats.
 type Request struct {
-	// Index counts requests from 0.
-	Index  int
-	Format Format
-	Host   string
+	// Index counts requests from 0, and Step those that came as far as the script.
+	Index, Step int
+	Format      Format
+	Host        string
 	// Path includes the query.
 	Path   string
 	Header http.Header
-	// Key is the bearer token.
+	// Key is the bearer token, or a maker's own header for it.
 	Key  string
 	Body string
 	JSON *jsonv.Value
@@ -39,6 +40,9 @@ type Request struct {
 	System   string
 	Messages []Message
 	Tools    []string
+
+	// Tokens is the size of the prompt, and Thoughts how many pieces of its own reasoning came back, as a strict server counts them.
+	Tokens, Thoughts int
 }
 
 // Message is a turn of the user or the assistant. Tool results belong to the user.
@@ -66,11 +70,15 @@ func (r Request) Contains(text string) bool {
 
 var errNoRoute = errors.New("no such route")
 
+func keyOf(r *http.Request) string {
+	return cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.Header.Get("X-Api-Key"), r.Header.Get("Api-Key"))
+}
+
 func decode(r *http.Request) (Request, error) {
 	body, err := io.ReadAll(r.Body)
 	request := Request{
 		Host: r.Host, Path: r.URL.RequestURI(), Header: r.Header, Body: string(body),
-		Key: strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "),
+		Key: keyOf(r),
 	}
 	if err != nil {
 		return request, err
@@ -89,6 +97,9 @@ func decode(r *http.Request) (Request, error) {
 	case strings.HasSuffix(r.URL.Path, "/chat/completions"):
 		request.Format = OpenAI
 		err = request.readOpenAI()
+	case strings.HasSuffix(r.URL.Path, "/responses"):
+		request.Format = Responses
+		err = request.readResponses()
 	default:
 		err = errNoRoute
 	}
@@ -102,7 +113,7 @@ func decode(r *http.Request) (Request, error) {
 func textOf(content *jsonv.Value) string {
 	var texts []string
 	for _, part := range content.Items() {
-		if part.Get("type").Str() == "text" {
+		if strings.HasSuffix(part.Get("type").Str(), "text") {
 			texts = append(texts, part.Get("text").Str())
 		}
 	}
@@ -169,12 +180,48 @@ func (r *Request) readOpenAI() error {
 	return nil
 }
 
+// readResponses joins the items of one speaker into a message.
+func (r *Request) readResponses() error {
+	r.System = r.JSON.Get("instructions").Str()
+	of := func(role string) *Message {
+		if len(r.Messages) == 0 || r.Last().Role != role {
+			r.Messages = append(r.Messages, Message{Role: role})
+		}
+		return &r.Messages[len(r.Messages)-1]
+	}
+	if words := r.JSON.Get("input").Str(); words != "" {
+		of("user").Text = words
+	}
+	for i, item := range r.JSON.Get("input").Items() {
+		switch kind, id := cmp.Or(item.Get("type").Str(), "message"), item.Get("call_id").Str(); {
+		case kind == "message" && item.Get("content").Truthy():
+			message := of(item.Get("role").Str())
+			message.Text = strings.TrimPrefix(message.Text+"\n\n"+textOf(item.Get("content")), "\n\n")
+		case kind == "function_call":
+			message := of("assistant")
+			message.Calls = append(message.Calls, Call{id, item.Get("name").Str(), item.Get("arguments").Str()})
+		case kind == "function_call_output" && item.Get("output") != nil:
+			message := of("user")
+			message.Results = append(message.Results, Result{CallID: id, Content: textOf(item.Get("output"))})
+		case kind != "reasoning" || item.Get("summary").Kind() != jsonv.Array:
+			return fmt.Errorf("item %d, of type %q, is unknown or incomplete", i, kind)
+		}
+	}
+	return nil
+}
+
+// unanswered is the id of a call without a result.
+type unanswered string
+
+func (u unanswered) Error() string { return "the tool call " + string(u) + " has no result" }
+
 // check applies the rules of the strictest providers to the conversation.
 func (r *Request) check() error {
-	if r.Model == "" || !r.JSON.Get("stream").Truthy() {
-		return errors.New("a model and stream are required")
+	if r.Model == "" {
+		return errors.New("a model is required")
 	}
-	if len(r.Messages)%2 == 0 {
+	// Anthropic goes on with a turn that it paused.
+	if len(r.Messages) == 0 || (len(r.Messages)%2 == 0 && r.Format != Anthropic && len(r.Last().Calls) == 0) {
 		return errors.New("the conversation must begin and end with the user")
 	}
 	plain := regexp.MustCompile(`^[\w-]{1,64}$`)
@@ -194,8 +241,8 @@ func (r *Request) check() error {
 			}
 			delete(open, result.CallID)
 		}
-		if len(open) > 0 {
-			return fmt.Errorf("message %d: a tool call has no result", i)
+		for id := range open {
+			return unanswered(id)
 		}
 		for _, call := range message.Calls {
 			if used[call.ID] || !plain.MatchString(call.ID) || !plain.MatchString(call.Name) || message.Role == "user" {
@@ -203,6 +250,9 @@ func (r *Request) check() error {
 			}
 			used[call.ID], open[call.ID] = true, true
 		}
+	}
+	for id := range open {
+		return unanswered(id)
 	}
 	return nil
 }
