@@ -1,66 +1,71 @@
-import type { Element, ElementContent, Root } from 'hast';
-import { memo } from 'react';
-import ReactMarkdown, { type Components } from 'react-markdown';
-import remarkGfm from 'remark-gfm';
+import { createElement, Fragment, useMemo, type ReactNode } from 'react';
 import { CopyButton, escapeInvisible } from '../../../components';
 import { Link } from './Link';
 import './Markdown.css';
+import { treeOf, type Branch } from './tree';
 
-/** Runs on the parsed tree, since the source can also write a direction override as `&#x202E;`. */
-function spellOutInvisible() {
-  return function visit(parent: Root | Element) {
-    for (const node of parent.children) {
-      if (node.type === 'element') visit(node);
-      else if ('value' in node) node.value = escapeInvisible(node.value, true);
-    }
-  };
+const bareTags = new Set(['li', 'blockquote', 'strong', 'em', 's', 'thead', 'tbody', 'tr']);
+
+// After parsing, since the source can also write a direction override as `&#x202E;`.
+const shown = (text: string) => escapeInvisible(text, true);
+
+const draw = (branches: Branch[]) => branches.map((branch, index) => <Fragment key={index}>{drawOne(branch)}</Fragment>);
+
+/** Only the elements named here can reach the page, and none takes an attribute's text from the answer. */
+function drawOne({ token, children }: Branch): ReactNode {
+  const inside = draw(children);
+  const attribute = (name: string) => String(token.attrGet(name) ?? '');
+  switch (token.type) {
+    case 'paragraph_open':
+      return token.hidden ? inside : <p dir="auto">{inside}</p>;
+    case 'heading_open':
+      return <h4 dir="auto">{inside}</h4>;
+    case 'bullet_list_open':
+      return <ul dir="auto">{inside}</ul>;
+    case 'ordered_list_open':
+      return createElement('ol', { dir: 'auto', start: Number(attribute('start') || 1) }, inside);
+    case 'table_open':
+      return (
+        <div className="markdown-table" tabIndex={0}>
+          <table>{inside}</table>
+        </div>
+      );
+    case 'th_open':
+    case 'td_open':
+      return createElement(token.tag, { className: attribute('style').endsWith('right') ? 'markdown-right' : undefined }, inside);
+    case 'link_open':
+      return <Link address={attribute('href')}>{inside}</Link>;
+    case 'image':
+      return <Link address={attribute('src')}>{shown(token.content ? `Image: ${token.content}` : 'Image')}</Link>;
+    case 'code_inline':
+      return <code>{shown(token.content)}</code>;
+    case 'fence':
+    case 'code_block':
+      // Without the last line's end, at which a terminal would run what is pasted.
+      return <Code text={shown(token.content).trimEnd()} />;
+    case 'softbreak':
+    case 'hardbreak':
+      return <br />;
+    case 'hr':
+      return <hr />;
+    default:
+      return bareTags.has(token.tag) ? createElement(token.tag, null, inside) : shown(token.content);
+  }
 }
 
-const textOf = (node: ElementContent): string => (node.type === 'element' ? node.children.map(textOf).join('') : node.value);
-
-// Below the screen's own headings, and without their ids, which an answer must not be able to claim.
-const heading: Components['h1'] = ({ children }) => <h4 dir="auto">{children}</h4>;
-
-const components: Components = {
-  h1: heading,
-  h2: heading,
-  h3: heading,
-  p: ({ children }) => <p dir="auto">{children}</p>,
-  ul: ({ children }) => <ul dir="auto">{children}</ul>,
-  ol: ({ children, start }) => (
-    <ol dir="auto" start={start}>
-      {children}
-    </ol>
-  ),
-  a: ({ href, children }) => <Link address={href}>{children}</Link>,
-  img: ({ src, alt }) => <Link address={src}>{escapeInvisible(alt ? `Image: ${alt}` : 'Image')}</Link>,
-  input: ({ checked }) => (checked ? '☑' : '☐'),
-  table: ({ children }) => (
-    <div className="markdown-table" tabIndex={0}>
-      <table>{children}</table>
-    </div>
-  ),
-  pre: ({ node, children }) => (
-    <div className="markdown-code">
-      <pre className="text-block" tabIndex={0}>
-        {children}
-      </pre>
-      {/* Without the last line's end, at which a terminal would run it. */}
-      <CopyButton label="Copy the code" copy={node ? textOf(node).trimEnd() : ''} />
-    </div>
-  ),
-};
-
-export default memo(function Formatted({ text }: { text: string }) {
+function Code({ text }: { text: string }) {
   return (
-    <div className="markdown">
-      <ReactMarkdown
-        components={components}
-        remarkPlugins={[[remarkGfm, { singleTilde: false }]]}
-        rehypePlugins={[spellOutInvisible]}
-      >
-        {text}
-      </ReactMarkdown>
+    <div className="markdown-code">
+      <pre className="text-block">{text}</pre>
+      <CopyButton label="Copy the code" copy={text} />
     </div>
   );
-});
+}
+
+export default function Formatted({ text, plain }: { text: string; plain: ReactNode }) {
+  const formatted = useMemo(() => {
+    const tree = treeOf(text);
+    return tree && <div className="markdown">{draw(tree)}</div>;
+  }, [text]);
+  return formatted ?? plain;
+}

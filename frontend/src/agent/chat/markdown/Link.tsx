@@ -3,9 +3,9 @@ import { useState, type ReactNode } from 'react';
 import { CopyButton, FormDialog, TextBlock } from '../../../components';
 
 /** As a browser reads it, so that a look-alike host shows in its xn-- form. */
-function webAddress(written: string | undefined): URL | undefined {
+function webAddress(written: string): URL | undefined {
   try {
-    const address = new URL(written ?? '');
+    const address = new URL(written);
     return ['https:', 'http:'].includes(address.protocol) ? address : undefined;
   } catch {
     return undefined;
@@ -13,7 +13,7 @@ function webAddress(written: string | undefined): URL | undefined {
 }
 
 /** Its words can say anything, so it shows where it leads before it opens. What is no web address stays text. */
-export function Link({ address, children }: { address: string | undefined; children: ReactNode }) {
+export function Link({ address, children }: { address: string; children: ReactNode }) {
   const [asking, setAsking] = useState(false);
   const target = webAddress(address);
   if (!target) return children;

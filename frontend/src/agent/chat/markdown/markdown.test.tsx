@@ -31,10 +31,10 @@ test('an answer is formatted, and its code is copied without the line end that w
 
 test('HTML stays text, no image loads, and only a web address is a link', async () => {
   const html = '<img src="https://example.net/a" onerror="alert(1)"><script>alert(1)</script>';
-  const answer = await formatted(`${html}\n\n![chart](https://example.net/b?k=1) [x](javascript:alert(1)) [y](file:///etc) [z](/here)`);
+  const answer = await formatted(`${html}\n\n![chart](https://example.net/b?k=1) [x](javascript:alert(1)) [y](file:///etc) [z](/here) run.sh`);
   expect(answer.textContent).toContain(html);
   expect(answer.querySelectorAll('img, script, [href], [src]')).toHaveLength(0);
-  expect([...answer.querySelectorAll('a')].map((link) => link.textContent)).toEqual(['Image: chart']);
+  expect([...answer.querySelectorAll('a')].map((link) => link.textContent)).toEqual(['https://example.net/a', 'Image: chart']);
 });
 
 test('a direction override shows, however it is written', async () => {
@@ -56,8 +56,11 @@ test('a link shows where it really leads, and opens only when the reader agrees'
   expect(OpenLink).toHaveBeenCalledWith('https://example.net@xn--xample-2of.org/a');
 });
 
-test('a text that would stall the parser is shown as it came', async () => {
+test.each([
+  ['deep', `${'- '.repeat(100)}a`],
+  ['wide', `${'|a'.repeat(3000)}\n${'|-'.repeat(3000)}\n${'a\n'.repeat(100)}`],
+  ['long', 'a'.repeat(200_001)],
+])('a text too %s to lay out is shown as it came', async (_, hostile) => {
   await formatted('*loaded*');
-  const hostile = '*a **b '.repeat(3000);
   expect(renderScreen(<Markdown text={hostile} />).container.querySelector('.untrusted')?.textContent).toBe(hostile);
 });
