@@ -21,12 +21,14 @@ const (
 	MCP      Purpose = "mcp"      // given to an MCP server
 	Code     Purpose = "code"     // read by the agent's code
 	Gateway  Purpose = "gateway"  // compared with what a daemon's visitors present
+	Export   Purpose = "export"   // written out for its owner, in the clear
+	Proxy    Purpose = "proxy"    // added to a program's request by the key proxy
 )
 
 // grants is the one rule for which secret may go where. A purpose that it does not know gets none.
 func (u Use) grants(state *custody.State, row adf.Row) bool {
 	switch name := row.Purpose; u.Purpose {
-	case Reveal, Exec, Share:
+	case Reveal, Exec, Share, Export:
 		return state.Approval != nil && !state.Headless
 	case Provider:
 		return name == ProviderKeyName(state.Settings().Model.Provider.Text)

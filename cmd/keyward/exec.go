@@ -1,91 +1,137 @@
 package main
 
 import (
-	"errors"
-	"os"
+	"fmt"
 	"os/exec"
-	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"keyward/backend/agent"
+	"keyward/backend/dotenv"
 	"keyward/backend/fault"
+	"keyward/backend/launch"
+	"keyward/backend/secrets"
 )
 
-// ownSecrets begins the variables that open the key store, and with it every agent.
-const ownSecrets = "KEYWARD_SECRET_"
+type execFlags struct {
+	bindings, files []string
+	all, mask       bool
+}
 
 func (c *cli) execCommand() *cobra.Command {
-	var bindings []string
+	var chosen execFlags
 	cmd := c.build(command{
 		use: "exec FILE COMMAND...", short: "Run a program with chosen secrets in its environment",
 		long: `
 Put -- before the program. Its signals and exit status pass through. It does
-not get Keyward's own KEYWARD_SECRET_* variables.`,
-		example: "keyward exec scout.adf --env OPENAI_API_KEY=provider:openai:apiKey -- python3 run.py",
+not get Keyward's own KEYWARD_SECRET_* variables. --env counts before
+--env-file, and that before --all. --all leaves out names such as PATH and
+NODE_OPTIONS, which would decide what the program runs.`,
+		example: `
+keyward exec scout.adf --all -- npm test
+keyward exec scout.adf --env OPENAI_API_KEY=provider:openai:apiKey -- python3 run.py`,
 		flags: func(flags *pflag.FlagSet) {
-			flags.StringArrayVar(&bindings, "env", nil, "give the program a secret, as `VAR=NAME`; repeat for more")
+			flags.StringArrayVar(&chosen.bindings, "env", nil, "give the program a secret, as `VAR=NAME`; repeat for more")
+			flags.BoolVar(&chosen.all, "all", false, "give it each secret whose name is a variable's")
+			flags.StringArrayVar(&chosen.files, "env-file", nil, "give it the variables in this `file`, where ${NAME} stands for a secret")
+			flags.BoolVar(&chosen.mask, "mask", false, "replace the secrets in its output with [redacted]")
 		},
-		run: func(args []string) error { return c.exec(args[0], bindings, args[1:]) },
+		run: func(args []string) error {
+			exit, err := c.exec(args[0], chosen, args[1:])
+			if err != nil {
+				return err
+			}
+			return exitStatus(exit.Mirror())
+		},
 	})
-	cmd.Use, cmd.DisableFlagsInUseLine = "exec FILE --env VAR=NAME ... -- COMMAND ...", true
+	cmd.Use, cmd.DisableFlagsInUseLine = "exec FILE --all|--env VAR=NAME|--env-file F ... -- COMMAND ...", true
 	return cmd
 }
 
-func (c *cli) exec(file string, bindings, argv []string) error {
-	variables, names, err := parseBindings(bindings)
-	if err != nil {
-		return err
+func (c *cli) exec(file string, chosen execFlags, argv []string) (launch.Exit, error) {
+	if err := chosen.check(); err != nil {
+		return launch.Exit{}, err
 	}
 	a, err := c.open(file)
 	if err != nil {
-		return err
+		return launch.Exit{}, err
 	}
-	program, err := exec.LookPath(argv[0])
+	plan, err := c.planFor(a, chosen)
 	if err != nil {
-		return fault.New(fault.Failed, "cannot run %s: %w", argv[0], errors.Unwrap(err)).WithHint("Name a program on your PATH, or give its path.")
+		return launch.Exit{}, err
 	}
-	values, err := a.SecretsFor(argv[0], names)
-	c.tell(a.TakeReport())
+	program, err := launch.Find(argv)
 	if err != nil {
-		return err
+		return launch.Exit{}, err
 	}
-	environment := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		variable, _, _ := strings.Cut(entry, "=")
-		return strings.HasPrefix(strings.ToUpper(variable), ownSecrets) || slices.ContainsFunc(variables, sameVariable(variable))
-	})
-	for i, value := range values {
-		if strings.Contains(value.Reveal(), "\x00") {
-			return fault.New(fault.Refused, "the secret %.200q holds a NUL byte, which no environment variable can", names[i]).
-				WithHint("Pipe it to the program from `keyward secret get` instead.")
-		}
-		environment = append(environment, variables[i]+"="+value.Reveal())
-	}
-	return become(program, argv, environment)
+	return c.execWithValues(a, plan, program, chosen.mask)
 }
 
-func parseBindings(bindings []string) (variables, names []string, err error) {
-	const hint = "Write --env VAR=NAME, where NAME is one that `keyward secret list` shows."
-	if len(bindings) == 0 {
-		return nil, nil, fault.New(fault.Usage, "no secret was chosen").WithHint(hint)
+func (c *cli) execWithValues(a *agent.Agent, plan *launch.Plan, program *exec.Cmd, mask bool) (launch.Exit, error) {
+	values, err := a.SecretsFor(program.Args[0], plan.Secrets())
+	if c.tell(a.TakeReport()); err != nil {
+		return launch.Exit{}, err
 	}
-	for i, binding := range bindings {
+	variables, leftOut, err := plan.Variables(values)
+	if err != nil {
+		return launch.Exit{}, err
+	}
+	c.warnOfLeftOut(leftOut)
+	if program.Env = launch.Environment(variables); mask {
+		return launch.Supervise(program, launch.Supervision{Filter: secrets.PatternsOf(values...).Writer})
+	}
+	return launch.Replace(program)
+}
+
+func (c *cli) warnOfLeftOut(sentences []string) {
+	for _, sentence := range sentences {
+		c.warn("%s", sentence)
+	}
+	if len(sentences) > 0 {
+		c.say("To give one all the same, name it: --env NAME=NAME.")
+	}
+}
+
+func (f execFlags) check() error {
+	const hint = "Write --env VAR=NAME, where NAME is one that `keyward secret list` shows."
+	if len(f.bindings)+len(f.files) == 0 && !f.all {
+		return fault.New(fault.Usage, "no secret was chosen").WithHint("%s Or give --all, or --env-file.", hint)
+	}
+	var named launch.Plan
+	for i, binding := range f.bindings {
 		variable, name, _ := strings.Cut(binding, "=")
 		if variable == "" || name == "" || strings.ContainsAny(variable, " \t\n") {
-			return nil, nil, fault.New(fault.Usage, "--env number %d is not VAR=NAME", i+1).WithHint(hint)
+			return fault.New(fault.Usage, "--env number %d is not VAR=NAME", i+1).WithHint(hint)
 		}
-		if slices.ContainsFunc(variables, sameVariable(variable)) {
-			return nil, nil, fault.New(fault.Usage, "--env sets %s twice", variable)
+		if named.Has(variable) {
+			return fault.New(fault.Usage, "--env sets %s twice", variable)
 		}
-		variables, names = append(variables, variable), append(names, name)
+		named.Add(variable, name)
 	}
-	return variables, names, nil
+	return nil
 }
 
-func sameVariable(name string) func(string) bool {
-	return func(other string) bool {
-		return name == other || (runtime.GOOS == "windows" && strings.EqualFold(name, other))
+func (c *cli) planFor(a *agent.Agent, chosen execFlags) (*launch.Plan, error) {
+	plan := &launch.Plan{}
+	if chosen.all {
+		if plan.AddAll(a.Secrets()); len(plan.Secrets()) == 0 {
+			c.warn("--all found no secret with a name such as OPENAI_API_KEY. `keyward secret import` brings in a .env file.")
+		}
 	}
+	for _, path := range chosen.files {
+		saved, err := c.read("list of variables", path, dotenv.MaxSize)
+		if err != nil {
+			return nil, err
+		}
+		if err := plan.AddFile(saved); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	for _, binding := range chosen.bindings {
+		variable, name, _ := strings.Cut(binding, "=")
+		plan.Add(variable, name)
+	}
+	return plan, nil
 }

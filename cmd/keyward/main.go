@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"keyward/backend/fault"
+	"keyward/backend/launch"
 	"keyward/backend/profile"
 	"keyward/backend/runner/sandbox"
 	"keyward/internal/advice"
@@ -17,6 +18,7 @@ import (
 
 func main() {
 	sandbox.ServeIfWorker()
+	launch.LeadIfAsked()
 	os.Exit(run(os.Args[1:], profile.Open))
 }
 

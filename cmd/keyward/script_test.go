@@ -16,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/text/encoding/unicode"
 
+	"keyward/backend/launch"
 	"keyward/backend/profile"
 	"keyward/backend/runner/sandbox"
 	"keyward/internal/testkit"
@@ -24,6 +25,7 @@ import (
 
 func TestMain(m *testing.M) {
 	sandbox.ServeIfWorker()
+	launch.LeadIfAsked()
 	testscript.Main(m, map[string]func(){"keyward": func() {
 		// Leave the developer's terminal. Under ttyin this fails, and the script's own stays.
 		_, _ = syscall.Setsid()

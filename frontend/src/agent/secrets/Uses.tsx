@@ -14,6 +14,8 @@ const wording: Record<string, (destination: string) => string> = {
   mcp: (server) => `Given to the MCP server ${server}`,
   code: () => 'Read by its code',
   gateway: () => 'Read by this computer’s gateway',
+  export: (place) => `Exported in the clear to ${place}`,
+  proxy: (origin) => `Added to a program’s request to ${origin}`,
 };
 
 interface Repeated extends profile.SecretUse {

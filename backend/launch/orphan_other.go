@@ -1,0 +1,8 @@
+//go:build unix && !linux
+
+package launch
+
+import "syscall"
+
+// dieWithParent is something that only Linux offers.
+func dieWithParent(*syscall.SysProcAttr) {}
