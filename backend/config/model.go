@@ -22,6 +22,11 @@ type Model struct {
 	HasParams bool
 }
 
+const usualMaxTokens = 4096
+
+// UsualMaxTokens reports whether the limit is the one that every new agent file is born with, and so nobody's choice.
+func (m Model) UsualMaxTokens() bool { return m.MaxTokens == usualMaxTokens }
+
 // Param is a member of a request's body. Value is read as JSON if it can be; empty removes the member.
 type Param struct {
 	Key   string `json:"key"`
@@ -32,7 +37,7 @@ func modelOf(tree *jsonv.Value) Model {
 	model := tree.Get("model")
 	return Model{
 		Provider: Value{given(model.Get("provider")), Covered{model.Get("provider")}}, ID: model.Get("model_id").Str(),
-		MaxTokens: cmp.Or(whole(model.Get("max_tokens"), 1<<30), 4096), Vision: model.Get("vision").Truthy(),
+		MaxTokens: cmp.Or(whole(model.Get("max_tokens"), 1<<30), usualMaxTokens), Vision: model.Get("vision").Truthy(),
 		Temperature: optional(model.Get("temperature")), TopP: optional(model.Get("top_p")),
 		Params: paramsOf(model.Get("params")), HasParams: model.Get("params").Kind() == jsonv.Array,
 	}

@@ -11,55 +11,60 @@ import (
 	"keyward/backend/jsonv"
 )
 
-// anthropicVersion is the one that the SDK speaks. It has no temperature and no top_p.
-const anthropicVersion = "2026-10-21"
-
-// Signed thinking is stored in reasoning_details as OpenRouter writes it.
 const (
-	plainReasoning     = "reasoning.text"
-	encryptedReasoning = "reasoning.encrypted"
-	claudeReasoning    = "anthropic-claude-v1"
+	// anthropicVersion is the one that the SDK speaks. It has no temperature and no top_p.
+	anthropicVersion = "2026-10-21"
+	bindingBeta      = "thinking-binding-controls-2026-08-01"
 )
 
 type anthropicFormat struct{}
 
-func (anthropicFormat) route(header http.Header) string {
+func (anthropicFormat) route() string { return "v1/messages" }
+
+func (c *call) addAnthropicHeaders(header http.Header) {
 	header.Set("Anthropic-Version", anthropicVersion)
-	return "v1/messages"
+	if c.Unbound {
+		header.Set("Anthropic-Beta", bindingBeta)
+	}
 }
 
-func (anthropicFormat) body(r *Resolved, request Request) object {
+// cached asks for the whole prompt to be kept for five minutes. The other makers do that unasked.
+func cached() object { return object{"type": "ephemeral"} }
+
+func (anthropicFormat) body(c *call, history []Message) object {
 	var messages, tools []object
-	for _, message := range request.Messages {
-		var content []object
+	for _, message := range history {
+		var content []any
 		for _, block := range message.Blocks {
-			content = append(content, anthropicBlocks(block)...)
+			content = append(content, anthropicBlock(block))
 		}
 		messages = append(messages, object{"role": message.Role, "content": content})
 	}
-	body := object{"model": r.Model, "max_tokens": r.MaxTokens, "stream": true, "messages": messages}
-	if strings.TrimSpace(request.System) != "" {
-		body["system"] = textParts(request.System)
+	body := object{"model": c.Model, "max_tokens": c.limit, "stream": true, "messages": messages, "cache_control": cached()}
+	if strings.TrimSpace(c.request.System) != "" {
+		body["system"] = textParts(c.request.System)
 	}
-	for _, tool := range request.Tools {
-		// Anthropic refuses these at the top of a schema.
-		schema := tool.parameters().Omit("oneOf", "anyOf", "allOf")
-		tools = append(tools, object{"name": tool.Name, "description": tool.Description, "input_schema": schema})
+	for _, tool := range c.tools {
+		tools = append(tools, object{"name": tool.name, "description": tool.description, "input_schema": tool.schema})
 	}
 	if len(tools) > 0 {
 		body["tools"] = tools
+	}
+	if c.mergeParams(body); c.Unbound {
+		dropping := jsonv.NewObject().SetString("prefix_mismatch_behavior", "drop_block")
+		setWithin(body, "thinking", "block_binding", dropping).SetString("type", "adaptive").Set("budget_tokens", nil)
 	}
 	return body
 }
 
 func textParts(text string) []object { return []object{{"type": "text", "text": text}} }
 
-func anthropicBlocks(block Block) []object {
+func anthropicBlock(block Block) any {
 	switch block.Type {
 	case TypeText:
-		return textParts(block.Text)
+		return textParts(block.Text)[0]
 	case TypeToolUse:
-		return []object{{"type": "tool_use", "id": block.ID, "name": block.Name, "input": objectOf(block.Input)}}
+		return object{"type": "tool_use", "id": block.ID, "name": block.Name, "input": objectOf(block.Input)}
 	case TypeToolResult:
 		content := block.Content
 		if strings.TrimSpace(content) == "" {
@@ -69,25 +74,16 @@ func anthropicBlocks(block Block) []object {
 		if block.IsError {
 			result["is_error"] = true
 		}
-		return []object{result}
+		return result
 	case TypeThinking:
-		return signedThinking(block)
+		item := block.item()
+		if item.Get("data") != nil {
+			return object{"type": "redacted_thinking", "data": item.Get("data")}
+		}
+		return object{"type": "thinking", "thinking": jsonv.NewString(block.Thinking), "signature": item.Get("signature").Str()}
 	}
 	mediaType, data, _ := block.image()
-	return []object{{"type": "image", "source": object{"type": "base64", "media_type": mediaType, "data": data}}}
-}
-
-func signedThinking(block Block) (blocks []object) {
-	for _, detail := range valueOf(block.ReasoningDetails).Items() {
-		switch {
-		case detail.Get("format").Str() != claudeReasoning:
-		case detail.Get("data").Str() != "":
-			blocks = append(blocks, object{"type": "redacted_thinking", "data": detail.Get("data").Str()})
-		case detail.Get("signature").Str() != "":
-			blocks = append(blocks, object{"type": "thinking", "thinking": detail.Get("text").Str(), "signature": detail.Get("signature").Str()})
-		}
-	}
-	return blocks
+	return object{"type": "image", "source": object{"type": "base64", "media_type": mediaType, "data": data}}
 }
 
 func (anthropicFormat) events(response *http.Response) eventStream {
@@ -106,41 +102,63 @@ func (anthropicFormat) take(event *jsonv.Value, d *draft) (last bool) {
 		takeAnthropicContent(event.Get("delta"), index, d)
 	case "message_delta":
 		d.usage.takeAnthropic(event.Get("usage"))
-		switch event.Get("delta", "stop_reason").Str() {
-		case "max_tokens", "model_context_window_exceeded":
-			d.truncated = true
-		case "refusal":
-			d.failure = errDeclined
-		}
+		takeAnthropicStop(event.Get("delta", "stop_reason").Str(), d)
 	case "message_stop":
 		d.finished = true
 	}
 	return d.finished
 }
 
-func takeAnthropicContent(content *jsonv.Value, index int, d *draft) {
-	reasoning := func(kind string) *jsonv.Value {
-		return jsonv.NewObject().SetString("type", kind).SetString("format", claudeReasoning)
+func (anthropicFormat) takeWhole(message *jsonv.Value, d *draft) {
+	d.model, d.finished = cmp.Or(message.Get("model").Str(), d.model), message.Get("content").Kind() == jsonv.Array
+	d.usage.takeAnthropic(message.Get("usage"))
+	for index, block := range message.Get("content").Items() {
+		if d.failure != nil {
+			return
+		}
+		takeAnthropicContent(block, index, d)
 	}
+	takeAnthropicStop(message.Get("stop_reason").Str(), d)
+}
+
+func takeAnthropicStop(reason string, d *draft) {
+	switch reason {
+	case "max_tokens":
+		d.truncated = true
+	case "model_context_window_exceeded":
+		d.truncated, d.full = true, true
+	case "pause_turn":
+		d.paused = true
+	case "refusal":
+		d.failure = errDeclined
+	case "schema_enforcement_failed":
+		d.failure = errMisshapen
+	}
+}
+
+func takeAnthropicContent(content *jsonv.Value, index int, d *draft) {
 	switch content.Get("type").Str() {
 	case "text", "text_delta":
 		d.addText(index, content.Get("text").Str())
 	case "tool_use":
 		p := d.begin(TypeToolUse, index)
 		p.id, p.name = content.Get("id").Str(), content.Get("name").Str()
+		if input := content.Get("input"); input.Kind() == jsonv.Object && input.JSON() != "{}" {
+			p.content.WriteString(input.JSON())
+		}
 	case "input_json_delta":
 		// Blocks of other types, which are not kept, stream their input too.
-		for _, p := range d.parts {
-			if p.kind == TypeToolUse && p.index == index {
-				p.content.WriteString(content.Get("partial_json").Str())
-			}
+		if p := d.newest(TypeToolUse, func(p *part) bool { return p.index == index }); p != nil {
+			p.content.WriteString(content.Get("partial_json").Str())
 		}
 	case "thinking", "thinking_delta", "signature_delta":
 		p := d.part(TypeThinking, index)
 		p.content.WriteString(content.Get("thinking").Str())
-		p.addDetail(reasoning(plainReasoning).Set("text", content.Get("thinking")).Set("signature", content.Get("signature")))
+		if content.Get("signature").Truthy() {
+			p.origin.Item = rawOf(content.Pick("signature"))
+		}
 	case "redacted_thinking":
-		d.begin(TypeThinking, index).addDetail(reasoning(encryptedReasoning).Set("data", content.Get("data")))
+		d.begin(TypeThinking, index).origin.Item = rawOf(content.Pick("data"))
 	}
 }
 

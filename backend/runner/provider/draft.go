@@ -17,8 +17,10 @@ type draft struct {
 	model               string
 	usage               Usage
 	finished, truncated bool
-	failure             error
-	onText              func(string)
+	// paused and full are reasons to stop: the model has more to say, or its context has no room.
+	paused, full bool
+	failure      error
+	onText       func(string)
 }
 
 // part becomes a block. content is its text, its thinking or its arguments.
@@ -28,7 +30,10 @@ type part struct {
 	id, name string
 	content  strings.Builder
 	details  []*detail
+	origin   origin
 }
+
+const encryptedReasoning = "reasoning.encrypted"
 
 // detail is an element of reasoning_details, whose long members arrive in pieces.
 type detail struct {
@@ -45,14 +50,27 @@ func (d *draft) begin(kind string, index int) *part {
 	return p
 }
 
-// part is the newest part of that kind and index, begun if there is none.
-func (d *draft) part(kind string, index int) *part {
+// newest is the last part of that kind to match, or nil.
+func (d *draft) newest(kind string, matches func(*part) bool) *part {
 	for _, p := range slices.Backward(d.parts) {
-		if p.kind == kind && p.index == index {
+		if p.kind == kind && matches(p) {
 			return p
 		}
 	}
+	return nil
+}
+
+// part is the newest part of that kind and index, begun if there is none.
+func (d *draft) part(kind string, index int) *part {
+	if p := d.newest(kind, func(p *part) bool { return p.index == index }); p != nil {
+		return p
+	}
 	return d.begin(kind, index)
+}
+
+// answered reports whether anything has come but thinking.
+func (d *draft) answered() bool {
+	return slices.ContainsFunc(d.parts, func(p *part) bool { return p.kind == TypeToolUse || (p.kind == TypeText && p.content.Len() > 0) })
 }
 
 func (d *draft) addText(index int, text string) {
@@ -79,9 +97,13 @@ func (p *part) addDetail(piece *jsonv.Value) {
 	}
 	for key, value := range piece.Members() {
 		if key == "text" || key == "summary" || key == "signature" {
-			last.joined[key] = append(last.joined[key], value.Str()...)
+			if value.Kind() == jsonv.String {
+				last.joined[key] = append(last.joined[key], value.Str()...)
+			}
 		}
-		last.members.Set(key, value)
+		if value.Kind() != jsonv.Null || last.members.Get(key) == nil {
+			last.members.Set(key, value)
+		}
 	}
 }
 
@@ -100,7 +122,7 @@ func (p *part) reasoningDetails() json.RawMessage {
 }
 
 func (d *draft) reply() Reply {
-	reply := Reply{Usage: d.usage, Model: d.model, Truncated: d.truncated}
+	reply := Reply{Usage: d.usage, Model: d.model, Truncated: d.truncated, Paused: d.paused}
 	seen := map[string]bool{"": true}
 	for i, p := range d.parts {
 		block, content := Block{Type: p.kind}, p.content.String()
@@ -108,12 +130,12 @@ func (d *draft) reply() Reply {
 		case TypeText:
 			block.Text = content
 		case TypeThinking:
-			block.Thinking, block.ReasoningDetails = content, p.reasoningDetails()
+			block.Thinking, block.ReasoningDetails, p.origin.Digest = content, p.reasoningDetails(), digest(content)
 		case TypeToolUse:
 			if block.ID, block.Name = p.id, p.name; seen[p.id] {
 				block.ID = "call_" + rand.Text()
 			}
-			seen[block.ID] = true
+			seen[block.ID], p.origin.OddID = true, block.ID != plainName(block.ID, maxCallID)
 			block.Input, block.Malformed = argumentsOf(content, d.truncated && i == len(d.parts)-1)
 		}
 		reply.Blocks = append(reply.Blocks, block)

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"net/url"
 	"strings"
 
 	"keyward/backend/config"
@@ -39,68 +38,36 @@ func entryOf(own config.Provider) *Entry {
 	}
 }
 
+// IsType reports whether a word names a type of provider.
+func IsType(word string) bool { return word == OpenAICompatible || usualAddress(word) != "" }
+
 // Check says what is wrong with an entry that a person typed.
 func (e Entry) Check() error {
 	if e.ID == "" || strings.ContainsFunc(e.ID, func(r rune) bool { return r == ' ' || text.Unsafe(r) }) {
 		return fault.New(fault.Usage, "a provider needs an id without spaces")
 	}
 	address, err := e.address()
-	switch {
-	case err != nil:
-		return err
-	case e.fixedEndpoint() && e.BaseURL != "":
-		return fault.New(fault.Usage, "a provider of type %s has a fixed address", e.Type).
-			WithHint("Leave the address empty, or choose the type %s.", OpenAICompatible)
-	case address.User != nil:
+	if err == nil && address.User != nil {
 		return fault.New(fault.Usage, "the provider's address holds a user name or password").
 			WithHint("Addresses are stored unprotected. Enter the secret as the provider's key.")
-	case strings.HasSuffix(strings.TrimRight(address.Path, "/"), "/chat/completions"):
-		return fault.New(fault.Usage, "the provider's address is too long").WithHint("Leave out /chat/completions.")
 	}
-	return nil
+	return err
 }
-
-func (e Entry) fixedEndpoint() bool { return e.Type == Anthropic || e.Type == OpenAI }
 
 func (e Entry) label() string { return shown(cmp.Or(e.Name, e.ID)) }
 
 func shown(s string) string { return text.Line(text.Shorten(s, 80)) }
 
-// address is the base URL that requests really go to.
-func (e Entry) address() (*url.URL, error) {
-	base := strings.TrimSpace(e.BaseURL)
-	switch e.Type {
-	case Anthropic:
-		base = "https://api.anthropic.com"
-	case OpenAI:
-		base = "https://api.openai.com/v1"
-	case OpenRouter:
-		base = cmp.Or(base, "https://openrouter.ai/api/v1")
-	case OpenAICompatible:
-	default:
-		what := "the provider type %q is not supported"
-		if strings.HasSuffix(e.Type, "-subscription") {
-			what = "signing in with a subscription (%s) is not supported"
-		}
-		return nil, fault.New(fault.Usage, what, shown(e.Type)).
-			WithHint("Use a provider of type %s, %s, %s or %s.", Anthropic, OpenAI, OpenRouter, OpenAICompatible)
-	}
-	address, err := url.Parse(base)
-	if err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Hostname() == "" {
-		// The address is not repeated, since it may hold a password.
-		return nil, fault.New(fault.Usage, "the provider %s needs an http or https address", e.label()).
-			WithHint("Ollama's, for example, is http://localhost:11434/v1.")
-	}
-	return address, nil
-}
-
-// endpoint is an address in the form that is compared and recorded.
-func endpoint(address *url.URL) string {
-	return netguard.Origin(address) + strings.TrimRight(address.EscapedPath(), "/")
-}
-
-func (e Entry) sameEndpoint(other Entry) bool {
+// SameEndpoint reports whether two entries speak one format to one address, however that is spelled.
+func (e Entry) SameEndpoint(other Entry) bool {
 	mine, err := e.address()
 	theirs, otherErr := other.address()
 	return err == nil && otherErr == nil && e.Type == other.Type && endpoint(mine) == endpoint(theirs)
+}
+
+// SameHost reports whether a key that is meant for one entry would go to the same server with the other.
+func (e Entry) SameHost(other Entry) bool {
+	mine, err := e.address()
+	theirs, otherErr := other.address()
+	return err == nil && otherErr == nil && netguard.Origin(mine) == netguard.Origin(theirs)
 }

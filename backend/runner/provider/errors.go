@@ -1,21 +1,13 @@
 package provider
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
-
-	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"keyward/backend/fault"
-	"keyward/backend/jsonv"
 	"keyward/internal/text"
 )
 
@@ -31,99 +23,57 @@ const (
 	errTooLong    setback = "sent an answer that is too long"
 	errDeclined   setback = "declined to answer"
 	errNotAStream setback = "did not answer as a model does"
+	errMisshapen  setback = "could not fit a tool call to the tool's arguments"
+	errNoRoom     setback = "reached the limit of its answer while still thinking"
+	errFull       setback = "has no room left in the model's context"
+	errSilent     setback = "sent nothing, as a local server does when the conversation is longer than its context"
 )
 
 const (
-	maxComplaintBytes = 2 << 20
-	maxQuotedBytes    = 300
+	maxQuotedBytes = 300
+	shortenHint    = "Shorten the message or the agent's instructions, or choose a model with a larger context."
 )
 
-// refusal is an answer with a status other than 200.
-type refusal struct {
-	status     int
-	message    string
-	retryAfter string
-}
-
-func (r *refusal) Error() string { return r.message }
-
-// complaint is an error that the provider sent within a stream.
-type complaint struct{ message string }
-
-func (c *complaint) Error() string { return c.message }
-
-func refusalOf(response *http.Response) *refusal {
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxComplaintBytes))
-	return &refusal{response.StatusCode, messageOf(body), response.Header.Get("Retry-After")}
-}
-
-// messageOf is empty for a body that is not JSON, such as a proxy's error page.
-func messageOf(body []byte) string {
-	v := valueOf(body)
-	if v.Kind() == jsonv.Array && len(v.Items()) > 0 {
-		v = v.Items()[0]
-	}
-	return cmp.Or(v.Get("error", "message").Str(), v.Get("error").Str(), v.Get("message").Str(), v.Get("detail").Str())
-}
-
-func (r *refusal) passing() bool {
-	return r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout || r.status >= 500
-}
-
-func (r *refusal) wait(attempt int) time.Duration {
-	if seconds, err := strconv.ParseUint(r.retryAfter, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	return time.Duration(attempt) * time.Second
-}
-
-// brokenStream names what ended a stream early. err is nil if it simply stopped.
-func brokenStream(err error) error {
-	if sent, ok := errors.AsType[*ssestream.StreamError](err); ok {
-		return &complaint{messageOf(sent.Event.Data)}
-	}
-	// The type of Anthropic's error is internal to its SDK.
-	if sent, ok := errors.AsType[interface {
-		error
-		RawJSON() string
-	}](err); ok {
-		return &complaint{messageOf([]byte(sent.RawJSON()))}
-	}
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok || errors.Is(err, bufio.ErrTooLong) {
-		return errTooLong
-	}
-	return errBrokeOff
-}
-
 // explain words a failure. It never wraps err, which may hold the key.
-func (r *Resolved) explain(ctx context.Context, err error) *fault.Error {
+func (c *call) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return fault.New(fault.Failed, "the answer was stopped: %w", ctx.Err())
 	}
-	name := "the provider " + r.entry.label()
+	name := "the provider " + c.entry.label()
 	refused, isRefusal := errors.AsType[*refusal](err)
-	if errors.Is(err, errNoKey) || (isRefusal && refused.status == http.StatusUnauthorized && r.bearer() == "") {
-		return r.explainNoKey(name)
-	}
-	if isRefusal {
-		return r.explainRefusal(name, refused)
-	}
-	if sent, ok := errors.AsType[*complaint](err); ok {
-		return fault.New(fault.Failed, "%s failed while answering%s", name, r.quote(sent.message)).WithHint("Try again.")
-	}
 	known, _ := errors.AsType[setback](err)
-	switch known {
-	case "":
-		return fault.New(fault.Failed, "%s could not be reached at %s%s", name, shown(r.address.Host), r.quote(err.Error())).
-			WithHint("Check the connection and the provider's address. A local model has to be running.")
-	case errStalled:
-		return fault.New(fault.Failed, "%s %s: nothing came for %s", name, known, r.patience()).WithHint("Try again.")
-	case errNotAStream:
-		return fault.New(fault.Failed, "%s %s", name, known).WithHint("Check its address, which usually ends in /v1.")
-	case errDeclined:
-		return fault.New(fault.Failed, "%s %s", name, known).WithHint("Put the request differently, or clear the conversation.")
+	switch {
+	case known == errNoKey, isRefusal && refused.badKey() && c.bearer() == "":
+		return c.explainNoKey(name)
+	case isRefusal && (c.passing(refused) || (refused.status == http.StatusOK && !refused.overflow() && !refused.spent())):
+		return passingFailure{c.explainRefusal(name, refused), refused.wait(0)}
+	case isRefusal:
+		return c.explainRefusal(name, refused)
+	case known == "":
+		return passingFailure{error: fault.New(fault.Failed, "%s could not be reached at %s%s", name, shown(c.address.Host), c.quote(err.Error())).
+			WithHint("Check the connection and the provider's address. A local model has to be running.")}
 	}
-	return fault.New(fault.Failed, "%s %s", name, known).WithHint("Try again.")
+	return c.explainSetback(name, known)
+}
+
+func (c *call) explainSetback(name string, known setback) error {
+	failure := fault.New(fault.Failed, "%s %s", name, known).WithHint("Try again.")
+	switch known {
+	case errStalled:
+		return passingFailure{error: fault.New(fault.Failed, "%s %s: nothing came for %s", name, known, c.patience()).WithHint("Try again.")}
+	case errBrokeOff:
+		return passingFailure{error: failure}
+	case errNotAStream:
+		return failure.WithHint("Check its address, which usually ends in /v1. It is %s now.", shown(endpoint(c.address)))
+	case errDeclined:
+		return failure.WithHint("Put the request differently, or clear the conversation.")
+	case errNoRoom:
+		return failure.WithHint("The limit was %d tokens. Raise model.max_tokens, and any cap that is near, or ask for less at once.", c.limit)
+	case errFull, errSilent:
+		return failure.WithCode(fault.TooLong).WithHint(shortenHint)
+	default:
+		return failure
+	}
 }
 
 func (r *Resolved) explainNoKey(name string) *fault.Error {
@@ -138,43 +88,71 @@ func (r *Resolved) explainNoKey(name string) *fault.Error {
 	return missing.WithCure("add its key", "provider add")
 }
 
-func (r *Resolved) explainRefusal(name string, refused *refusal) *fault.Error {
+func (c *call) explainRefusal(name string, refused *refusal) *fault.Error {
 	what, hint := "refused the request", "Check the model's name and settings."
 	var code fault.Code
 	var cure *fault.Cure
-	switch status, said := refused.status, strings.ToLower(refused.message); {
-	case status == http.StatusRequestEntityTooLarge, status == http.StatusBadRequest && (strings.Contains(said, "too long") || strings.Contains(said, "context")):
-		code, hint = fault.TooLong, "Shorten the message or the agent's instructions, or choose a model with a larger context."
-	case status == http.StatusUnauthorized:
+	switch status := refused.status; {
+	case refused.overflow():
+		code, hint = fault.TooLong, shortenHint
+	case refused.badKey():
 		what, hint = "did not accept the key", "Replace the key in this agent's secrets."
-		if r.keySource != fromAgent {
+		if c.keySource != fromAgent {
 			hint, cure = "", &fault.Cure{Goal: "replace the key", Action: "provider add"}
 		}
-		if strings.Contains(r.bearer(), " ") {
+		if strings.Contains(c.bearer(), " ") {
 			what += ", which has a space inside it"
 		}
-	case status == http.StatusPaymentRequired, status == http.StatusForbidden:
+	case c.capped(refused):
+		what, hint = "says that the account's credit or spending limit is used up", "Waiting will not help. See the account's billing page."
+	case status == http.StatusOK:
+		return fault.New(fault.Failed, "%s failed while answering%s", name, c.quote(refused.message)).WithHint("Try again.")
+	case status == http.StatusForbidden:
 		hint = "Check the account's credit, and what its key may use."
-	case status == http.StatusNotFound:
-		what, hint = "has no such model or address", "Check the model's name and the provider's address."
+	case refused.says("deploymentnotfound"):
+		what, hint = "has no such deployment", "On Azure, the model is the name that you gave its deployment."
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
+		what, hint = "has no such model or address", c.notFoundHint()
+	case refused.says("does not support tools"):
+		hint = "Choose a model that can use tools, or turn off all of the agent's."
+	case refused.says("array too long") && refused.says("tools"):
+		what, hint = "takes fewer tools than this agent has", "Turn some off, or remove an MCP server."
 	case status == http.StatusTooManyRequests:
 		what, hint = "is limiting requests", "Wait and try again, or check the account's quota."
 	case status >= 500:
 		what, hint = "is having trouble", "Try again in a moment."
 	case status >= 300 && status < 400:
-		what, hint = "points to another address", "A key is never sent after a redirect. Correct the provider's address."
+		what, hint = "points to another address", "A key is never sent after a redirect. Correct the provider's address."+c.quoteRedirect(refused)
 	}
-	failure := fault.New(fault.Failed, "%s %s (%d)%s", name, what, refused.status, r.quote(refused.message))
+	if wait := refused.wait(0); wait > maxRetryWait && c.passing(refused) {
+		hint = "It asks for a pause of " + spoken(wait) + ". Try again then."
+	}
+	failure := fault.New(fault.Failed, "%s %s (%d)%s", name, what, refused.status, c.quote(refused.message))
 	failure.Code, failure.Hint, failure.Cure = code, hint, cure
 	return failure
 }
 
+func (c *call) notFoundHint() string {
+	hint := "Check the model's name and the provider's address, which is " + shown(endpoint(c.address)) + " now."
+	if c.entry.Type == OpenAI && c.entry.BaseURL != "" {
+		hint += " A server that speaks only chat completions has the type " + OpenAICompatible + "."
+	}
+	return hint
+}
+
+func (c *call) quoteRedirect(refused *refusal) string {
+	if target, err := c.address.Parse(refused.header.Get("Location")); err == nil && refused.header.Get("Location") != "" {
+		return " It names" + c.quote(endpoint(baseOf(c.entry.Type, target)))
+	}
+	return ""
+}
+
 // quote makes the provider's words safe to append to a message. Providers repeat
 // keys whole, cut short or masked, so any word that shares a run with a secret goes.
-func (r *Resolved) quote(message string) string {
-	password, _ := r.address.User.Password()
-	secrets := []string{r.bearer(), password}
-	for _, values := range r.address.Query() {
+func (c *call) quote(message string) string {
+	password, _ := c.address.User.Password()
+	secrets := []string{c.bearer(), password}
+	for _, values := range c.address.Query() {
 		secrets = append(secrets, values...)
 	}
 	var words []string

@@ -21,7 +21,7 @@ const (
 
 // mend makes a history that every provider takes: the user speaks first and last,
 // roles alternate, nothing is empty, and each call is answered in the next message.
-// The given messages are not changed.
+// What it makes of a history begins with what it made of any earlier state of it. The given messages are not changed.
 func mend(history []Message, vision bool) []Message {
 	m := mender{usedIDs: map[string]bool{}}
 	for _, message := range history {
@@ -33,17 +33,23 @@ func mend(history []Message, vision bool) []Message {
 		}
 	}
 	m.answerOpenCalls()
-	if len(m.messages) == 0 || m.messages[len(m.messages)-1].Role != User {
+	if len(m.messages) == 0 || !awaitsModel(m.messages[len(m.messages)-1]) {
 		m.add(User, Block{Type: TypeText, Text: carryOn})
 	}
 	if m.messages[0].Role != User {
 		m.messages = slices.Insert(m.messages, 0, Message{User, []Block{{Type: TypeText, Text: lostStart}}})
 	}
 	for _, message := range m.messages {
-		slices.SortStableFunc(message.Blocks, func(a, b Block) int { return place(a) - place(b) })
+		// Thinking is signed in its place.
+		if !slices.ContainsFunc(message.Blocks, func(b Block) bool { return b.Type == TypeThinking }) {
+			slices.SortStableFunc(message.Blocks, func(a, b Block) int { return place(a) - place(b) })
+		}
 	}
-	dropOldThinking(m.messages)
 	return m.messages
+}
+
+func awaitsModel(last Message) bool {
+	return last.Role == User || last.Blocks[len(last.Blocks)-1].origin().Paused
 }
 
 type mender struct {
@@ -87,7 +93,7 @@ func (m *mender) addAssistant(blocks []Block) {
 	for _, block := range blocks {
 		switch {
 		case block.Type == TypeToolUse:
-			call := openCall{block.ID, m.uniqueID(block.ID)}
+			call := openCall{block.ID, m.uniqueID(block)}
 			m.open = append(m.open, call)
 			block.ID, block.Name = call.sentID, plainName(block.Name, maxToolName)
 			m.add(Assistant, block)
@@ -105,8 +111,11 @@ func (m *mender) answerOpenCalls() {
 }
 
 // uniqueID is needed because local models number their calls afresh in each turn.
-func (m *mender) uniqueID(stored string) string {
-	id := plainName(stored, maxCallID)
+func (m *mender) uniqueID(call Block) string {
+	id := plainName(call.ID, maxCallID)
+	if call.origin().OddID {
+		id = call.ID
+	}
 	for n := len(m.usedIDs); m.usedIDs[id]; n++ {
 		id = fmt.Sprintf("call_%d", n)
 	}
@@ -135,16 +144,4 @@ func place(b Block) int {
 		return 1
 	}
 	return 0
-}
-
-// dropOldThinking keeps only the thinking since the user last wrote. Providers
-// need no more, and one stale signature would otherwise fail every later turn.
-func dropOldThinking(messages []Message) {
-	old := false
-	for i, message := range slices.Backward(messages) {
-		old = old || (message.Role == User && slices.ContainsFunc(message.Blocks, hasText))
-		if old {
-			messages[i].Blocks = slices.DeleteFunc(message.Blocks, func(b Block) bool { return b.Type == TypeThinking })
-		}
-	}
 }

@@ -1,7 +1,7 @@
 // Package provider chooses an agent's model provider and streams its answers.
 //
 // Call Resolve, then Stream for each turn. Keys, addresses and headers come only
-// from the arguments, never from the environment.
+// from the arguments. The environment names nothing but a proxy.
 package provider
 
 import (
@@ -26,8 +26,8 @@ const (
 	TypeThinking   = "thinking"
 )
 
-// originMember is Keyward's one addition to a stored block. ADF Studio reads only the members that it knows.
-const originMember = "keyward"
+// originMember holds a stored block's Origin. ADF Studio reads only the members that it knows.
+const originMember = "keyward_origin"
 
 // Block is one part of a message. Its JSON is an element of adf_loop.content_json.
 type Block struct {
@@ -46,7 +46,7 @@ type Block struct {
 	IsError   bool
 
 	Thinking string
-	// ReasoningDetails lets a provider verify its own thinking when it is sent back.
+	// ReasoningDetails is OpenRouter's signed form of the thinking.
 	ReasoningDetails json.RawMessage
 
 	// Origin says which provider sent the block, and holds what that one wants back with it. Keep it as it is.
@@ -192,21 +192,20 @@ func valueOf(raw []byte) *jsonv.Value {
 	return v
 }
 
+// elements is nil for anything that is not an array.
+func elements(v *jsonv.Value) []*jsonv.Value {
+	if v.Kind() != jsonv.Array {
+		return nil
+	}
+	return v.Items()
+}
+
 // objectOf is {} for anything that is not an object.
 func objectOf(raw []byte) *jsonv.Value {
 	if v := valueOf(raw); v.Kind() == jsonv.Object {
 		return v
 	}
 	return jsonv.NewObject()
-}
-
-// parameters is the schema in the one form that every provider takes.
-func (t Tool) parameters() *jsonv.Value {
-	schema := objectOf(t.Schema).SetString("type", "object")
-	if schema.Get("properties") == nil {
-		schema.Set("properties", jsonv.NewObject())
-	}
-	return schema
 }
 
 // image is the content of an image block, if it is held inline in a format that all providers read.
@@ -220,4 +219,9 @@ func (b Block) image() (mediaType, base64 string, ok bool) {
 		return strings.TrimPrefix(header, "data:"), base64, base64 != ""
 	}
 	return "", "", false
+}
+
+func (b Block) imageURL() string {
+	mediaType, data, _ := b.image()
+	return "data:" + mediaType + ";base64," + data
 }

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -19,23 +18,32 @@ func oneOf(key string, names ...string) bool {
 // reserved members hold the conversation, add tools that pass no gate, control
 // the stream, or multiply the answer.
 func reserved(key string) bool {
-	return oneOf(key, "messages", "system", "prompt",
+	return oneOf(key, "messages", "system", "prompt", "input", "instructions", "previous_response_id", "conversation",
 		"tools", "functions", "mcp_servers", "web_search_options", "plugins",
-		"stream", "stream_options", "n", "best_of")
+		"stream", "stream_options", "background", "include", "n", "best_of")
 }
 
 func limitsTokens(key string) bool {
 	return oneOf(key, "max_tokens", "max_completion_tokens", "max_output_tokens", "max_new_tokens", "n_predict", "num_predict")
 }
 
-func (r *Resolved) mergeParams(body object) {
-	for _, param := range r.Params {
+func (c *call) addSampling(body object) {
+	if c.Temperature != nil {
+		body["temperature"] = *c.Temperature
+	}
+	if c.TopP != nil {
+		body["top_p"] = *c.TopP
+	}
+}
+
+func (c *call) mergeParams(body object) {
+	for _, param := range c.Params {
 		value := valueOf([]byte(param.Value))
 		switch {
 		case reserved(param.Key):
 		case limitsTokens(param.Key):
 			// Servers read zero and less as "no limit".
-			if lower := value.Float(); lower >= 1 && lower <= float64(r.MaxTokens) {
+			if lower := value.Float(); lower >= 1 && lower <= float64(c.limit) {
 				body[param.Key] = int(lower)
 			}
 		case param.Value == "":
@@ -44,23 +52,19 @@ func (r *Resolved) mergeParams(body object) {
 			body[param.Key] = cmp.Or(value, jsonv.NewString(param.Value))
 		}
 	}
-}
-
-// giveWay changes what a refusal complains of, and reports whether that is worth another try.
-// Reasoning models refuse these usual members, and their names do not tell which they are.
-func giveWay(body object, refused *refusal) (changed bool) {
-	if refused.status != http.StatusBadRequest {
-		return false
-	}
-	if limit, sent := body["max_tokens"]; sent && strings.Contains(refused.message, "max_completion_tokens") {
-		delete(body, "max_tokens")
-		body["max_completion_tokens"], changed = limit, true
-	}
-	for _, key := range []string{"temperature", "top_p"} {
-		if _, sent := body[key]; sent && strings.Contains(refused.message, key) {
-			delete(body, key)
-			changed = true
+	for _, member := range c.optional() {
+		if slices.Contains(c.Without, member) {
+			delete(body, member)
 		}
 	}
-	return changed
+}
+
+// setWithin sets a member of one of the body's objects, and keeps what a parameter has put beside it.
+func setWithin(body object, name, member string, value *jsonv.Value) *jsonv.Value {
+	within, _ := body[name].(*jsonv.Value)
+	if within.Kind() != jsonv.Object {
+		within = jsonv.NewObject()
+	}
+	body[name] = within.Set(member, value)
+	return within
 }

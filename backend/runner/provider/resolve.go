@@ -59,18 +59,18 @@ type Resolved struct {
 	// KeyLocked says that the agent has a key of its own that is not open.
 	KeyLocked bool
 
-	// Transport carries the requests. If nil, they go directly, without a proxy.
+	// Transport carries the requests. If nil, they go directly, or through the environment's proxy.
 	Transport http.RoundTripper
 	// StallTimeout is how long the model may be silent. Zero means five minutes.
 	StallTimeout time.Duration
-	// Notify, if set, is told what the owner should know while a turn goes on, such as that it waits.
+	// Notify, if set, gets the warnings that the owner should see.
 	Notify func(sentence string)
+	// Waiting, if set, is told of each pause before another try.
+	Waiting func(sentence string, wait time.Duration)
 
-	entry   Entry
-	address *url.URL
-	key     Key
-	// sent is the key's value, in the copy that makes one request.
-	sent                            secret.Text
+	entry                           Entry
+	address                         *url.URL
+	key                             Key
 	vision                          bool
 	source, keySource, paramsSource string
 }
@@ -125,7 +125,9 @@ func (r *Resolved) readModel(model config.Model) error {
 			WithCure("choose a model for this agent", "provider use")
 	}
 	r.MaxTokens, r.Temperature, r.TopP, r.vision = model.MaxTokens, model.Temperature, model.TopP, model.Vision
-	r.LeastTokens = model.MaxTokens
+	if r.LeastTokens = model.MaxTokens; model.UsualMaxTokens() {
+		r.MaxTokens = roomToThink(r.entry.Type)
+	}
 	switch {
 	case model.HasParams:
 		r.Params, r.paramsSource = model.Params, fromModel
@@ -147,7 +149,7 @@ func (r *Resolved) chooseKey(keys Keys, apps *Entry) error {
 		if apps != nil && keys.Alike(r.entry.ID) {
 			r.keySource = fromApp
 		}
-	case apps != nil && r.entry.sameEndpoint(*apps):
+	case apps != nil && r.entry.SameEndpoint(*apps):
 		return r.borrowKey(keys)
 	}
 	return nil
@@ -169,7 +171,7 @@ func (r *Resolved) Snapshot() *jsonv.Value {
 	if r.entry.Name != "" {
 		v.SetString("name", r.entry.Name)
 	}
-	if !r.entry.fixedEndpoint() {
+	if r.entry.BaseURL != "" || r.entry.Type == OpenRouter {
 		v.SetString("base_url", endpoint(r.address))
 	}
 	if r.entry.RequestDelayMs > 0 {

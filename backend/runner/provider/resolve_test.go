@@ -136,12 +136,12 @@ func TestCheck(t *testing.T) {
 	}
 	OK(t, local("http://localhost:11434/v1").Check())
 	OK(t, provider.Entry{ID: "r", Type: provider.OpenRouter}.Check())
+	OK(t, provider.Entry{ID: "a", Type: provider.Anthropic, BaseURL: "https://a.test"}.Check())
+	equal(t, fault.From(local("localhost:11434/v1/chat/completions").Check()).Hint, "Try http://localhost:11434/v1")
 	for words, entry := range map[string]provider.Entry{
 		"needs an id":   {Type: provider.OpenAI},
-		"fixed address": {ID: "a", Type: provider.Anthropic, BaseURL: "https://a.test"},
 		"http or https": local("localhost:11434"),
 		"or password":   local("https://me:pw@a.test"),
-		"too long":      local("https://a.test/v1/chat/completions"),
 	} {
 		Fails(t, entry.Check(), fault.Usage, words)
 	}

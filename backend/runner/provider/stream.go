@@ -1,30 +1,37 @@
 package provider
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
 	"keyward/backend/network/netguard"
+	"keyward/backend/secret"
 	"keyward/internal/version"
 )
 
 const (
 	defaultStallTimeout = 5 * time.Minute
-	maxAttempts         = 3
-	maxRetryWait        = 10 * time.Second
+	// maxLessons bounds the refusals that one turn learns from.
+	maxLessons = 8
 	// A token costs up to 400 bytes on the wire.
 	maxResponseBytes = 64 << 20
 )
 
-var direct = &http.Transport{ForceAttemptHTTP2: true, IdleConnTimeout: 90 * time.Second, TLSHandshakeTimeout: 30 * time.Second}
+// A provider's address is its owner's choice, so it needs no guard.
+var usualTransport = &http.Transport{
+	Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: 90 * time.Second, TLSHandshakeTimeout: 30 * time.Second,
+}
 
 // A format is one maker's wire format.
 //
@@ -32,11 +39,13 @@ var direct = &http.Transport{ForceAttemptHTTP2: true, IdleConnTimeout: 90 * time
 // imported: those read the environment, and OpenAI's alone would add 23 MB to
 // the program and slow the start of every command.
 type format interface {
-	route(header http.Header) (path string)
-	body(r *Resolved, request Request) object
+	route() string
+	body(c *call, messages []Message) object
 	events(response *http.Response) eventStream
 	// take adds an event to the draft, and reports whether it was the last.
 	take(event *jsonv.Value, d *draft) (last bool)
+	// takeWhole reads an answer that was not streamed.
+	takeWhole(answer *jsonv.Value, d *draft)
 }
 
 type eventStream interface {
@@ -45,62 +54,102 @@ type eventStream interface {
 	Err() error
 }
 
+// call is one use of a provider, over all its attempts.
+type call struct {
+	*Resolved
+	lessons
+	sent    secret.Text
+	request Request
+	tools   offer
+	// limit is MaxTokens, or as much of it as the provider allows.
+	limit int
+	// reasoningFrom is the first message whose signed reasoning goes back.
+	reasoningFrom int
+}
+
+func (r *Resolved) newCall() (c *call, err error) {
+	c = &call{Resolved: r}
+	if r.key != nil {
+		if c.sent, err = r.key.ForProvider(netguard.Origin(r.address)); err != nil {
+			return nil, fault.From(err)
+		}
+	}
+	return c, nil
+}
+
 // Stream asks for the model's next turn, and passes its text to onText, if given, as it arrives.
-// An error is a *fault.Error, and comes with the text so far but with no tool calls.
+// An error holds a *fault.Error, and comes with the text so far but with no tool calls.
 // If ctx ended the turn, the error wraps ctx.Err().
 func (r *Resolved) Stream(ctx context.Context, request Request, onText func(string)) (Reply, error) {
-	if r.key != nil {
-		var err error
-		r = new(*r)
-		if r.sent, err = r.key.ForProvider(netguard.Origin(r.address)); err != nil {
-			return Reply{}, fault.From(err)
-		}
+	c, err := r.newCall()
+	if err != nil {
+		return Reply{}, err
+	}
+	c.recall(request.Messages)
+	c.request, c.tools = request, offerOf(request.Tools, r.entry.Type == Anthropic || strings.Contains(r.Model, "claude"))
+	if c.limit = r.MaxTokens; c.MostTokens > 0 {
+		c.limit = min(c.limit, c.MostTokens)
 	}
 	d := &draft{model: r.Model, onText: onText}
-	if err := r.converse(ctx, request, d); err != nil {
-		return d.textOnly(), marked(r.explain(ctx, err), err)
+	if err := c.converse(ctx, d); err != nil {
+		return d.textOnly(), c.explain(ctx, err)
 	}
-	return d.reply(), nil
+	c.warnIfCut(d.usage)
+	return c.reply(d), nil
 }
 
-func (r *Resolved) converse(ctx context.Context, request Request, d *draft) error {
-	if r.bearer() == "" && r.entry.Type != OpenAICompatible {
+func (c *call) format() format {
+	switch {
+	case c.entry.Type == Anthropic:
+		return anthropicFormat{}
+	case c.entry.Type == OpenAI, c.Responses:
+		return responsesFormat{}
+	}
+	return chatFormat{}
+}
+
+// lacksKey is false for an address of the owner's own, which may need none.
+func (c *call) lacksKey() bool {
+	return c.bearer() == "" && c.entry.Type != OpenAICompatible && (c.KeyLocked || c.entry.SameHost(Entry{Type: c.entry.Type}))
+}
+
+func (c *call) converse(ctx context.Context, d *draft) error {
+	if c.lacksKey() {
 		return errNoKey
 	}
-	var wire format = openAIFormat{}
-	if r.entry.Type == Anthropic {
-		wire = anthropicFormat{}
-	}
-	request.Messages = mend(request.Messages, r.vision)
-	body := wire.body(r, request)
-	r.mergeParams(body)
-
-	wait := time.Duration(r.entry.RequestDelayMs) * time.Millisecond
-	for attempt := 1; ; attempt++ {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(wait):
+	blank, wait := *d, time.Duration(c.entry.RequestDelayMs)*time.Millisecond
+	for attempts, learned := 1, 0; ; {
+		if err := sleep(ctx, wait); err != nil {
+			return err
 		}
-		err := r.attempt(ctx, wire, body, d)
-		// Only a refusal is tried again: anything later may have been paid for.
+		*d, wait = blank, 0
+		body := c.format().body(c, mend(c.ownHistory(), c.vision))
+		err := c.attempt(ctx, body, d)
+		// Only a refusal is tried again, and only before the answer began: anything later may have been paid for.
 		refused, isRefusal := errors.AsType[*refusal](err)
-		if !isRefusal || attempt == maxAttempts {
+		switch {
+		case len(d.parts) > 0:
 			return err
-		}
-		if giveWay(body, refused) {
-			continue
-		}
-		if wait = refused.wait(attempt); !refused.passing() || wait > maxRetryWait {
+		case once(&c.V1, wrongPlace(err) && mayLackVersion(c.entry.Type, c.address)):
+		case !isRefusal:
 			return err
+		case learned < maxLessons && c.learn(refused, body):
+			learned++
+		case attempts == maxAttempts || !c.passing(refused) || refused.wait(attempts) > maxRetryWait:
+			return err
+		default:
+			if wait = refused.wait(attempts); wait >= time.Second && c.Waiting != nil {
+				c.Waiting("The provider "+c.entry.label()+" is busy.", wait)
+			}
+			attempts++
 		}
 	}
 }
 
-func (r *Resolved) attempt(ctx context.Context, wire format, body object, d *draft) (err error) {
+func (c *call) attempt(ctx context.Context, body object, d *draft) (err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stall := time.AfterFunc(r.patience(), func() { cancel(errStalled) })
+	stall := time.AfterFunc(c.patience(), func() { cancel(errStalled) })
 	defer stall.Stop()
 	defer func() {
 		if err != nil && errors.Is(context.Cause(ctx), errStalled) {
@@ -108,16 +157,42 @@ func (r *Resolved) attempt(ctx context.Context, wire format, body object, d *dra
 		}
 	}()
 
-	response, err := r.post(ctx, wire, body)
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	response, err := c.send(ctx, http.MethodPost, c.base(c.Responses).JoinPath(c.format().route()), encoded)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	response.Body = http.MaxBytesReader(nil, response.Body, maxResponseBytes)
-	if response.StatusCode != http.StatusOK {
-		return refusalOf(response)
+	if err = c.read(response, d, stall); err != nil {
+		return err
 	}
-	events, heard := wire.events(response), false
+	switch {
+	case d.answered():
+	case d.full:
+		return errFull
+	case d.truncated:
+		return errNoRoom
+	}
+	return nil
+}
+
+func (c *call) read(response *http.Response, d *draft, stall *time.Timer) error {
+	wire, buffered := c.format(), bufio.NewReader(response.Body)
+	first := firstByte(buffered)
+	if first == '{' || first == '[' {
+		answer, err := readJSON(buffered)
+		if err != nil {
+			return err
+		}
+		if wire.takeWhole(answer, d); d.failure == nil && !d.finished {
+			return errNotAStream
+		}
+		return d.failure
+	}
+	events, heard := wire.events(&http.Response{Header: response.Header, Request: response.Request, Body: io.NopCloser(buffered)}), false
 	// Keep-alives are not events, so they cannot hold a turn open for ever.
 	for events.Next() {
 		stall.Stop()
@@ -125,47 +200,97 @@ func (r *Resolved) attempt(ctx context.Context, wire format, body object, d *dra
 		if wire.take(valueOf(events.Current()), d) || d.failure != nil {
 			break
 		}
-		stall.Reset(r.patience())
+		stall.Reset(c.patience())
 	}
-	switch {
-	case d.failure != nil:
+	switch isStream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream"); {
+	case d.failure != nil, d.finished:
 		return d.failure
-	case d.finished:
-		return nil
-	case !heard && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream"):
+	case !heard && events.Err() == nil && (isStream || first == 0) && c.mayOverflowSilently():
+		return errSilent
+	case !heard && !isStream:
 		return errNotAStream
 	}
 	return brokenStream(events.Err())
 }
 
-func (r *Resolved) post(ctx context.Context, wire format, body object) (*http.Response, error) {
-	encoded, err := json.Marshal(body)
-	if err != nil {
-		return nil, err
+// firstByte looks past the blank lines with which some servers keep a connection open. It is 0 if nothing follows.
+func firstByte(body *bufio.Reader) byte {
+	for {
+		next, err := body.Peek(1)
+		if err != nil {
+			return 0
+		}
+		if len(bytes.TrimSpace(next)) > 0 {
+			return next[0]
+		}
+		_, _ = body.Discard(1) // it is buffered
 	}
-	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"keyward/" + version.Version}}
-	address := r.address.JoinPath(wire.route(header))
+}
+
+// readJSON gives a refusal for a body that holds an error, as LM Studio and OpenRouter send with a 200.
+func readJSON(body io.Reader) (*jsonv.Value, error) {
+	content, err := io.ReadAll(body)
+	if err != nil {
+		return nil, brokenStream(err)
+	}
+	answer := valueOf(content)
+	if failure := failureIn(answer); failure.Truthy() && failure != answer && messageOf(failure) != "" {
+		return nil, complaint(answer)
+	}
+	return answer, nil
+}
+
+// base is the address that a route is added to. With asOpenAI, one of Azure's older addresses gives way to its newer.
+func (c *call) base(asOpenAI bool) *url.URL {
+	switch {
+	case asOpenAI && deploymentOf(c.address) != "":
+		return azureV1(c.address)
+	case c.V1 && mayLackVersion(c.entry.Type, c.address):
+		return c.address.JoinPath("v1")
+	}
+	return c.address
+}
+
+// send gives a response only if its status is 200.
+func (c *call) send(ctx context.Context, method string, address *url.URL, body []byte) (*http.Response, error) {
 	address.User = nil
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(encoded))
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	request.Header = header
-	if user := r.address.User; r.bearer() != "" {
-		header.Set("Authorization", "Bearer "+r.bearer())
+	request.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"keyward/" + version.Version}}
+	if c.entry.Type == Anthropic {
+		c.addAnthropicHeaders(request.Header)
+	}
+	if user := c.address.User; c.bearer() != "" {
+		request.Header.Set("Authorization", "Bearer "+c.bearer())
+		// Azure's older routes take a key only here, and a sign-in token, which is a JWT, only above.
+		if deploymentOf(address) != "" && !strings.HasPrefix(c.bearer(), "eyJ") {
+			request.Header.Set("Api-Key", c.bearer())
+		}
 	} else if user != nil {
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)
 	}
-	transport := r.Transport
-	if transport == nil {
-		transport = direct
-	}
 	// Without an http.Client, no redirect can take the key elsewhere.
-	return transport.RoundTrip(request)
+	response, err := cmp.Or[http.RoundTripper](c.Transport, usualTransport).RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		defer response.Body.Close()
+		return nil, refusalOf(response)
+	}
+	response.Body = http.MaxBytesReader(nil, response.Body, maxResponseBytes)
+	return response, nil
 }
 
-// bearer is the key without the line ending that a paste often brings.
-func (r *Resolved) bearer() string { return r.sent.Reveal() }
+func (c *call) bearer() string { return c.sent.Reveal() }
+
+func (r *Resolved) notify(sentence string) {
+	if r.Notify != nil {
+		r.Notify(sentence)
+	}
+}
 
 func (r *Resolved) patience() time.Duration { return cmp.Or(r.StallTimeout, defaultStallTimeout) }

@@ -21,7 +21,7 @@ import (
 )
 
 func eachFormat(t *testing.T, test func(t *testing.T, kind string)) {
-	for _, kind := range []string{provider.Anthropic, provider.OpenAI} {
+	for _, kind := range []string{provider.Anthropic, provider.OpenAI, provider.OpenAICompatible} {
 		t.Run(kind, func(t *testing.T) { test(t, kind) })
 	}
 }
@@ -45,7 +45,7 @@ func stored(v any) string { return string(Must(json.Marshal(v))) }
 
 func TestATurnWithToolsAndTheNext(t *testing.T) {
 	for kind, address := range map[string]string{
-		provider.Anthropic: "api.anthropic.com/v1/messages", provider.OpenAI: "api.openai.com/v1/chat/completions",
+		provider.Anthropic: "file.test/v1/messages?v=1", provider.OpenAI: "file.test/v1/responses?v=1",
 		provider.OpenRouter: "file.test/v1/chat/completions?v=1", provider.OpenAICompatible: "file.test/v1/chat/completions?v=1",
 	} {
 		t.Run(kind, func(t *testing.T) {
@@ -152,11 +152,12 @@ func TestNothingComesFromTheEnvironment(t *testing.T) {
 
 	for _, kind := range []string{provider.Anthropic, provider.OpenAI, provider.OpenRouter, provider.OpenAICompatible} {
 		Must(through(server, kind, "").Stream(t.Context(), hello(), nil))
-		keyless := Must(provider.Resolve(settings("", `"type":"`+kind+`","baseUrl":"`+server.URL()+`"`), own(provider.KeyAbsent, ""), nil))
 		if kind == provider.OpenAICompatible {
-			Must(keyless.Stream(t.Context(), hello(), nil))
+			local := settings("", `"type":"`+kind+`","baseUrl":"`+server.URL()+`"`)
+			Must(Must(provider.Resolve(local, own(provider.KeyAbsent, ""), nil)).Stream(t.Context(), hello(), nil))
 			continue
 		}
+		keyless := Must(provider.Resolve(settings("", `"type":"`+kind+`"`), own(provider.KeyAbsent, ""), nil))
 		keyless.Transport = server.Transport()
 		_, err := keyless.Stream(t.Context(), hello(), nil)
 		Fails(t, err, fault.Usage, "has no key")
@@ -203,7 +204,7 @@ func TestAModelThatRefusesTheUsualMembers(t *testing.T) {
 		model.Turn{Status: 400, Error: "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."},
 		model.Turn{Status: 400, Error: "'temperature' does not support 0.7 with this model."}, model.Say("Hi"))
 	Must(through(server, provider.OpenAICompatible, `,"temperature":0.7`).Stream(t.Context(), hello(), nil))
-	equal(t, server.Requests()[2].JSON.Pick("max_tokens", "max_completion_tokens", "temperature").JSON(), `{"max_completion_tokens":4096}`)
+	equal(t, server.Requests()[2].JSON.Pick("max_tokens", "max_completion_tokens", "temperature").JSON(), `{"max_completion_tokens":32000}`)
 }
 
 // answeredBy streams a turn from a server that the scripted one cannot imitate.
@@ -227,7 +228,7 @@ func TestDialects(t *testing.T) {
 		}
 		fmt.Fprint(w, `data: {"choices":[{"finish_reason":"stop"}],"usage":{"prompt_tokens":9,"completion_tokens":-4,"prompt_tokens_details":{"cached_tokens":3}}}`+"\n\n")
 	}))
-	equal(t, stored(reply.Blocks[0]), `{"type":"thinking","thinking":"ab","reasoning_details":[{"type":"reasoning.text","text":"ab","signature":"s"}]}`)
+	equal(t, reply.Blocks[0].Thinking+string(reply.Blocks[0].ReasoningDetails), `ab[{"type":"reasoning.text","text":"ab","signature":"s"}]`)
 	equal(t, reply.Blocks[1].ID != "" && string(reply.Blocks[1].Input) == `{"x":1}` && reply.Blocks[2].Name == "two", true)
 	equal(t, reply.Usage, provider.Usage{Input: 9, CacheRead: 3})
 }

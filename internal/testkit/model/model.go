@@ -138,7 +138,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		s.list(w, r)
 		return
 	}
-	request, invalid := decode(r)
+	request, invalid := decode(r, s.Maker == AsKimi)
 	s.mu.Lock()
 	refused := s.judge(&request, invalid)
 	request.Index, request.Step = len(s.requests), s.steps

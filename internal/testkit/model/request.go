@@ -74,7 +74,7 @@ func keyOf(r *http.Request) string {
 	return cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.Header.Get("X-Api-Key"), r.Header.Get("Api-Key"))
 }
 
-func decode(r *http.Request) (Request, error) {
+func decode(r *http.Request, oddIDs bool) (Request, error) {
 	body, err := io.ReadAll(r.Body)
 	request := Request{
 		Host: r.Host, Path: r.URL.RequestURI(), Header: r.Header, Body: string(body),
@@ -104,7 +104,7 @@ func decode(r *http.Request) (Request, error) {
 		err = errNoRoute
 	}
 	if err == nil {
-		err = request.check()
+		err = request.check(oddIDs)
 	}
 	return request, err
 }
@@ -216,7 +216,7 @@ type unanswered string
 func (u unanswered) Error() string { return "the tool call " + string(u) + " has no result" }
 
 // check applies the rules of the strictest providers to the conversation.
-func (r *Request) check() error {
+func (r *Request) check(oddIDs bool) error {
 	if r.Model == "" {
 		return errors.New("a model is required")
 	}
@@ -245,7 +245,7 @@ func (r *Request) check() error {
 			return unanswered(id)
 		}
 		for _, call := range message.Calls {
-			if used[call.ID] || !plain.MatchString(call.ID) || !plain.MatchString(call.Name) || message.Role == "user" {
+			if used[call.ID] || (!oddIDs && !plain.MatchString(call.ID)) || !plain.MatchString(call.Name) || message.Role == "user" {
 				return fmt.Errorf("message %d: a tool call is repeated, misnamed or out of place", i)
 			}
 			used[call.ID], open[call.ID] = true, true

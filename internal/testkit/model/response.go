@@ -30,7 +30,9 @@ func (r response) send(turn Turn) {
 	maps.Copy(r.w.Header(), turn.Header)
 	if turn.Status != 0 {
 		body, _ := json.Marshal(r.failure(cmp.Or(turn.Error, "Could not serve the key "+r.request.Key)))
-		writeJSON(r.w, turn.Status, json.RawMessage(cmp.Or(turn.Body, string(body))))
+		r.w.Header().Set("Content-Type", "application/json")
+		r.w.WriteHeader(turn.Status)
+		fmt.Fprint(r.w, cmp.Or(turn.Body, string(body)))
 		return
 	}
 	turn.InputTokens, turn.OutputTokens = cmp.Or(turn.InputTokens, r.request.Tokens, 10), cmp.Or(turn.OutputTokens, 5)
