@@ -1,6 +1,7 @@
 package adf
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -88,7 +89,7 @@ func (r *Reader) Unopened(beyond Scope) (count int, places []string, err error) 
 			for i, column := range columns {
 				found, _ := r.inForce().openAll(table, column, row.loose(1), row[2+i])
 				place, lost := fmt.Sprintf("%s of %.100q in %s", column, row.loose(1), table.name), 0
-				if found.state == Altered {
+				if found.state == Altered || isStandIn(row[2+i]) {
 					lost = 1
 				} else if table.name == auditTable.name {
 					place, lost = "the cleared history in "+place, r.inForce().openRecord(found.value).unopened
@@ -106,8 +107,16 @@ func (r *Reader) Unopened(beyond Scope) (count int, places []string, err error) 
 	return count, places, nil
 }
 
+// standInSize is that of the zeros, too many to seal, that take the place of a value which is too large to read.
+const standInSize = MaxSealedSize + 1
+
+// isStandIn marks a value that may be ciphertext with much text appended.
+func isStandIn(value any) bool {
+	blob, _ := value.([]byte)
+	return len(blob) == standInSize && len(bytes.Trim(blob, "\x00")) == 0
+}
+
 // eachSealed visits rows in order: the rowid, the key, then the sealed columns.
-// A value too large to be a sealed one is not read. Zeros, too many to seal, stand in for it.
 func (r *Reader) eachSealed(table sealedTable, where string, args []any, visit func(columns []string, row record) error) error {
 	columns, key, err := r.columnsOf(table)
 	if err != nil {
@@ -118,7 +127,7 @@ func (r *Reader) eachSealed(table sealedTable, where string, args []any, visit f
 		largest *= 2 // with appended text
 	}
 	for _, column := range columns {
-		selected += fmt.Sprintf(", iif(octet_length(%[1]s) > %[2]d, zeroblob(%[3]d), %[1]s)", column, largest, MaxSealedSize+1)
+		selected += fmt.Sprintf(", iif(octet_length(%[1]s) > %[2]d, zeroblob(%[3]d), %[1]s)", column, largest, standInSize)
 	}
 	return r.conn.unlimited(func() error {
 		return r.conn.each(fmt.Sprintf(`SELECT %s FROM %s WHERE %s ORDER BY rowid`, selected, table.name, where), func(row record) error { return visit(columns, row) }, args...)
@@ -128,6 +137,10 @@ func (r *Reader) eachSealed(table sealedTable, where string, args []any, visit f
 // Convert does the next few megabytes of a pass, and returns the place after them.
 func (r *Reader) Convert(from Conversion) (Conversion, error) {
 	const batch = 16 << 20
+	// Room for a batch. Otherwise a freed page goes to the log twice, as zeros and then reused, and the commit reads the log again.
+	if err := r.conn.exec(fmt.Sprintf("PRAGMA cache_size = -%d", 2*batch>>10)); err != nil {
+		return from, err
+	}
 	tables := r.tablesToConvert()
 	for spent := 0; spent < batch && from.table < len(tables); {
 		size, err := r.convertSome(tables[from.table], "1", nil, &from)

@@ -196,6 +196,13 @@ func TestAKeyIsNotGivenUpUnaskedWhileAnAuditRecordMayNeedIt(t *testing.T) {
 	}
 }
 
+func TestAKeyIsNotGivenUpUnaskedWhileAFileIsTooLargeToCheck(t *testing.T) {
+	s := newScene(t)
+	s.makePrivate(agent.PrivateOptions{Workspace: true})
+	SQL(t, s.path, `UPDATE adf_files SET content = CAST(content || hex(zeroblob(33 << 20)) AS BLOB) WHERE path = 'README.md'`)
+	Fails(t, s.agent().EndPrivate(t.Context(), nil), fault.Refused, `content of "README.md" in adf_files`)
+}
+
 func TestTheEscrowIsNeverThePassphrase(t *testing.T) {
 	const words = "would be the same"
 	composed := secret.Hide("caf\u00e9 office")
