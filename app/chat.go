@@ -32,15 +32,24 @@ var (
 type Turn struct {
 	Path string `json:"path"`
 	// Version orders the copies, which reach the page by two routes.
-	Version int64  `json:"version"`
-	Running bool   `json:"running"`
-	Words   string `json:"words"`
+	Version int64 `json:"version"`
+	Running bool  `json:"running"`
+	// Words are the owner's, and empty if something else began the turn.
+	Words string `json:"words"`
 	// Entries follow the history while it runs, and are part of it afterwards.
 	Entries   []runner.Entry  `json:"entries"`
 	Questions []gate.Question `json:"questions"`
 	Notices   []string        `json:"notices"`
+	Wait      *Wait           `json:"wait"`
 	Stopped   bool            `json:"stopped"`
 	Failure   *Failure        `json:"failure"`
+}
+
+// Wait is why a running turn shows nothing new.
+type Wait struct {
+	Text string `json:"text"`
+	// Until is in milliseconds since 1970, and 0 if it is not known.
+	Until int64 `json:"until"`
 }
 
 // Chat is all that the Chat tab shows.
@@ -89,37 +98,58 @@ func (c *ChatService) ReadChat(path string) (Chat, error) {
 
 // SendChat starts a turn, and does not wait for it.
 func (c *ChatService) SendChat(path, words string) error {
-	defer c.announceChange()
-	_, err := withSession(c.sessions, path, func(s *session) (struct{}, error) {
-		s.history.Lock()
-		defer s.history.Unlock()
-		if s.running() {
-			return struct{}{}, errAnswering
-		}
-		before, err := s.runner.Conversation()
-		if err != nil {
-			return struct{}{}, err
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		ctx, stop := context.WithCancel(s.ctx)
-		s.before, s.stop = before, stop
-		s.turn = Turn{Path: path, Running: true, Words: words, Entries: []runner.Entry{{Kind: "owner", Text: words}}}
-		s.runs.Go(func() {
-			defer stop()
-			c.runTurn(ctx, s, path, words)
+	if err := runner.CheckMessage(words); err != nil {
+		return err
+	}
+	_, err := withSession(c.sessions, path, func(s *session) (<-chan struct{}, error) {
+		return c.startTurn(s, path, runner.Entry{Kind: "owner", Text: words}, func(ctx context.Context, emit func(runner.Event)) (runner.Outcome, error) {
+			return s.runner.Chat(ctx, words, emit)
 		})
-		return struct{}{}, nil
 	})
 	return err
 }
 
-func (c *ChatService) runTurn(ctx context.Context, s *session, path, words string) {
-	outcome, err := guard(func() (runner.Outcome, error) {
-		return s.runner.Chat(ctx, words, func(event runner.Event) { c.follow(s, event) })
-	})
+type turnFunc func(ctx context.Context, emit func(runner.Event)) (runner.Outcome, error)
+
+// startTurn shows a run in the chat, from the entry that begins it.
+func (c *ChatService) startTurn(s *session, path string, first runner.Entry, run turnFunc) (done <-chan struct{}, _ error) {
+	defer c.announceChange()
+	s.history.Lock()
+	defer s.history.Unlock()
+	if s.running() {
+		return nil, errAnswering
+	}
+	before, err := s.runner.Conversation()
+	if err != nil {
+		return nil, err
+	}
+	turn := Turn{Path: path, Running: true, Entries: []runner.Entry{first}}
+	if first.Kind == "owner" {
+		turn.Words = first.Text
+	}
+	if before.TakeUp(turn.Words) {
+		turn.Entries = nil
+	}
 	s.mu.Lock()
-	s.turn.Running, s.turn.Entries, s.turn.Stopped, s.turn.Failure = false, nil, outcome.Stopped, failureOf(err)
+	defer s.mu.Unlock()
+	ctx, stop := context.WithCancel(s.ctx)
+	s.before, s.stop, s.turn = before, stop, turn
+	ended := make(chan struct{})
+	s.runs.Go(func() {
+		defer close(ended)
+		defer stop()
+		c.runTurn(ctx, s, path, run)
+	})
+	return ended, nil
+}
+
+func (c *ChatService) runTurn(ctx context.Context, s *session, path string, run turnFunc) {
+	outcome, err := guard(func() (runner.Outcome, error) { return run(ctx, func(event runner.Event) { c.follow(s, event) }) })
+	s.mu.Lock()
+	s.turn.Running, s.turn.Wait, s.turn.Stopped, s.turn.Failure = false, nil, outcome.Stopped, failureOf(err)
+	if !outcome.Unsent || s.turn.Words == "" { // the owner's words stay in sight even if they never reached the history
+		s.turn.Entries = nil
+	}
 	s.before = runner.Conversation{}
 	s.mu.Unlock()
 	c.sessions.tidy(path)
@@ -153,7 +183,13 @@ func (c *ChatService) follow(s *session, event runner.Event) {
 func (t *Turn) add(event runner.Event) {
 	// The history has the rest once the turn ends, and a question is never shortened.
 	const maxDetail = 8 << 10
-	last := &t.Entries[len(t.Entries)-1]
+	last := &runner.Entry{}
+	if len(t.Entries) > 0 {
+		last = &t.Entries[len(t.Entries)-1]
+	}
+	if event.Kind != runner.NoticeEvent {
+		t.Wait = nil
+	}
 	switch byModel := event.Caller == gate.Model; {
 	case event.Kind == runner.TextEvent && last.Kind == "agent":
 		last.Text += event.Text
@@ -162,7 +198,13 @@ func (t *Turn) add(event runner.Event) {
 	case event.Kind == runner.CallEvent && byModel:
 		t.Entries = append(t.Entries, runner.Entry{Kind: "tool", Tool: event.Tool, Text: text.Shorten(event.Text, maxDetail)})
 	case event.Kind == runner.ResultEvent && byModel && last.Kind == "tool":
-		last.Result, last.Failed = text.Shorten(event.Text, maxDetail), event.Failed
+		last.Result, last.Failed, last.NotRun = text.Shorten(event.Text, maxDetail), event.Failed, event.NotRun
+	case event.Kind == runner.SummaryEvent:
+		t.Entries = append(t.Entries, runner.Entry{Kind: "summary", Text: event.Text})
+	case event.Kind == runner.WaitEvent:
+		if t.Wait = (&Wait{Text: event.Text}); event.Seconds > 0 {
+			t.Wait.Until = time.Now().Add(time.Duration(event.Seconds) * time.Second).UnixMilli()
+		}
 	case event.Kind == runner.NoticeEvent && !slices.Contains(t.Notices, event.Text):
 		t.Notices = append(t.Notices, event.Text)
 	}

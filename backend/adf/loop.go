@@ -12,6 +12,8 @@ type Turn struct {
 	Role, Content, Model, Tokens string
 	At                           int64
 	Seal                         Seal
+	// Place orders the rows. It is set when one is read.
+	Place int64
 }
 
 // AddTurn appends to the conversation.
@@ -35,34 +37,53 @@ func (r *Reader) Turns(size int) (turns []Turn, cut bool, err error) {
 
 // TurnsExcept is Turns without the rows that skip picks, which take none of the size.
 func (r *Reader) TurnsExcept(size int, skip func(Turn) bool) (turns []Turn, cut bool, err error) {
+	cut, err = r.TurnsBackward(func(turn Turn) bool {
+		if skip(turn) {
+			return true
+		}
+		if size -= len(turn.Content); size < 0 && len(turns) > 0 {
+			return false
+		}
+		turns = append(turns, turn)
+		return true
+	})
+	slices.Reverse(turns)
+	return turns, cut, err
+}
+
+// TurnsBackward visits the last 2,000 rows, newest first, for as long as visit asks for more. cut is set if it left any.
+func (r *Reader) TurnsBackward(visit func(Turn) (more bool)) (cut bool, err error) {
 	const maxTurns, maxTurnSize = 2000, 2 << 20
 	_, key, err := r.columnsOf(loopTable)
 	if err != nil {
-		return nil, false, err
+		return false, err
 	}
-	order := "seq DESC"
+	place, main := "seq", "1"
 	if strings.Contains(key, "ord") { // ADF Studio places a summary before the rows that it kept
-		order = "coalesce(ord, seq) DESC, seq DESC"
+		place = "coalesce(ord, seq)"
+	}
+	sideLoops, err := r.conn.first(`SELECT count(*) FROM pragma_table_info('adf_loop') WHERE lower(name) = 'loop'`)
+	if err != nil {
+		return false, err
+	}
+	if sideLoops.flag(0) { // each has a conversation of its own
+		main = "loop = 'main'"
 	}
 	seen := 0
-	// Only the keys are sorted, so that no more content is read than fits.
-	err = r.conn.each(`SELECT role, iif(octet_length(content_json) <= ?1, content_json), model, tokens, created_at, `+key+`
-		FROM (SELECT seq AS listed FROM adf_loop WHERE seq IN (SELECT seq FROM adf_loop ORDER BY seq DESC LIMIT ?2) ORDER BY `+order+` LIMIT ?2)
+	// Only the keys are sorted, so that no more content is read than is asked for.
+	err = r.conn.each(`SELECT role, iif(octet_length(content_json) <= ?1, content_json), model, tokens, created_at, `+key+`, `+place+`
+		FROM (SELECT seq AS listed FROM adf_loop WHERE seq IN (SELECT seq FROM adf_loop WHERE `+main+` ORDER BY seq DESC LIMIT ?2)
+			ORDER BY `+place+` DESC, seq DESC LIMIT ?2)
 		CROSS JOIN adf_loop ON seq = listed`, func(row record) error {
-		turn := Turn{Role: row.loose(0), Model: row.loose(2), Tokens: row.loose(3), At: row.integer(4)}
+		turn := Turn{Role: row.loose(0), Model: row.loose(2), Tokens: row.loose(3), At: row.integer(4), Place: row.integer(6)}
 		turn.Content = r.inForce().openText(loopTable, "content_json", row.loose(5), row[1], &turn.Seal)
-		if seen++; skip(turn) {
-			return nil
-		}
-		if size -= len(turn.Content); size < 0 && len(turns) > 0 {
+		if seen++; !visit(turn) {
 			cut = true
 			return errEnough
 		}
-		turns = append(turns, turn)
 		return nil
 	}, r.inForce().storedSize(maxTurnSize), maxTurns)
-	slices.Reverse(turns)
-	return turns, cut || seen == maxTurns, err
+	return cut || seen == maxTurns, err
 }
 
 // ClearConversation deletes every turn.

@@ -42,6 +42,7 @@ const (
 	PassphraseNeeded    Code = "passphrase_needed"
 	UnopenedContent     Code = "unopened_content"
 	SwitchedOff         Code = "switched_off"
+	RunCapReached       Code = "run_cap_reached"
 )
 
 // Error is a failure worded for a person. It never holds a secret.

@@ -8,6 +8,7 @@ import (
 	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
+	"keyward/backend/profile"
 	"keyward/backend/runner/mcpclient"
 	"keyward/backend/runner/tools"
 	"keyward/internal/text"
@@ -32,6 +33,8 @@ type Overview struct {
 	Permissions        agent.Permissions `json:"permissions"`
 	Privacy            agent.Privacy     `json:"privacy"`
 	Running            bool              `json:"running"`
+	// Tokens is nil if the count cannot be read.
+	Tokens *profile.Spending `json:"tokens"`
 }
 
 // Overview changes nothing.
@@ -43,7 +46,7 @@ func (r *Runner) Overview() (Overview, error) {
 	overview := Overview{
 		Provider: state.Settings().Model.Provider.Text, Model: state.Settings().Model.ID, OwnProviders: ownProviders(state),
 		NotRun: notRun(state), Permissions: agent.PermissionsOf(r.grants(state)), Running: r.Running(),
-		UnapprovedCommands: r.unapprovedCommands(state), Privacy: agent.PrivacyOf(state),
+		UnapprovedCommands: r.unapprovedCommands(state), Privacy: agent.PrivacyOf(state), Tokens: r.spending(state),
 	}
 	if model, err := r.resolve(state); err != nil {
 		failure := fault.From(err)

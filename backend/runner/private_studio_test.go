@@ -50,8 +50,8 @@ func TestTextAddedToASealedFileIsKeptApartFromItsContent(t *testing.T) {
 		}
 	}
 	Must(s.chat())
-	if last := s.model.Requests()[2]; !strings.Contains(last.System, "remembered.") || last.Contains("PLANTED") {
-		t.Errorf("the model is told %q", last.System)
+	if last := s.model.Requests()[2]; !last.Contains("remembered.") || last.Contains("PLANTED") {
+		t.Errorf("the model is told %q", last.Body)
 	}
 	read := Must(jsonv.Parse(s.works("fs_read", `{"path":"mind.md"}`)))
 	if read.Get("content").Str() != "remembered." || read.Get("unverified_appended_text").Str() != added {

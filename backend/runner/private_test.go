@@ -112,7 +112,7 @@ func TestNoContentOfAPrivateAgentIsOnDiskAndAllOfItComesBack(t *testing.T) {
 
 	s.makePrivate(agent.PrivateOptions{Workspace: true})
 	s.live()
-	if last := s.model.Requests()[3]; !strings.Contains(last.System, word) || last.Messages[0].Text != word {
+	if last := s.model.Requests()[3]; !last.Contains(`mind.md:\n`+word) || last.Messages[0].Text != word {
 		t.Error("the model does not get its memory and history")
 	}
 	s.agent().LockPrivate()

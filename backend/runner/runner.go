@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"keyward/backend/agent"
@@ -42,6 +43,8 @@ type Runner struct {
 	// granted are the grants of a daemon that cannot sign a receipt. They end with it.
 	granted []agent.Grant
 	servers servers
+	// held is how much of the day's count is reserved for calls that are under way.
+	held atomic.Int64
 }
 
 // Of prepares an agent to run. Call Close when done with it.
@@ -71,14 +74,18 @@ func (r *Runner) runFilter(ctx context.Context, filter mesh.FilterCall) (string,
 
 // Event is something that happens during a run. Its text is the agent's, and is shown only as text.
 type Event struct {
-	// Kind is text, call, result, question, answered or notice.
+	// Kind is text, call, result, question, answered, notice, wait or summary.
 	Kind string `json:"kind"`
-	// Text is a piece of the answer, a call's arguments, its result, or a notice.
+	// Text is a piece of the answer, a call's arguments, its result, a notice, what is waited for, or a summary.
 	Text     string         `json:"text"`
 	Tool     string         `json:"tool"`
 	Caller   gate.Caller    `json:"caller"`
 	Failed   bool           `json:"failed"`
 	Question *gate.Question `json:"question"`
+	// NotRun is set for the result of a call that was never begun.
+	NotRun bool `json:"not_run,omitempty"`
+	// Seconds is how long a wait lasts, if that is known. Any later event ends it too.
+	Seconds int `json:"seconds,omitempty"`
 }
 
 // The kinds of event.
@@ -89,6 +96,8 @@ const (
 	QuestionEvent = "question"
 	AnsweredEvent = "answered"
 	NoticeEvent   = "notice"
+	WaitEvent     = "wait"
+	SummaryEvent  = "summary"
 )
 
 // run is one turn of a conversation, one script, or one filter.
@@ -97,11 +106,17 @@ type run struct {
 	box   *tools.Box
 	emit  func(Event)
 	spent int
+	// room is the weight of history that the model is taken to read. It shrinks when the model says that it cannot.
+	room int
+	// goesOnLong is set once a compaction that could wait has failed.
+	goesOnLong bool
+	// outputLimit names what bounded the last answer.
+	outputLimit string
 }
 
 // newRun with a nil emit can ask nobody.
 func (r *Runner) newRun(emit func(Event)) *run {
-	current := &run{Runner: r, emit: emit}
+	current := &run{Runner: r, emit: emit, room: contextSize}
 	current.box = &tools.Box{
 		Agent: r.Agent, Tools: tools.Builtin(), Grants: r.grants, Invoke: current.invoke, Neighbours: r.Neighbours, Network: r.Network,
 	}
@@ -115,7 +130,7 @@ func (r *Runner) newRun(emit func(Event)) *run {
 	current.box.Watch = func(tool, arguments string, caller gate.Caller) func(tools.Result) {
 		emit(Event{Kind: CallEvent, Tool: tool, Caller: caller, Text: arguments})
 		return func(result tools.Result) {
-			emit(Event{Kind: ResultEvent, Tool: tool, Caller: caller, Text: result.Text, Failed: result.Code != ""})
+			emit(Event{Kind: ResultEvent, Tool: tool, Caller: caller, Text: result.Text, Failed: result.Code != "", NotRun: !result.Began})
 		}
 	}
 	return current

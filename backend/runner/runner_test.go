@@ -30,12 +30,13 @@ func TestAConversationIsStoredInADFStudiosShape(t *testing.T) {
 	want := `user [{"text":"go on","type":"text"}] |` +
 		`assistant [{"text":"Looking.","type":"text"},{"id":"c1","input":{"key":"adf_name"},"name":"sys_get_meta","type":"tool_use"}] {"input":10,"output":5}|` +
 		`user [{"content":"scout","is_error":false,"tool_use_id":"c1","type":"tool_result"}] |assistant [{"text":"I am scout.","type":"text"}] {"input":10,"output":5}|`
+	const withoutOurs = `json_remove(content_json, '$[0].keyward_row', '$[0].keyward_origin', '$[1].keyward_origin')`
 	got := ""
 	for seq := 1; seq <= 4; seq++ {
 		column := func(name string) string {
 			return Query(t, s.path, `SELECT coalesce(`+name+`, '') FROM adf_loop WHERE seq = ?`, seq)
 		}
-		got += fmt.Sprintf("%s %s %s|", column("role"), Must(jsonv.Parse(column("content_json"))).Canonical(), column("tokens"))
+		got += fmt.Sprintf("%s %s %s|", column("role"), Must(jsonv.Parse(column(withoutOurs))).Canonical(), column("tokens"))
 	}
 	if got != want || outcome != (runner.Outcome{Text: "I am scout.", Tokens: 30}) {
 		t.Errorf("got %+v and\n%s", outcome, got)

@@ -28,7 +28,7 @@ func (r *Runner) describeRuntime(state *custody.State, model *provider.Resolved)
 		"prompts": fields{
 			"base_prompt":       fields{"applied": settings.BasePrompt, "is_default": true, "sha256": digest(basePrompt)},
 			"tool_prompts":      fields{"overridden": []string{}, "sha256": digest("[]")},
-			"compaction_prompt": fields{"is_default": true, "sha256": digest("")},
+			"compaction_prompt": fields{"is_default": true, "sha256": digest(compactionPrompt)},
 		},
 		"compute":     fields{"host_access_enabled": false, "host_approved": []string{}, "execution_targets": []string{}, "container_packages": []string{}},
 		"mcp_servers": describeServers(state), "adapters": []string{}, "sandbox_packages": []string{},

@@ -28,7 +28,8 @@ func (c *cli) chatCommand() *cobra.Command {
 		long: `
 At a terminal, Ctrl-C stops an answer and Ctrl-D leaves. Otherwise stdin is one
 message. With no terminal to ask on, what needs approval is denied; --yes
-approves all of it unseen.`,
+approves all of it unseen. An empty answer is a failure. The same message again
+takes up a turn that failed.`,
 		example: "keyward chat scout.adf\necho 'Sum up your inbox.' | keyward chat scout.adf",
 		run: c.withAgent(func(a *agent.Agent, args []string) error {
 			return c.running(func(r *runner.Runner, _ []string) error { return c.chat(a, r) })(a, args)
@@ -104,8 +105,14 @@ func (c *cli) turn(r *runner.Runner, words string) error {
 	if endLine(); err != nil {
 		return err
 	}
-	if outcome.Stopped {
-		c.say("Stopped.")
+	switch outcome.Ending {
+	case "":
+	case runner.Empty:
+		return fault.New(fault.Failed, "there is no answer").WithHint("%s", outcome.Reason)
+	case runner.Stopped:
+		c.say("%s", outcome.Reason)
+	default:
+		c.warn("%s", outcome.Reason)
 	}
 	return c.result(outcome, nil)
 }
@@ -120,6 +127,8 @@ func (c *cli) show(ctx context.Context, r *runner.Runner, event runner.Event) {
 		}
 	case runner.NoticeEvent:
 		c.warn("%s", event.Text)
+	case runner.WaitEvent:
+		c.say("· %s%s", event.Text, choose(event.Seconds > 0, " ("+text.Count(event.Seconds, "second")+")", ""))
 	case runner.QuestionEvent:
 		_ = r.Board.Answer(event.Question.ID, c.approval(ctx, *event.Question)) // an answer that comes too late counts as no
 	}
@@ -187,7 +196,7 @@ func (c *cli) printHistory(r *runner.Runner, _ []string) error {
 	}
 	return c.result(conversation, func() {
 		for _, entry := range conversation.Entries {
-			c.stdout.line("%s", strings.TrimSpace("["+entry.Kind+"] "+entry.Tool+choose(entry.Failed, " (failed)", "")+" "+strings.ToUpper(string(entry.Seal))))
+			c.stdout.line("%s", strings.TrimSpace("["+entry.Kind+"] "+entry.Tool+choose(entry.Failed, choose(entry.NotRun, " (not done)", " (failed)"), "")+" "+strings.ToUpper(string(entry.Seal))))
 			c.stdout.block("  | ", entry.Text)
 			c.stdout.block("  > ", entry.Result)
 		}

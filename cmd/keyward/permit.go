@@ -80,10 +80,13 @@ func (c *cli) showPermissions(r *runner.Runner, _ []string) error {
 	overview.Hint = advice.Words(overview.Hint, overview.Cure)
 	return c.result(overview, func() {
 		capped := func(tokens int) string { return choose(tokens == 0, "no cap", strconv.Itoa(tokens)+" tokens") }
-		permissions := overview.Permissions
+		permissions, lastRun, today := overview.Permissions, "", "; the count cannot be read"
+		if used := overview.Tokens; used != nil {
+			lastRun, today = "; the last used "+strconv.Itoa(used.Run), "; "+strconv.Itoa(used.Today)+" used today"
+		}
 		rows := [][]string{
 			{"Model", cmp.Or(overview.Problem, overview.Model+" at "+overview.Provider+", key from: "+overview.KeyFrom)}, {"Mode", permissions.Mode},
-			{"One run", capped(permissions.RunTokens)}, {"One day", capped(permissions.DayTokens)},
+			{"One run", capped(permissions.RunTokens) + lastRun}, {"One day", capped(permissions.DayTokens) + today},
 		}
 		for _, grant := range permissions.Grants {
 			rows = append(rows, []string{"Allowed " + grant.Kind, strings.TrimSpace(grant.Secret + " " + grant.Value)})

@@ -59,12 +59,15 @@ type Call struct {
 	Args      *jsonv.Value
 	tool      Tool
 	rehearsed rehearsal
+	began     bool
 }
 
 // Result is what the caller gets. Code is empty unless the call failed.
 type Result struct {
-	Text  string `json:"text"`
-	Code  string `json:"code"`
+	Text string `json:"text"`
+	Code string `json:"code"`
+	// Began is set once the tool itself has started, so that even a failed call may have had an effect.
+	Began bool `json:"-"`
 	gives Output
 }
 
@@ -78,7 +81,7 @@ func (b *Box) Call(ctx context.Context, caller gate.Caller, name, arguments stri
 	call.Args, _ = jsonv.Parse(arguments) // refused below, once the tool is known to be there
 	if b.Watch != nil {
 		ended := b.Watch(name, redact(call.shownArguments().JSON()), caller)
-		defer func() { ended(Result{Text: redact(result.Text), Code: result.Code}) }()
+		defer func() { ended(Result{Text: redact(result.Text), Code: result.Code, Began: call.began}) }()
 	}
 	output, err := call.perform(ctx)
 	if refusal, ok := errors.AsType[*sandbox.CallError](err); ok {
@@ -98,7 +101,7 @@ func (b *Box) Call(ctx context.Context, caller gate.Caller, name, arguments stri
 		}
 		output = redact(output)
 	}
-	result.Text = output
+	result.Text, result.Began = output, call.began
 	return result
 }
 
@@ -132,6 +135,7 @@ func (c *Call) perform(ctx context.Context) (string, error) {
 	if err := c.pass(ctx); err != nil {
 		return "", err
 	}
+	c.began = true
 	return c.tool.Run(ctx, c)
 }
 

@@ -175,6 +175,10 @@ export namespace app {
 	    hint: string;
 	    cure?: fault.Cure;
 	}
+	export interface Wait {
+	    text: string;
+	    until: number;
+	}
 	export interface Turn {
 	    path: string;
 	    version: number;
@@ -183,6 +187,7 @@ export namespace app {
 	    entries: runner.Entry[];
 	    questions: gate.Question[];
 	    notices: string[];
+	    wait?: Wait;
 	    stopped: boolean;
 	    failure?: Failure;
 	}
@@ -273,6 +278,7 @@ export namespace app {
 	    no_history: boolean;
 	    with_private: boolean;
 	}
+	
 	
 	
 	export interface WrapRequest {
@@ -693,6 +699,10 @@ export namespace profile {
 	    purpose: string;
 	    destination: string;
 	}
+	export interface Spending {
+	    run: number;
+	    today: number;
+	}
 	export interface Summary {
 	    owner_did: string;
 	    runtime_did: string;
@@ -737,11 +747,14 @@ export namespace runner {
 	    tool: string;
 	    result: string;
 	    failed: boolean;
+	    not_run?: boolean;
+	    ending?: string;
 	    seal?: string;
 	}
 	export interface Conversation {
 	    entries: Entry[];
 	    cut: boolean;
+	    unanswered?: string;
 	}
 	
 	export interface Overview {
@@ -757,6 +770,7 @@ export namespace runner {
 	    permissions: agent.Permissions;
 	    privacy: agent.Privacy;
 	    running: boolean;
+	    tokens?: profile.Spending;
 	}
 	export interface Provider {
 	    id: string;

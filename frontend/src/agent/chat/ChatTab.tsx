@@ -1,19 +1,18 @@
-import { NewConversation, SendChat, SwitchOn } from '@wails/go/app/ChatService';
-import type { app } from '@wails/go/models';
-import { MessageSquare } from 'lucide-react';
-import { useLayoutEffect, useRef, useState } from 'react';
-import { inSentences } from '../../common/errors';
-import { useAction } from '../../common/useAction';
-import { Button, DialogButton, EmptyState, ErrorNotice, Notice, Spinner, Untrusted, useToast } from '../../components';
+import { NewConversation, SendChat } from '@wails/go/app/ChatService';
+import type { app, runner } from '@wails/go/models';
+import { ArrowDown, MessageSquare } from 'lucide-react';
+import { useLayoutEffect, useState } from 'react';
+import { Button, DialogButton, EmptyState, ErrorNotice, Notice, Untrusted } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { modeName } from '../permissions/modes';
-import { useChange } from '../useChange';
 import { Approval } from './Approval';
 import './Chat.css';
 import { Composer } from './Composer';
 import { ChatEntry } from './Entry';
 import { ModelDialog, ModelProblem } from './Model';
+import { Unanswered, Working } from './TurnState';
 import { useChat } from './useChat';
+import { useFollowing } from './useFollowing';
 
 const pageSize = 100;
 
@@ -28,20 +27,19 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
   if (start > 0 && start >= entries.length) setStart(0);
   const [question] = turn.questions;
 
-  // It follows the end of the conversation, unless the reader has scrolled away and nothing is asked.
-  const log = useRef<HTMLDivElement>(null);
-  const following = useRef(true);
+  const { scroller, content, following, follow } = useFollowing();
+  // A question waits for an answer, so it is brought into sight even if the reader has scrolled away.
   useLayoutEffect(() => {
-    if (question?.id) following.current = true;
-  }, [question?.id]);
-  useLayoutEffect(() => {
-    if (following.current && log.current) log.current.scrollTop = log.current.scrollHeight;
-  }, [turn.version]);
+    if (question?.id) follow();
+  }, [question?.id, follow]);
 
   function send(words: string) {
-    following.current = true;
+    follow();
     return SendChat(path, words);
   }
+
+  // A failure is told in full for as long as the window knows it, and then by the history's shorter line.
+  const shown = entries.slice(start, turn.failure && entries.at(-1)?.ending === 'failed' ? -1 : undefined);
 
   return (
     <div className="chat">
@@ -68,65 +66,54 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
           )}
         </DialogButton>
       </div>
-      <div
-        ref={log}
-        className="chat-log"
-        role="log"
-        aria-label="Conversation"
-        aria-busy={turn.running && !question}
-        tabIndex={0}
-        onScroll={({ currentTarget: box }) => {
-          following.current = box.scrollHeight - box.scrollTop - box.clientHeight < 40;
-        }}
-      >
-        {start > 0 && (
-          <Button variant="ghost" size="small" onClick={() => setStart(Math.max(start - pageSize, 0))}>
-            Show earlier
+      <div className="chat-scroller">
+        <div ref={scroller} className="chat-log" role="log" aria-label="Conversation" aria-busy={turn.running && !question} tabIndex={0}>
+          <div ref={content} className="chat-entries">
+            {start > 0 && (
+              <Button variant="ghost" size="small" onClick={() => setStart(Math.max(start - pageSize, 0))}>
+                Show earlier
+              </Button>
+            )}
+            {start === 0 && history.cut && <p className="muted small">What came before this is only in the file.</p>}
+            {entries.length === 0 && !turn.failure && (
+              <EmptyState icon={MessageSquare} title="No conversation yet">
+                {overview.problem ? 'Give it a model, then write to it.' : 'Write to it below.'} What it may do unasked is
+                set under Permissions.
+              </EmptyState>
+            )}
+            {shown.map((entry, index) => (
+              <ChatEntry key={start + index} entry={entry} />
+            ))}
+            {turn.notices.map((notice) => (
+              <Notice key={notice} tone="warning">
+                <Untrusted text={notice} />
+              </Notice>
+            ))}
+            {question && <Approval key={question.id} path={path} question={question} />}
+            {turn.running && !question && <Working key={turn.wait?.until} wait={turn.wait} />}
+            {!turn.running && <Unanswered path={path} turn={turn} history={history} send={send} />}
+          </div>
+        </div>
+        {!following && (
+          <Button size="small" icon={ArrowDown} onClick={follow}>
+            Latest
           </Button>
         )}
-        {start === 0 && history.cut && <p className="muted small">What came before this is only in the file.</p>}
-        {entries.length === 0 && !turn.failure && (
-          <EmptyState icon={MessageSquare} title="No conversation yet">
-            {overview.problem ? 'Give it a model, then write to it.' : 'Write to it below.'} What it may do unasked is
-            set under Permissions.
-          </EmptyState>
-        )}
-        {entries.slice(start).map((entry, index) => (
-          <ChatEntry key={start + index} entry={entry} />
-        ))}
-        {turn.notices.map((notice) => (
-          <Notice key={notice} tone="warning">
-            <Untrusted text={notice} />
-          </Notice>
-        ))}
-        {question && <Approval key={question.id} path={path} question={question} />}
-        {turn.running && !question && (
-          <div>
-            <Spinner label="Working" />
-          </div>
-        )}
-        {turn.stopped && <p className="muted small">Stopped. Write to it to go on.</p>}
-        {turn.failure && <Failure path={path} failure={turn.failure} retry={() => send(turn.words)} />}
       </div>
       <ModelProblem path={path} overview={overview} />
       <Composer path={path} running={turn.running} ready={!overview.problem && !overview.privacy.inherited} send={send} />
+      <Tokens overview={overview} />
     </div>
   );
 }
 
-function Failure({ path, failure, retry }: { path: string; failure: app.Failure; retry: () => Promise<void> }) {
-  const again = useAction(retry, useToast().error);
-  const change = useChange();
-  const off = failure.code === 'switched_off';
-  async function switchOn() {
-    const report = await SwitchOn(path);
-    await retry();
-    return report;
-  }
-  const action = (
-    <Button size="small" busy={again.busy || change.busy} onClick={() => (off ? change.run(switchOn) : again.run())}>
-      {off ? 'Switch it on' : 'Send again'}
-    </Button>
+function Tokens({ overview: { tokens, permissions, running } }: { overview: runner.Overview }) {
+  if (!tokens) return null;
+  const of = (used: number, cap: number) => (cap ? [used, cap] : [used]).map((n) => n.toLocaleString('en')).join(' of ');
+  return (
+    <p className="chat-tokens muted small">
+      Tokens: {of(tokens.run, permissions.run_tokens)} for {running ? 'this' : 'the last'} answer ·{' '}
+      {of(tokens.today, permissions.day_tokens)} today
+    </p>
   );
-  return <ErrorNotice error={inSentences(failure)} action={action} />;
 }

@@ -1,13 +1,18 @@
 import { StopChat } from '@wails/go/app/ChatService';
 import { ArrowUp, Square } from 'lucide-react';
-import { useEffect, useRef, useState, type KeyboardEvent } from 'react';
+import { useEffect, useLayoutEffect, useRef, useState, type KeyboardEvent } from 'react';
 import { useAction } from '../../common/useAction';
-import { Button, TextArea, useToast } from '../../components';
+import { Button, ErrorNotice, TextArea } from '../../components';
 
 // By path, so that a look at another tab does not lose what was typed.
 const drafts = new Map<string, string>();
 
 export const forgetDraft = (path: string) => drafts.delete(path);
+
+/** WebKit ends a composition before the Enter that ended it arrives, and then only the key's old code tells. */
+function choosesInInputMethod(event: { isComposing: boolean; keyCode: number }) {
+  return event.isComposing || event.keyCode === 229;
+}
 
 interface ComposerProps {
   path: string;
@@ -18,14 +23,20 @@ interface ComposerProps {
 
 export function Composer({ path, running, ready, send }: ComposerProps) {
   const [draft, setDraft] = useState(drafts.get(path) ?? '');
-  function edit(text: string) {
+  const submit = useAction(async () => {
+    await send(draft);
+    // Whatever was typed meanwhile stays.
+    const now = drafts.get(path) ?? '';
+    keep(now.startsWith(draft) ? now.slice(draft.length) : now);
+  });
+  function keep(text: string) {
     drafts.set(path, text);
     setDraft(text);
   }
-  const submit = useAction(async () => {
-    await send(draft);
-    edit('');
-  }, useToast().error);
+  function edit(text: string) {
+    submit.clearError();
+    keep(text);
+  }
   const sendable = ready && !running && draft.trim() !== '';
 
   // The focus is lost when an approval or the Stop button goes away.
@@ -34,8 +45,15 @@ export function Composer({ path, running, ready, send }: ComposerProps) {
     if (!running && document.activeElement === document.body) field.current?.focus();
   }, [running]);
 
+  useLayoutEffect(() => {
+    const box = field.current;
+    if (!box) return;
+    box.style.height = 'auto';
+    box.style.height = `${box.scrollHeight}px`;
+  }, [draft]);
+
   function handleKey(event: KeyboardEvent) {
-    if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+    if (event.key !== 'Enter' || event.shiftKey || choosesInInputMethod(event.nativeEvent)) return;
     event.preventDefault();
     if (sendable) submit.run();
   }
@@ -51,12 +69,14 @@ export function Composer({ path, running, ready, send }: ComposerProps) {
   );
   return (
     <div className="composer">
+      <ErrorNotice error={submit.error} />
       <TextArea
         ref={field}
         label="Message"
         hideLabel
         placeholder="Write to the agent. Shift+Enter starts a new line."
-        rows={Math.min(Math.max(draft.split('\n').length, Math.ceil(draft.length / 65), 1), 6)}
+        rows={1}
+        dir="auto"
         value={draft}
         onChange={edit}
         onKeyDown={handleKey}

@@ -1,7 +1,7 @@
 import type { runner } from '@wails/go/models';
-import { ChevronRight } from 'lucide-react';
+import { AlarmClock, ChevronRight } from 'lucide-react';
 import { memo, useState, type ReactNode } from 'react';
-import { Badge, Stack, TextBlock, Untrusted } from '../../components';
+import { Badge, CopyButton, Stack, TextBlock, Untrusted } from '../../components';
 import { SealMark, sealMeaning } from '../private/SealMark';
 import { Arguments } from './Arguments';
 import { Markdown } from './markdown/Markdown';
@@ -55,16 +55,35 @@ function Said({ entry }: { entry: runner.Entry }) {
     return (
       <div className="said-agent">
         <Markdown text={entry.text} />
+        <CopyButton label="Copy this answer" copy={entry.text} />
       </div>
     );
   }
-  if (entry.kind !== 'tool') {
+  if (entry.kind === 'summary') {
     return (
-      <p className={`said-${entry.kind}`}>
+      <Step summary="The earlier conversation was summarised">
+        <p className="muted small">It had grown too long. The model now reads these notes of its own in its place.</p>
+        <Untrusted text={entry.text} multiline />
+      </Step>
+    );
+  }
+  if (entry.kind === 'wake') {
+    return (
+      <p className="said-wake muted small">
+        <AlarmClock size={14} role="img" aria-label="Woken" />
         <Untrusted text={entry.text} multiline />
       </p>
     );
   }
+  if (entry.kind === 'tool') return <ToolCall entry={entry} />;
+  return (
+    <p className={`said-${entry.kind}`} data-ending={entry.ending}>
+      <Untrusted text={entry.text} multiline />
+    </p>
+  );
+}
+
+function ToolCall({ entry }: { entry: runner.Entry }) {
   const summary = (
     <>
       <strong className="mono truncate">
@@ -73,7 +92,7 @@ function Said({ entry }: { entry: runner.Entry }) {
       <span className="truncate">
         <Untrusted text={gist(entry.text)} />
       </span>
-      {entry.failed && <Badge tone="warning">Not done</Badge>}
+      {entry.failed && <Badge tone="warning">{entry.not_run ? 'Not done' : 'Error'}</Badge>}
     </>
   );
   return (
@@ -81,6 +100,7 @@ function Said({ entry }: { entry: runner.Entry }) {
       <Arguments text={entry.text} />
       <p className="muted small">{entry.result ? 'Result' : 'No result yet'}</p>
       {entry.result && <TextBlock label="Result" text={entry.result} />}
+      {entry.failed && !entry.not_run && <p className="muted small">What it did before the error still holds.</p>}
     </Step>
   );
 }

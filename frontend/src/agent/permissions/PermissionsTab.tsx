@@ -20,6 +20,8 @@ import { Grants } from './Grants';
 import { modes } from './modes';
 
 const capped = (tokens: number) => (tokens === 0 ? 'No cap' : count(tokens, 'token'));
+const used = (tokens: number | undefined, when: string) =>
+  tokens === undefined ? 'The count cannot be read' : `${count(tokens, 'token')} used ${when}`;
 
 export function PermissionsTab({ view: { details, secrets } }: { view: app.AgentView }) {
   const { path } = details;
@@ -45,8 +47,12 @@ export function PermissionsTab({ view: { details, secrets } }: { view: app.Agent
       <Grants path={path} grants={permissions.grants} secrets={secrets} />
       <Section title="Spending" description="Providers charge by the token, which is about four letters." action={changeCaps}>
         <Card>
-          <Row title="For one answer">{capped(permissions.run_tokens)}</Row>
-          <Row title="For one day">{capped(permissions.day_tokens)}</Row>
+          <Row title="For one answer" description={used(overview.tokens?.run, overview.running ? 'so far' : 'for the last')}>
+            {capped(permissions.run_tokens)}
+          </Row>
+          <Row title="For one day" description={used(overview.tokens?.today, 'today')}>
+            {capped(permissions.day_tokens)}
+          </Row>
         </Card>
       </Section>
       <Listed
