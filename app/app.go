@@ -21,6 +21,7 @@ type App struct {
 	relay     *relayLink
 	requests  *openRequests
 	clipboard *secretClipboard
+	unsaved   unsavedWork
 }
 
 // New takes the way to a window's clipboard. It touches neither the keychain
@@ -75,6 +76,7 @@ func (a *App) Services() []any {
 		&RestoreService{core: a.core},
 		&SecretsService{core: a.core, agents: a.agents, clipboard: a.clipboard},
 		&SecurityService{core: a.core, agents: a.agents},
+		&SetupService{core: a.core, agents: a.agents, unsaved: &a.unsaved},
 		&SharingService{core: a.core, agents: a.agents},
 	}
 }
@@ -92,10 +94,10 @@ func (a *App) Startup(ctx context.Context) {
 	a.Window().onFileDrop(func(paths []string) { a.RequestOpen(paths...) })
 }
 
-// BeforeClose takes back a copied secret while the clipboard can still be reached.
+// BeforeClose takes back a copied secret while the clipboard can still be reached, and stops for unsaved work.
 func (a *App) BeforeClose(context.Context) (prevent bool) {
 	a.clipboard.clearNow()
-	return false
+	return a.unsaved.holdsBack(a.Window())
 }
 
 // Shutdown ends the runs with their histories whole, stops their servers, the

@@ -10,7 +10,7 @@ type Tool struct {
 	Restricted bool
 }
 
-// DefaultTools is every built-in tool, as a new agent has it.
+// DefaultTools is every built-in tool, as a config that leaves it out has it.
 func DefaultTools() []Tool { return toolsOf(config.DefaultTools()) }
 
 // Tools are those that the config lists, then the rest at their defaults:

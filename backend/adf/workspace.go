@@ -77,10 +77,44 @@ func (tx *Tx) PutFile(file WorkFile) error {
 	if err != nil {
 		return err
 	}
+	tx.forgetAuthorization(file.Path)
 	return tx.reader.conn.upsert(
 		`UPDATE adf_files SET content = ?2, size = ?6, mime_type = ?3, authorized = 0, updated_at = ?5 WHERE path = ?1 COLLATE BINARY AND ?4 IS NOT NULL`,
 		`INSERT OR ABORT INTO adf_files (path, content, size, mime_type, protection, authorized, created_at, updated_at) VALUES (?1, ?2, ?6, ?3, ?4, 0, ?5, ?5)`,
 		file.Path, content, file.MimeType, cmp.Or(file.Protection, "none"), attest.Timestamp(time.Now()), len(file.Content)+len(file.Appended))
+}
+
+// forgetAuthorization follows a statement that clears the mark, so that the same change can set it again.
+func (tx *Tx) forgetAuthorization(path string) {
+	tx.before.authorized = slices.DeleteFunc(tx.before.authorized, func(listed string) bool { return listed == path })
+	for i := range tx.Code {
+		tx.Code[i].Authorized = tx.Code[i].Authorized && tx.Code[i].Path != path
+	}
+}
+
+// RenameFile moves a workspace file to a free path, with its protection and authorization. Call ReloadCode before the end.
+func (tx *Tx) RenameFile(from, to string) error {
+	var content any // nil keeps it
+	// A sealed file is bound to its path.
+	if sealing := tx.reader.inForce(); max(sealing.Now, sealing.Before) == Workspace {
+		file, err := tx.reader.WorkFile(from)
+		if file == nil {
+			return err
+		}
+		if content, err = sealing.sealAll(filesTable, "content", to, opened{append([]byte{}, file.Content...), file.Seal, file.Appended}); err != nil {
+			return err
+		}
+	}
+	return tx.reader.conn.unlimited(func() error {
+		return tx.exec(`UPDATE OR ABORT adf_files SET path = ?2, content = coalesce(?3, content) WHERE path = ?1 COLLATE BINARY`, from, to, content)
+	})
+}
+
+// ProtectFile sets a workspace file's protection: none, no_delete or read_only.
+func (tx *Tx) ProtectFile(path, protection string) error {
+	return tx.reader.conn.unlimited(func() error {
+		return tx.exec(`UPDATE OR ABORT adf_files SET protection = ?2 WHERE path = ?1 COLLATE BINARY`, path, protection)
+	})
 }
 
 // DeleteFile removes a workspace file. Call ReloadCode before the end.

@@ -8,10 +8,11 @@ import (
 	"keyward/backend/jsonv"
 )
 
-// Begin makes a blank config a new agent's.
+// Begin makes a blank config a new agent's. It lists every tool, since one that is left out may be on.
 func Begin(blank *jsonv.Value, id, name, now string) *jsonv.Value {
 	var tools []*jsonv.Value
 	for _, tool := range DefaultTools() {
+		tool.Enabled = tool.Enabled && RunsHere(tool.Name)
 		tools = append(tools, tool.Entry())
 	}
 	blank.Get("metadata").SetString("created_at", now).SetString("updated_at", now)

@@ -27,7 +27,7 @@ func Judge(before, after *jsonv.Value) (verdict Verdict) {
 			return Verdict{OwnersAlone: fmt.Sprintf("%.200s, which is no setting that Keyward knows", c.path)}
 		case c.row.writer == owner:
 			return Verdict{OwnersAlone: fmt.Sprintf("%.200s", c.path)}
-		case c.row.path == "tools.*" && c.after.Get("name").Str() != "" && !changed.knowsTool(c.after.Get("name").Str()):
+		case c.row.path == "tools.*" && c.after.Get("name").Str() != "" && !changed.KnowsTool(c.after.Get("name").Str()):
 			return Verdict{OwnersAlone: fmt.Sprintf("%.200s, which is no tool that Keyward knows", c.path)}
 		case c.row.writer == agentAsks:
 			verdict.Concerns = append(verdict.Concerns, fmt.Sprintf("This sets %s to %s.", c.path, c.after.JSON()))
@@ -59,7 +59,8 @@ func Judge(before, after *jsonv.Value) (verdict Verdict) {
 	return verdict
 }
 
-func (s *Settings) knowsTool(name string) bool {
+// KnowsTool reports whether a name is one of ADF's tools, or could be one of a server's.
+func (s *Settings) KnowsTool(name string) bool {
 	return IsBuiltin(name) || slices.ContainsFunc(s.Servers, func(server Server) bool { return strings.HasPrefix(name, "mcp_"+server.Name+"_") })
 }
 

@@ -24,12 +24,16 @@ const (
 		sys_get_meta sys_set_meta sys_delete_meta sys_fetch loop_send loop_list loop_manage`
 	toolsOff = `fs_delete sys_create_adf* db_execute loop_compact loop_clear msg_delete adf_shell ws_connect ws_disconnect
 		ws_connections ws_send stream_bind stream_unbind stream_bindings fs_transfer compute_exec* mcp_install mcp_restart mcp_uninstall`
+	// toolsElsewhere are those of both lists that Keyward does not run.
+	toolsElsewhere = `chat_info db_query say ask sys_set_state loop_send loop_list loop_manage db_execute loop_compact loop_clear
+		adf_shell ws_connect ws_disconnect ws_connections ws_send stream_bind stream_unbind stream_bindings fs_transfer compute_exec
+		mcp_install mcp_restart mcp_uninstall`
 	// methods are what only code may call. Each is on unless code_execution says otherwise.
 	methods = `model_invoke sys_lambda task_resolve loop_inject identity_status get_identity set_identity emit_event
 		attestation_list attestation_add attestation_issue`
 )
 
-// DefaultTools is every built-in tool of ADF, as a new agent has it.
+// DefaultTools is every built-in tool of ADF, as a config that leaves it out has it.
 func DefaultTools() []Tool {
 	tools := make([]Tool, 0, 48)
 	for _, list := range []string{toolsOn, toolsOff} {
@@ -44,6 +48,11 @@ func DefaultTools() []Tool {
 // IsBuiltin reports whether a tool is one of DefaultTools.
 func IsBuiltin(name string) bool {
 	return slices.ContainsFunc(DefaultTools(), func(tool Tool) bool { return tool.Name == name })
+}
+
+// RunsHere reports whether a tool is one of those that Keyward runs too.
+func RunsHere(name string) bool {
+	return IsBuiltin(name) && !slices.Contains(strings.Fields(toolsElsewhere), name)
 }
 
 // Entry is the tool as a config lists it.
@@ -94,6 +103,43 @@ func (t Tools) Find(name string) (tool Tool, declared bool) {
 		}
 	}
 	return tool, declared
+}
+
+// SwitchTool turns a tool on or off. One that is turned on is also offered to the model, unless ADF keeps it for code.
+func SwitchTool(tree *jsonv.Value, name string, on bool) {
+	for _, entry := range entriesFor(tree, name) {
+		if entry.Set("enabled", jsonv.NewBool(on)); on {
+			entry.Set("visible", jsonv.NewBool(!defaultFor(name).Hidden))
+		}
+	}
+}
+
+// RestrictTool makes a tool ask at each call, or lifts that.
+func RestrictTool(tree *jsonv.Value, name string, restricted bool) {
+	for _, entry := range entriesFor(tree, name) {
+		entry.Set("restricted", jsonv.NewBool(restricted))
+	}
+}
+
+// entriesFor gives all of a tool's declarations, since the strictest counts. A tool that has none first gets one.
+func entriesFor(tree *jsonv.Value, name string) []*jsonv.Value {
+	all := tree.Get("tools").Items()
+	entries := slices.DeleteFunc(slices.Clone(all), func(entry *jsonv.Value) bool { return entry.Get("name").Str() != name })
+	if len(entries) == 0 {
+		entries = append(entries, defaultFor(name).Entry())
+		tree.Set("tools", jsonv.NewArray(slices.Concat(all, entries)...))
+	}
+	return entries
+}
+
+// defaultFor is what leaving a tool out means. A server's is on.
+func defaultFor(name string) Tool {
+	for _, tool := range DefaultTools() {
+		if tool.Name == name {
+			return tool
+		}
+	}
+	return Tool{Name: name, Enabled: true}
 }
 
 // ServerTool is the word on a tool that an MCP server offers. The approval of a server is for all

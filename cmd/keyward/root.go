@@ -26,6 +26,7 @@ func (c *cli) sections() []section {
 		{"Secrets and sharing:", []entry{
 			{"secret", c.secretGroup}, {"exec", c.execCommand}, {"share", c.shareCommand}, {"share-password", c.sharePasswordGroup}, {"lock", c.lockGroup},
 		}},
+		{"Building an agent:", []entry{{"edit", c.editCommand}, {"files", c.filesCommand}, {"tools", c.toolsGroup}, {"filters", c.filtersGroup}}},
 		{"Running an agent:", []entry{
 			{"chat", c.chatCommand}, {"history", c.historyCommand}, {"code", c.codeCommand}, {"permit", c.permitGroup},
 			{"provider", c.providerGroup}, {"package", c.packageGroup}, {"private", c.privateGroup},
@@ -36,7 +37,7 @@ func (c *cli) sections() []section {
 		}},
 		{"Facing the internet:", []entry{{"doctor", c.doctorCommand}, {"gateway", c.gatewayGroup}}},
 		{"One agent:", []entry{
-			{"config", c.configGroup}, {"files", c.filesCommand}, {"authorize", c.authorizeCommand}, {"attest", c.attestGroup},
+			{"config", c.configGroup}, {"authorize", c.authorizeCommand}, {"attest", c.attestGroup},
 			{"log", c.logCommand}, {"rekey", c.rekeyCommand}, {"wipe", c.wipeCommand},
 		}},
 	}

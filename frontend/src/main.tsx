@@ -6,6 +6,7 @@ import { ListAgents } from '@wails/go/app/FrameService';
 import { CheckLaunch } from '@wails/go/app/LaunchService';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
+import { QuitQuestion } from './agent/setup/editor/Unsaved';
 import { App } from './App';
 import { keepDropsFromNavigating } from './common/drops';
 import { preload } from './common/preload';
@@ -28,6 +29,7 @@ function render() {
       <ErrorBoundary>
         <ToastProvider>
           <App />
+          <QuitQuestion />
         </ToastProvider>
       </ErrorBoundary>
     </StrictMode>,

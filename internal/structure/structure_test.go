@@ -20,7 +20,7 @@ var layers = [][]string{
 	},
 	{"backend/adf", "backend/reach", "backend/receipt", "backend/private", "backend/keystore", "backend/profile"},
 	{"backend/internal/custody", "backend/internal/live", "backend/secrets"},
-	{"backend/claim", "backend/agent", "backend/fleet", "backend/pack", "internal/sample"},
+	{"backend/claim", "backend/agent", "backend/fleet", "backend/pack", "backend/setup", "internal/sample"},
 	{"backend/network"},
 	{"backend/runner"},
 	{"backend/daemon"},

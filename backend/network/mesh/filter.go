@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"keyward/backend/adf"
-	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
@@ -24,17 +23,6 @@ const (
 	OutboxPoint Point = "outbox"
 	FetchPoint  Point = "fetch"
 )
-
-func (p Point) filters(security *config.Security) config.Filters {
-	switch p {
-	case InboxPoint:
-		return security.Inbox
-	case OutboxPoint:
-		return security.Outbox
-	default:
-		return security.Fetch
-	}
-}
 
 // FilterCall is one function of the agent's code, to be called with a JSON argument.
 type FilterCall struct {
@@ -66,7 +54,7 @@ var inboxFilters = make(chan struct{}, 6)
 
 // Filter passes data through the agent's filters at a point. One that cannot run lets nothing through.
 func (a *Agent) Filter(ctx context.Context, state *custody.State, point Point, data *jsonv.Value) (*jsonv.Value, error) {
-	chain := point.filters(&state.Settings().Security)
+	chain := state.Settings().Security.FiltersAt(string(point))
 	if chain.Malformed {
 		return nil, brokenFilter(point, "its setting is not a list")
 	}

@@ -24,7 +24,8 @@ export const places: Record<string, Place | null> = {
   'daemons list': page('daemons', 'Daemons'),
   'daemons trust': page('daemons', 'Daemons'),
   doctor: page('checklist', 'Checklist'),
-  files: tab('security', 'Security'),
+  files: tab('setup', 'Setup'),
+  'filters list': tab('setup', 'Setup'),
   'fleet folders': page('folders', 'Folders'),
   'fleet health': page('health', 'Health'),
   'identity card': page('identity', 'Identity'),
@@ -51,6 +52,7 @@ export const places: Record<string, Place | null> = {
   'secret list': tab('secrets', 'Secrets'),
   'secret restore': tab('secrets', 'Secrets'),
   'secret set': tab('secrets', 'Secrets'),
+  'tools list': tab('setup', 'Setup'),
   unlock: { words: 'use the notice at the top of the agent’s screen' },
 
   // The screen that meets the failure has a field, a tick box or a button for it.

@@ -7,6 +7,7 @@ export interface Events {
   menu: 'new-agent' | 'open' | 'settings';
   'open-files': undefined;
   changed: undefined;
+  unsaved: undefined;
   progress: { job: string; done: number; total: number };
   turn: app.Turn;
   clipboard: 'cleared' | 'replaced' | 'unconfirmed';

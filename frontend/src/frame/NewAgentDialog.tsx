@@ -8,7 +8,7 @@ import { Button, Card, ErrorNotice, FormDialog, Path, Row, TextField } from '../
 import { useWorkspace } from './workspace';
 
 export function NewAgentDialog({ onClose }: { onClose: () => void }) {
-  const { show } = useWorkspace();
+  const { showAgent } = useWorkspace();
   const [name, setName] = useState('');
   const [chosen, setChosen] = useState('');
   const suggested = useAsync(NewAgentFolder);
@@ -16,7 +16,7 @@ export function NewAgentDialog({ onClose }: { onClose: () => void }) {
   const choose = useAction(async () => setChosen((await ChooseFolder()) || chosen));
 
   async function create() {
-    show({ screen: 'agent', path: await CreateAgent(folder, name.trim()) });
+    showAgent(await CreateAgent(folder, name.trim()), 'setup');
     onClose();
   }
 

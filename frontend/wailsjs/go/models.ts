@@ -4,6 +4,7 @@ export namespace adf {
 	    path: string;
 	    size: number;
 	    authorized: boolean;
+	    protection: string;
 	}
 
 }
@@ -138,6 +139,11 @@ export namespace agent {
 
 export namespace app {
 	
+	export interface Added {
+	    outcome: setup.Outcome;
+	    files: number;
+	    left_out: string[];
+	}
 	export interface Audience {
 	    visibility: string;
 	    allowed: string[];
@@ -195,6 +201,10 @@ export namespace app {
 	    overview: runner.Overview;
 	    history: runner.Conversation;
 	    turn: Turn;
+	}
+	export interface Editing {
+	    document: setup.Document;
+	    draft?: setup.Draft;
 	}
 	export interface Event {
 	    time: string;
@@ -786,6 +796,53 @@ export namespace secret {
 	
 	export interface Hidden_string_ {
 	
+	}
+
+}
+
+export namespace setup {
+	
+	export interface Document {
+	    path: string;
+	    text: string;
+	    version: string;
+	    authorized: boolean;
+	    unverified: boolean;
+	}
+	export interface Draft {
+	    path: string;
+	    text: string;
+	    version: string;
+	    authorize: boolean;
+	}
+	export interface Filter {
+	    point: string;
+	    lambda: string;
+	    file: string;
+	    problem: string;
+	}
+	export interface Outcome {
+	    concerns: string[];
+	    report: custody.Report;
+	    version: string;
+	}
+	export interface Tool {
+	    name: string;
+	    group: string;
+	    does: string;
+	    enabled: boolean;
+	    restricted: boolean;
+	    code_only: boolean;
+	    runs: boolean;
+	}
+	export interface ToolChange {
+	    enabled?: boolean;
+	    restricted?: boolean;
+	}
+	export interface Unsaved {
+	    did: string;
+	    agent: string;
+	    path: string;
 	}
 
 }

@@ -1,9 +1,43 @@
+import { BeginEditing } from '@wails/go/app/SetupService';
 import type { app } from '@wails/go/models';
+import { use, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { PrivateLock } from '../../common/privateLock';
+import { useAction } from '../../common/useAction';
+import { useToast } from '../../components';
 import { PackagesSection } from '../packages/PackagesSection';
+import { EditorDialog, type Edit, type EditorRequest } from './editor/EditorDialog';
+import { instructions } from './editor/kinds';
+import { UnsavedNotices } from './editor/Unsaved';
+import { inOrder } from './editor/useKeptDraft';
+import { FilesSection } from './FilesSection';
+import { FiltersSection } from './FiltersSection';
+import { InstructionsSection } from './InstructionsSection';
+import { NextSteps } from './NextSteps';
+import { ToolsSection } from './ToolsSection';
 
 export function SetupTab({ view }: { view: app.AgentView }) {
+  const { path, did } = view.details;
+  const [editing, setEditing] = useState<EditorRequest>();
+  const locked = use(PrivateLock)?.locked;
+  const waiting = useRef<Parameters<Edit>>(undefined);
+  const edit = useAction(async (...[file, request]: Parameters<Edit>) => {
+    waiting.current = locked ? [file, request] : undefined;
+    setEditing({ ...request, opened: await inOrder(() => BeginEditing(path, file)) });
+    waiting.current = undefined;
+  }, useToast().error);
+
+  // What needed the passphrase opens once that is given.
+  const resume = useEffectEvent(() => waiting.current && edit.run(...waiting.current));
+  useEffect(() => void (locked || resume()), [locked]);
+
   return (
     <>
+      {editing ? <EditorDialog view={view} {...editing} onClose={() => setEditing(undefined)} /> : <UnsavedNotices did={did} onEdit={edit.run} />}
+      <NextSteps view={view} onWrite={() => edit.run(instructions)} />
+      <InstructionsSection details={view.details} onEdit={() => edit.run(instructions)} />
+      <FilesSection view={view} onEdit={edit.run} />
+      <ToolsSection view={view} />
+      <FiltersSection view={view} onEdit={edit.run} />
       <PackagesSection view={view} />
     </>
   );
