@@ -3,10 +3,12 @@
 //
 // The guard sits in the dialer: a name is resolved once, every address is
 // judged, and only those addresses are dialled. A name therefore cannot answer
-// one thing to the check and another to the connection.
+// one thing to the check and another to the connection. A proxy is asked for
+// those same addresses.
 package netguard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -33,7 +35,7 @@ type Resolver interface {
 	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
 }
 
-// Dialer connects to an address, which is always numeric. *net.Dialer is one.
+// Dialer connects to an address, which is numeric unless it is the proxy's. *net.Dialer is one.
 type Dialer interface {
 	DialContext(ctx context.Context, network, address string) (net.Conn, error)
 }
@@ -51,6 +53,8 @@ type Policy struct {
 	// Resolver and Dialer are the system's when nil.
 	Resolver Resolver
 	Dialer   Dialer
+	// Proxy names the proxy for a request, if any. When it and Dialer are nil, HTTPS_PROXY, HTTP_PROXY and NO_PROXY do.
+	Proxy func(*http.Request) (*url.URL, error)
 }
 
 // Client gives a client that obeys the policy, and keeps no connection open.
@@ -58,12 +62,6 @@ type Policy struct {
 // reads. A refusal is a *fault.Error of kind Refused, inside the *url.Error
 // that every client returns.
 func (p Policy) Client() *http.Client {
-	if p.Resolver == nil {
-		p.Resolver = net.DefaultResolver
-	}
-	if p.Dialer == nil {
-		p.Dialer = &net.Dialer{}
-	}
 	return &http.Client{Transport: guard{p}, CheckRedirect: checkRedirect}
 }
 
@@ -78,12 +76,10 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		return nil, fault.New(fault.Refused, "only http and https addresses can be reached, not %q", text.Shorten(scheme, 40))
 	}
-	policy := g.policy
-	policy.AllowLocal = policy.AllowLocal || policy.exempts(request.URL)
 	transport := &http.Transport{
 		// The context that a transport offers does not end with the request.
 		DialContext: func(_ context.Context, _, hostPort string) (net.Conn, error) {
-			return policy.dial(request.Context(), hostPort)
+			return g.policy.dial(request.Context(), request.URL, hostPort)
 		},
 		DisableKeepAlives:      true,
 		TLSHandshakeTimeout:    connectTimeout,
@@ -98,16 +94,33 @@ func (p Policy) exempts(target *url.URL) bool {
 	return p.Allow != nil && !climbs && p.Allow(target)
 }
 
-func (p Policy) dial(ctx context.Context, hostPort string) (net.Conn, error) {
-	targets, err := p.admit(ctx, hostPort)
+// Dial judges an http or https URL's host and port, and connects to them, through a proxy if one applies.
+// For https, the caller must verify the host's certificate.
+func (p Policy) Dial(ctx context.Context, target *url.URL) (net.Conn, error) {
+	return p.dial(ctx, target, hostPortOf(target))
+}
+
+func hostPortOf(address *url.URL) string {
+	usual := map[string]string{"http": "80", "https": "443"}[address.Scheme]
+	return net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), usual, "1080"))
+}
+
+func (p Policy) dial(ctx context.Context, address *url.URL, hostPort string) (net.Conn, error) {
+	p.AllowLocal = p.AllowLocal || p.exempts(address)
+	proxy, err := p.proxyFor(address)
 	if err != nil {
+		return nil, err
+	}
+	p.Resolver, p.Dialer = cmp.Or[Resolver](p.Resolver, net.DefaultResolver), cmp.Or[Dialer](p.Dialer, &net.Dialer{})
+	targets, err := p.admit(ctx, hostPort)
+	if _, unknown := errors.AsType[*net.DNSError](err); unknown && proxy != nil {
+		return p.dialUnresolved(ctx, proxy, address, hostPort, err)
+	} else if err != nil {
 		return nil, err
 	}
 	var failures []error
 	for _, target := range targets {
-		attempt, cancel := context.WithTimeout(ctx, connectTimeout)
-		conn, err := p.Dialer.DialContext(attempt, "tcp", target.String())
-		cancel()
+		conn, err := p.connect(ctx, proxy, target)
 		if err == nil {
 			return conn, nil
 		}
@@ -115,7 +128,21 @@ func (p Policy) dial(ctx context.Context, hostPort string) (net.Conn, error) {
 			break
 		}
 	}
+	// Many proxies go by a list of names, and turn every number away.
+	if errors.Is(failures[0], errProxyRefused) && p.mayNameToProxy(address) {
+		return p.tunnel(ctx, proxy, hostPort)
+	}
 	return nil, failures[0]
+}
+
+func (p Policy) connect(ctx context.Context, proxy *url.URL, target netip.AddrPort) (net.Conn, error) {
+	// A private address was judged as one of this network's, which need not be the proxy's.
+	if proxy != nil && isPublic(destination(target.Addr())) {
+		return p.tunnel(ctx, proxy, target.String())
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	return p.Dialer.DialContext(ctx, "tcp", target.String())
 }
 
 // admit gives the one or more addresses of a host, if all of them may be dialled.
