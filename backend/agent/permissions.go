@@ -2,9 +2,7 @@ package agent
 
 import (
 	"maps"
-	"net/url"
 	"slices"
-	"strings"
 
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
@@ -24,13 +22,19 @@ type Permissions struct {
 
 // Grant is one thing that can be withdrawn.
 type Grant struct {
-	// Kind is tool, command, listener or host.
+	// Kind is tool, command, listener, connection or host.
 	Kind string `json:"kind"`
 	// Value is the tool's name, the command line, or the origin.
 	Value string `json:"value"`
 	// Secret is the one that may be sent to a host.
 	Secret string `json:"secret"`
+	// Methods, with commas between, and Path, a prefix, narrow the requests that a secret may go with. Empty stands for all.
+	Methods string `json:"methods,omitempty"`
+	Path    string `json:"path,omitempty"`
 }
+
+// Subject is what is granted, for a person.
+func (g Grant) Subject() string { return g.tie().String() }
 
 // The kinds of grant.
 const (
@@ -38,6 +42,8 @@ const (
 	CommandGrant  = "command"
 	ListenerGrant = "listener"
 	HostGrant     = "host"
+	// ConnectionGrant lets programs behind the key proxy reach a host, with no secret.
+	ConnectionGrant = "connection"
 )
 
 // Permissions reads them from the receipt.
@@ -46,16 +52,20 @@ func (a *Agent) Permissions() Permissions { return PermissionsOf(a.state.Grants(
 // PermissionsOf lists grants for a person.
 func PermissionsOf(grants receipt.Grants) Permissions {
 	permissions := Permissions{Mode: string(grants.Mode), RunTokens: grants.RunTokens, DayTokens: grants.DayTokens, Grants: []Grant{}}
-	list := func(kind, secret string, values []string) {
+	list := func(kind string, values []string) {
 		for _, value := range values {
-			permissions.Grants = append(permissions.Grants, Grant{kind, value, secret})
+			permissions.Grants = append(permissions.Grants, Grant{Kind: kind, Value: value})
 		}
 	}
-	list(ToolGrant, "", grants.Tools)
-	list(CommandGrant, "", grants.Commands)
-	list(ListenerGrant, "", grants.Listeners)
+	list(ToolGrant, grants.Tools)
+	list(CommandGrant, grants.Commands)
+	list(ListenerGrant, grants.Listeners)
+	list(ConnectionGrant, grants.Connections)
 	for _, secret := range slices.Sorted(maps.Keys(grants.Hosts)) {
-		list(HostGrant, secret, grants.Hosts[secret])
+		for _, stored := range grants.Hosts[secret] {
+			tie := receipt.ParseTie(stored)
+			permissions.Grants = append(permissions.Grants, Grant{HostGrant, tie.Origin, secret, tie.Methods, tie.Path})
+		}
 	}
 	return permissions
 }
@@ -102,10 +112,16 @@ func (a *Agent) Withdraw(grant Grant) error { return a.setGrant(grant, false) }
 
 func (a *Agent) setGrant(grant Grant, allowed bool) (err error) {
 	// A secret travels encrypted unless the owner writes http://; listeners speak plain HTTP.
-	if scheme := map[string]string{HostGrant: "https", ListenerGrant: "http"}[grant.Kind]; scheme != "" {
-		if grant.Value, err = parseOrigin(grant.Value, scheme); err != nil {
+	if scheme := map[string]string{HostGrant: "https", ConnectionGrant: "https", ListenerGrant: "http"}[grant.Kind]; scheme != "" {
+		if grant.Value, err = netguard.ParseOrigin(grant.Value, scheme); err != nil {
 			return err
 		}
+	}
+	if grant.Methods, err = parseMethods(grant.Methods); err != nil {
+		return err
+	}
+	if grant.Path, err = parsePathPrefix(grant.Path); err != nil {
+		return err
 	}
 	return a.change(func(e *custody.Edit) error { return PutGrant(e, grant, allowed) })
 }
@@ -123,43 +139,31 @@ func PutGrant(e *custody.Edit, grant Grant, allowed bool) error {
 		return err
 	}
 	e.SetGrants(grants)
-	e.Log("permissions_changed", grant.Secret, "%s the %s %.200s", map[bool]string{true: "Allowed", false: "Withdrew"}[allowed], grant.Kind, grant.Value)
+	e.Log("permissions_changed", grant.Secret, "%s the %s %.200s", map[bool]string{true: "Allowed", false: "Withdrew"}[allowed], grant.Kind, grant.Subject())
 	return nil
 }
 
 // SetGrant adds or removes a grant that is already in its stored form.
 func SetGrant(grants *receipt.Grants, grant Grant, allowed bool) error {
-	hosts := grants.Hosts[grant.Secret]
-	list := map[string]*[]string{ToolGrant: &grants.Tools, CommandGrant: &grants.Commands, ListenerGrant: &grants.Listeners, HostGrant: &hosts}[grant.Kind]
+	list := map[string]*[]string{
+		ToolGrant: &grants.Tools, CommandGrant: &grants.Commands, ListenerGrant: &grants.Listeners, ConnectionGrant: &grants.Connections,
+	}[grant.Kind]
 	switch {
+	case grant.Kind == HostGrant && grant.Value != "":
+		return setTie(grants, grant.Secret, grant.tie(), allowed)
 	case list == nil || grant.Value == "":
-		return fault.New(fault.Usage, "a grant names a tool, a command, a listener or a host")
+		return fault.New(fault.Usage, "a grant names a tool, a command, a listener, a connection or a host")
 	case !allowed && !slices.Contains(*list, grant.Value):
-		return fault.New(fault.Failed, "the agent has no such grant").WithCode(fault.NotFound).WithCure("see its grants", "permit show")
+		return noSuchGrant()
 	}
 	if *list = slices.DeleteFunc(*list, func(value string) bool { return value == grant.Value }); allowed {
 		*list = append(*list, grant.Value)
 	}
-	if grants.Hosts == nil {
-		grants.Hosts = map[string][]string{}
-	}
-	if grants.Hosts[grant.Secret] = hosts; len(hosts) == 0 {
-		delete(grants.Hosts, grant.Secret)
-	}
 	return nil
 }
 
-func parseOrigin(typed, scheme string) (string, error) {
-	if typed = strings.TrimSpace(typed); !strings.Contains(typed, "://") {
-		typed = scheme + "://" + typed
-	}
-	address, err := url.Parse(typed)
-	if err != nil || address.Hostname() == "" || address.User != nil || (address.Scheme != "http" && address.Scheme != "https") ||
-		strings.ContainsFunc(address.Host, func(r rune) bool { return r == '*' || r > '~' }) {
-		return "", fault.New(fault.Refused, "that is not one host").
-			WithHint("Write it like api.example.net or http://192.168.1.5:7295, in ASCII and without wildcards.")
-	}
-	return netguard.Origin(address), nil
+func noSuchGrant() error {
+	return fault.New(fault.Failed, "the agent has no such grant").WithCode(fault.NotFound).WithCure("see its grants", "permit show")
 }
 
 // ClearConversation deletes the conversation, and with it the tools granted for it.

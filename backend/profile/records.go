@@ -29,6 +29,8 @@ type SecretUse struct {
 	Name        string    `json:"name"`
 	Purpose     string    `json:"purpose"`
 	Destination string    `json:"destination"`
+	// Times is set where one entry stands for several uses within a second.
+	Times int `json:"times,omitempty"`
 }
 
 func (p *Profile) secretUses(agent identity.DID) journal[SecretUse] {

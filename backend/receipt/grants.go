@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // Mode says which of a running agent's actions wait for its owner.
@@ -35,12 +34,14 @@ type Grants struct {
 	// RunTokens and DayTokens cap the model's tokens, in and out. 0 is no cap.
 	RunTokens int `json:"run_tokens,omitempty"`
 	DayTokens int `json:"day_tokens,omitempty"`
-	// Hosts are the origins that each secret may be sent to.
+	// Hosts are where each secret may be sent, as Tie.Stored writes it.
 	Hosts map[string][]string `json:"hosts,omitempty"`
 	// Commands are the command lines of MCP servers that may start.
 	Commands []string `json:"commands,omitempty"`
 	// Listeners are the origins where it may look for agents and write to them, local ones too.
 	Listeners []string `json:"listeners,omitempty"`
+	// Connections are the origins that programs behind the key proxy may reach, and send no secret to.
+	Connections []string `json:"connections,omitempty"`
 
 	// unknown is the stored form, whose grants from later versions are kept.
 	unknown string
@@ -49,6 +50,7 @@ type Grants struct {
 // Clone shares nothing with the original.
 func (g Grants) Clone() Grants {
 	g.Tools, g.Commands, g.Listeners, g.Hosts = slices.Clone(g.Tools), slices.Clone(g.Commands), slices.Clone(g.Listeners), maps.Clone(g.Hosts)
+	g.Connections = slices.Clone(g.Connections)
 	for name, origins := range g.Hosts {
 		g.Hosts[name] = slices.Clone(origins)
 	}
@@ -93,9 +95,11 @@ func (g *Grants) Withdraw(removal Removal) {
 		g.Listeners = drop(g.Listeners, subject)
 	case CommandRight:
 		g.Commands = drop(g.Commands, g.CommandNamed(subject))
+	case ConnectionRight:
+		g.Connections = drop(g.Connections, subject)
 	case HostRight:
-		if origin, name, _ := strings.Cut(subject, " "); g.Hosts[name] != nil {
-			g.Hosts[name] = drop(g.Hosts[name], origin)
+		if name, _ := removal.tie(); g.Hosts[name] != nil {
+			g.Hosts[name] = slices.DeleteFunc(g.Hosts[name], removal.isUndoneBy)
 		}
 	}
 }

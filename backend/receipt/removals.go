@@ -13,7 +13,7 @@ import (
 type Removal struct {
 	// Of is the right's kind, a colon, and its subject.
 	Of string `json:"of"`
-	// Now is what took the place of a cap or a secret's value.
+	// Now is what took the place of a cap, a tie or a secret's value.
 	Now  string `json:"now,omitempty"`
 	Line string `json:"line"`
 	At   int64  `json:"at"`
@@ -33,9 +33,10 @@ const (
 	ModeRight       Right = "mode"
 	CapRight        Right = "cap" // run or day
 	ToolRight       Right = "tool"
-	HostRight       Right = "host"    // an origin, a space, and the secret's name
+	HostRight       Right = "host"    // a stored tie, a space, and the secret's name
 	CommandRight    Right = "command" // a digest, since a command line may hold a key
 	ListenerRight   Right = "listener"
+	ConnectionRight Right = "connection"
 	// AnyRight stands for removals up to its place on its line that are not listed: the oldest, and those of versions that listed none.
 	AnyRight Right = "any"
 )
@@ -63,16 +64,12 @@ func (r *Receipt) listedRights() map[string]bool {
 	list(GuestRight, r.Guests...)
 	list(ToolRight, r.Grants.Tools...)
 	list(ListenerRight, r.Grants.Listeners...)
+	list(ConnectionRight, r.Grants.Connections...)
 	for _, mode := range Modes()[:r.Grants.Mode.rank()+1] {
 		list(ModeRight, string(mode))
 	}
 	for _, command := range r.Grants.Commands {
 		list(CommandRight, commandSubject(command))
-	}
-	for name, origins := range r.Grants.Hosts {
-		for _, origin := range origins {
-			list(HostRight, origin+" "+name)
-		}
 	}
 	return rights
 }
@@ -93,6 +90,9 @@ func (r *Receipt) having() func(Removal) bool {
 			limit, _ := strconv.Atoi(removal.Now)
 			tokens := *r.Grants.cap(subject)
 			return tokens == 0 || tokens > limit
+		case HostRight:
+			name, _ := removal.tie()
+			return slices.ContainsFunc(r.Grants.Hosts[name], removal.isUndoneBy)
 		default:
 			return listed[removal.Of]
 		}
@@ -110,6 +110,9 @@ func (r *Receipt) Lacks(before *Receipt, isReplaced func(name string) bool) (rem
 		if !rights[right] {
 			removals = append(removals, Removal{Of: right})
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(before.Grants.Hosts)) {
+		removals = append(removals, r.Grants.lackedTies(name, before.Grants.Hosts[name])...)
 	}
 	for _, guard := range r.Reach.Guards {
 		if !slices.Contains(before.Reach.Guards, guard) {
@@ -148,6 +151,10 @@ func (r *Receipt) StillWithout(removals []Removal) []Removal {
 	has := r.having()
 	return slices.DeleteFunc(slices.Clone(removals), func(removal Removal) bool {
 		kind, _ := removal.Right()
+		if kind == HostRight { // a part of a tie is not the tie again
+			name, tie := removal.tie()
+			return anyCovers(r.Grants.Hosts[name], tie)
+		}
 		return kind != ValueRight && has(removal) // a secret's new value is not its old one
 	})
 }

@@ -1,7 +1,6 @@
 package secrets
 
 import (
-	"slices"
 	"strings"
 
 	"keyward/backend/adf"
@@ -32,11 +31,11 @@ func (u Use) grants(state *custody.State, row adf.Row) bool {
 		return state.Approval != nil && !state.Headless
 	case Provider:
 		return name == ProviderKeyName(state.Settings().Model.Provider.Text)
-	case Fetch:
+	case Fetch, Proxy:
 		if u.Grants == nil {
 			u.Grants = new(state.Grants())
 		}
-		return slices.Contains(u.Grants.Hosts[name], u.Destination)
+		return u.Grants.Sends(name, u.Destination, u.Request)
 	case MCP:
 		server, declared := state.Settings().Server(u.Server)
 		return declared && server.IsGiven(name)

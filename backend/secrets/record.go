@@ -15,6 +15,9 @@ func record(state *custody.State, use Use, names []string) error {
 	for i, name := range names {
 		uses[i] = profile.SecretUse{Time: now, Name: text.Shorten(name, longest), Purpose: string(use.Purpose), Destination: text.Shorten(use.Destination, longest)}
 	}
+	if use.Tally != nil {
+		return use.Tally.record(state, uses)
+	}
 	return state.Home().RecordSecretUses(state.DID, uses)
 }
 

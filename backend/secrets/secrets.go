@@ -6,6 +6,7 @@ package secrets
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -25,6 +26,10 @@ type Use struct {
 	Destination string
 	// Server is the name of the MCP server, for that purpose.
 	Server string
+	// Request is the one that the secrets go with, for a tie to some methods or paths.
+	Request *http.Request
+	// Tally, if set, counts a flood of uses where the record would get a line for each.
+	Tally *Tally
 	// Grants stand in for the receipt's, where a daemon holds more in memory.
 	Grants *receipt.Grants
 	// Warn marks a use as the owner's own, which goes ahead if it cannot be recorded. Any other use then fails.

@@ -18,6 +18,8 @@ func (c *cli) permitGroup() *cobra.Command {
 	var withdraw bool
 	var caps *pflag.FlagSet
 	var perRun, perDay int
+	var methods []string
+	var path string
 	granting := func(use, short, example string, grantOf func(args []string) agent.Grant) *cobra.Command {
 		return c.build(command{
 			use: use, short: short, example: example,
@@ -33,6 +35,13 @@ func (c *cli) permitGroup() *cobra.Command {
 	of := func(kind string) func([]string) agent.Grant {
 		return func(args []string) agent.Grant { return agent.Grant{Kind: kind, Value: args[0]} }
 	}
+	host := granting("host FILE NAME URL", "Let a secret be sent to one host, by the agent or through the key proxy",
+		"keyward permit host scout.adf github_token api.github.com --method GET --path /repos/octocat",
+		func(args []string) agent.Grant {
+			return agent.Grant{Kind: agent.HostGrant, Secret: args[0], Value: args[1], Methods: strings.Join(methods, ","), Path: path}
+		})
+	host.Flags().StringArrayVar(&methods, "method", nil, "only with this `METHOD`; repeat for more")
+	host.Flags().StringVar(&path, "path", "", "only for this `PREFIX` and the paths below it")
 	return group("permit", "What an agent may do when it runs", "keyward permit show scout.adf",
 		c.build(command{
 			use: "show FILE", short: "Show its model, mode, caps and grants, and what Keyward does not run", example: "keyward permit show scout.adf",
@@ -62,10 +71,9 @@ func (c *cli) permitGroup() *cobra.Command {
 				return a.SetCaps(perRun, perDay)
 			}),
 		}),
-		granting("host FILE NAME URL", "Let a secret be sent to one host, as ${NAME} in a header", "keyward permit host scout.adf github_token api.github.com",
-			func(args []string) agent.Grant {
-				return agent.Grant{Kind: agent.HostGrant, Secret: args[0], Value: args[1]}
-			}),
+		host,
+		granting("connection FILE URL", "Let programs behind the key proxy reach a host, with no secret",
+			"keyward permit connection scout.adf registry.npmjs.org", of(agent.ConnectionGrant)),
 		granting("listener FILE URL", "Let it find and write to the agents at a listener, a local one too", "keyward permit listener scout.adf office:7295", of(agent.ListenerGrant)),
 		granting("tool FILE TOOL", "Let it use a tool unasked for the rest of the conversation", "keyward permit tool scout.adf fs_write --withdraw", of(agent.ToolGrant)),
 		granting("command FILE LINE", "Let an MCP server start with exactly this command line", "keyward permit command scout.adf 'uvx mcp-server-time'", of(agent.CommandGrant)),
@@ -89,7 +97,7 @@ func (c *cli) showPermissions(r *runner.Runner, _ []string) error {
 			{"One run", capped(permissions.RunTokens) + lastRun}, {"One day", capped(permissions.DayTokens) + today},
 		}
 		for _, grant := range permissions.Grants {
-			rows = append(rows, []string{"Allowed " + grant.Kind, strings.TrimSpace(grant.Secret + " " + grant.Value)})
+			rows = append(rows, []string{"Allowed " + grant.Kind, strings.TrimSpace(grant.Secret + " " + grant.Subject())})
 		}
 		for _, waiting := range overview.UnapprovedCommands {
 			rows = append(rows, []string{"Unapproved command", waiting})

@@ -70,6 +70,7 @@ func TestEachReleaseFromHistory(t *testing.T) {
 		}
 		t.Run(commit+" files", func(t *testing.T) { checkFiles(t, newComputer(t)) })
 		t.Run(commit+" side by side", func(t *testing.T) { checkSideBySide(t, newComputer(t), newComputer(t)) })
+		t.Run(commit+" narrow tie", func(t *testing.T) { checkNarrowTie(t, newComputer(t)) })
 	}
 }
 
@@ -114,6 +115,20 @@ func checkFiles(t *testing.T, c computer) {
 	}
 	if seen := c.Inspect(t, older); !seen.NeedsReview || seen.Ancestry != "ancestor" {
 		t.Errorf("an older copy is taken for a %s", seen.Ancestry)
+	}
+}
+
+// checkNarrowTie has a version that may know only whole hosts read a narrow tie, and write the receipt again.
+func checkNarrowTie(t *testing.T, c computer) {
+	path, narrow := c.releasedAgent("a.adf"), tie
+	narrow.Methods, narrow.Path = "GET", "/v1"
+	OK(t, c.Open(t, path).Allow(narrow))
+	if shown := c.released("", "permit", "show", path); strings.Contains(shown, tie.Value+"\n") || !strings.Contains(shown, "/v1") {
+		t.Errorf("it reads %s", shown)
+	}
+	c.released("", "permit", "mode", path, "read_only")
+	if got := c.Open(t, path).Permissions().Grants; !slices.Equal(got, []agent.Grant{narrow}) {
+		t.Errorf("it leaves %v", got)
 	}
 }
 

@@ -58,8 +58,10 @@ func (s *State) describeReturned(kind receipt.Right, subject string) reach.Findi
 	case receipt.ToolRight:
 		return reach.Found(reach.Medium, "May use %s without asking again, which you withdrew", subject)
 	case receipt.HostRight:
-		origin, name, _ := strings.Cut(subject, " ")
-		return reach.Found(reach.High, "May send the secret %s to %s, which you withdrew", name, origin)
+		tie, name, _ := strings.Cut(subject, " ")
+		return reach.Found(reach.High, "May send the secret %s to %s, which you withdrew or narrowed", name, receipt.ParseTie(tie).String())
+	case receipt.ConnectionRight:
+		return reach.Found(reach.Medium, "Lets its programs connect to %s, which you withdrew", subject)
 	case receipt.CommandRight:
 		finding := reach.Found(reach.High, "May start a program whose approval you withdrew")
 		finding.Detail = grants.CommandNamed(subject)

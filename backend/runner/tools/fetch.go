@@ -90,16 +90,16 @@ func fetch(ctx context.Context, c *Call) (string, error) {
 		return "", invalid("The url is not valid.")
 	}
 	for name, value := range asked.Get("headers").Members() {
-		filled, err := c.fillIn(value.Str(), netguard.Origin(request.URL))
-		if err != nil {
-			return "", err
-		}
 		// These two would let an echo of a secret come back compressed or in pieces, past the redactor.
 		if key := http.CanonicalHeaderKey(name); key != "Accept-Encoding" && (key != "Range" || !strings.Contains(asked.Get("headers").JSON(), "${")) {
-			request.Header.Set(name, filled)
+			request.Header.Set(name, value.Str())
 		}
 	}
-	response, err := c.guardedClient(nil).Do(request)
+	sent, err := c.fillHeaders(request)
+	if err != nil {
+		return "", err
+	}
+	response, err := c.tiedClient(sent).Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return "", failed.Err
 	}
@@ -127,21 +127,40 @@ func fetch(ctx context.Context, c *Call) (string, error) {
 	return result.SetString("body", body).JSON(), nil
 }
 
-// fillIn replaces each ${NAME}. The agent is told the same whether a secret is missing or not tied.
-func (c *Call) fillIn(value, origin string) (string, error) {
-	var filled strings.Builder
-	for {
-		before, rest, found := strings.Cut(value, "${")
-		name, after, closed := strings.Cut(rest, "}")
-		if !found || !closed {
-			return filled.String() + value, nil
+// fillHeaders replaces each ${NAME}, and names the secrets. The agent is told the same whether one is missing or not tied.
+func (c *Call) fillHeaders(request *http.Request) (sent []string, _ error) {
+	use := secrets.Use{Purpose: secrets.Fetch, Destination: netguard.Origin(request.URL), Request: request.Clone(request.Context())}
+	for _, values := range request.Header {
+		var filled strings.Builder
+		for {
+			before, rest, found := strings.Cut(values[0], "${")
+			name, after, closed := strings.Cut(rest, "}")
+			if !found || !closed {
+				break
+			}
+			secret, err := c.take(use, name, failure("PROTECTION_DENIED",
+				"Your owner has not tied a secret named %.100q to %s for this method and path, so nothing was sent.", name, use.Destination))
+			if err != nil {
+				return nil, err
+			}
+			filled.WriteString(before + strings.TrimSpace(secret))
+			values[0], sent = after, append(sent, name)
 		}
-		notTied := failure("PROTECTION_DENIED", "Your owner has not tied a secret named %.100q to %s, so nothing was sent.", name, origin)
-		secret, err := c.take(secrets.Use{Purpose: secrets.Fetch, Destination: origin}, name, notTied)
-		if err != nil {
-			return "", err
-		}
-		filled.WriteString(before + strings.TrimSpace(secret))
-		value = after
+		values[0] = filled.String() + values[0]
 	}
+	return sent, nil
+}
+
+// tiedClient drops the headers for good once a redirect leaves the tie of a secret in them, on the same host too.
+func (c *Call) tiedClient(sent []string) *http.Client {
+	client, grants, left := c.guardedClient(nil), c.Grants(c.State), false
+	guard := client.CheckRedirect
+	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+		isUntied := func(name string) bool { return !grants.Sends(name, netguard.Origin(next.URL), next) }
+		if left = left || slices.ContainsFunc(sent, isUntied); left {
+			next.Header = http.Header{}
+		}
+		return guard(next, via)
+	}
+	return client
 }
