@@ -3,7 +3,7 @@
 const [kind, name] = arguments;
 
 const selectors = {
-  control: 'button, a[href], summary, label, [role=tab], [role=option], [role=menuitem]',
+  control: 'button, a[href], summary, label, [role=button], [role=tab], [role=option], [role=menuitem]',
   field: 'input, textarea, select, [role=switch]',
 };
 const tidy = (text) => (text ?? '').replace(/\s+/g, ' ').trim();
