@@ -101,7 +101,7 @@ func TestTheEditorLosesNothing(t *testing.T) {
 
 	w.write("Use " + key)
 	w.Click("Save")
-	w.See("The value of the secret token is in the instructions", "editor-secret")
+	w.See(`The value of the secret "token" is in the instructions`, "editor-secret")
 	w.Click("Cancel")
 	if testkit.OnDisk(path, []byte(key)) {
 		t.Error("the key was saved")
@@ -134,7 +134,7 @@ func TestFilesToolsAndFilters(t *testing.T) {
 	must(t, os.WriteFile(picture, []byte("\x89PNG\x00\xff"), 0o600))
 
 	w := me.launch(path)
-	w.Clicks("Setup", "Add from disk", "Add files…")
+	w.Clicks("Setup", "Add files…")
 	w.ChooseFile("Choose files to add", picture)
 	w.Clicks("Dismiss", "Edit logo.png")
 	w.WaitForText("logo.png is not UTF-8 text")

@@ -13,7 +13,6 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/internal/custody"
 	"keyward/backend/secrets"
-	"keyward/internal/text"
 )
 
 // Outcome is how a change ended.
@@ -77,8 +76,8 @@ func (e *edit) lookForSecrets(place string, content []byte) {
 		e.search = new(secrets.NewSearch(e.State))
 	}
 	for _, name := range e.search.In(content) {
-		e.concern("The value of the secret %s is in %s. There it is not sealed as a secret, and can leave with a copy of the agent.",
-			text.Shorten(name, 200), place)
+		e.concern("The value of the secret %.200q is in %s. There it is not sealed as a secret, and can leave with a copy of the agent.",
+			name, place)
 	}
 }
 

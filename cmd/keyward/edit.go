@@ -10,7 +10,6 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -53,72 +52,103 @@ func (c *cli) editCommand() *cobra.Command {
 // editing is a document in a folder of its own, which also catches the editor's swap and backup files.
 type editing struct {
 	*cli
-	agent    *agent.Agent
-	document setup.Document
-	file     string
+	agent              *agent.Agent
+	document           setup.Document
+	authorize, private bool
+	folder             string
+	// keep is set once the folder holds the only copy of some work.
+	keep bool
 }
 
-func (c *cli) edit(a *agent.Agent, document setup.Document, authorize bool) error {
+func (c *cli) edit(a *agent.Agent, document setup.Document, authorize bool) (err error) {
 	editor := strings.TrimSpace(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")))
 	if editor == "" && c.stdinTerminal() == nil {
 		return fault.New(fault.Usage, "there is no terminal, and no editor is set").WithHint("Set EDITOR, or use `keyward files put`.")
 	}
-	// From here on a signal must not end the process before the folder is dealt with.
+	// No signal may end the process before the folder is dealt with. Ctrl-C and Ctrl-\ are the editor's to answer.
+	keys := make(chan os.Signal, 1)
+	signal.Notify(keys, os.Interrupt, syscall.SIGQUIT)
+	defer signal.Stop(keys)
 	ctx, release := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	private := a.Privacy().State != "off"
-	folder, err := scratchFolder(private)
-	if err != nil {
+
+	e := &editing{cli: c, agent: a, document: document, authorize: authorize, private: a.Privacy().State != "off"}
+	if e.folder, err = scratchFolder(e.private); err != nil {
 		return fault.New(fault.Failed, "cannot make a folder to edit in: %w", err)
 	}
-	keep := false
 	defer func() {
-		if !keep {
-			_ = os.RemoveAll(folder)
+		if !e.keep {
+			_ = os.RemoveAll(e.folder)
 		}
 	}()
-	name := text.Shorten(text.Pasteable(path.Base("/"+cmp.Or(document.Path, "instructions.md")), "file.txt"), 100)
-	e := editing{c, a, document, filepath.Join(folder, cmp.Or(strings.TrimLeft(name, "./"), "file.txt"))}
-	if err := os.WriteFile(e.file, []byte(document.Text), 0o600); err != nil {
+	if err := os.WriteFile(e.file(), []byte(document.Text), 0o600); err != nil {
 		return fault.New(fault.Failed, "cannot write the file to edit: %w", err)
 	}
 	if document.Unverified {
 		c.warn("another program wrote some of this file as plain text")
 	}
+	if err := e.finish(ctx, runEditor(ctx, cmp.Or(editor, defaultEditor), e.file())); err != nil {
+		return fault.From(err).WithCode("") // with its code, the command would start over after an unlock
+	}
+	return nil
+}
 
-	failure := runEditor(ctx, cmp.Or(editor, defaultEditor), e.file)
-	saved, err := os.ReadFile(e.file)
+// file has the document's own name, by which an editor knows the language, if that name is harmless.
+func (e *editing) file() string {
+	const longest = 100
+	name := text.Pasteable(path.Base(cmp.Or(e.document.Path, "instructions.md")), "")
+	if name = strings.TrimLeft(name, "./"); name == "" || len(name) > longest {
+		name = "file.txt"
+	}
+	return filepath.Join(e.folder, name)
+}
+
+// finish saves what the editor left, or sees that it is not lost.
+func (e *editing) finish(ctx context.Context, failure error) error {
+	saved, err := os.ReadFile(e.file())
 	if err != nil {
 		return cmp.Or[error](failure, fault.New(fault.Failed, "the editor left no file, so nothing was changed"))
 	}
 	edited, err := text.Decode(saved)
-	if err == nil && edited == document.Text && (failure != nil || !authorize) {
-		if failure != nil {
-			if left, _ := os.ReadDir(folder); len(left) > 1 && !private { // an editor that is cut off leaves a file to recover from
-				keep = true
-				c.say("What the editor left is kept in %s", folder)
-			}
-			return failure
-		}
-		c.say("Nothing was changed. An editor that opens its own window must be told to wait, as in EDITOR='code --wait'.")
-		return c.built(a, setup.Outcome{})
+	unchanged := err == nil && edited == e.document.Text
+	if failure = cmp.Or(failure, err); failure == nil && unchanged && !e.authorize {
+		e.say("Nothing was changed. An editor that opens its own window must be told to wait, as in EDITOR='code --wait'.")
+		return e.built(e.agent, setup.Outcome{})
 	}
-	if failure = cmp.Or(failure, err); failure == nil {
-		if failure = e.save(edited, authorize); failure == nil {
-			return nil
-		}
+	if failure == nil {
+		failure = e.saveUnlessStopped(ctx, edited)
 	}
-	if keep = !private; keep {
-		c.say("Your text is kept in %s", e.file)
-	} else {
+	left, _ := os.ReadDir(e.folder)
+	switch {
+	case failure == nil:
+	case !unchanged && e.private:
 		e.rescue(saved)
+	case !unchanged:
+		e.keep = true
+		e.say("Your text is kept in %s", e.file())
+	case len(left) > 1 && !e.private: // an editor that is cut off leaves a file to recover from
+		e.keep = true
+		e.say("What the editor left is kept in %s", e.folder)
 	}
-	// Without its code, so that the command does not start over for an unlock.
-	return fault.From(failure).WithCode("")
+	return failure
 }
 
-func (e editing) save(edited string, authorize bool) error {
-	draft := setup.Draft{Path: e.document.Path, Text: edited, Version: e.document.Version, Authorize: authorize}
+// saveUnlessStopped takes Ctrl-C at a question for a no.
+func (e *editing) saveUnlessStopped(ctx context.Context, edited string) error {
+	ctx, release := signal.NotifyContext(ctx, os.Interrupt)
+	defer release()
+	done := make(chan error, 1)
+	go func() { done <- e.save(edited) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return fault.New(fault.Failed, "the save was interrupted")
+	}
+}
+
+func (e *editing) save(edited string) error {
+	draft := setup.Draft{Path: e.document.Path, Text: edited, Version: e.document.Version, Authorize: e.authorize}
 	attempt := func(agreed []string) (setup.Outcome, error) { return setup.Save(e.agent, draft, agreed) }
 	outcome, err := e.agreeTo(attempt)
 	if fault.Is(err, fault.PassphraseNeeded) { // the idle lock came while the editor was open
@@ -134,7 +164,7 @@ func (e editing) save(edited string, authorize bool) error {
 }
 
 // rescue keeps a private agent's text where it is no more exposed than the document itself, and failing that hands it to the owner.
-func (e editing) rescue(content []byte) {
+func (e *editing) rescue(content []byte) {
 	name := cmp.Or(e.document.Path, "instructions.md") + ".unsaved-" + time.Now().Format("20060102-150405")
 	if outcome, err := setup.Put(e.agent, []setup.Incoming{{Path: name, Content: content}}, true, nil); err == nil && len(outcome.Concerns) == 0 {
 		e.say("Your text is kept inside the agent, as %s", name)
@@ -147,7 +177,7 @@ func (e editing) rescue(content []byte) {
 // scratchFolder is in memory for a private agent, where the system has such a place.
 func scratchFolder(private bool) (string, error) {
 	if private && runtime.GOOS == "linux" {
-		for _, memory := range slices.DeleteFunc([]string{os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm"}, func(place string) bool { return place == "" }) {
+		for _, memory := range []string{cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm"), "/dev/shm"} {
 			if folder, err := os.MkdirTemp(memory, "keyward-edit-"); err == nil {
 				return folder, nil
 			}
@@ -165,10 +195,6 @@ func runEditor(ctx context.Context, editor, file string) error {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.Env = launch.Environment(nil)
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 2*time.Second
-	// Ctrl-C and Ctrl-\ are the editor's to answer.
-	keys := make(chan os.Signal, 1)
-	signal.Notify(keys, os.Interrupt, syscall.SIGQUIT)
-	defer signal.Stop(keys)
 	err := cmd.Run()
 	if _, ran := errors.AsType[*exec.ExitError](err); ran || ctx.Err() != nil {
 		return fault.New(fault.Failed, "the editor did not end well (%w), so nothing was changed", cmp.Or(err, ctx.Err())).

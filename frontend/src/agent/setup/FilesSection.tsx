@@ -1,7 +1,7 @@
 import { AgentFiles } from '@wails/go/app/SecurityService';
 import { AddFiles, ChooseSources, ExportFile } from '@wails/go/app/SetupService';
 import type { adf, app } from '@wails/go/models';
-import { Download, FileUp, FolderUp, Pencil, Plus, Search, Shield, Trash2, Upload } from 'lucide-react';
+import { Download, Pencil, Plus, Search, Shield, Trash2 } from 'lucide-react';
 import { useCallback, useState } from 'react';
 import { count, fileName } from '../../common/format';
 import { searchFor } from '../../common/search';
@@ -44,14 +44,12 @@ export function FilesSection({ view, onEdit }: { view: app.AgentView; onEdit: (f
   const actions = (
     <>
       {add.busy && <Spinner label="Adding" />}
-      <Menu
-        label="Add from disk"
-        icon={Upload}
-        items={[
-          { label: 'Add files…', icon: FileUp, disabled: read_only, onSelect: () => add.run(false) },
-          { label: 'Add a folder…', icon: FolderUp, disabled: read_only, onSelect: () => add.run(true) },
-        ]}
-      />
+      <Button size="small" variant="ghost" disabled={read_only} onClick={() => add.run(true)}>
+        Add a folder…
+      </Button>
+      <Button size="small" variant="ghost" disabled={read_only} onClick={() => add.run(false)}>
+        Add files…
+      </Button>
       <Button size="small" icon={Plus} disabled={read_only} onClick={() => setNaming(true)}>
         New file…
       </Button>
@@ -68,7 +66,7 @@ export function FilesSection({ view, onEdit }: { view: app.AgentView; onEdit: (f
   const Chosen = chosen && dialogs[chosen.dialog];
   const unused = files.length === 0;
   return (
-    <SetupSection title="Files" description={unused ? 'None. They hold its memory and code.' : 'Its memory, notes and code.'} unused={unused} action={actions}>
+    <SetupSection title="Files" description={unused ? 'None.' : 'Its memory, notes and code.'} unused={unused} action={actions}>
       <ErrorNotice error={error} />
       {(files.length > first || query !== '') && (
         <TextField label="Find a file" hideLabel placeholder="Find a file" icon={Search} value={query} onChange={setQuery} />

@@ -5,7 +5,7 @@ import { PrivateLock } from '../../common/privateLock';
 import { useAction } from '../../common/useAction';
 import { useToast } from '../../components';
 import { PackagesSection } from '../packages/PackagesSection';
-import { EditorDialog, type Edit, type EditorRequest } from './editor/EditorDialog';
+import type { Edit, EditorDialog, EditorRequest } from './editor/EditorDialog';
 import { instructions } from './editor/kinds';
 import { UnsavedNotices } from './editor/Unsaved';
 import { inOrder } from './editor/useKeptDraft';
@@ -17,12 +17,14 @@ import { ToolsSection } from './ToolsSection';
 
 export function SetupTab({ view }: { view: app.AgentView }) {
   const { path, did } = view.details;
-  const [editing, setEditing] = useState<EditorRequest>();
+  const [editing, setEditing] = useState<{ Editor: typeof EditorDialog; request: EditorRequest }>();
   const locked = use(PrivateLock)?.locked;
   const waiting = useRef<Parameters<Edit>>(undefined);
   const edit = useAction(async (...[file, request]: Parameters<Edit>) => {
     waiting.current = locked ? [file, request] : undefined;
-    setEditing({ ...request, opened: await inOrder(() => BeginEditing(path, file)) });
+    // The editor is larger than all the rest of the page, so it loads at its first use.
+    const [opened, editor] = await Promise.all([inOrder(() => BeginEditing(path, file)), import('./editor/EditorDialog')]);
+    setEditing({ Editor: editor.EditorDialog, request: { ...request, opened } });
     waiting.current = undefined;
   }, useToast().error);
 
@@ -32,7 +34,8 @@ export function SetupTab({ view }: { view: app.AgentView }) {
 
   return (
     <>
-      {editing ? <EditorDialog view={view} {...editing} onClose={() => setEditing(undefined)} /> : <UnsavedNotices did={did} onEdit={edit.run} />}
+      {editing && <editing.Editor view={view} {...editing.request} onClose={() => setEditing(undefined)} />}
+      {!editing && <UnsavedNotices did={did} onEdit={edit.run} />}
       <NextSteps view={view} onWrite={() => edit.run(instructions)} />
       <InstructionsSection details={view.details} onEdit={() => edit.run(instructions)} />
       <FilesSection view={view} onEdit={edit.run} />

@@ -34,7 +34,7 @@ function languageOf(fileName: string): Extension {
 const invisible = /(?![\u200c\u200d])[\p{Cf}\u3164\uffa0\u115f]|\u1160/u;
 
 /** Tab is not bound, so it always moves on. */
-export default function CodeEditor({ label, fileName, initial, onChange, ref }: CodeEditorProps) {
+export function CodeEditor({ label, fileName, initial, onChange, ref }: CodeEditorProps) {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   useImperativeHandle(ref, () => ({ find: () => void (view.current && openSearchPanel(view.current)) }), []);

@@ -1,17 +1,15 @@
 import { SaveDraft } from '@wails/go/app/SetupService';
 import type { app, setup } from '@wails/go/models';
 import { Search } from 'lucide-react';
-import { lazy, Suspense, useRef, useState, type KeyboardEvent } from 'react';
+import { useRef, useState, type KeyboardEvent } from 'react';
 import { useAction } from '../../../common/useAction';
-import { Button, Checkbox, Dialog, ErrorNotice, FormDialog, Notice, Spinner, TextBlock, Untrusted } from '../../../components';
+import { Button, Checkbox, Dialog, ErrorNotice, FormDialog, Notice, TextBlock, Untrusted } from '../../../components';
 import { saysSomething, useReport } from '../../../reports/Reports';
 import { useAgreement } from '../useAgreement';
-import type { EditorHandle } from './CodeEditor';
+import { CodeEditor, type EditorHandle } from './CodeEditor';
 import { instructions, isCode, titleOf } from './kinds';
 import { useDocument } from './useDocument';
 import { useKeptDraft } from './useKeptDraft';
-
-const CodeEditor = lazy(() => import('./CodeEditor'));
 
 export interface EditorRequest {
   opened: app.Editing;
@@ -55,6 +53,7 @@ export function EditorDialog({ view, opened, starter, onSaved, onClose }: Editor
     }
   });
   const submit = (andClose: boolean) => (theirs ? setAsking('compare') : save.run(andClose));
+  const goOn = () => setAsking(undefined);
   const leave = () => (unsaved ? setAsking('discard') : close());
 
   function saveByKey(event: KeyboardEvent) {
@@ -63,6 +62,11 @@ export function EditorDialog({ view, opened, starter, onSaved, onClose }: Editor
     if (!read_only) submit(false);
   }
 
+  const compare = (
+    <Button size="small" onClick={() => setAsking('compare')}>
+      Compare…
+    </Button>
+  );
   const footer = (
     <>
       <span className="footer-start muted small" role="status">
@@ -87,7 +91,7 @@ export function EditorDialog({ view, opened, starter, onSaved, onClose }: Editor
             </Button>
           </div>
           {theirs && (
-            <Notice tone="warning" title="It has changed since you began" action={<Button size="small" onClick={() => setAsking('compare')}>Compare…</Button>}>
+            <Notice tone="warning" title="It has changed since you began" action={compare}>
               The agent or another program {theirs.version === '' ? 'removed' : 'wrote to'} it. Nothing is overwritten until you choose.
             </Notice>
           )}
@@ -96,9 +100,14 @@ export function EditorDialog({ view, opened, starter, onSaved, onClose }: Editor
               It came as plain text, so anyone with the file could have. Read it before you save.
             </Notice>
           )}
-          <Suspense fallback={<div className="code-editor empty-state"><Spinner label="Loading the editor" /></div>}>
-            <CodeEditor key={restarts} ref={editor} label={title} fileName={draft.path || 'instructions.md'} initial={draft.text} onChange={(text) => edit({ text })} />
-          </Suspense>
+          <CodeEditor
+            key={restarts}
+            ref={editor}
+            label={title}
+            fileName={draft.path || 'instructions.md'}
+            initial={draft.text}
+            onChange={(text) => edit({ text })}
+          />
           {(isCode(draft.path) || opened.document.authorized) && (
             <Checkbox
               label="Authorized"
@@ -111,24 +120,33 @@ export function EditorDialog({ view, opened, starter, onSaved, onClose }: Editor
         </div>
       </Dialog>
       {asking === 'discard' && (
-        <FormDialog size="small" danger title="Discard your changes?" submitLabel="Discard" cancelLabel="Keep editing" onSubmit={close} onClose={() => setAsking(undefined)} />
+        <FormDialog
+          size="small"
+          danger
+          title="Discard your changes?"
+          submitLabel="Discard"
+          cancelLabel="Keep editing"
+          onSubmit={close}
+          onClose={goOn}
+        />
       )}
       {asking === 'compare' && theirs && (
-        <CompareDialog theirs={theirs} onTake={take} onOverwrite={(version) => save.run(false, version)} onClose={() => setAsking(undefined)} />
+        <CompareDialog theirs={theirs} onTake={take} onOverwrite={(version) => save.run(false, version)} onClose={goOn} />
       )}
       {question}
     </>
   );
 }
 
+const roles = new Map([
+  [instructions, 'The model reads these before every answer.'],
+  ['mind.md', 'The agent’s memory. The model reads it, and keeps it up to date.'],
+  ['soul.md', 'The agent’s character. The model reads it with the instructions.'],
+]);
+
 function aboutOf(file: string, { privacy }: app.AgentView): string {
   const unsealed = privacy.state !== 'off' && (file === instructions || !privacy.workspace);
-  const about = {
-    [instructions]: 'The model reads these before every answer.',
-    'mind.md': 'The agent’s memory. The model reads it, and keeps it up to date.',
-    'soul.md': 'The agent’s character. The model reads it with the instructions.',
-  };
-  return [new Map(Object.entries(about)).get(file), unsealed && 'This text is not encrypted, though the agent is private.'].filter(Boolean).join(' ');
+  return [roles.get(file), unsealed && 'This text is not encrypted, though the agent is private.'].filter(Boolean).join(' ');
 }
 
 interface CompareProps {
