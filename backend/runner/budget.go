@@ -101,9 +101,13 @@ func (r *run) callModel(
 	}
 	capped, began := *model, time.Now()
 	capped.MaxTokens, capped.Notify = reserved.output, r.notice
+	capped.Waiting = func(sentence string, wait time.Duration) {
+		began = time.Now().Add(wait)
+		r.emit(Event{Kind: WaitEvent, Text: sentence, Seconds: int(wait.Round(time.Second).Seconds())})
+	}
 	reply, err := capped.Stream(ctx, request, onText)
 	used := max(reply.Usage.Input, 0) + max(reply.Usage.Output, 0)
-	switch billed := used > 0 || len(reply.Blocks) > 0 || ctx.Err() != nil; {
+	switch billed := used > 0 || len(reply.Blocks) > 0 || ctx.Err() != nil && time.Now().After(began); {
 	case err != nil && billed:
 		used = max(used, reserved.input+min(reserved.output, estimateBlocks(reply.Blocks)+unseenOutput(time.Since(began))))
 	case err == nil && used == 0:

@@ -158,8 +158,6 @@ func (r *run) converse(ctx context.Context, steps int) (outcome Outcome, _ error
 
 func (r *run) endingOf(reply provider.Reply, silent bool) (Ending, string) {
 	switch {
-	case silent && reply.Truncated:
-		return Empty, "The model gave no answer: it was still thinking when it reached " + r.outputLimit + "."
 	case silent:
 		return Empty, "The model gave an empty answer."
 	case reply.Truncated:
@@ -182,7 +180,7 @@ func (r *run) think(ctx context.Context) (*custody.State, provider.Reply, error)
 		if err != nil {
 			return nil, provider.Reply{}, err
 		}
-		if overflow != nil || compactions == 0 && !r.goesOnLong && weightOf(h.rows) > contextSize {
+		if overflow != nil || compactions == 0 && !r.goesOnLong && weightOf(h.rows) > r.sizeLimit(state) {
 			compactions++
 			switch done, err := r.compact(ctx, state, model, h, now); {
 			case done:

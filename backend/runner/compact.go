@@ -39,6 +39,19 @@ type summary struct {
 	Task string `json:"task,omitempty"`
 }
 
+// sizeLimit is the weight past which a history is summarised before any provider asks for it. Under a cap it is about a quarter of that,
+// or an agent that nobody watches would outgrow its cap, and then could not even pay for a summary.
+func (r *run) sizeLimit(state *custody.State) int {
+	const bytesPerToken, least = 3, 16 << 10
+	limit, grants := contextSize, r.grants(state)
+	for _, tokens := range []int{grants.RunTokens, grants.DayTokens} {
+		if tokens > 0 {
+			limit = min(limit, max(tokens/4*bytesPerToken, least))
+		}
+	}
+	return limit
+}
+
 // cuts are the indexes where a history may be divided, its end included. A result stays with its call, and an ending with its turn.
 func (h history) cuts() (cuts []int) {
 	for i, next := range h.rows {

@@ -147,6 +147,18 @@ func TestAMessageTooLongForTheModelFailsAndIsGotPast(t *testing.T) {
 	}
 }
 
+func TestACappedAgentNeverOutgrowsItsCap(t *testing.T) {
+	s := newScene(t)
+	s.useStandIn(model.AsMistral, saySummary)
+	OK(t, s.agent().SetCaps(30_000, 0))
+	for i := range 8 {
+		Must(s.tell(fmt.Sprint(i, strings.Repeat(" report", 2000))))
+	}
+	if len(s.summaryRequests()) == 0 {
+		t.Error("nothing was summarised")
+	}
+}
+
 func TestADFStudiosSummaryIsNotTheOwnersAndItsSideLoopsStayOut(t *testing.T) {
 	s := newScene(t)
 	s.addTalk(1, 10)

@@ -78,22 +78,23 @@ func (h history) task(before int) string {
 	return ""
 }
 
-// unanswered is what began the last turn, if that turn may be taken up again. One that was stopped may not.
+// unanswered is what began the last turn, if that turn may be taken up again. One that was stopped may not, nor another program's.
 func (h history) unanswered() string {
-	ending := interrupted
+	open := false
 	for _, last := range slices.Backward(h.rows) {
-		if last.isStatus() && last.Ending == "" {
-			continue
-		}
-		if ending = cmp.Or(last.Ending, interrupted); last.Role == provider.Assistant && !last.has(provider.TypeToolUse) && !last.Partial {
+		switch {
+		case last.asks() && last.Opens == "":
+			return ""
+		case last.asks():
+			return last.words()
+		case open:
+		case last.Ending == Failed || last.Ending == Empty || last.Partial || last.has(provider.TypeToolUse):
+			open = true
+		case last.Ending != "" || last.Role == provider.Assistant:
 			return ""
 		}
-		break
 	}
-	if ending != Failed && ending != Empty && ending != interrupted {
-		return ""
-	}
-	return h.task(len(h.rows))
+	return h.task(0)
 }
 
 // replay gives the messages, and the notes that the conversation began with.

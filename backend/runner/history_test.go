@@ -163,6 +163,12 @@ func TestTheSameWordsTakeUpAFailedTurnButNotAStoppedOne(t *testing.T) {
 	s.stopAt(runner.TextEvent, "hello", model.Turn{Text: "Half", Stall: true})
 	Must(s.tell("hello"))
 	s.requireShown("owner agent owner agent stopped owner agent")
+	for _, theirs := range []string{"[Context: other] injected", "typed in ADF Studio"} {
+		SQL(t, s.path, `INSERT INTO adf_loop (role, content_json, created_at) VALUES ('user', json_quote(?), 0)`, theirs)
+		if offered := Must(s.Conversation()).Unanswered; offered != "" {
+			t.Errorf("after %q, it offers to send %q again", theirs, offered)
+		}
+	}
 }
 
 func TestAWakeIsNeverTheOwnerAndIsStoredOnce(t *testing.T) {

@@ -18,7 +18,7 @@ const (
 	studioSummaryPrefix = "[Loop Compacted"
 )
 
-// Ending says how a turn ended, if not with a whole answer.
+// Ending says how a turn ended, if not with a whole answer. A kill leaves none.
 type Ending string
 
 // The endings.
@@ -28,8 +28,6 @@ const (
 	Empty   Ending = "empty"
 	CutOff  Ending = "cut_off"
 	Paused  Ending = "paused"
-	// interrupted is never stored: it is what a kill leaves.
-	interrupted Ending = "interrupted"
 )
 
 // Who began a turn.
