@@ -70,9 +70,7 @@ func run(cmd *exec.Cmd, with Supervision, place seat, afterStart func()) (Exit, 
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	dieWithParent(cmd.SysProcAttr)
-	signals, passed := make(chan os.Signal, 16), []os.Signal{
-		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGWINCH,
-	}
+	signals, passed := make(chan os.Signal, 16), passedOn()
 	if cmd.SysProcAttr.Setpgid || cmd.SysProcAttr.Setsid {
 		passed = append(passed, syscall.SIGTSTP, syscall.SIGCONT)
 	}
@@ -103,13 +101,24 @@ func run(cmd *exec.Cmd, with Supervision, place seat, afterStart func()) (Exit, 
 			switch {
 			case !open:
 				return Exit{}, errors.New("the program's exit status was lost")
-			case status.Signaled():
-				return Exit{Code: 128 + int(status.Signal()), Signal: status.Signal()}, err
-			case status.Exited():
-				return Exit{Code: status.ExitStatus()}, err
+			case status.Signaled() || status.Exited():
+				return exitOf(status), err
 			}
 			place.stopped(pid, status.StopSignal())
 		}
+	}
+}
+
+func exitOf(status syscall.WaitStatus) Exit {
+	if status.Signaled() {
+		return Exit{Code: 128 + int(status.Signal()), Signal: status.Signal()}
+	}
+	return Exit{Code: status.ExitStatus()}
+}
+
+func passedOn() []os.Signal {
+	return []os.Signal{
+		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGWINCH,
 	}
 }
 

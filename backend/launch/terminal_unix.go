@@ -53,24 +53,32 @@ func onOwnTerminal(cmd *exec.Cmd, output *relay) (seat, error) {
 	if err != nil {
 		return nil, err
 	}
-	master, slave, err := pty.Open()
+	place, slave, err := newTerminal(output)
 	if err != nil {
-		return nil, fault.New(fault.Failed, "cannot make a terminal for the program: %w", err)
+		return nil, err
 	}
-	if modes, err := term.GetState(syscall.Stdin); err == nil {
-		_ = term.Restore(int(slave.Fd()), modes)
-	}
-	_ = pty.InheritSize(os.Stdout, master)
 	cmd.Path, cmd.Args = self, append([]string{self, leaderArgument, strconv.Itoa(len(cmd.ExtraFiles)), cmd.Path}, cmd.Args...)
 	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setctty, cmd.SysProcAttr.Setpgid = true, true, false
 	cmd.Stdin, cmd.Stdout = slave, slave
 	if term.IsTerminal(syscall.Stderr) {
 		cmd.Stderr = slave
 	}
-	output.streams = append(output.streams, stream{from: master, childEnd: slave, to: os.Stdout})
-	place := &own{master: master}
 	place.resume()
 	return place, nil
+}
+
+// newTerminal is like this process's own, and shows on it.
+func newTerminal(output *relay) (place *own, slave *os.File, err error) {
+	master, slave, err := pty.Open()
+	if err != nil {
+		return nil, nil, fault.New(fault.Failed, "cannot make a terminal for the program: %w", err)
+	}
+	if modes, err := term.GetState(syscall.Stdin); err == nil {
+		_ = term.Restore(int(slave.Fd()), modes)
+	}
+	_ = pty.InheritSize(os.Stdout, master)
+	output.streams = append(output.streams, stream{from: master, childEnd: slave, to: os.Stdout})
+	return &own{master: master}, slave, nil
 }
 
 // resume leaves the terminal alone while this is a job in the background.
@@ -96,11 +104,16 @@ func (o *own) signal(pid int, sent syscall.Signal) {
 }
 
 func (o *own) stopped(pid int, _ syscall.Signal) {
+	o.suspend()
+	_ = syscall.Kill(pid, syscall.SIGCONT)
+}
+
+// suspend gives the terminal back to the shell until this job is continued.
+func (o *own) suspend() {
 	awaitRead(o.master) // an editor restores the screen just before it stops
 	o.leave()
 	suspendJob()
 	o.resume()
-	_ = syscall.Kill(pid, syscall.SIGCONT)
 }
 
 func (o *own) leave() {
