@@ -20,6 +20,7 @@ require (
 	github.com/mr-tron/base58 v1.3.1
 	github.com/openai/openai-go/v3 v3.111.0
 	github.com/pkg/browser v0.0.0-20240102092130-5ac0b6a4141c
+	github.com/robfig/cron/v3 v3.0.1
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/sethvargo/go-diceware v0.6.0
 	github.com/spf13/cobra v1.10.2

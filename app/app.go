@@ -18,6 +18,7 @@ type App struct {
 	agents    *openAgents
 	sessions  *sessions
 	receiver  *receiver
+	waker     *waker
 	relay     *relayLink
 	requests  *openRequests
 	clipboard *secretClipboard
@@ -41,6 +42,7 @@ func New(board func(window context.Context) Board) *App {
 	}
 	a.agents = &openAgents{core: a.core}
 	a.sessions = &sessions{agents: a.agents, receiver: a.receiver}
+	a.waker = newWaker(&ChatService{core: a.core, agents: a.agents, sessions: a.sessions})
 	return a
 }
 
@@ -59,7 +61,7 @@ func (a *App) Services() []any {
 		&DrillService{core: a.core},
 		&HealthService{core: a.core},
 		&FoldersService{core: a.core},
-		&FrameService{core: a.core, requests: a.requests, sessions: a.sessions, receiver: a.receiver},
+		&FrameService{core: a.core, requests: a.requests, sessions: a.sessions, receiver: a.receiver, waker: a.waker},
 		&IdentityService{core: a.core},
 		&InboxService{core: a.core, sessions: a.sessions},
 		&JobsService{jobs: &a.core.jobs},
@@ -78,6 +80,7 @@ func (a *App) Services() []any {
 		&SecurityService{core: a.core, agents: a.agents},
 		&SetupService{core: a.core, agents: a.agents, unsaved: &a.unsaved},
 		&SharingService{core: a.core, agents: a.agents},
+		&TimersService{agents: a.agents},
 	}
 }
 
@@ -103,6 +106,7 @@ func (a *App) BeforeClose(context.Context) (prevent bool) {
 // Shutdown ends the runs with their histories whole, stops their servers, the
 // listener and the relay, and only then locks every private agent.
 func (a *App) Shutdown() {
+	a.waker.clock.Stop()
 	a.sessions.closeAll()
 	a.receiver.close()
 	a.relay.close()

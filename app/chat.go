@@ -191,6 +191,8 @@ func (t *Turn) add(event runner.Event) {
 		t.Wait = nil
 	}
 	switch byModel := event.Caller == gate.Model; {
+	case event.Kind == runner.WakeEvent && last.Kind == "wake":
+		last.Text = event.Text
 	case event.Kind == runner.TextEvent && last.Kind == "agent":
 		last.Text += event.Text
 	case event.Kind == runner.TextEvent && event.Text != "":

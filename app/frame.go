@@ -24,6 +24,7 @@ type FrameService struct {
 	requests *openRequests
 	sessions *sessions
 	receiver *receiver
+	waker    *waker
 	watching sync.Once
 }
 
@@ -33,10 +34,13 @@ type Overview struct {
 	Health []fleet.Concern `json:"health"`
 }
 
-// ListAgents changes no agent.
+// ListAgents changes no agent, but is what tells the window of their timers.
 func (s *FrameService) ListAgents() (Overview, error) {
 	return withProfile(s.core, func(home *profile.Profile) (Overview, error) {
 		listing, err := s.reportingFleet(home, "list").List(context.Background())
+		if err == nil {
+			s.waker.follow(listing.Due)
+		}
 		return Overview{Agents: listing.Agents, Health: listing.Health()}, err
 	})
 }

@@ -189,20 +189,6 @@ func (l *loader) receipt() error {
 	})
 }
 
-func (l *loader) timers() error {
-	query := `SELECT schedule_json, scope, lambda, payload FROM adf_timers`
-	if l.snapshot.Schema >= timerExpirySchema {
-		query += ` WHERE expired IS NOT 1`
-	}
-	return l.each(query, func(row record) error {
-		if len(l.snapshot.Timers) == maxListed {
-			return pastLimit("the file has more than the limit of 10,000 timers")
-		}
-		l.snapshot.Timers = append(l.snapshot.Timers, Timer{Schedule: row.loose(0), Scope: row.loose(1), Lambda: row.loose(2), Payload: row.loose(3)})
-		return nil
-	})
-}
-
 func (l *loader) code() error {
 	referenced, maxStored := l.snapshot.referencedPaths(), l.inForce().storedSize(MaxCodeSize)
 	l.allowSealedSizes()

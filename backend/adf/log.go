@@ -64,10 +64,18 @@ func TimeOf(unixMilli int64) time.Time {
 }
 
 // Log is the newest entries, newest first, with long text cut short.
-func (r *Reader) Log(limit int) ([]LogEntry, error) {
+func (r *Reader) Log(limit int) ([]LogEntry, error) { return r.logWhere("1", limit) }
+
+// RecentLog is Log for the entries of one origin, among the last 5,000.
+func (r *Reader) RecentLog(origin string, limit int) ([]LogEntry, error) {
+	return r.logWhere(`id > (SELECT max(id) FROM adf_logs) - 5000 AND +origin = ?3`, limit, origin)
+}
+
+func (r *Reader) logWhere(where string, limit int, args ...any) ([]LogEntry, error) {
 	var entries []LogEntry
 	err := r.conn.each(`SELECT created_at, substr(level, 1, 20), substr(origin, 1, 100), substr(event, 1, 100), iif(octet_length(target) <= ?1, target),
-		iif(octet_length(message) <= ?1, message, '(too long to show)'), CAST(id AS TEXT) FROM adf_logs ORDER BY id DESC LIMIT ?2`,
+		iif(octet_length(message) <= ?1, message, '(too long to show)'), CAST(id AS TEXT) FROM adf_logs
+		WHERE `+where+` ORDER BY id DESC LIMIT ?2`,
 		func(row record) error {
 			entry := LogEntry{Time: TimeOf(row.integer(0)), Level: row.loose(1), Origin: row.loose(2), Event: row.loose(3)}
 			entry.Target = text.Shorten(r.inForce().openText(logTable, "target", row.loose(6), row[4], &entry.Seal), 300)
@@ -77,6 +85,6 @@ func (r *Reader) Log(limit int) ([]LogEntry, error) {
 			}
 			entries = append(entries, entry)
 			return nil
-		}, 1<<20, limit)
+		}, append([]any{1 << 20, limit}, args...)...)
 	return entries, err
 }

@@ -62,6 +62,8 @@ type Snapshot struct {
 	Private  string
 	Triggers []Trigger
 	Timers   []Timer
+	// Wakes are the turns that the model owes, oldest first.
+	Wakes []Wake
 	// Code is the files that are authorized or that the config or a timer runs.
 	Code []CodeFile
 	// Untidy is set when an earlier write was cut off before it had cleared old bytes.
@@ -98,11 +100,6 @@ func (t Trigger) OnAgentTable() bool { return isAgentTable(strings.ToLower(t.Tab
 
 func isAgentTable(name string) bool {
 	return strings.HasPrefix(name, "adf_") || strings.HasPrefix(name, "keyward_")
-}
-
-// Timer wakes the agent, or runs code, on a schedule.
-type Timer struct {
-	Schedule, Scope, Lambda, Payload string
 }
 
 // CodeFile is a file of the agent's workspace that can run.

@@ -66,7 +66,7 @@ func (r Row) sameContent(other Row) bool {
 
 func (tx *Tx) write() error {
 	steps := []func() error{
-		tx.checkWhole, tx.dropTriggers, tx.writeHistory, tx.writeMeta, tx.writeConfig, tx.writeRows,
+		tx.checkWhole, tx.dropTriggers, tx.dropWakes, tx.writeHistory, tx.writeMeta, tx.writeConfig, tx.writeRows,
 		tx.writeCertificates, tx.writeAuthorized, tx.writeReceipt, tx.writePrivate, tx.writeLogs, tx.readBack,
 	}
 	for _, step := range steps {

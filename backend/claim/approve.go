@@ -30,7 +30,7 @@ type Options struct {
 	// KeepDID has Accept take a file for which Inspection.MayKeepDID is set.
 	KeepDID bool
 
-	// KeepAutostart and KeepAuthorized have Claim leave those switched on.
+	// KeepAutostart and KeepAuthorized have Claim leave those switched on. KeepAutostart also leaves its timers running.
 	KeepAutostart  bool
 	KeepAuthorized bool
 }
@@ -174,6 +174,10 @@ func recordOrigin(e *custody.Edit, former identity.DID) error {
 func switchOff(e *custody.Edit, options Options) {
 	if !options.KeepAutostart && e.Settings().Autostart {
 		config.StopAutostart(e.Config)
+	}
+	if !options.KeepAutostart && len(e.Timers) > 0 && !e.Settings().TimersPaused() {
+		config.PauseTimers(e.Config)
+		e.Note("Its timers are paused until you resume them.")
 	}
 	for i := range e.Code {
 		e.Code[i].Authorized = e.Code[i].Authorized && options.KeepAuthorized

@@ -69,8 +69,11 @@ type State string
 // Off agents neither run nor take messages.
 const Off State = "off"
 
-// Asleep reports whether only the owner wakes the agent.
-func (s State) Asleep() bool { return s == "hibernate" || s == "suspended" }
+// Suspended agents run their timers' code, but only the owner starts their model.
+const Suspended State = "suspended"
+
+// Asleep reports whether mail leaves the agent as it is.
+func (s State) Asleep() bool { return s == "hibernate" || s == Suspended }
 
 // Limits have their defaults and ceilings applied.
 type Limits struct {

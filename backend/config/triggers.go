@@ -54,6 +54,29 @@ func (s *Settings) WakesOn(event string) bool {
 	})
 }
 
+// TimersReach reports whether timers of a scope may fire. A timer names its own code, so the trigger is only a switch.
+func (s *Settings) TimersReach(scope string) bool {
+	return slices.ContainsFunc(s.Triggers, func(t Trigger) bool { return t.Event == OnTimer && t.Scope == scope && !t.Filtered })
+}
+
+// PauseTimers switches their trigger off, and keeps its targets.
+func PauseTimers(tree *jsonv.Value) {
+	tree.SetPath([]string{"triggers", OnTimer, "enabled"}, jsonv.NewBool(false))
+}
+
+// ResumeTimers switches their trigger on. One without targets gets both scopes, as a new agent has.
+func ResumeTimers(tree *jsonv.Value) {
+	tree.SetPath([]string{"triggers", OnTimer, "enabled"}, jsonv.NewBool(true))
+	if trigger := tree.Get("triggers", OnTimer); len(trigger.Get("targets").Items()) == 0 {
+		trigger.Set("targets", jsonv.NewArray(jsonv.NewObject().SetString("scope", SystemScope), jsonv.NewObject().SetString("scope", AgentScope)))
+	}
+}
+
+// TimersPaused reports whether their trigger is off.
+func (s *Settings) TimersPaused() bool {
+	return !slices.ContainsFunc(s.Triggers, func(t Trigger) bool { return t.Event == OnTimer })
+}
+
 // Mentions gives the lambdas, and the words of the shell lines, anywhere in a config: also in settings that Keyward does not know.
 func Mentions(tree *jsonv.Value) (lambdas, words []string) {
 	var walk func(*jsonv.Value)

@@ -25,6 +25,7 @@ import (
 	"keyward/backend/network/edge"
 	"keyward/backend/network/gateway"
 	"keyward/backend/profile"
+	"keyward/backend/timers"
 )
 
 // The defaults, which are ADF Studio's ports.
@@ -48,10 +49,10 @@ type Options struct {
 	Gateway gateway.Settings
 	// Rate is the requests a second from one address, and 0 for no limit. This computer gets 100 times as many.
 	Rate int
-	// Wake has a message start its agent.
+	// Wake has timers fire, and a message start its agent.
 	Wake bool
 	Log  *slog.Logger
-	// Now, if set, is the clock that messages, cookies and bans are judged by.
+	// Now, if set, is the clock that messages, timers, cookies and bans are judged by.
 	Now func() time.Time
 }
 
@@ -67,6 +68,7 @@ type Daemon struct {
 	public            bool
 	roster            roster
 	memory            memory
+	clock             *timers.Clock
 	started           time.Time
 	port, controlPort uint16
 	outward           bool
@@ -106,6 +108,7 @@ func Start(options Options) (*Daemon, error) {
 		}
 	}
 	d.ctx, d.stop = context.WithCancel(context.Background())
+	d.clock = timers.NewClock(d.Now, d.ring)
 	unsettled := d.rescan()
 	d.serve(meshPort, d.meshHandler())
 	if controlPort != nil {
@@ -222,6 +225,7 @@ func (d *Daemon) source(path string) agent.Source {
 func (d *Daemon) Stop() {
 	const patience = 5 * time.Second
 	d.stop()
+	d.clock.Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	for _, server := range d.servers {

@@ -56,12 +56,13 @@ func (d *Daemon) states() (states []*custody.State) {
 	return states
 }
 
-// unlocked wakes an agent for the mail that came while it was locked.
+// unlocked wakes an agent for the mail that came, and the timers that fell due, while it was locked.
 func (d *Daemon) unlocked(state *custody.State) {
 	d.Log.Info("a relay unlocked a private agent", "path", state.Path)
 	if m := d.roster.find(string(state.DID)); m != nil {
 		if unread, _ := m.List(adf.MailQuery{Box: adf.Inbox, Status: "unread", Limit: 1}); len(unread) > 0 {
 			m.Arrived()
 		}
+		d.expect(m)
 	}
 }

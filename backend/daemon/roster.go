@@ -55,6 +55,12 @@ func (r *roster) find(name string) *member {
 	return r.byName[name]
 }
 
+func (r *roster) at(path string) *member {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.byPath[path]
+}
+
 func (r *roster) members() []*member {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
@@ -76,9 +82,7 @@ func (d *Daemon) Agents() []Status {
 
 // PlaceOf is where a file is served, or why it is not. Both are empty for a file that the daemon does not know.
 func (d *Daemon) PlaceOf(path string) (mesh.Place, error) {
-	d.roster.mu.RLock()
-	defer d.roster.mu.RUnlock()
-	switch m := d.roster.byPath[path]; {
+	switch m := d.roster.at(path); {
 	case m == nil:
 		return mesh.Place{}, nil
 	case m.problem != nil:
@@ -134,6 +138,7 @@ func (d *Daemon) rescan() (unsettled bool) {
 			d.Log.Info("agent is gone", "path", path)
 		}
 	}
+	d.expect(members...)
 	return unsettled
 }
 
@@ -171,6 +176,7 @@ func (d *Daemon) seat(m, before *member) {
 	m.ServeAt(mesh.Place{Listener: d.url(), Handle: m.status.Handle, Outward: d.outward})
 	if d.Wake && (before == nil || m.seen != before.seen) {
 		_, _, _ = m.Prepare() // an agent without a model only takes messages, and a run reports any other error
+		d.takeTimers(m)
 	}
 }
 

@@ -57,7 +57,8 @@ type record struct {
 	History []string `json:"history,omitempty"`
 	Parent  string   `json:"parent,omitempty"`
 	// Due is set if a sweep has something to do with it.
-	Due bool `json:"due,omitempty"`
+	Due    bool    `json:"due,omitempty"`
+	Waking *waking `json:"waking,omitempty"`
 }
 
 // readUnlocked reads a file and opens what this install's keys open.

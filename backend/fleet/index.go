@@ -10,7 +10,11 @@ import (
 	"keyward/internal/version"
 )
 
-const indexFile = "index.json"
+const (
+	indexFile = "index.json"
+	// indexFormat goes up when a record gains something that an older one would silently lack.
+	indexFormat = 2
+)
 
 // index spares a listing from reading unchanged files. It is only a cache:
 // deleting it loses nothing, and every write reads its file again.
@@ -30,10 +34,12 @@ type stamp struct {
 	Size     int64 `json:"size"`
 	Modified int64 `json:"modified"`
 	Known    int64 `json:"known"`
+	// Zone is the offset from UTC by which its cron expressions were read.
+	Zone int `json:"zone,omitempty"`
 }
 
 func loadIndex(home *profile.Profile, install *profile.Install) index {
-	basis := []any{version.Version}
+	basis := []any{version.Version, indexFormat}
 	if install != nil {
 		basis = append(basis, install.OwnerDID, install.RuntimeDID, install.Former, install.Settings.TrustedDaemons, install.Settings.Daemons)
 	}
@@ -66,7 +72,10 @@ func stampOf(path string) (stamp, bool) {
 	return stamp{Size: info.Size(), Modified: info.ModTime().UnixNano()}, true
 }
 
-func (s stamp) knowing(home *profile.Profile, kept record) stamp {
+func (s stamp) knowing(home *profile.Profile, kept record, now time.Time) stamp {
+	if kept.Waking != nil {
+		_, s.Zone = now.Zone()
+	}
 	if kept.DID != nil {
 		s.Known = home.KnownSince(*kept.DID)
 	}

@@ -3,9 +3,11 @@ package fleet
 import (
 	"context"
 	"slices"
+	"time"
 
 	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
+	"keyward/internal/alarm"
 )
 
 // Listing is the fleet at one moment, by path.
@@ -18,6 +20,8 @@ type Listing struct {
 	Updated []Updated `json:"updated"`
 	// Exposed are the secrets to change.
 	Exposed []Exposed `json:"exposed"`
+	// Due says, by path, when the agents that wake by themselves next do. It is only a reason to look at them then.
+	Due map[string]time.Time `json:"-"`
 }
 
 // Updated is an agent that was brought up to date.
@@ -73,20 +77,22 @@ func (f *Fleet) survey(ctx context.Context, how pass) (Listing, error) {
 		return how.settling && maySweep(state) && (!state.Pending() || (how.remembered && state.Unreached()) || !isSpare(state))
 	}
 	paths := slices.DeleteFunc(search.paths(), func(path string) bool { return how.trackedOnly && !search.tracked[path] })
+	clock := alarm.Now()
 	outcomes, err := each(ctx, f, paths, func(path string) (outcome, error) {
 		now, cacheable := stampOf(path)
 		old, has := cache.Files[path]
-		if how.indexed && has && cacheable && old.Stamp == now.knowing(f.profile, old.Record) && (!how.settling || !old.Record.Due) {
+		if how.indexed && has && cacheable && old.Stamp == now.knowing(f.profile, old.Record, clock) && (!how.settling || !old.Record.Due) {
 			return outcome{indexed: old, read: true, cached: true, cacheable: true}, nil
 		}
-		result, err := visit(install, path, settles)
-		result.Stamp, result.cacheable = now.knowing(f.profile, result.Record), cacheable && result.read && result.updated == nil
+		result, err := visit(install, path, clock, settles)
+		result.Stamp, result.cacheable = now.knowing(f.profile, result.Record, clock), cacheable && result.read && result.updated == nil
 		return result, err
 	})
 	if err != nil {
 		return Listing{}, err
 	}
 	listing := listingOf(search, outcomes)
+	listing.Due = f.due(search, outcomes, listing.Agents, clock)
 	// Before the index, which would hide that a file has changed.
 	if listing.Exposed, err = f.stillExposed(install, outcomes); err != nil {
 		return Listing{}, err
@@ -95,7 +101,7 @@ func (f *Fleet) survey(ctx context.Context, how pass) (Listing, error) {
 	return listing, nil
 }
 
-func visit(install *profile.Install, path string, settles func(*custody.State) bool) (result outcome, _ error) {
+func visit(install *profile.Install, path string, now time.Time, settles func(*custody.State) bool) (result outcome, _ error) {
 	state, err := readUnlocked(install, path)
 	result.read = err == nil
 	if result.read && settles(state) {
@@ -113,6 +119,7 @@ func visit(install *profile.Install, path string, settles func(*custody.State) b
 	}
 	if result.read {
 		result.Record = recordOf(state)
+		result.Record.Waking = wakingOf(state, now)
 	}
 	return result, nil
 }

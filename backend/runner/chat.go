@@ -3,9 +3,9 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
-	"keyward/backend/adf"
 	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
@@ -47,39 +47,18 @@ func CheckMessage(words string) error {
 // Chat adds the owner's words to the conversation, and runs the agent until it has answered. emit is called on this goroutine.
 // After any error the conversation can go on. The same words again take up a turn that failed, and are not stored twice.
 func (r *Runner) Chat(ctx context.Context, words string, emit func(Event)) (Outcome, error) {
-	if words == WakeWords {
-		return r.takeTurn(ctx, byWake, words, emit)
-	}
 	if err := CheckMessage(words); err != nil {
 		return Outcome{Unsent: true}, err
 	}
 	if strings.HasPrefix(words, contextPrefix) || strings.HasPrefix(words, studioSummaryPrefix) {
 		words = " " + words // or they would pass for a program's
 	}
-	return r.takeTurn(ctx, byOwner, words, emit)
-}
-
-// Wake is Chat for words that are not the owner's. The category, such as timer, says where they come from.
-func (r *Runner) Wake(ctx context.Context, category, words string, emit func(Event)) (Outcome, error) {
-	return r.takeTurn(ctx, byWake, wakeWords(category, words), emit)
-}
-
-func wakeWords(category, words string) string {
-	return contextPrefix + category + "] " + text.Shorten(words, maxMessage)
-}
-
-// addWake stores a wake's words in another's transaction. A turn with the same words then takes them up.
-func addWake(work *adf.Work, words string) error {
-	return userRow(textBlocks(words), mark{Opens: byWake}).addTo(work)
-}
-
-func (r *Runner) takeTurn(ctx context.Context, by, words string, emit func(Event)) (Outcome, error) {
 	ctx, end, err := r.begin(ctx)
 	if err != nil {
 		return Outcome{Unsent: true}, err
 	}
 	defer end()
-	return r.newRun(emit).answer(ctx, by, words)
+	return r.newRun(emit).answer(ctx, byOwner, words)
 }
 
 // answer is one turn, in a run that has begun.
@@ -92,6 +71,8 @@ func (r *run) answer(ctx context.Context, by, words string) (Outcome, error) {
 	r.addServers(ctx, state)
 	outcome, err := r.converse(ctx, state.Settings().Limits.Steps)
 	switch {
+	case err != nil && errors.Is(context.Cause(ctx), errClosing): // left as a kill would leave it, to be taken up
+		outcome.Stopped, err = true, nil
 	case err != nil && ctx.Err() != nil:
 		outcome.Stopped, outcome.Ending, outcome.Reason, err = true, Stopped, "Stopped.", nil
 	case err != nil:

@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/profile"
 	"keyward/backend/runner"
 	"keyward/backend/secret"
+	"keyward/backend/timers"
 	. "keyward/internal/testkit"
 	"keyward/internal/testkit/model"
 )
@@ -172,14 +174,14 @@ func TestTheSameWordsTakeUpAFailedTurnButNotAStoppedOne(t *testing.T) {
 }
 
 func TestAWakeIsNeverTheOwnerAndIsStoredOnce(t *testing.T) {
-	s := newScene(t)
-	s.script = []model.Turn{{Status: 401}}
-	if _, err := s.Wake(t.Context(), "timer", "water the plants", s.watch); err == nil || Must(s.Conversation()).Unanswered != "" {
+	s := newTimed(t)
+	s.add(timers.Typed{In: "1m", Note: "water the plants"})
+	if err := s.pass(time.Minute, model.Turn{Status: 401}).Failure; err == nil || Must(s.Conversation()).Unanswered != "" {
 		t.Errorf("got %v, or the owner is offered to send it", err)
 	}
-	Must(s.Wake(t.Context(), "timer", "water the plants", s.watch))
+	s.pass(time.Minute)
 	Must(s.tell("[Context: timer] typed by hand"))
-	if s.requireShown("wake agent owner agent"); s.lastRequest().Messages[0].Text != "[Context: timer] water the plants" {
+	if s.requireShown("wake agent owner agent"); !strings.HasPrefix(s.lastRequest().Messages[0].Text, "[Context: timer] Timer 1") {
 		t.Errorf("the model got %+v", s.lastRequest().Messages)
 	}
 }

@@ -65,7 +65,6 @@ func notRun(state *custody.State) []string {
 		}
 	}
 	count(len(settings.Adapters), "channel adapter")
-	count(len(state.Timers), "timer")
 	count(len(settings.Serving.Routes), "serving route")
 	count(len(settings.WebSockets), "WebSocket connection")
 	count(len(settings.Loops), "side loop")
@@ -101,16 +100,3 @@ func notRun(state *custody.State) []string {
 	}
 	return listed
 }
-
-// WakesOnMail reports whether a message is meant to start the agent. A trigger with a filter or code does not.
-func (r *Runner) WakesOnMail() bool {
-	state, err := r.Likely()
-	if err != nil || state.RequireRunnable() != nil {
-		return false
-	}
-	settings := state.Settings()
-	return settings.Model.Provider.Text != "" && !settings.State.Asleep() && settings.WakesOn(config.OnInbox)
-}
-
-// WakeWords start a turn for mail. What a sender wrote comes only as a tool's result, and never in the owner's voice.
-const WakeWords = "[Context: inbox] New messages have arrived. Read them with msg_read."

@@ -20,7 +20,7 @@ func TestADFStudiosRecordsOfItsPromptAreNotSentAndTakeNoRoom(t *testing.T) {
 	for _, category := range []string{"system_prompt", "dynamic_instructions", "system_prompt"} {
 		add("user", "[Context: "+category+"] "+strings.Repeat("RECORD ", 60_000))
 	}
-	for _, words := range []string{runner.WakeWords, "[Context: system_prompt] is what I typed"} {
+	for _, words := range []string{"go on", "[Context: system_prompt] is what I typed"} {
 		Must(s.Chat(t.Context(), words, s.watch))
 		requests := s.model.Requests()
 		if sent := requests[len(requests)-1].Body; strings.Contains(sent, "RECORD") || !strings.Contains(sent, "the first question") || !strings.Contains(sent, words) {

@@ -29,7 +29,7 @@ func (c *cli) sections() []section {
 		{"Building an agent:", []entry{{"edit", c.editCommand}, {"files", c.filesCommand}, {"tools", c.toolsGroup}, {"filters", c.filtersGroup}}},
 		{"Running an agent:", []entry{
 			{"chat", c.chatCommand}, {"history", c.historyCommand}, {"code", c.codeCommand}, {"permit", c.permitGroup},
-			{"provider", c.providerGroup}, {"package", c.packageGroup}, {"private", c.privateGroup},
+			{"provider", c.providerGroup}, {"package", c.packageGroup}, {"private", c.privateGroup}, {"timer", c.timerGroup},
 		}},
 		{"Messages and servers:", []entry{
 			{"send", c.sendCommand}, {"inbox", c.inboxCommand}, {"card", c.cardGroup}, {"message", c.messageGroup},

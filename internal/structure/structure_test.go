@@ -19,7 +19,7 @@ var layers = [][]string{
 		"backend/internal/durable", "backend/config", "backend/identity", "backend/envelope", "backend/attest", "backend/message", "backend/network/netguard",
 	},
 	{"backend/adf", "backend/reach", "backend/receipt", "backend/private", "backend/keystore", "backend/profile"},
-	{"backend/internal/custody", "backend/internal/live", "backend/secrets"},
+	{"backend/internal/custody", "backend/internal/live", "backend/secrets", "backend/timers"},
 	{"backend/claim", "backend/agent", "backend/fleet", "backend/pack", "backend/setup", "internal/sample"},
 	{"backend/network"},
 	{"backend/runner"},

@@ -7,6 +7,7 @@
 package live
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -104,7 +105,7 @@ func (a *Agent) remember(now reading) reading {
 	if now.err != nil {
 		now.state = nil
 	} else {
-		now.token = now.state.Token()
+		now.token = tokenOf(now.state)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -113,6 +114,18 @@ func (a *Agent) remember(now reading) reading {
 	}
 	a.last = now
 	return now
+}
+
+// tokenOf also changes with what is due when, which no review shows.
+func tokenOf(state *custody.State) string {
+	token := []byte(state.Token())
+	for _, timer := range state.Timers {
+		token = fmt.Append(token, timer.ID, timer.NextAt, timer.LastFiredAt, timer.Locked, ",")
+	}
+	for _, wake := range state.Wakes {
+		token = fmt.Append(token, wake.ID, wake.NextAt, ";")
+	}
+	return string(token)
 }
 
 // View reads the parts of the file that a State does not hold.

@@ -53,7 +53,7 @@ const (
 
 // Builtin are Keyward's own tools and methods.
 func Builtin() []Tool {
-	return slices.Concat(fileTools(), metaTools(), messageTools(), codeTools(), configTools(), identityMethods(), []Tool{fetchTool(), childTool()})
+	return slices.Concat(fileTools(), metaTools(), messageTools(), codeTools(), configTools(), identityMethods(), timerTools(), []Tool{fetchTool(), childTool()})
 }
 
 // Declared is the config's word on the tool.

@@ -53,6 +53,7 @@ export const places: Record<string, Place | null> = {
   'secret restore': tab('secrets', 'Secrets'),
   'secret set': tab('secrets', 'Secrets'),
   'tools list': tab('setup', 'Setup'),
+  'timer list': tab('setup', 'Setup'),
   unlock: { words: 'use the notice at the top of the agent’s screen' },
 
   // The screen that meets the failure has a field, a tick box or a button for it.

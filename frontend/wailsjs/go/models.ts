@@ -858,3 +858,57 @@ export namespace strength {
 
 }
 
+export namespace timers {
+	
+	export interface Schedule {
+	    mode: string;
+	    at?: number;
+	    every_ms?: number;
+	    cron?: string;
+	    start_at?: number;
+	    end_at?: number;
+	    max_runs?: number;
+	}
+	export interface Entry {
+	    id: number;
+	    words: string;
+	    schedule: Schedule;
+	    next?: string;
+	    last_fired?: string;
+	    runs: number;
+	    wakes: boolean;
+	    code: string;
+	    note: string;
+	    locked: boolean;
+	    expired: boolean;
+	    obstacle: string;
+	}
+	export interface Failure {
+	    subject: string;
+	    title: string;
+	    time: string;
+	    problem: string;
+	    retry?: string;
+	}
+	export interface Listing {
+	    timers: Entry[];
+	    held: string;
+	    resumable: boolean;
+	    failures: Failure[];
+	}
+	
+	export interface Typed {
+	    at: string;
+	    in: string;
+	    every: string;
+	    cron: string;
+	    until: string;
+	    runs: number;
+	    note: string;
+	    code: string;
+	    also_wake: boolean;
+	    locked: boolean;
+	}
+
+}
+

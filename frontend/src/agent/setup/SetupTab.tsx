@@ -5,6 +5,7 @@ import { PrivateLock } from '../../common/privateLock';
 import { useAction } from '../../common/useAction';
 import { useToast } from '../../components';
 import { PackagesSection } from '../packages/PackagesSection';
+import { TimersSection } from '../timers/TimersSection';
 import type { Edit, EditorDialog, EditorRequest } from './editor/EditorDialog';
 import { instructions } from './editor/kinds';
 import { UnsavedNotices } from './editor/Unsaved';
@@ -41,6 +42,7 @@ export function SetupTab({ view }: { view: app.AgentView }) {
       <FilesSection view={view} onEdit={edit.run} />
       <ToolsSection view={view} />
       <FiltersSection view={view} onEdit={edit.run} />
+      <TimersSection view={view} />
       <PackagesSection view={view} />
     </>
   );
