@@ -68,6 +68,13 @@ type Provider struct {
 	entry                                 *jsonv.Value
 }
 
+// UsualAddress is where a type of provider is found if it is given no address. It is empty for a type that needs one.
+func UsualAddress(kind string) string {
+	return map[string]string{
+		"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1", "openrouter": "https://openrouter.ai/api/v1",
+	}[kind]
+}
+
 func providerOf(entry *jsonv.Value) Provider {
 	const longestDelayMs = 600_000
 	return Provider{

@@ -1,9 +1,13 @@
 package profile
 
 import (
+	"cmp"
+	"net/url"
 	"slices"
 
+	"keyward/backend/config"
 	"keyward/backend/fault"
+	"keyward/backend/network/netguard"
 	"keyward/backend/secret"
 )
 
@@ -21,7 +25,27 @@ func (i *Identity) providerAt(id string) int {
 	return slices.IndexFunc(i.Providers, func(provider Provider) bool { return provider.ID == id })
 }
 
-// PutProvider adds or replaces a provider. Without a new key it keeps the old one, if that goes to the same place.
+func (p Provider) place() Provider { return Provider{ID: p.ID, Type: p.Type, BaseURL: p.BaseURL} }
+
+func (p Provider) origin() string {
+	if address, err := url.Parse(cmp.Or(p.BaseURL, config.UsualAddress(p.Type))); err == nil {
+		return netguard.Origin(address)
+	}
+	return p.BaseURL
+}
+
+// leave notes that a provider's place has given way to another, or to none.
+func (i *Identity) leave(old, next Provider) {
+	const remembered = 200
+	old, next = old.place(), next.place()
+	i.FormerProviders = slices.DeleteFunc(i.FormerProviders, func(former Provider) bool { return former == old || former == next })
+	if old.ID != "" && old != next {
+		i.FormerProviders = append(i.FormerProviders, old)
+	}
+	i.FormerProviders = i.FormerProviders[max(len(i.FormerProviders)-remembered, 0):]
+}
+
+// PutProvider adds or replaces a provider. Without a new key it keeps the old one, if that goes to the same host.
 func (i *Install) PutProvider(provider Provider, key secret.Text) error {
 	replacesExposed := i.replacesExposedKey(provider.ID, key)
 	if err := i.putProvider(provider, key); err != nil || !replacesExposed {
@@ -38,7 +62,8 @@ func (i *Install) putProvider(provider Provider, key secret.Text) error {
 			at, record.Providers = len(record.Providers), append(record.Providers, Provider{})
 		}
 		old := record.Providers[at]
-		if provider.KeyItem = old.KeyItem; key.Given() || old.Type != provider.Type || old.BaseURL != provider.BaseURL {
+		record.leave(old, provider)
+		if provider.KeyItem = old.KeyItem; key.Given() || old.Type != provider.Type || old.origin() != provider.origin() {
 			record.discard(old.KeyItem)
 			provider.KeyItem = ""
 		}
@@ -62,6 +87,7 @@ func (i *Install) RemoveProvider(id string) error {
 			return fault.New(fault.Failed, "there is no provider %.100q", id).WithCode(fault.NotFound).WithCure("see the providers", "provider list")
 		}
 		record.discard(record.Providers[at].KeyItem)
+		record.leave(record.Providers[at], Provider{})
 		record.Providers = slices.Delete(record.Providers, at, at+1)
 		return nil
 	})

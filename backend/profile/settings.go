@@ -50,6 +50,8 @@ type Identity struct {
 	BackedUp    bool            `json:"backedUp"`
 	Former      []FormerOwner   `json:"formerOwners,omitempty"`
 	Providers   []Provider      `json:"providers,omitempty"`
+	// FormerProviders were deleted, or had their address changed. Agents' files may still name them.
+	FormerProviders []Provider `json:"formerProviders,omitempty"`
 	// PublisherDID outlives a lost PublisherItem, so that the loss is noticed.
 	PublisherDID  identity.DID `json:"publisherDid,omitempty"`
 	PublisherItem string       `json:"publisherItem,omitempty"`

@@ -8,51 +8,83 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
+	"keyward/backend/profile"
 	"keyward/backend/runner/provider"
 	"keyward/backend/secrets"
 )
 
 // ChooseModel picks an agent's provider, and writes that provider's type and address
 // into the file. Only then is the agent's own key used, and only then does the agent
-// run on a server or for its next owner. A choice that has a type defines the provider outright.
+// run on a server or for its next owner. A choice that has a type or an address defines the provider outright.
 func ChooseModel(a *agent.Agent, choice Provider, model string) error {
 	state, err := a.Source().Read()
 	if err != nil {
 		return err
 	}
 	id, model := strings.TrimSpace(choice.ID), strings.TrimSpace(model)
-	switch listed := inSettings(state, id); {
-	case choice.Type != "":
+	entry, _ := state.Settings().Provider(id)
+	switch choice.ID = id; {
+	case choice.Type != "", choice.BaseURL != "":
+		if choice.Type == "" && provider.IsType(entry.Type) {
+			choice.Type = entry.Type
+		}
+		choice = choice.Typed(state.Install)
 	case keepsEntry(state, id):
 		return a.SetModel(id, model, nil)
-	case listed != nil:
-		choice = *listed
-	case slices.Contains(namedTypes(), id):
-		choice.Type = id
 	default:
-		return fault.New(fault.Failed, "there is no provider %.100q, on this computer or in the agent", id).WithCode(fault.NotFound).
-			WithCure("see the providers", "provider list").WithCure("define one in the agent", "--base-url")
+		if choice, err = providerNamed(state, id); err != nil {
+			return err
+		}
 	}
 	if err := choice.Check(); err != nil {
 		return err
 	}
-	entry, _ := state.Settings().Provider(id)
-	defined := choice.entry()
+	defined := choice.cleaned().entry()
 	entry.Type, entry.BaseURL, entry.DefaultModel = defined.Type, defined.BaseURL, cmp.Or(defined.DefaultModel, entry.DefaultModel)
 	if cmp.Or(model, entry.DefaultModel) == "" {
 		return fault.New(fault.Usage, "the provider %.100q has no default model", id).WithHint("Name the model, exactly as the provider writes it.")
 	}
-	return a.SetModel(id, model, entry.Entry())
+	if err := a.SetModel(id, model, entry.Entry()); err != nil {
+		return err
+	}
+	return takeBack(state.Install, defined)
+}
+
+// providerNamed is what choosing an id would choose.
+func providerNamed(state *custody.State, id string) (Provider, error) {
+	switch listed := inSettings(state, id); {
+	case keepsEntry(state, id):
+		own, _ := state.Settings().Provider(id)
+		return Provider{ID: id, Type: own.Type, BaseURL: own.BaseURL}, nil
+	case listed != nil:
+		return *listed, nil
+	case slices.Contains(namedTypes(), id):
+		return Provider{ID: id, Type: id}, nil
+	}
+	return Provider{}, fault.New(fault.Failed, "there is no provider %.100q, on this computer or in the agent", id).WithCode(fault.NotFound).
+		WithCure("see the providers", "provider list").WithCure("define one in the agent", "--base-url")
+}
+
+// takeBack forgets that a provider was deleted or moved, since its owner has chosen that address again.
+func takeBack(install *profile.Install, chosen provider.Entry) error {
+	same := func(former profile.Provider) bool { return isAt(former, chosen) }
+	if install == nil || !slices.ContainsFunc(install.FormerProviders, same) {
+		return nil
+	}
+	return install.Profile.UpdateSettings(func(settings *profile.Settings) error {
+		if record := settings.Identity; record != nil {
+			record.FormerProviders = slices.DeleteFunc(record.FormerProviders, same)
+		}
+		return nil
+	})
 }
 
 // namedTypes are the providers whose address goes without saying.
 func namedTypes() []string { return []string{provider.Anthropic, provider.OpenAI, provider.OpenRouter} }
 
 func inSettings(state *custody.State, id string) *Provider {
-	for _, listed := range Providers(state.Install) {
-		if listed.ID == id {
-			return &listed
-		}
+	if listed, err := FindProvider(state.Install, id); err == nil {
+		return &listed
 	}
 	return nil
 }
@@ -65,7 +97,7 @@ func inFile(state *custody.State, id string) bool {
 // keepsEntry is false where choosing brings the file's entry up to date from the settings. That never redirects a key of the agent's own.
 func keepsEntry(state *custody.State, id string) bool {
 	_, hasKey := state.Row(secrets.ProviderKeyName(id))
-	return inFile(state, id) && (hasKey || inSettings(state, id) == nil)
+	return inFile(state, id) && !isLeftOver(state, id) && (hasKey || inSettings(state, id) == nil)
 }
 
 // ownProviders are those that can be chosen with nothing from the settings.

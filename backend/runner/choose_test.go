@@ -1,6 +1,8 @@
 package runner_test
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	"keyward/backend/agent"
@@ -47,5 +49,77 @@ func TestAKeyForAWellKnownProviderIsEnoughToChooseIt(t *testing.T) {
 	OK(t, runner.ChooseModel(s.agent(), runner.Provider{ID: "anthropic"}, " some-model "))
 	if overview := Must(s.Overview()); overview.KeyFrom != "agent" || overview.Model != "some-model" {
 		t.Errorf("got %+v", overview)
+	}
+}
+
+// withShared gives a scene whose agent has chosen a provider of this computer's, and has no key of its own for it.
+func withShared(t *testing.T) (*scene, runner.Provider) {
+	s := newScene(t)
+	shared := runner.Provider{ID: "shared", Type: "openai-compatible", BaseURL: "https://one.example/v1", DefaultModel: "large"}
+	OK(t, runner.PutProvider(s.owner.Me(), shared, secret.Hide("sk-APP-KEY")))
+	OK(t, runner.ChooseModel(s.agent(), runner.Provider{ID: shared.ID}, ""))
+	return s, shared
+}
+
+func (s *scene) lastReached() string {
+	Must(s.chat())
+	sent := s.model.Requests()[len(s.model.Requests())-1]
+	return sent.Host + sent.Path + " " + sent.Key
+}
+
+func TestADeletedProviderGetsNothing(t *testing.T) {
+	s, shared := withShared(t)
+	OK(t, s.owner.Me().RemoveProvider(shared.ID))
+	_, err := s.chat()
+	Fails(t, err, fault.Usage, "was deleted")
+	Fails(t, runner.ChooseModel(s.agent(), runner.Provider{ID: shared.ID}, ""), fault.Failed, "no provider")
+	if overview := Must(s.Overview()); len(s.model.Requests()) > 0 || overview.Problem == "" || slices.Contains(overview.OwnProviders, shared.ID) {
+		t.Errorf("after %d requests: %+v", len(s.model.Requests()), overview)
+	}
+
+	OK(t, s.agent().SetSecret("provider:shared:apiKey", secret.Hide("sk-its-own")))
+	if reached := s.lastReached(); reached != "one.example/v1/chat/completions sk-its-own" {
+		t.Errorf("with a key of its own: %s", reached)
+	}
+	OK(t, s.agent().DeleteSecret("provider:shared:apiKey"))
+	OK(t, runner.ChooseModel(s.agent(), runner.Provider{ID: shared.ID, BaseURL: shared.BaseURL}, ""))
+	if reached := s.lastReached(); reached != "one.example/v1/chat/completions " {
+		t.Errorf("once its owner has typed the address again: %s", reached)
+	}
+}
+
+func TestAnAgentFollowsAnEditedAddress(t *testing.T) {
+	s, shared := withShared(t)
+	shared.BaseURL = "https://one.example/v2"
+	OK(t, runner.EditProvider(s.owner.Me(), shared, secret.Text{}))
+	if reached := s.lastReached(); reached != "one.example/v2/chat/completions sk-APP-KEY" {
+		t.Errorf("on the same host: %s", reached)
+	}
+	shared.BaseURL = "https://two.example/v1"
+	Fails(t, runner.EditProvider(s.owner.Me(), shared, secret.Text{}), fault.Usage, "not sent to another host")
+	_, err := runner.TestProvider(t.Context(), s.owner.Me(), shared, secret.Text{})
+	Fails(t, err, fault.Usage, "not sent to another host")
+	OK(t, runner.EditProvider(s.owner.Me(), shared, secret.Hide("sk-NEW-KEY")))
+	if reached := s.lastReached(); reached != "two.example/v1/chat/completions sk-NEW-KEY" {
+		t.Errorf("on another host: %s", reached)
+	}
+}
+
+func TestModelsAreListedWithTheKeyThatTheAgentWouldUse(t *testing.T) {
+	s := newScene(t)
+	s.model.SetKey("sk-APP-KEY")
+	OK(t, runner.PutProvider(s.owner.Me(), runner.Provider{ID: "mine", Type: "openai", BaseURL: s.model.URL(), DefaultModel: "gone"}, secret.Hide("sk-APP-KEY")))
+	OK(t, runner.ChooseModel(s.agent(), runner.Provider{ID: "mine"}, ""))
+	if list := Must(runner.ModelsFor(t.Context(), s.Source, "mine")); fmt.Sprint(list) != `{[large small] [The default model, "gone", is not in its list.]}` {
+		t.Errorf("got %v", list)
+	}
+	if uses := Must(s.owner.SecretUses(s.owner.Me().OwnerDID)); len(uses) != 1 || uses[0].Name != "provider:mine:apiKey" {
+		t.Errorf("recorded %v", uses)
+	}
+	OK(t, s.agent().SetSecret("provider:mine:apiKey", secret.Hide("sk-its-own")))
+	OK(t, runner.ChooseModel(s.agent(), runner.Provider{ID: "p"}, ""))
+	s.model.SetKey("sk-its-own")
+	if list := Must(runner.ModelsFor(t.Context(), s.Source, "mine")); len(list.Models) != 2 {
+		t.Errorf("got %v", list)
 	}
 }

@@ -2,8 +2,10 @@ package runner
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
@@ -36,15 +38,46 @@ func Providers(install *profile.Install) []Provider {
 
 func (p Provider) entry() provider.Entry {
 	id := cmp.Or(strings.TrimSpace(p.ID), p.Type)
-	return provider.Entry{ID: id, Name: id, Type: p.Type, BaseURL: strings.TrimSpace(p.BaseURL), DefaultModel: strings.TrimSpace(p.DefaultModel)}
+	return provider.Entry{ID: id, Name: id, Type: p.Type, BaseURL: p.BaseURL, DefaultModel: strings.TrimSpace(p.DefaultModel)}
+}
+
+// cleaned has only the base of the address that was pasted.
+func (p Provider) cleaned() Provider {
+	p.BaseURL = provider.CleanAddress(p.Type, p.BaseURL)
+	return p
+}
+
+// FindProvider gives one of this install's. install may be nil.
+func FindProvider(install *profile.Install, id string) (Provider, error) {
+	for _, listed := range Providers(install) {
+		if listed.ID == id {
+			return listed, nil
+		}
+	}
+	return Provider{}, fault.New(fault.Failed, "there is no provider %.100q", id).WithCode(fault.NotFound).WithCure("see the providers", "provider list")
+}
+
+// Typed fills in a type that was left out. An address alone keeps the type that the id has, or is.
+func (p Provider) Typed(install *profile.Install) Provider {
+	stored, _ := FindProvider(install, p.ID)
+	switch {
+	case p.Type != "":
+	case p.BaseURL != "" && stored.Type != "":
+		p.Type = stored.Type
+	case p.BaseURL != "" && !provider.IsType(p.ID):
+		p.Type = provider.OpenAICompatible
+	default:
+		p.Type = p.ID
+	}
+	return p
 }
 
 // Check says what is wrong with a provider as it was typed.
-func (p Provider) Check() error { return p.entry().Check() }
+func (p Provider) Check() error { return p.cleaned().entry().Check() }
 
-// PutProvider adds or replaces one. If no key is given, the old one stays as long as the address does.
+// PutProvider adds or replaces one. If no key is given, the old one stays as long as the host does.
 func PutProvider(install *profile.Install, typed Provider, key secret.Text) error {
-	entry := typed.entry()
+	entry := typed.cleaned().entry()
 	if err := entry.Check(); err != nil {
 		return err
 	}
@@ -57,12 +90,74 @@ func PutProvider(install *profile.Install, typed Provider, key secret.Text) erro
 	return install.PutProvider(profile.Provider{ID: entry.ID, Type: entry.Type, BaseURL: entry.BaseURL, DefaultModel: entry.DefaultModel}, key)
 }
 
+// LosesKey reports whether an edit takes a stored key to another host, where it must not follow.
+func (p Provider) LosesKey(edited Provider) bool {
+	before, after := p.entry(), edited.cleaned().entry()
+	return p.HasKey && (p.Type != edited.Type || !before.SameHost(after))
+}
+
+// EditProvider is PutProvider for one that exists, and never erases a key unasked.
+func EditProvider(install *profile.Install, edited Provider, key secret.Text) error {
+	stored, err := FindProvider(install, edited.ID)
+	if err = cmp.Or(err, edited.Check()); err != nil {
+		return err
+	}
+	if stored.LosesKey(edited) && !key.Given() {
+		return errKeyStaysBehind()
+	}
+	return PutProvider(install, edited, key)
+}
+
+func errKeyStaysBehind() error {
+	return fault.New(fault.Usage, "the saved key is not sent to another host").WithHint("Enter the key for the new address.")
+}
+
+// isLeftOver reports whether the file's entry for an id is a copy of one that this install has since deleted or moved.
+// An agent with a key of its own does not rely on the install's provider.
+func isLeftOver(state *custody.State, id string) bool {
+	own, found := state.Settings().Provider(id)
+	if _, hasKey := state.Row(secrets.ProviderKeyName(id)); !found || hasKey || state.Install == nil {
+		return false
+	}
+	entry := provider.Entry{ID: id, Type: own.Type, BaseURL: own.BaseURL}
+	return slices.ContainsFunc(state.Install.FormerProviders, func(former profile.Provider) bool { return isAt(former, entry) })
+}
+
+func isAt(stored profile.Provider, entry provider.Entry) bool {
+	return stored.ID == entry.ID && entry.SameEndpoint(provider.Entry{Type: stored.Type, BaseURL: stored.BaseURL})
+}
+
+// followed are the agent's settings, with its provider where this install has it now.
+func followed(state *custody.State) (*config.Settings, error) {
+	settings := *state.Settings()
+	id := settings.Model.Provider.Text
+	if !isLeftOver(state, id) {
+		return &settings, nil
+	}
+	now, err := FindProvider(state.Install, id)
+	if err != nil {
+		return nil, fault.New(fault.Usage, "the provider %.100q was deleted from this computer", id).WithCode(fault.NotFound).
+			WithHint("Nothing is sent to it.").WithCure("choose another for this agent", "provider use")
+	}
+	settings.Providers = slices.Clone(settings.Providers)
+	for i := range settings.Providers {
+		if own := &settings.Providers[i]; own.ID == id {
+			own.Type, own.BaseURL = now.Type, now.BaseURL
+		}
+	}
+	return &settings, nil
+}
+
 func (r *Runner) resolve(state *custody.State) (*provider.Resolved, error) {
 	var entries []provider.Entry
 	for _, stored := range Providers(state.Install) {
 		entries = append(entries, stored.entry())
 	}
-	resolved, err := provider.Resolve(state.Settings(), providerKeys{state}, entries)
+	settings, err := followed(state)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := provider.Resolve(settings, providerKeys{state}, entries)
 	switch {
 	case err != nil:
 		return nil, err

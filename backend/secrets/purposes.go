@@ -30,7 +30,8 @@ func (u Use) grants(state *custody.State, row adf.Row) bool {
 	case Reveal, Exec, Share, Export:
 		return state.Approval != nil && !state.Headless
 	case Provider:
-		return name == ProviderKeyName(state.Settings().Model.Provider.Text)
+		ownersTest := u.Warn != nil && IsProviderKey(name) && state.Approval != nil && !state.Headless
+		return ownersTest || name == ProviderKeyName(state.Settings().Model.Provider.Text)
 	case Fetch, Proxy:
 		if u.Grants == nil {
 			u.Grants = new(state.Grants())

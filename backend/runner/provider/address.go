@@ -8,18 +8,13 @@ import (
 	"strings"
 	"unicode"
 
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/network/netguard"
 )
 
 // azureDeployments is in the path of Azure's older addresses, which name one model.
 const azureDeployments = "/openai/deployments/"
-
-func usualAddress(kind string) string {
-	return map[string]string{
-		Anthropic: "https://api.anthropic.com", OpenAI: "https://api.openai.com/v1", OpenRouter: "https://openrouter.ai/api/v1",
-	}[kind]
-}
 
 // CleanAddress finds the address in what a person pasted, which may be a whole curl command, and gives its base.
 func CleanAddress(kind, pasted string) string {
@@ -47,7 +42,7 @@ func (e Entry) address() (*url.URL, error) {
 		return nil, fault.New(fault.Usage, what, shown(e.Type)).
 			WithHint("Use a provider of type %s, %s, %s or %s.", Anthropic, OpenAI, OpenRouter, OpenAICompatible)
 	}
-	base := cmp.Or(strings.TrimSpace(e.BaseURL), usualAddress(e.Type))
+	base := cmp.Or(strings.TrimSpace(e.BaseURL), config.UsualAddress(e.Type))
 	address, err := url.Parse(base)
 	if err == nil && (address.Scheme == "http" || address.Scheme == "https") && address.Hostname() != "" {
 		return baseOf(e.Type, address), nil

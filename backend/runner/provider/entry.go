@@ -39,7 +39,7 @@ func entryOf(own config.Provider) *Entry {
 }
 
 // IsType reports whether a word names a type of provider.
-func IsType(word string) bool { return word == OpenAICompatible || usualAddress(word) != "" }
+func IsType(word string) bool { return word == OpenAICompatible || config.UsualAddress(word) != "" }
 
 // Check says what is wrong with an entry that a person typed.
 func (e Entry) Check() error {

@@ -14,6 +14,7 @@ import (
 	anthropicoption "github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/openai/openai-go/v3"
 	openaioption "github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/responses"
 
 	"keyward/backend/runner/provider"
 	. "keyward/internal/testkit"
@@ -25,7 +26,13 @@ func askedOnce(t *testing.T, kind string) (client *http.Client, sameRequest func
 	server := model.New(t, func(model.Request) model.Turn {
 		return model.Turn{Text: "Let me look.", Calls: []model.Call{{ID: "b", Name: "t", Arguments: `{"path":"notes.md"}`}}}
 	})
-	Must(through(server, kind, "").Stream(t.Context(), provider.Request{
+	entry := `"type":"` + kind + `"`
+	if kind == provider.OpenAICompatible {
+		entry += `,"baseUrl":"https://api.openai.com/v1"`
+	}
+	r := Must(provider.Resolve(settings(`,"max_tokens":900`, entry), own(provider.KeyOpen, agentsKey), nil))
+	r.Transport = server.Transport()
+	Must(r.Stream(t.Context(), provider.Request{
 		System: "Be brief.", Tools: []provider.Tool{{Name: "t", Description: "d"}},
 		Messages: []provider.Message{
 			row("user", `"hello"`), row("assistant", `["hm",{"type":"tool_use","id":"a","name":"t","input":{}}]`),
@@ -42,7 +49,7 @@ func TestAnthropicsClientAgrees(t *testing.T) {
 	client, sameRequest := askedOnce(t, provider.Anthropic)
 	service := anthropic.NewMessageService(anthropicoption.WithEnvironmentProduction(), anthropicoption.WithAPIKey(agentsKey), anthropicoption.WithHTTPClient(client))
 	stream := service.NewStreaming(t.Context(), anthropic.MessageNewParams{
-		Model: "m", MaxTokens: 4096, System: []anthropic.TextBlockParam{{Text: "Be brief."}},
+		Model: "m", MaxTokens: 900, CacheControl: anthropic.NewCacheControlEphemeralParam(), System: []anthropic.TextBlockParam{{Text: "Be brief."}},
 		Tools: []anthropic.ToolUnionParam{{OfTool: &anthropic.ToolParam{
 			Name: "t", Description: anthropic.String("d"), InputSchema: anthropic.ToolInputSchemaParam{Properties: map[string]any{}},
 		}}},
@@ -61,15 +68,42 @@ func TestAnthropicsClientAgrees(t *testing.T) {
 	sameRequest()
 }
 
-func TestOpenAIsClientAgrees(t *testing.T) {
+func TestOpenAIsClientAgreesOnResponses(t *testing.T) {
 	client, sameRequest := askedOnce(t, provider.OpenAI)
+	service := responses.NewResponseService(openaioption.WithEnvironmentProduction(), openaioption.WithAPIKey(agentsKey), openaioption.WithHTTPClient(client))
+	result := responses.ResponseInputItemParamOfFunctionCallOutput("milk")
+	result.OfFunctionCallOutput.CallID = openai.String("a")
+	stream := service.NewStreaming(t.Context(), responses.ResponseNewParams{
+		Model: "m", MaxOutputTokens: openai.Int(900), Instructions: openai.String("Be brief."), Store: openai.Bool(false),
+		Include: []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent},
+		Tools: []responses.ToolUnionParam{{OfFunction: &responses.FunctionToolParam{
+			Name: "t", Description: openai.String("d"), Strict: openai.Bool(false), Parameters: map[string]any{"type": "object", "properties": map[string]any{}},
+		}}},
+		Input: responses.ResponseNewParamsInputUnion{OfInputItemList: responses.ResponseInputParam{
+			responses.ResponseInputItemParamOfMessage("hello", responses.EasyInputMessageRoleUser),
+			responses.ResponseInputItemParamOfMessage("hm", responses.EasyInputMessageRoleAssistant),
+			responses.ResponseInputItemParamOfFunctionCall("{}", "a", "t"),
+			result,
+		}},
+	})
+	var whole responses.Response
+	for stream.Next() {
+		whole = stream.Current().Response
+	}
+	OK(t, stream.Err())
+	equal(t, fmt.Sprint(whole.OutputText(), whole.Output[1].AsFunctionCall().Arguments, whole.Usage.OutputTokens), `Let me look.{"path":"notes.md"}5`)
+	sameRequest()
+}
+
+func TestOpenAIsClientAgreesOnChat(t *testing.T) {
+	client, sameRequest := askedOnce(t, provider.OpenAICompatible)
 	service := openai.NewChatCompletionService(openaioption.WithEnvironmentProduction(), openaioption.WithAPIKey(agentsKey), openaioption.WithHTTPClient(client))
 	called := openai.AssistantMessage("hm")
 	called.OfAssistant.ToolCalls = []openai.ChatCompletionMessageToolCallUnionParam{{OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
 		ID: "a", Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: "t", Arguments: "{}"},
 	}}}
 	stream := service.NewStreaming(t.Context(), openai.ChatCompletionNewParams{
-		Model: "m", MaxCompletionTokens: openai.Int(4096), StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
+		Model: "m", MaxTokens: openai.Int(900), StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
 		Tools: []openai.ChatCompletionToolUnionParam{openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{
 			Name: "t", Description: openai.String("d"), Parameters: openai.FunctionParameters{"type": "object", "properties": map[string]any{}},
 		})},

@@ -66,6 +66,8 @@ export namespace agent {
 	    kind: string;
 	    value: string;
 	    secret: string;
+	    methods?: string;
+	    path?: string;
 	}
 	export interface Leak {
 	    what: string;
@@ -708,6 +710,7 @@ export namespace profile {
 	    name: string;
 	    purpose: string;
 	    destination: string;
+	    times?: number;
 	}
 	export interface Spending {
 	    run: number;
@@ -767,6 +770,10 @@ export namespace runner {
 	    unanswered?: string;
 	}
 	
+	export interface ModelList {
+	    models: string[];
+	    warnings: string[];
+	}
 	export interface Overview {
 	    provider: string;
 	    model: string;

@@ -1,11 +1,13 @@
-import { SetModel } from '@wails/go/app/PermissionsService';
+import { AgentModels, SetModel } from '@wails/go/app/PermissionsService';
 import { ListProviders } from '@wails/go/app/ProvidersService';
 import type { runner } from '@wails/go/models';
 import { Plus } from 'lucide-react';
-import { useState } from 'react';
+import { useCallback, useState } from 'react';
 import { asSentence } from '../../common/errors';
+import { useAsync } from '../../common/useAsync';
 import { useLive } from '../../common/useLive';
-import { Advice, DialogButton, ErrorNotice, Notice, RadioCards, TextField, Untrusted } from '../../components';
+import { Advice, DialogButton, ErrorNotice, Notice, RadioCards, Untrusted } from '../../components';
+import { ModelField } from '../../settings/providers/ModelField';
 import { describeProvider, ProviderDialog } from '../../settings/providers/ProviderDialog';
 import { ChangeDialog } from '../ChangeDialog';
 
@@ -41,6 +43,15 @@ export function ModelDialog({ path, overview, onClose }: ModelProps & { onClose:
     ...shared.map((one) => ({ value: one.id, label: one.id, description: describeProvider(one) })),
   ];
   const usual = shared.find(({ id }) => id === chosen)?.default_model;
+  const offered = options.some(({ value }) => value === chosen);
+  const listed = useAsync(useCallback(async () => (offered ? AgentModels(path, chosen) : null), [offered, path, chosen]));
+
+  function hint() {
+    if (listed.error) return <Untrusted text={`${asSentence(listed.error.message)} You can still type a name.`} />;
+    if (offered && listed.loading) return 'Asking the provider for its models…';
+    if (usual) return 'Leave it empty for the provider’s default.';
+    return listed.data?.models.length ? 'Choose one, or type to search.' : 'Its name, exactly as the provider writes it.';
+  }
 
   function choose(id: string) {
     setChosen(id);
@@ -52,7 +63,7 @@ export function ModelDialog({ path, overview, onClose }: ModelProps & { onClose:
       title="Choose a model"
       description="The provider gets the conversation, and whatever the agent reads."
       submitLabel="Save"
-      ready={options.some(({ value }) => value === chosen) && (usual !== '' || model.trim() !== '')}
+      ready={offered && (usual !== '' || model.trim() !== '')}
       change={() => SetModel(path, chosen, model)}
       done="Model chosen"
       onClose={onClose}
@@ -64,12 +75,13 @@ export function ModelDialog({ path, overview, onClose }: ModelProps & { onClose:
           {(close) => <ProviderDialog taken={providers.map(({ id }) => id)} onAdded={choose} onClose={close} />}
         </DialogButton>
       </div>
-      <TextField
+      <ModelField
         label="Model"
         value={model}
         onChange={setModel}
         placeholder={usual}
-        hint={usual ? 'Leave it empty for the provider’s default.' : 'Its name, exactly as the provider writes it.'}
+        models={listed.data?.models}
+        hint={hint()}
       />
     </ChangeDialog>
   );

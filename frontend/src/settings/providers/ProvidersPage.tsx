@@ -34,6 +34,7 @@ export function ProvidersPage() {
       <LongList items={providers ?? []} first={50} keyOf={({ id }) => id}>
         {(provider) => (
           <Row icon={Cpu} title={provider.id} description={describeProvider(provider)}>
+            <DialogButton label="Edit…">{(close) => <ProviderDialog stored={provider} onClose={close} />}</DialogButton>
             <DialogButton label={provider.has_key ? 'Replace key…' : 'Add a key…'}>
               {(close) => <KeyDialog provider={provider} onClose={close} />}
             </DialogButton>
@@ -43,7 +44,7 @@ export function ProvidersPage() {
                   size="small"
                   danger
                   title={`Delete ${provider.id}?`}
-                  description="Its key is erased from this computer. Agents that rely on it cannot run until you choose another."
+                  description="Its key is erased from this computer. Agents that use it stop until you choose another, unless they hold a key of their own for it."
                   submitLabel="Delete"
                   onSubmit={() => RemoveProvider(provider.id).then(close)}
                   onClose={close}
