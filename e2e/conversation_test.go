@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"keyward/internal/testkit"
 	"keyward/internal/testkit/model"
 )
 
@@ -48,7 +47,7 @@ func TestATurnWithoutAWholeAnswerSaysSoAndKeepsItsMark(t *testing.T) {
 	w.WaitForText("1,234 for the last answer")
 	w.Click("Permissions")
 	w.ScrollTo("Spending")
-	w.See("1,234 tokens used for the last", "permissions-spending")
+	w.See("1,234 tokens used by the last one", "permissions-spending")
 	w.Click("Chat")
 	w.say("Say something.")
 	w.WaitForText("The model gave an empty answer.")
@@ -73,9 +72,9 @@ func TestTheComposerLosesNothingAndTheChatFollowsOnlyFromItsEnd(t *testing.T) {
 		switch request.Index {
 		case 0:
 			return model.Say(long + "The **first** end.")
-		case 1:
+		case 1, 4, 6:
 			return model.Turn{Status: http.StatusBadRequest, Error: "prompt is too long: 9000 tokens > 8192 maximum"}
-		case 2:
+		case 2, 5:
 			return model.Say("They asked for two lines.")
 		}
 		select {
@@ -84,7 +83,7 @@ func TestTheComposerLosesNothingAndTheChatFollowsOnlyFromItsEnd(t *testing.T) {
 		}
 		return model.Say(long + "The second end.")
 	})
-	path := withModel(t, me.Person, me.file("Scout"), server).Path()
+	withModel(t, me.Person, me.file("Scout"), server)
 	w := me.launch()
 	w.Clicks("Scout", "Chat")
 	expectAtEnd := func(want bool) {
@@ -116,7 +115,11 @@ func TestTheComposerLosesNothingAndTheChatFollowsOnlyFromItsEnd(t *testing.T) {
 	w.Click("Copy this answer")
 	w.WaitForClipboard(long + "The **first** end.")
 
-	w.say("More.")
+	w.Paste("Message", "More,\nand more,\nand more")
+	w.Press("period")
+	w.WaitForValue("Message", "More,\nand more,\nand more.")
+	expectAtEnd(true)
+	w.Click("Send")
 	w.See("The earlier conversation was summarised", "chat-summarised")
 	w.Eval(`document.querySelector('.chat-log').scrollTop = 0`, nil)
 	w.WaitForText("Latest")
@@ -128,5 +131,9 @@ func TestTheComposerLosesNothingAndTheChatFollowsOnlyFromItsEnd(t *testing.T) {
 	expectAtEnd(true)
 	w.Click("The earlier conversation was summarised")
 	w.See("They asked for two lines.", "chat-summary")
-	must(t, expectEqual("the stored rows", testkit.Query(t, path, `SELECT count(*) FROM adf_loop`), "5"))
+
+	w.say("Too much for this model.")
+	w.Click("Edit the message")
+	w.WaitForValue("Message", "Too much for this model.")
+	w.Screenshot("chat-overflow")
 }

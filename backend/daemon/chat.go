@@ -28,7 +28,7 @@ func (d *Daemon) chatRoutes() map[string]route {
 				if outcome, err := d.chat(r.Context(), m.resident, said.Text, func(event runner.Event) { send(event) }); err != nil {
 					send(fields{"kind": "error", "text": err.Error(), "hint": advice.For(err)})
 				} else {
-					send(fields{"kind": "end", "text": outcome.Text, "tokens": outcome.Tokens, "stopped": outcome.Stopped})
+					sendOutcome(send, outcome)
 				}
 			}), nil
 		})),
@@ -44,6 +44,16 @@ func (d *Daemon) chatRoutes() map[string]route {
 			return done, m.SetGrant(grant, false)
 		})),
 	}
+}
+
+func sendOutcome(send func(any), outcome runner.Outcome) {
+	end := fields{"kind": "end", "text": outcome.Text, "tokens": outcome.Tokens, "stopped": outcome.Stopped}
+	if outcome.Ending != "" {
+		if end["ending"] = outcome.Ending; !outcome.Stopped {
+			send(runner.Event{Kind: runner.NoticeEvent, Text: outcome.Reason})
+		}
+	}
+	send(end)
 }
 
 const streamType = "application/x-ndjson"

@@ -90,7 +90,7 @@ func TestEachRequestBeginsWithTheOneBefore(t *testing.T) {
 	OK(t, s.agent().Allow(agent.Grant{Kind: agent.HostGrant, Secret: "token", Value: "api.example.net"}))
 	Must(s.tell("two"))
 	if told := s.lastRequest().Last().Text; !strings.Contains(told, "mind.md:\nsecond thought") || strings.Contains(told, "soul.md") ||
-		!strings.Contains(told, "${token} in a header of sys_fetch, only to https://api.example.net") || !strings.HasSuffix(told, "two") {
+		!strings.Contains(told, "${token} in a header of sys_fetch, to https://api.example.net") || !strings.HasSuffix(told, "two") {
 		t.Errorf("the model is told %q", told)
 	}
 	s.stopAt(runner.TextEvent, "three", model.Turn{Text: "Half", Stall: true})

@@ -8,6 +8,7 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/internal/custody"
+	"keyward/backend/receipt"
 	"keyward/backend/runner/provider"
 	"keyward/backend/runner/tools"
 	"keyward/backend/secrets"
@@ -86,8 +87,8 @@ func (r *run) usableSecrets(state *custody.State) string {
 	hosts, codeReads := r.grants(state).Hosts, state.Settings().Code.Method("get_identity").Enabled
 	for _, stored := range state.Secrets() {
 		name := stored.Purpose
-		if origins := hosts[name]; len(origins) > 0 {
-			lines = append(lines, "- "+name+": write ${"+name+"} in a header of sys_fetch, only to "+strings.Join(origins, ", "))
+		for _, tie := range hosts[name] {
+			lines = append(lines, "- "+name+": write ${"+name+"} in a header of sys_fetch, to "+receipt.ParseTie(tie).String())
 		}
 		if codeReads && stored.CodeAccess && !secrets.NeverForCode(name) {
 			lines = append(lines, "- "+name+": your code may read it with adf.get_identity({purpose})")

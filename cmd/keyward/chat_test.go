@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	. "keyward/internal/testkit"
 	"keyward/internal/testkit/model"
 )
 
@@ -26,5 +27,37 @@ func TestChatFailsWithoutAnAnswerAndCountsItsTokens(t *testing.T) {
 	}
 	if shown := h.run("", "permit", "show", "scout.adf"); !strings.Contains(shown, "the last used 15") || !strings.Contains(shown, "30 used today") {
 		t.Errorf("it shows\n%s", shown)
+	}
+}
+
+func TestAKillDuringASummaryLosesNothing(t *testing.T) {
+	t.Parallel()
+	tooLong, summarising := model.Turn{Status: http.StatusBadRequest, Error: "prompt is too long"}, make(chan struct{})
+	turns := []model.Turn{model.Say(strings.Repeat("long ", 500)), tooLong, {Text: "HALF", Stall: true}, tooLong, model.Say("NOTES"), model.Say("Fits.")}
+	h, provider := newHost(t), model.New(t, func(request model.Request) model.Turn {
+		if turns[request.Index].Stall {
+			close(summarising)
+		}
+		return turns[request.Index]
+	})
+	h.agentWithModel("scout.adf", provider)
+	h.run("first", "chat", "scout.adf")
+	killed := h.command("chat", "scout.adf")
+	killed.Stdin = strings.NewReader("second")
+	OK(t, killed.Start())
+	go func() {
+		<-summarising
+		_ = killed.Process.Kill()
+	}()
+	if err := killed.Wait(); killed.ProcessState.Exited() {
+		t.Fatalf("it ended by itself: %v", err)
+	}
+	h.run("second", "chat", "scout.adf")
+	var kinds []string
+	for _, entry := range h.json("history", "scout.adf").Get("entries").Items() {
+		kinds = append(kinds, entry.Get("kind").Str())
+	}
+	if last := provider.Requests()[5]; strings.Join(kinds, " ") != "owner agent owner summary agent" || last.Contains("HALF") || !last.Contains("NOTES") {
+		t.Errorf("the history is %q, and the model got %+v", kinds, last.Messages)
 	}
 }

@@ -7,7 +7,7 @@ import { ChangeDialog } from '../ChangeDialog';
 import { modeName } from '../permissions/modes';
 import { Approval } from './Approval';
 import './Chat.css';
-import { Composer } from './Composer';
+import { Composer, returnToDraft } from './Composer';
 import { ChatEntry } from './Entry';
 import { ModelDialog, ModelProblem } from './Model';
 import { Unanswered, Working } from './TurnState';
@@ -36,6 +36,12 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
   function send(words: string) {
     follow();
     return SendChat(path, words);
+  }
+
+  const [returns, setReturns] = useState(0);
+  function edit(words: string) {
+    returnToDraft(path, words);
+    setReturns(returns + 1);
   }
 
   // A failure is told in full for as long as the window knows it, and then by the history's shorter line.
@@ -91,7 +97,7 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
             ))}
             {question && <Approval key={question.id} path={path} question={question} />}
             {turn.running && !question && <Working key={turn.wait?.until} wait={turn.wait} />}
-            {!turn.running && <Unanswered path={path} turn={turn} history={history} send={send} />}
+            {!turn.running && <Unanswered path={path} turn={turn} history={history} send={send} edit={edit} />}
           </div>
         </div>
         {!following && (
@@ -101,7 +107,13 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
         )}
       </div>
       <ModelProblem path={path} overview={overview} />
-      <Composer path={path} running={turn.running} ready={!overview.problem && !overview.privacy.inherited} send={send} />
+      <Composer
+        key={returns}
+        path={path}
+        running={turn.running}
+        ready={!overview.problem && !overview.privacy.inherited}
+        send={send}
+      />
       <Tokens overview={overview} />
     </div>
   );

@@ -9,6 +9,12 @@ const drafts = new Map<string, string>();
 
 export const forgetDraft = (path: string) => drafts.delete(path);
 
+/** Puts words back before whatever has been typed since. A Composer shows them once it is made anew. */
+export function returnToDraft(path: string, words: string) {
+  const typed = drafts.get(path) ?? '';
+  if (!typed.includes(words)) drafts.set(path, typed ? `${words}\n${typed}` : words);
+}
+
 /** WebKit ends a composition before the Enter that ended it arrives, and then only the key's old code tells. */
 function choosesInInputMethod(event: { isComposing: boolean; keyCode: number }) {
   return event.isComposing || event.keyCode === 229;
@@ -47,9 +53,13 @@ export function Composer({ path, running, ready, send }: ComposerProps) {
 
   useLayoutEffect(() => {
     const box = field.current;
-    if (!box) return;
+    const frame = box?.parentElement;
+    if (!box || !frame) return;
+    // The frame keeps its height while the text is measured, or the conversation above would lose its place.
+    frame.style.minHeight = `${frame.offsetHeight}px`;
     box.style.height = 'auto';
     box.style.height = `${box.scrollHeight}px`;
+    frame.style.minHeight = '';
   }, [draft]);
 
   function handleKey(event: KeyboardEvent) {

@@ -31,10 +31,11 @@ interface UnansweredProps {
   turn: app.Turn;
   history: runner.Conversation;
   send: (words: string) => Promise<void>;
+  edit: (words: string) => void;
 }
 
 /** Why the last turn has no answer, and the way to try it again. */
-export function Unanswered({ path, turn: { failure, words }, history, send }: UnansweredProps) {
+export function Unanswered({ path, turn: { failure, words }, history, send, edit }: UnansweredProps) {
   const message = failure ? words : history.unanswered;
   const retry = () => send(message ?? '');
   const again = useAction(retry, useToast().error);
@@ -44,6 +45,14 @@ export function Unanswered({ path, turn: { failure, words }, history, send }: Un
     const report = await SwitchOn(path);
     await retry();
     return report;
+  }
+  if (failure?.code === 'too_long' && words) {
+    const shorten = (
+      <Button size="small" onClick={() => edit(words)}>
+        Edit the message
+      </Button>
+    );
+    return <ErrorNotice error={inSentences(failure)} action={shorten} />;
   }
   const action = message && (
     <Button size="small" busy={again.busy || change.busy} onClick={() => (off ? change.run(switchOn) : again.run())}>

@@ -31,11 +31,15 @@ export function useFollowing() {
       if (stuck.current) follow();
       top = box.scrollTop;
     });
+    // A step that the reader opens must not be pushed out of sight by what it holds.
+    const letGo = () => (stuck.current = false);
+    box.addEventListener('toggle', letGo, true);
     sizes.observe(box);
     sizes.observe(content.current);
     box.addEventListener('scroll', judge);
     return () => {
       sizes.disconnect();
+      box.removeEventListener('toggle', letGo, true);
       box.removeEventListener('scroll', judge);
     };
   }, [follow]);

@@ -47,7 +47,7 @@ export function PermissionsTab({ view: { details, secrets } }: { view: app.Agent
       <Grants path={path} grants={permissions.grants} secrets={secrets} />
       <Section title="Spending" description="Providers charge by the token, which is about four letters." action={changeCaps}>
         <Card>
-          <Row title="For one answer" description={used(overview.tokens?.run, overview.running ? 'so far' : 'for the last')}>
+          <Row title="For one answer" description={used(overview.tokens?.run, overview.running ? 'so far' : 'by the last one')}>
             {capped(permissions.run_tokens)}
           </Row>
           <Row title="For one day" description={used(overview.tokens?.today, 'today')}>
