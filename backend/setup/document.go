@@ -68,7 +68,11 @@ func Read(a *agent.Agent, path string) (document Document, err error) {
 func Save(a *agent.Agent, draft Draft, agreed []string) (Outcome, error) {
 	var version string
 	outcome, err := change(a, agreed, func(e *edit) (err error) {
-		if !utf8.ValidString(draft.Text) || strings.Contains(draft.Text, "\x00") {
+		if strings.Contains(draft.Text, "\x00") {
+			return fault.New(fault.Refused, "the new text of %s has a NUL character, which no text has", title(draft.Path)).
+				WithHint("Take it out, and save the text as UTF-8.")
+		}
+		if !utf8.ValidString(draft.Text) {
 			return fault.New(fault.Refused, "the new text of %s is not UTF-8 text", title(draft.Path)).WithHint("Save it as UTF-8.")
 		}
 		if len(draft.Text) > MaxFileSize {
@@ -104,6 +108,7 @@ func (e *edit) saveInstructions(draft Draft) (version string, err error) {
 		return "", changedMeanwhile(Instructions)
 	}
 	written := writtenLike(e.Settings().Instructions, draft.Text)
+	e.noticeEmptying(Instructions, len(e.Settings().Instructions), len(written))
 	e.lookForSecrets(title(Instructions), []byte(written))
 	if err := agent.PutSetting(e.State, "instructions", jsonv.NewString(written)); err != nil {
 		return "", err
@@ -223,7 +228,7 @@ func forEditor(s string) string {
 // writtenLike gives new text the line endings and byte order mark of the old, whatever the editor made of them. Mixed endings stay as typed.
 func writtenLike(old, edited string) string {
 	if crlf := endsLinesInCRLF(old); crlf || !strings.Contains(old, "\r") {
-		if edited = strings.ReplaceAll(edited, "\r\n", "\n"); crlf {
+		if edited = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(edited); crlf {
 			edited = strings.ReplaceAll(edited, "\n", "\r\n")
 		}
 	}

@@ -87,6 +87,7 @@ func (e *edit) write(file adf.WorkFile, content []byte) error {
 	if len(content) > MaxFileSize {
 		return tooLarge(title(file.Path))
 	}
+	e.noticeEmptying(file.Path, int(file.Size), len(content))
 	e.lookForSecrets(title(file.Path), content)
 	e.Log("file_written", file.Path, "Wrote the file %s", file.Path)
 	return e.Tx.PutFile(adf.WorkFile{Path: file.Path, Content: content, MimeType: mimeType(file, content)})
@@ -157,6 +158,13 @@ func changeFile(a *agent.Agent, name string, agreed []string, do func(*edit, adf
 		}
 		return do(e, file)
 	})
+}
+
+// noticeEmptying is for what a failed editor, or a failed command before a pipe, leaves.
+func (e *edit) noticeEmptying(name string, before, after int) {
+	if before > 0 && after == 0 {
+		e.concern("The new content is empty, so this empties %s.", title(name))
+	}
 }
 
 // noticeLoss is for a file that is about to leave its path.

@@ -34,12 +34,12 @@ func put(t *testing.T, a *agent.Agent, path, content string) {
 func TestASaveKeepsTheFormOfTheFile(t *testing.T) {
 	a := newAgent(t)
 	for _, c := range []struct{ stored, shown, typed, want string }{
-		{"a\nb", "a\nb", "a\r\nb\r\nc", "a\nb\nc"},
+		{"", "", "a", "a"},
+		{"a\nb", "a\nb", "a\r\nb\rc", "a\nb\nc"},
 		{"a\r\nb\r\n", "a\nb\n", "a\nb\r\nc\n", "a\r\nb\r\nc\r\n"},
 		{"a\r\nb\nc\r", "a\r\nb\nc\r", "a\r\nb\nc\rd", "a\r\nb\nc\rd"},
 		{"\ufeffé\n", "é\n", "è\n", "\ufeffè\n"},
 		{"\xff\xfea\x00\r\x00\n\x00", "a\n", "b\n", "b\r\n"},
-		{"", "", "a", "a"},
 	} {
 		put(t, a, "f.md", c.stored)
 		document := Must(setup.Read(a, "f.md"))
