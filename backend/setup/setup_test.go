@@ -171,7 +171,7 @@ func TestEveryToolHasWordsAndSaysTrulyWhetherItRuns(t *testing.T) {
 	}
 	for _, tool := range listed {
 		runs := slices.ContainsFunc(builtin, func(has tools.Tool) bool { return has.Name == tool.Name })
-		if tool.Does == "" || !config.IsBuiltin(tool.Name) || (tool.Runs != runs && tool.Group != "Timers") || (tool.On && !tool.Runs) {
+		if tool.Does == "" || !config.IsBuiltin(tool.Name) || tool.Runs != runs || (tool.On && !tool.Runs) {
 			t.Errorf("%+v; Keyward has it: %v", tool, runs)
 		}
 	}
