@@ -10,6 +10,15 @@ import (
 	"keyward/internal/testkit/model"
 )
 
+// beginTimer waits for the sections above, which move the button as they load.
+func (w *Window) beginTimer() {
+	w.t.Helper()
+	w.Click("Setup")
+	w.WaitForText("soul.md")
+	w.WaitForText("List its timers")
+	w.Click("Add a timer…")
+}
+
 func TestATimerFiresInTheWindow(t *testing.T) {
 	me := newResident(t)
 	server := model.Turns(t,
@@ -22,7 +31,8 @@ func TestATimerFiresInTheWindow(t *testing.T) {
 	must(t, scout.SetMode("default"))
 
 	w := me.launch()
-	w.Clicks("Scout", "Setup", "Add a timer…")
+	w.Click("Scout")
+	w.beginTimer()
 	w.Type("Time", "the day after never")
 	w.Click("Add")
 	w.WaitForText("is not a time that Keyward can read")
@@ -33,7 +43,7 @@ func TestATimerFiresInTheWindow(t *testing.T) {
 	w.Click("Allow once")
 	w.See("The plants are noted.", "timer-chat")
 
-	w.Clicks("Setup", "Add a timer…")
+	w.beginTimer()
 	w.Choose("When", "every")
 	w.Type("Interval", "5 seconds")
 	w.Type("Note", "Check the feeds")

@@ -133,7 +133,8 @@ func (r *run) runTimerCode(ctx context.Context, state *custody.State, timer adf.
 	}
 	source := string(content)
 	if !file.Authorized { // as with sys_lambda
-		source = r.box.Redactor(state)(source)
+		redact := r.box.Redactor(state)
+		source, timer.Payload = redact(source), redact(timer.Payload)
 	}
 	row, err := valueOf(timers.RowOf(timer))
 	if err != nil {

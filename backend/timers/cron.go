@@ -104,7 +104,11 @@ func (c calendar) inZone(planned, lastFired time.Time) time.Time {
 		return planned
 	}
 	nearest, distance := planned, widest+1
+	tries := 2 * widest / step // a schedule that fires more often than that is about the same in every zone
 	for at := c.after(later(planned.Add(-widest), lastFired)); !at.IsZero() && at.Sub(planned) < distance; at = c.after(at) {
+		if tries--; tries < 0 {
+			return planned
+		}
 		if apart := at.Sub(planned).Abs(); apart%step == 0 && apart < distance {
 			nearest, distance = at, apart
 		}
