@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -48,5 +49,5 @@ func TestAProviderIsTestedEditedAndDeleted(t *testing.T) {
 	w.WaitForText("No providers yet")
 	w.Click("Scout")
 	w.See("was deleted from this computer", "chat-provider-deleted")
-	must(t, expectEqual("the requests to the first address", len(first.Requests()), 0))
+	must(t, expectEqual("the requests to the first address", fmt.Sprint(len(first.Requests())), "0"))
 }
