@@ -67,6 +67,23 @@ func (s *SecretsService) DeleteSecret(path, name string) (agent.Report, error) {
 	return s.agents.change(path, func(shown *agent.Agent) error { return shown.DeleteSecret(name) })
 }
 
+// SecretDetails are the notes, ties and last uses of an agent's secrets.
+func (s *SecretsService) SecretDetails(path string) ([]agent.SecretDetails, error) {
+	return withAgent(s.agents, path, func(shown *agent.Agent) ([]agent.SecretDetails, error) { return shown.SecretDetails(), nil })
+}
+
+// RenameSecret gives one another name.
+func (s *SecretsService) RenameSecret(path, from, to string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.RenameSecret(from, to) })
+}
+
+// NoteSecret sets its expiry date and its note. Either may be empty.
+func (s *SecretsService) NoteSecret(path, name, expires, note string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error {
+		return shown.NoteSecret(name, agent.SecretNote{Expires: &expires, Text: &note})
+	})
+}
+
 // SetCodeAccess says whether the agent's code may read one.
 func (s *SecretsService) SetCodeAccess(path, name string, allowed bool) (agent.Report, error) {
 	return s.agents.change(path, func(shown *agent.Agent) error { return shown.SetCodeAccess(name, allowed) })

@@ -21,7 +21,7 @@ type loader struct {
 // Snapshot reads the small tables. Its cost does not grow with the file's size.
 func (r *Reader) Snapshot() (*Snapshot, error) {
 	l := loader{Reader: r, snapshot: &Snapshot{Meta: map[string]string{}, Triggers: slices.Clone(r.layout.triggers), Untidy: r.unfinished}}
-	for _, step := range []func() error{l.meta, l.config, l.rows, l.certificates, l.receipt, l.private, l.timers, l.code} {
+	for _, step := range []func() error{l.meta, l.config, l.rows, l.notes, l.certificates, l.receipt, l.private, l.timers, l.code} {
 		if err := step(); err != nil {
 			return nil, err
 		}

@@ -55,6 +55,8 @@ type Snapshot struct {
 	Config *jsonv.Value
 	// Rows are the identity store, sorted by purpose.
 	Rows []Row
+	// Notes are sorted by their secrets' names.
+	Notes []Note
 	// Certificates are raw JSON in the order added, unreadable ones included.
 	Certificates []string
 	Receipt      *Receipt
@@ -70,6 +72,8 @@ type Snapshot struct {
 	Untidy bool
 
 	read *readOnce
+	// strayNotes is set if the file has notes on secrets that it lacks.
+	strayNotes bool
 }
 
 // Row is one entry of the identity store.

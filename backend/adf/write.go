@@ -29,6 +29,7 @@ type stored struct {
 	config       string
 	private      string
 	rows         []Row
+	notes        []Note
 	certificates []string
 	receipt      Receipt
 	triggers     []Trigger
@@ -38,7 +39,7 @@ type stored struct {
 func (s *Snapshot) stored() stored {
 	state := stored{
 		meta: maps.Clone(s.Meta), config: s.Config.JSON(), private: s.Private, rows: slices.Clone(s.Rows),
-		certificates: slices.Clone(s.Certificates), triggers: slices.Clone(s.Triggers),
+		certificates: slices.Clone(s.Certificates), notes: slices.Clone(s.Notes), triggers: slices.Clone(s.Triggers),
 	}
 	if s.Receipt != nil {
 		state.receipt = *s.Receipt
@@ -53,7 +54,7 @@ func (s *Snapshot) stored() stored {
 
 func (s stored) equal(other stored) bool {
 	return maps.Equal(s.meta, other.meta) && s.config == other.config && s.private == other.private && slices.EqualFunc(s.rows, other.rows, Row.equal) &&
-		slices.Equal(s.certificates, other.certificates) && s.receipt == other.receipt &&
+		slices.Equal(s.certificates, other.certificates) && s.receipt == other.receipt && slices.EqualFunc(s.notes, other.notes, Note.equal) &&
 		slices.Equal(s.triggers, other.triggers) && slices.Equal(s.authorized, other.authorized)
 }
 
@@ -66,7 +67,7 @@ func (r Row) sameContent(other Row) bool {
 
 func (tx *Tx) write() error {
 	steps := []func() error{
-		tx.checkWhole, tx.dropTriggers, tx.dropWakes, tx.writeHistory, tx.writeMeta, tx.writeConfig, tx.writeRows,
+		tx.checkWhole, tx.dropTriggers, tx.dropWakes, tx.writeHistory, tx.writeMeta, tx.writeConfig, tx.writeRows, tx.writeNotes,
 		tx.writeCertificates, tx.writeAuthorized, tx.writeReceipt, tx.writePrivate, tx.writeLogs, tx.readBack,
 	}
 	for _, step := range steps {
@@ -177,6 +178,10 @@ func (s *Snapshot) Handle() string {
 	return strings.Join(words, "-")
 }
 
+func (r Row) columns() []any {
+	return []any{r.Purpose, append([]byte{}, r.Value...), r.Algorithm, r.Salt, r.KDFParams, r.CodeAccess}
+}
+
 func (tx *Tx) writeRows() error {
 	before, replaced := Snapshot{Rows: tx.before.rows}, false
 	for _, old := range before.Rows {
@@ -188,14 +193,15 @@ func (tx *Tx) writeRows() error {
 			}
 		}
 	}
+	var added []Row
 	for _, row := range tx.Rows {
 		var err error
 		switch old, had := before.Row(row.Purpose); {
-		case !had || !old.sameContent(row):
-			err = tx.reader.conn.upsert(
-				`UPDATE adf_identity SET value = ?2, encryption_algo = ?3, salt = ?4, kdf_params = nullif(?5, ''), code_access = ?6 WHERE purpose = ?1`,
-				`INSERT INTO adf_identity (purpose, value, encryption_algo, salt, kdf_params, code_access) VALUES (?1, ?2, ?3, ?4, nullif(?5, ''), ?6)`,
-				row.Purpose, append([]byte{}, row.Value...), row.Algorithm, row.Salt, row.KDFParams, row.CodeAccess)
+		case !had:
+			added = append(added, row)
+		case !old.sameContent(row):
+			err = tx.exec(`UPDATE adf_identity SET value = ?2, encryption_algo = ?3, salt = ?4, kdf_params = nullif(?5, ''), code_access = ?6
+				WHERE purpose = ?1`, row.columns()...)
 		case old.CodeAccess != row.CodeAccess:
 			err = tx.exec(`UPDATE adf_identity SET code_access = ? WHERE purpose = ?`, row.CodeAccess, row.Purpose)
 		}
@@ -203,8 +209,10 @@ func (tx *Tx) writeRows() error {
 			return err
 		}
 	}
-	if !replaced || tx.scrub {
-		return nil
+	err := insertAll(tx.reader.conn, `INSERT INTO adf_identity (purpose, value, encryption_algo, salt, kdf_params, code_access) VALUES `,
+		`(?, ?, ?, ?, nullif(?, ''), ?)`, added, Row.columns)
+	if err != nil || !replaced || tx.scrub {
+		return err
 	}
 	// secure_delete zeroes a row where it lies, but not the stale copies that
 	// moving rows between pages leaves. Emptying the table zeroes all its pages.

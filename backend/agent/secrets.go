@@ -137,23 +137,28 @@ func (a *Agent) ReplaceSecret(name string, value secret.Text) error {
 
 // PutSecret is SetSecret inside an edit.
 func PutSecret(e *custody.Edit, typed string, value secret.Text) error {
-	const maxName = 1024
 	name := StoredName(e.Snapshot, typed)
-	if err := secrets.CheckName(name); err != nil {
+	if err := checkSecret(e.State, name, value); err != nil {
 		return err
 	}
-	switch _, exists := e.Row(name); {
+	if _, exists := e.Row(name); exists {
+		e.Log("secret_replaced", name, "Replaced the secret %s", name)
+	} else {
+		e.Log("secret_added", name, "Added the secret %s", name)
+	}
+	return e.PutSecret(name, value)
+}
+
+func checkSecret(state *custody.State, name string, value secret.Text) error {
+	const maxName = 1024
+	switch _, exists := state.Row(name); {
 	case !exists && (!isPlainLine(name) || len(name) > maxName):
 		return fault.New(fault.Refused, "a secret's name must be one line of visible characters, at most %d bytes long", maxName).
 			WithHint("A provider's key is named like provider:openai:apiKey.")
 	case len(value.Reveal()) > adf.MaxSecretSize:
 		return fault.New(fault.Refused, "the value is past the limit of 1 MiB for one secret").WithHint("Nothing was stored.")
-	case exists:
-		e.Log("secret_replaced", name, "Replaced the secret %s", name)
-	default:
-		e.Log("secret_added", name, "Added the secret %s", name)
 	}
-	return e.PutSecret(name, value)
+	return secrets.CheckName(name)
 }
 
 // DeleteSecret removes a secret, and its bytes from the file.

@@ -103,6 +103,9 @@ func TestABadLineIsNamedAndNotShown(t *testing.T) {
 		"{\n\"A\": {\"B\": \"CANARY\"}}":    "line 2 has a list, an object or null",
 		"{\"A\": null}":                     "line 1 has a list, an object or null",
 		"{\"A\": 1,\n\"B\":\"CANARY\xe9\"}": "line 2 is not UTF-8",
+		`{"A": "CANARY\ud83d"}`:             "line 1 has half of a character",
+		"```json\n{}\n```":                  "line 1 is the fence",
+		"// CANARY\n{}":                     "line 1 is a comment",
 		`["CANARY"]`:                        "is a list",
 	} {
 		_, err := Parse([]byte(saved))

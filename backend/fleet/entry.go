@@ -53,9 +53,10 @@ type Entry struct {
 type record struct {
 	Entry
 	// ID, History and Parent are what lineage is resolved from.
-	ID      string   `json:"id,omitempty"`
-	History []string `json:"history,omitempty"`
-	Parent  string   `json:"parent,omitempty"`
+	ID      string      `json:"id,omitempty"`
+	History []string    `json:"history,omitempty"`
+	Parent  string      `json:"parent,omitempty"`
+	Secrets keptSecrets `json:"secrets,omitzero"`
 	// Due is set if a sweep has something to do with it.
 	Due    bool    `json:"due,omitempty"`
 	Waking *waking `json:"waking,omitempty"`
@@ -98,6 +99,7 @@ func recordOf(state *custody.State) record {
 	for _, did := range state.History() {
 		kept.History = append(kept.History, text.Shorten(did, maxText))
 	}
+	kept.Secrets = secretsOf(state)
 	kept.Due = maySweep(state) && (state.Pending() || !state.Remembered())
 	return kept
 }

@@ -125,6 +125,7 @@ func (f *Fleet) reconsider(install *profile.Install, record profile.Exposure, el
 	return f.profile.ChangeExposure(record.Path, func(stored *profile.Exposure) {
 		if state.IsOrWas(stored.DID) {
 			stored.DID, stored.Name = cmp.Or(state.DID, stored.DID), nameOf(state)
+			stored.Secrets = state.FollowRenames(stored.Secrets)
 			stored.Strike(state.GaveUp)
 		}
 	})

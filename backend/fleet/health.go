@@ -1,10 +1,14 @@
 package fleet
 
-import "path/filepath"
+import (
+	"path/filepath"
+	"time"
+)
 
 // Concern is one kind of thing that the owner should see to, with the files that it applies to.
 type Concern struct {
-	// Kind is exposed, plain_keys, unreached, other_daemons, share_password, weak_lock, backups, duplicates, needs_review or unreadable.
+	// Kind is exposed, plain_keys, expiring, unreached, other_daemons, share_password, weak_lock, backups,
+	// duplicates, needs_review, unreadable or unused.
 	Kind   string     `json:"kind"`
 	Title  string     `json:"title"`
 	Advice string     `json:"advice"`
@@ -17,7 +21,7 @@ type Affected struct {
 	Name string `json:"name"`
 	// Detail may be empty.
 	Detail string `json:"detail"`
-	// Secret is set for the kind exposed, where an empty Path stands for this computer's own keys.
+	// Secret is set for the kinds expiring, unused and exposed. In the last, an empty Path stands for this computer's own keys.
 	Secret string `json:"secret,omitempty"`
 }
 
@@ -46,6 +50,7 @@ func (l Listing) Health() []Concern {
 		{"exposed", "Secrets to change", "Someone who lost access may know these. Make a new one at each provider, and replace it here.", exposed},
 		{"plain_keys", "Keys that anyone can read", "Whoever has one of these files has its keys. Accepting or claiming it seals them.",
 			agents(func(e Entry) bool { return e.PlainKeys })},
+		{"expiring", "Secrets that expire soon", "Make a new one at each provider, and replace it here.", expiring(l.records, time.Now())},
 		{"unreached", "Still on a replaced key", "These still answer to a phrase that you replaced, or a daemon that you revoked. Open each once, and unlock it if it is private.",
 			agents(func(e Entry) bool { return e.Unreached })},
 		{"other_daemons", "Open to a daemon that was trusted elsewhere", "It can read their secrets, new ones too. Trust it on this computer as well, or revoke it.",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"keyward/backend/adf"
 	"keyward/backend/agent"
 	"keyward/backend/internal/custody"
 	"keyward/backend/secret"
@@ -35,38 +36,54 @@ func (f *Fleet) Holders(ctx context.Context, name string) ([]Holder, error) {
 
 // Holdings is Holders with what a person needs to choose among them. Values are compared, and not handed out.
 func (f *Fleet) Holdings(ctx context.Context, name string) (Holdings, error) {
-	install, err := f.profile.Install()
-	if err != nil {
-		return Holdings{}, err
-	}
-	search, err := f.find()
-	if err != nil {
-		return Holdings{}, err
-	}
-	isSpare := f.spareTest(install, search)
-	found, _, err := eachFile(ctx, f, search.paths(), func(path string) (*holding, error) {
-		state, err := custody.Read(install, path)
-		if err != nil {
-			return nil, err
-		}
-		row, has := state.Row(agent.StoredName(state.Snapshot, name))
-		if !has || !custody.IsSecret(row.Purpose) || !state.Yours() {
-			return nil, nil
-		}
-		one := &holding{Holder: Holder{Path: path, Name: nameOf(state)}, spare: isSpare(state)}
-		if err := state.Unlock(nil); stopsAll(err) {
-			return nil, err
-		} else if one.closed = err != nil || state.NeedsReview() || state.Locked() || state.AwaitsKey(row); !one.closed {
-			one.value, err = secrets.Hold(state, row.Purpose)
-			one.damaged = err != nil
-		}
-		return one, nil
+	found, _, err := f.holdings(ctx, func(state *custody.State) []string {
+		stored := agent.StoredName(state.Snapshot, name)
+		return state.SecretNames(func(row adf.Row) bool { return row.Purpose == stored })
 	})
 	return grouped(found), err
 }
 
+// holdings has one for each secret that wanted names, in each of the owner's agents.
+func (f *Fleet) holdings(ctx context.Context, wanted func(*custody.State) []string) ([]holding, []Problem, error) {
+	install, err := f.profile.Install()
+	if err != nil {
+		return nil, nil, err
+	}
+	search, err := f.find()
+	if err != nil {
+		return nil, nil, err
+	}
+	isSpare := f.spareTest(install, search)
+	found, problems, err := eachFile(ctx, f, search.paths(), func(path string) (*[]holding, error) {
+		state, err := custody.Read(install, path)
+		if err != nil {
+			return nil, err
+		}
+		names := wanted(state)
+		if len(names) == 0 || !state.Yours() {
+			return nil, nil
+		}
+		spare := isSpare(state)
+		if err = state.Unlock(nil); stopsAll(err) {
+			return nil, err
+		}
+		closed, held := err != nil || state.NeedsReview() || state.Locked(), make([]holding, len(names))
+		for i, name := range names {
+			row, _ := state.Row(name)
+			held[i] = holding{Holder: Holder{Path: path, Name: nameOf(state)}, secret: name, spare: spare, closed: closed || state.AwaitsKey(row)}
+			if !held[i].closed {
+				held[i].value, err = secrets.Hold(state, name)
+				held[i].damaged = err != nil
+			}
+		}
+		return &held, nil
+	})
+	return slices.Concat(found...), append(problems, search.problems...), err
+}
+
 type holding struct {
 	Holder
+	secret                 string
 	value                  secrets.Held
 	spare, closed, damaged bool
 }

@@ -22,6 +22,8 @@ type Listing struct {
 	Exposed []Exposed `json:"exposed"`
 	// Due says, by path, when the agents that wake by themselves next do. It is only a reason to look at them then.
 	Due map[string]time.Time `json:"-"`
+
+	records []record
 }
 
 // Updated is an agent that was brought up to date.
@@ -158,6 +160,6 @@ func listingOf(search *found, outcomes []outcome) Listing {
 			listing.Updated = append(listing.Updated, *result.updated)
 		}
 	}
-	listing.Agents = resolveLineage(records)
+	listing.Agents, listing.records = resolveLineage(records), records
 	return listing
 }

@@ -63,7 +63,7 @@ func (c *cli) fleetGroup() *cobra.Command {
 			run:  c.sweep,
 		}),
 		c.build(command{use: "health", short: "List what needs seeing to", example: "keyward fleet health", run: c.health}),
-		c.dismissCommand(), c.checkCommand(), c.replaceCommand(), c.acceptOwnCommand(), c.studioCommand(),
+		c.fleetSecretsCommand(), c.dismissCommand(), c.checkCommand(), c.replaceCommand(), c.acceptOwnCommand(), c.studioCommand(),
 	)
 }
 
@@ -159,7 +159,7 @@ func (c *cli) health([]string) error {
 	if err != nil {
 		return err
 	}
-	concerns := listing.Health()
+	concerns := append(listing.Health(), c.fleet().Unused(listing)...)
 	return c.result(concerns, func() {
 		if len(concerns) == 0 {
 			c.say("Nothing needs seeing to in %s.", text.Count(len(listing.Agents), "agent"))

@@ -11,6 +11,7 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/secret"
+	"keyward/internal/text"
 )
 
 const valueIsNoArgument = "The value is read from the terminal or stdin, never from an argument, which other programs can see."
@@ -55,7 +56,12 @@ func (c *cli) secretGroup() *cobra.Command {
 			example: "keyward secret uses scout.adf provider:openai:apiKey",
 			run:     c.withAgent(c.listUses),
 		}),
-		c.restoreCommand(),
+		c.build(command{
+			use: "mv FILE NAME NEW", short: "Rename a secret; its ties, code access and note follow it",
+			example: "keyward secret mv scout.adf github_token GITHUB_TOKEN",
+			run:     c.changing(func(a *agent.Agent, args []string) error { return a.RenameSecret(args[0], args[1]) }),
+		}),
+		c.noteCommand(), c.importSecretsCommand(), c.exportSecretsCommand(), c.restoreCommand(),
 	)
 }
 
@@ -71,15 +77,15 @@ func namesOfSecrets(a *agent.Agent) (names []string) {
 }
 
 func (c *cli) listSecrets(a *agent.Agent, _ []string) error {
-	secrets := a.Secrets()
+	secrets := a.SecretDetails()
 	return c.result(secrets, func() {
 		var rows [][]string
 		for _, listed := range secrets {
-			rows = append(rows, []string{listed.Name, listed.State, choose(listed.CodeAccess, "code may read it", "")})
+			rows = append(rows, describeSecret(listed))
 		}
 		c.stdout.table(rows)
 		if len(rows) == 0 {
-			c.say("It has no secrets. `keyward secret set` adds one.")
+			c.say("It has no secrets. `keyward secret set` adds one, and `keyward secret import` those of a .env file.")
 		}
 		if dropped, err := a.Dropped(); err == nil {
 			c.tell(agent.Report{Dropped: dropped})
@@ -95,7 +101,8 @@ func (c *cli) listUses(a *agent.Agent, args []string) error {
 	return c.result(uses, func() {
 		var rows [][]string
 		for _, use := range uses {
-			rows = append(rows, []string{use.Time.Local().Format(time.DateTime), use.Name, use.Purpose, use.Destination})
+			times := choose(use.Times > 1, text.Count(use.Times, "time"), "")
+			rows = append(rows, []string{use.Time.Local().Format(time.DateTime), use.Name, use.Purpose, use.Destination, times})
 		}
 		if c.stdout.table(rows); len(rows) == 0 {
 			c.say("No use is on this computer's record.")

@@ -170,6 +170,7 @@ func (e *Edit) reseal(old keyring) {
 			e.seal(row.Purpose, value)
 		}
 	}
+	e.resealNotes(old)
 }
 
 // SealLoose seals plain rows, and takes a password off a file that has envelopes.
@@ -189,6 +190,7 @@ func (e *Edit) PutSecret(name string, value secret.Text) error {
 		}
 	}
 	e.replaced = append(e.replaced, name)
+	e.endExpiry(name)
 	if !e.seal(name, []byte(value.Reveal())) {
 		return e.ClosedError()
 	}
@@ -217,6 +219,7 @@ func (e *Edit) Detach(keep func(name string) bool) error {
 	e.Rows = slices.DeleteFunc(e.Rows, func(row adf.Row) bool {
 		return IsSecret(row.Purpose) && (!e.Opens(row) || !keep(row.Purpose))
 	})
+	e.keepOnlyExpiries()
 	old := e.keys
 	for _, name := range envelope.Names() {
 		e.Envelopes[name], *e.keys.of(name) = envelope.NewDescriptor(name), envelope.NewDataKey()

@@ -109,13 +109,21 @@ func (s *State) homeOf(purpose string) string {
 // seal stores a value where it belongs. It reports false, and never falls
 // back to plain, if that key is not at hand.
 func (s *State) seal(purpose string, value []byte) bool {
+	row, atHand := s.sealed(purpose, value)
+	if atHand {
+		s.PutRow(row)
+	}
+	return atHand
+}
+
+func (s *State) sealed(purpose string, value []byte) (_ adf.Row, atHand bool) {
 	old, _ := s.Row(purpose)
 	row := adf.Row{Purpose: purpose, Algorithm: s.homeOf(purpose), CodeAccess: old.CodeAccess}
 	switch {
 	case row.Algorithm == plain:
 		row.Value = value
 	case !s.keys.holdsKeyOf(row.Algorithm):
-		return false
+		return row, false
 	case row.Algorithm == underLock:
 		row.Salt, row.Value = s.keys.Lock.SealRow(value)
 		row.KDFParams = s.keys.Lock.Params
@@ -124,8 +132,7 @@ func (s *State) seal(purpose string, value []byte) bool {
 	default:
 		row.Value = s.keys.Credentials.Seal(value)
 	}
-	s.PutRow(row)
-	return true
+	return row, true
 }
 
 func (s *State) fingerprints() receipt.Fingerprints {

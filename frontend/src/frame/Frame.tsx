@@ -3,6 +3,7 @@ import { IdentitySummary } from '@wails/go/app/IdentityService';
 import type { app, profile } from '@wails/go/models';
 import { useState } from 'react';
 import { AgentScreen } from '../agent/AgentScreen';
+import { DroppedKeys } from '../agent/secrets/DroppedKeys';
 import { ArrivalDialog } from '../arrival/ArrivalDialog';
 import { BackupDialog } from '../backup/BackupDialog';
 import { Whereabouts, type Here } from '../common/cures';
@@ -33,6 +34,7 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
   const [tab, setTab] = useState('identity');
   const [dialog, setDialog] = useState<'backup' | 'new-agent' | undefined>(offerBackup ? 'backup' : undefined);
   const [arrivals, setArrivals] = useState<Arrival[]>([]);
+  const [keyFiles, setKeyFiles] = useState<string[]>([]);
   const open = useAction(ChooseAgents, useToast().error);
 
   function review(arrival: Arrival) {
@@ -45,7 +47,10 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
   }
 
   useActivity();
-  useOpenRequests(({ path, needs_review }) => (needs_review ? review({ path }) : show({ screen: 'agent', path })));
+  useOpenRequests(
+    ({ path, needs_review }) => (needs_review ? review({ path }) : show({ screen: 'agent', path })),
+    (path) => setKeyFiles((waiting) => (waiting.includes(path) ? waiting : [...waiting, path])),
+  );
   useEvent('menu', (action) => {
     // The menu bar is outside the page, so a modal dialog does not hold it back.
     if (document.querySelector('dialog[open]')) return;
@@ -71,6 +76,7 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
     go: (place) => (place.page ? show({ screen: 'settings', page: place.page }) : setTab(place.tab ?? tab)),
   };
   const [arrival] = arrivals;
+  const [keyFile] = keyFiles;
   const newAgent = () => setDialog('new-agent');
   const closeDialog = () => setDialog(undefined);
   const progress = listing.data
@@ -109,6 +115,14 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
           arrival={arrival}
           onOpened={(path) => show({ screen: 'agent', path })}
           onClose={() => setArrivals((waiting) => waiting.filter((other) => other !== arrival))}
+        />
+      )}
+      {keyFile && listing.data && !arrival && !dialog && (
+        <DroppedKeys
+          key={keyFile}
+          source={keyFile}
+          onScreen={view.screen === 'agent' ? view.path : undefined}
+          onClose={() => setKeyFiles(keyFiles.slice(1))}
         />
       )}
       {sweep.toTell && (

@@ -69,6 +69,13 @@ export namespace agent {
 	    methods?: string;
 	    path?: string;
 	}
+	export interface Imported {
+	    name: string;
+	    change: string;
+	    host: string;
+	    tied: boolean;
+	    remark: string;
+	}
 	export interface Leak {
 	    what: string;
 	    where: string;
@@ -106,6 +113,17 @@ export namespace agent {
 	    code_access: boolean;
 	    state: string;
 	    never_for_code: boolean;
+	}
+	export interface SecretDetails {
+	    name: string;
+	    code_access: boolean;
+	    state: string;
+	    never_for_code: boolean;
+	    expires?: string;
+	    expiry: string;
+	    note: string;
+	    last_used?: string;
+	    hosts: string[];
 	}
 	export interface Switch {
 	    path: string;
@@ -161,6 +179,10 @@ export namespace app {
 	    dropped: string[];
 	    upkeep: custody.Report;
 	}
+	export interface AllSecrets {
+	    secrets: fleet.NamedHoldings[];
+	    problems: fleet.Problem[];
+	}
 	export interface Answers {
 	    review_token: string;
 	    share_password: string;
@@ -215,6 +237,10 @@ export namespace app {
 	    kind: string;
 	    message: string;
 	    seal: string;
+	}
+	export interface Exported {
+	    path: string;
+	    report: custody.Report;
 	}
 	
 	export interface FileText {
@@ -511,6 +537,12 @@ export namespace fleet {
 	    replaces: string;
 	    known: number;
 	    opens: number;
+	}
+	export interface NamedHoldings {
+	    name: string;
+	    holders: Holder[];
+	    groups: number;
+	    spares: string[];
 	}
 	export interface Outcome {
 	    updated: Updated[];

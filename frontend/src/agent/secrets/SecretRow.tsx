@@ -1,6 +1,6 @@
 import { CopySecret, DeleteSecret, RevealSecret, SetCodeAccess } from '@wails/go/app/SecretsService';
 import type { agent } from '@wails/go/models';
-import { Eye, EyeOff, Pencil, Replace, Trash2 } from 'lucide-react';
+import { Eye, EyeOff, Pencil, Replace, StickyNote, TextCursorInput, Trash2 } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { useAction } from '../../common/useAction';
 import {
@@ -17,6 +17,7 @@ import {
 } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { useChange } from '../useChange';
+import { Known, NoteDialog, RenameDialog } from './Notes';
 import { ReplaceEverywhereDialog } from './ReplaceEverywhereDialog';
 import { SecretDialog } from './SecretDialog';
 
@@ -28,10 +29,10 @@ const troubles: Record<string, { label: string; tone: Tone }> = {
   damaged: { label: 'Damaged', tone: 'danger' },
 };
 
-export function SecretRow({ path, secret }: { path: string; secret: agent.Secret }) {
+export function SecretRow({ path, secret, known }: { path: string; secret: agent.Secret; known?: agent.SecretDetails }) {
   const { name, state } = secret;
   const [value, setValue] = useState<string>();
-  const [dialog, setDialog] = useState<'replace' | 'everywhere' | 'delete'>();
+  const [dialog, setDialog] = useState<'replace' | 'everywhere' | 'rename' | 'note' | 'delete'>();
   const toast = useToast();
   const warn = (warning: string) => warning !== '' && toast.warning('Not recorded', warning);
   const reveal = useAction(async () => {
@@ -59,12 +60,15 @@ export function SecretRow({ path, secret }: { path: string; secret: agent.Secret
     <Row
       title={<Untrusted text={name} />}
       description={
-        <code className={hidden ? undefined : 'secret-value'}>
-          {hidden ? '••••••••••••' : <Untrusted text={value} multiline />}
-        </code>
+        <>
+          <code className={hidden ? undefined : 'secret-value'}>{hidden ? '••••••••••••' : <Untrusted text={value} multiline />}</code>
+          {known && <Known {...known} />}
+        </>
       }
     >
       {trouble && <Badge tone={trouble.tone}>{trouble.label}</Badge>}
+      {known?.expiry === 'expired' && <Badge tone="danger">Expired</Badge>}
+      {known?.expiry === 'soon' && <Badge tone="warning">Expires soon</Badge>}
       {state !== 'locked' && state !== 'damaged' && (
         <>
           <div className="code-access muted small">
@@ -94,12 +98,16 @@ export function SecretRow({ path, secret }: { path: string; secret: agent.Secret
           items={[
             { label: 'Replace…', icon: Pencil, onSelect: opener('replace') },
             { label: 'Replace in every agent…', icon: Replace, onSelect: opener('everywhere') },
+            { label: 'Rename…', icon: TextCursorInput, onSelect: opener('rename') },
+            { label: 'Note and expiry…', icon: StickyNote, onSelect: opener('note') },
             { label: 'Delete…', icon: Trash2, danger: true, onSelect: opener('delete') },
           ]}
         />
       )}
       {dialog === 'replace' && <SecretDialog path={path} replacing={name} onClose={close} />}
       {dialog === 'everywhere' && <ReplaceEverywhereDialog path={path} name={name} onClose={close} />}
+      {dialog === 'rename' && <RenameDialog path={path} name={name} onClose={close} />}
+      {dialog === 'note' && known && <NoteDialog path={path} known={known} onClose={close} />}
       {dialog === 'delete' && (
         <ChangeDialog
           size="small"

@@ -1,9 +1,14 @@
+import { ChooseKeysFile, SecretDetails } from '@wails/go/app/SecretsService';
 import type { app } from '@wails/go/models';
 import { KeyRound, Plus, Search } from 'lucide-react';
-import { useState } from 'react';
+import { useCallback, useState } from 'react';
 import { searchFor } from '../../common/search';
-import { Card, DialogButton, EmptyState, LongList, Section, TextField } from '../../components';
+import { useAction } from '../../common/useAction';
+import { useLive } from '../../common/useLive';
+import { Button, Card, DialogButton, EmptyState, Inline, LongList, Section, TextField, useToast } from '../../components';
 import { DiscardLocked, Dropped } from './Dropped';
+import { ExportDialog } from './ExportDialog';
+import { ImportDialog } from './ImportDialog';
 import { SecretDialog } from './SecretDialog';
 import { SecretRow } from './SecretRow';
 import { Uses } from './Uses';
@@ -13,20 +18,30 @@ const fewEnoughToScan = 10;
 export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.AgentView }) {
   const [filter, setFilter] = useState('');
   const found = secrets.filter(({ name }) => searchFor(filter)(name));
-  const add = (
-    <DialogButton
-      label="Add a secret…"
-      variant="primary"
-      icon={Plus}
-      disabled={details.credentials_locked || details.read_only}
-    >
-      {(close) => <SecretDialog path={details.path} taken={secrets.map(({ name }) => name)} onClose={close} />}
-    </DialogButton>
+  const [source, setSource] = useState('');
+  const choose = useAction(async () => setSource(await ChooseKeysFile()), useToast().error);
+  const known = useLive(useCallback(() => SecretDetails(details.path), [details.path]));
+  const knownOf = new Map(known.data?.map((one) => [one.name, one]));
+  const closed = details.credentials_locked || details.read_only;
+  const actions = (
+    <Inline>
+      {secrets.length > 0 && (
+        <DialogButton label="Export…" disabled={details.credentials_locked}>
+          {(close) => <ExportDialog path={details.path} secrets={secrets.length} onClose={close} />}
+        </DialogButton>
+      )}
+      <Button size="small" disabled={closed} busy={choose.busy} onClick={() => choose.run()}>
+        Import…
+      </Button>
+      <DialogButton label="Add a secret…" variant="primary" icon={Plus} disabled={closed}>
+        {(close) => <SecretDialog path={details.path} taken={secrets.map(({ name }) => name)} onClose={close} />}
+      </DialogButton>
+    </Inline>
   );
   return (
     <>
       {dropped.length > 0 && <Dropped path={details.path} names={dropped} />}
-      <Section title="Secrets" description="Values are sealed in the file. Their names are not." action={add}>
+      <Section title="Secrets" description="Values are sealed in the file. Their names are not." action={actions}>
         {(secrets.length > fewEnoughToScan || filter !== '') && (
           <TextField
             label="Find a secret"
@@ -38,7 +53,7 @@ export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.
           />
         )}
         <LongList items={found} first={50} keyOf={({ name }) => name}>
-          {(secret) => <SecretRow path={details.path} secret={secret} />}
+          {(secret) => <SecretRow path={details.path} secret={secret} known={knownOf.get(secret.name)} />}
         </LongList>
         {secrets.length > 0 && found.length === 0 && (
           <p className="muted">No secret has that name. Try a part of it.</p>
@@ -46,13 +61,14 @@ export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.
         {secrets.length === 0 && (
           <Card>
             <EmptyState icon={KeyRound} title="No secrets yet">
-              Add the API keys and tokens that this agent needs.
+              Add the API keys and tokens that this agent needs, or drop a .env file on this window.
             </EmptyState>
           </Card>
         )}
       </Section>
       <Uses path={details.path} wanted={searchFor(filter)} />
       {details.credentials_locked && <DiscardLocked path={details.path} />}
+      {source !== '' && <ImportDialog path={details.path} agentName={details.name} source={source} onClose={() => setSource('')} />}
     </>
   );
 }

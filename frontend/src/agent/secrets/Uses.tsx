@@ -28,7 +28,7 @@ function gathered(newestFirst: profile.SecretUse[]): Repeated[] {
   for (const use of newestFirst) {
     const kind = JSON.stringify([use.name, use.purpose, use.destination]);
     const row = rows.get(kind) ?? { ...use, times: 0 };
-    rows.set(kind, { ...row, times: row.times + 1 });
+    rows.set(kind, { ...row, times: row.times + (use.times ?? 1) });
   }
   return [...rows.values()];
 }

@@ -1,29 +1,49 @@
+import { UnusedSecrets } from '@wails/go/app/HealthService';
 import type { fleet } from '@wails/go/models';
 import { ShieldCheck } from 'lucide-react';
 import { asSentence } from '../../common/errors';
+import { useLive } from '../../common/useLive';
 import { Badge, Button, CopyButton, EmptyState, Inline, LongList, Path, Row, Section, Untrusted } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
 import { CopyChecklist } from '../../reports/Outcome';
+import { AllSecrets } from './AllSecrets';
 import { DismissSecrets, ExposedRow } from './Exposed';
 
 export function HealthPage() {
-  const { overview, show } = useWorkspace();
-  if (overview.health.length === 0) {
+  return (
+    <>
+      <Concerns />
+      <AllSecrets />
+    </>
+  );
+}
+
+function Concerns() {
+  const { overview, show, showAgent } = useWorkspace();
+  const unused = useLive(UnusedSecrets);
+  const concerns = [...overview.health, ...(unused.data ?? [])];
+  if (concerns.length === 0) {
+    if (!unused.data && !unused.error) return null;
     return (
       <EmptyState icon={ShieldCheck} title="Nothing needs attention">
-        Keyward looks for secrets to change, readable keys, share passwords left on, duplicates and stray backups. To test your phrase, run
-        the recovery drill.
+        Keyward looks for secrets to change, expiring and unused secrets, readable keys, share passwords left on, duplicates and stray
+        backups. To test your phrase, run the recovery drill.
       </EmptyState>
     );
   }
   const listed = new Set(overview.agents.map(({ path }) => path));
-  const row = ({ path, name, detail }: fleet.Affected) => (
+  const row = ({ path, name, detail, secret }: fleet.Affected) => (
     <Row
-      title={<Untrusted text={name} />}
-      description={detail ? <Untrusted text={asSentence(detail)} /> : <Path path={path} />}
+      title={<Untrusted text={secret ?? name} />}
+      description={
+        <>
+          {secret && <Untrusted text={`${name} · `} />}
+          {detail ? <Untrusted text={asSentence(detail)} /> : <Path path={path} />}
+        </>
+      }
     >
       {listed.has(path) ? (
-        <Button size="small" onClick={() => show({ screen: 'agent', path })}>
+        <Button size="small" onClick={() => (secret ? showAgent(path, 'secrets') : show({ screen: 'agent', path }))}>
           Open
         </Button>
       ) : (
@@ -42,7 +62,7 @@ export function HealthPage() {
       )
     );
   }
-  return overview.health.map(({ kind, title, advice, files }) => (
+  return concerns.map(({ kind, title, advice, files }) => (
     <Section
       key={kind}
       title={

@@ -9,3 +9,11 @@ export function DismissMissing(arg1) {
 export function DismissSecrets(arg1) {
   return window['go']['app']['HealthService']['DismissSecrets'](arg1);
 }
+
+export function ListAllSecrets() {
+  return window['go']['app']['HealthService']['ListAllSecrets']();
+}
+
+export function UnusedSecrets() {
+  return window['go']['app']['HealthService']['UnusedSecrets']();
+}
