@@ -41,6 +41,19 @@ func PatternsOf(values ...secret.Text) Patterns {
 	return ready(set)
 }
 
+// Then redacts by other patterns what these leave.
+func (p Patterns) Then(others Patterns) Patterns {
+	return Patterns{secret.Hide(slices.Concat(p.layers.Reveal(), others.layers.Reveal()))}
+}
+
+// Reach is how far before or after a byte a text must be known, to tell whether that byte is part of a secret.
+func (p Patterns) Reach() (reach int) {
+	for _, layer := range p.layers.Reveal() {
+		reach = max(reach, layer.forms.longest, 2*layer.bodies.longest)
+	}
+	return reach
+}
+
 // Stream redacts a text that comes in pieces. It holds back only an end that could be the beginning of a secret.
 type Stream struct {
 	secret.Redacted
@@ -67,6 +80,11 @@ func (s *Stream) Next(piece []byte) []byte { return s.pass(piece, flowing) }
 // Last is Next for the final piece, and holds nothing back. The stream can then take another text.
 func (s *Stream) Last(piece []byte) []byte { return s.pass(piece, ended) }
 
+// Found reports whether anything has been redacted.
+func (s *Stream) Found() bool {
+	return slices.ContainsFunc(s.stages, func(one stage) bool { return one.found })
+}
+
 type flow int
 
 const (
@@ -90,7 +108,7 @@ type stage struct {
 	sent    int
 	covered []bool
 	// continues is set if the last byte that went on was covered.
-	continues            bool
+	continues, found     bool
 	joined, bare, output []byte
 }
 
@@ -101,6 +119,7 @@ func (s *stage) pass(piece []byte, now flow) []byte {
 		text = s.joined
 	}
 	covered := s.cover(text)
+	s.found = s.found || covered != nil
 	keepFrom, sendTo := len(text), len(text)
 	if now != ended {
 		keepFrom, sendTo = s.undecided(text)

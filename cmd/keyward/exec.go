@@ -16,8 +16,8 @@ import (
 )
 
 type execFlags struct {
-	bindings, files []string
-	all, mask       bool
+	bindings, files, allowed, exposed []string
+	all, mask, proxy                  bool
 }
 
 func (c *cli) execCommand() *cobra.Command {
@@ -31,12 +31,16 @@ not get Keyward's own KEYWARD_SECRET_* variables. --env counts before
 NODE_OPTIONS, which would decide what the program runs.`,
 		example: `
 keyward exec scout.adf --all -- npm test
+keyward exec scout.adf --all --proxy --allow registry.npmjs.org --expose PORT -- npm start
 keyward exec scout.adf --env OPENAI_API_KEY=provider:openai:apiKey -- python3 run.py`,
 		flags: func(flags *pflag.FlagSet) {
 			flags.StringArrayVar(&chosen.bindings, "env", nil, "give the program a secret, as `VAR=NAME`; repeat for more")
 			flags.BoolVar(&chosen.all, "all", false, "give it each secret whose name is a variable's")
 			flags.StringArrayVar(&chosen.files, "env-file", nil, "give it the variables in this `file`, where ${NAME} stands for a secret")
 			flags.BoolVar(&chosen.mask, "mask", false, "replace the secrets in its output with [redacted]")
+			flags.BoolVar(&chosen.proxy, "proxy", false, "give it placeholders, and add each real value on the way to its tied hosts")
+			flags.StringArrayVar(&chosen.allowed, "allow", nil, "let it reach this `URL`'s host through the proxy, with no secret; repeat for more")
+			flags.StringSliceVar(&chosen.exposed, "expose", nil, "give it the real value of the secret `NAME` in spite of the proxy; repeat for more")
 		},
 		run: func(args []string) error {
 			exit, err := c.exec(args[0], chosen, args[1:])
@@ -65,6 +69,9 @@ func (c *cli) exec(file string, chosen execFlags, argv []string) (launch.Exit, e
 	program, err := launch.Find(argv)
 	if err != nil {
 		return launch.Exit{}, err
+	}
+	if chosen.proxy {
+		return c.execWithProxy(a, plan, program, chosen)
 	}
 	return c.execWithValues(a, plan, program, chosen.mask)
 }
@@ -98,6 +105,9 @@ func (f execFlags) check() error {
 	const hint = "Write --env VAR=NAME, where NAME is one that `keyward secret list` shows."
 	if len(f.bindings)+len(f.files) == 0 && !f.all {
 		return fault.New(fault.Usage, "no secret was chosen").WithHint("%s Or give --all, or --env-file.", hint)
+	}
+	if !f.proxy && len(f.allowed)+len(f.exposed) > 0 {
+		return fault.New(fault.Usage, "--allow and --expose need --proxy").WithHint("Without it, the program gets real values and reaches any host.")
 	}
 	var named launch.Plan
 	for i, binding := range f.bindings {
