@@ -4,6 +4,6 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   plugins: [react()],
   resolve: { alias: { '@wails': '/wailsjs' } },
-  build: { target: 'safari16', modulePreload: false, chunkSizeWarningLimit: 600 },
+  build: { target: 'safari16', modulePreload: false, cssCodeSplit: false, chunkSizeWarningLimit: 600 },
   test: { environment: 'jsdom', css: { include: [/tokens/] }, setupFiles: 'src/testSetup.ts', mockReset: true, testTimeout: 30_000 },
 });

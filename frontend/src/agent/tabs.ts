@@ -7,7 +7,7 @@ import { InboxTab } from './inbox/InboxTab';
 import { PermissionsTab } from './permissions/PermissionsTab';
 import { SecretsTab } from './secrets/SecretsTab';
 import { SecurityTab } from './security/SecurityTab';
-import { LazySetupTab } from './setup/LazySetupTab';
+import { SetupTab } from './setup/SetupTab';
 
 interface AgentTab {
   value: string;
@@ -20,7 +20,7 @@ interface AgentTab {
 
 export const agentTabs: AgentTab[] = [
   { value: 'identity', label: 'Identity', Content: IdentityTab },
-  { value: 'setup', label: 'Setup', Content: LazySetupTab },
+  { value: 'setup', label: 'Setup', Content: SetupTab },
   { value: 'chat', label: 'Chat', Content: ChatTab, whileLocked: 'The conversation is locked' },
   { value: 'inbox', label: 'Inbox', Content: InboxTab, whileLocked: 'Its messages are locked' },
   { value: 'secrets', label: 'Secrets', Content: SecretsTab, count: (view) => view.secrets.length },
