@@ -79,6 +79,7 @@ func (a *App) Services() []any {
 		&SecretsService{core: a.core, agents: a.agents, clipboard: a.clipboard},
 		&SecurityService{core: a.core, agents: a.agents},
 		&SetupService{core: a.core, agents: a.agents, unsaved: &a.unsaved},
+		&ServersService{core: a.core, agents: a.agents},
 		&SharingService{core: a.core, agents: a.agents},
 		&TimersService{agents: a.agents},
 	}

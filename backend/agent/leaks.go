@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"keyward/backend/adf"
+	"keyward/backend/config"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/secrets"
@@ -88,9 +89,8 @@ func newLeakSearch(state *custody.State) *leakSearch {
 	return &leakSearch{
 		values: secrets.NewSearch(state),
 		leaks:  []Leak{},
-		keyLike: regexp.MustCompile(`(?:\b|\\[nrt])(?:sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}` +
-			`|xox[abprs]-[\w-]{20,}|(?:AKIA|ASIA)[0-9A-Z]{16}\b|AIza[\w-]{35}|hf_[A-Za-z0-9]{30,}|gsk_\w{30,}|\d{8,10}:AA[\w-]{33}` +
-			`|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}|Bearer [\w.~+/-]{20,})|-----BEGIN [A-Z ]*PRIVATE KEY|://[^\s/:@"]+:[^\s/@"]{4,}@`),
+		keyLike: regexp.MustCompile(`(?:\b|\\[nrt])(?:` + config.KeyShapes +
+			`|Bearer [\w.~+/-]{20,})|-----BEGIN [A-Z ]*PRIVATE KEY|://[^\s/:@"]+:[^\s/@"]{4,}@`),
 		keyField: regexp.MustCompile(`(?i)(?:api[_-]?key|access[_-]?key|private[_-]?key|token|secret|password|passphrase|authorization)$`),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/network/netguard"
@@ -145,6 +146,9 @@ func PutGrant(e *custody.Edit, grant Grant, allowed bool) error {
 
 // SetGrant adds or removes a grant that is already in its stored form.
 func SetGrant(grants *receipt.Grants, grant Grant, allowed bool) error {
+	if grant.Kind == CommandGrant {
+		grant.Value = config.WithoutKeys(grant.Value)
+	}
 	list := map[string]*[]string{
 		ToolGrant: &grants.Tools, CommandGrant: &grants.Commands, ListenerGrant: &grants.Listeners, ConnectionGrant: &grants.Connections,
 	}[grant.Kind]

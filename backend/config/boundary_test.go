@@ -54,7 +54,7 @@ func picks(path string, source []byte) (places []string) {
 		picked := false
 		switch node := node.(type) {
 		case *ast.SelectorExpr:
-			picked = node.Sel.Name == "Config" && !among("tls net", nameOf(node.X)) && !usedWhole(node, stack[len(stack)-1], among)
+			picked = node.Sel.Name == "Config" && !among("tls net oauth2 clientcredentials", nameOf(node.X)) && !usedWhole(node, stack[len(stack)-1], among)
 		case *ast.CallExpr:
 			for i, argument := range node.Args {
 				if literal, is := argument.(*ast.BasicLit); is {

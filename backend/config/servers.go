@@ -16,8 +16,8 @@ type Server struct {
 	// Transport is stdio or http, or empty for the first. Location is host or shared, or empty.
 	Transport, Location string
 	// Restricted says that each of its tools needs approval.
-	Restricted, HostRequested, OAuth bool
-	CallTimeout                      time.Duration
+	Restricted, HostRequested bool
+	CallTimeout               time.Duration
 
 	Command, NPM, PyPI string
 	Args               []string
@@ -72,7 +72,7 @@ func serverOf(entry *jsonv.Value) Server {
 	const usualTimeoutMs, longestTimeoutMs = 60_000, 3_600_000
 	s := Server{
 		Name: Shown(entry.Get("name")), Transport: given(entry.Get("transport")), Location: given(entry.Get("run_location")),
-		Restricted: entry.Get("restricted").Truthy(), HostRequested: entry.Get("host_requested").Truthy(), OAuth: entry.Get("oauth").Truthy(),
+		Restricted: entry.Get("restricted").Truthy(), HostRequested: entry.Get("host_requested").Truthy(),
 		CallTimeout: time.Duration(cmp.Or(whole(entry.Get("tool_call_timeout_ms"), longestTimeoutMs), usualTimeoutMs)) * time.Millisecond,
 		Command:     Shown(entry.Get("command")), NPM: entry.Get("npm_package").Str(), PyPI: entry.Get("pypi_package").Str(),
 		Args: slices.DeleteFunc(each(entry.Get("args"), plain), func(word string) bool { return word == "" }),
@@ -115,6 +115,9 @@ func (s *Server) readVariables(entry *jsonv.Value) {
 		}
 		sent[s.BearerVariable] = true
 		s.Sealed = sent
+	}
+	for _, name := range s.referenced() {
+		s.Sealed[name] = true
 	}
 	maps.DeleteFunc(s.Env, func(name, _ string) bool { return dropped(name) })
 	maps.DeleteFunc(s.Sealed, func(name string, _ bool) bool { return dropped(name) })

@@ -47,7 +47,26 @@ func (s Server) Secrets() []ServerSecret {
 
 // IsGiven reports whether a secret may go to this server.
 func (s Server) IsGiven(name string) bool {
-	return slices.ContainsFunc(s.Secrets(), func(secret ServerSecret) bool { return slices.Contains(secret.Names, name) })
+	return (name != "" && name == s.SignInName()) ||
+		slices.ContainsFunc(s.Secrets(), func(secret ServerSecret) bool { return slices.Contains(secret.Names, name) })
+}
+
+// SignInName is the secret that holds the tokens of a sign-in. It is empty for a server that can have none.
+func (s Server) SignInName() string {
+	if !s.Remote() || !slices.Contains(s.namespaces, s.Name) {
+		return ""
+	}
+	return SecretName(s.Name, "oauth")
+}
+
+// NamesFor are the secrets that would be looked up for a key, once it was taken out of its entry.
+func (s *Settings) NamesFor(key PlainKey) []string {
+	named := slices.DeleteFunc(slices.Clone(s.Servers), func(server Server) bool { return server.Name != key.Server })
+	if len(named) != 1 || key.Server == "" {
+		return nil
+	}
+	named[0].Sealed = map[string]bool{key.Variable: true}
+	return named[0].Secrets()[0].Names
 }
 
 func (s Server) askedNamespaces() []string {

@@ -48,7 +48,8 @@ func (l Listing) Health() []Concern {
 	concerns := []Concern{}
 	for _, concern := range []Concern{
 		{"exposed", "Secrets to change", "Someone who lost access may know these. Make a new one at each provider, and replace it here.", exposed},
-		{"plain_keys", "Keys that anyone can read", "Whoever has one of these files has its keys. Accepting or claiming it seals them.",
+		{"plain_keys", "Keys that anyone can read", "Whoever has one of these files has its keys. Accepting or claiming it seals them. " +
+			"One in an MCP server's command or address is sealed from the agent's Setup tab.",
 			agents(func(e Entry) bool { return e.PlainKeys })},
 		{"expiring", "Secrets that expire soon", "Make a new one at each provider, and replace it here.", expiring(l.records, time.Now())},
 		{"unreached", "Still on a replaced key", "These still answer to a phrase that you replaced, or a daemon that you revoked. Open each once, and unlock it if it is private.",

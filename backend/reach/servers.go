@@ -19,9 +19,22 @@ func (s *survey) mcpServers() {
 	}
 }
 
+// HasServersOf reports whether every MCP server of an approval is still there as it was.
+func (r Reach) HasServersOf(approved Approved) bool {
+	now := setOf(r.Approve().Capabilities)
+	return !slices.ContainsFunc(approved.Capabilities, func(id string) bool { return strings.HasPrefix(id, "mcp:") && !now[id] })
+}
+
+// serverAddress is address, without a key that stands in the path.
+func serverAddress(server *config.Server) (host, whole string) {
+	host, _ = address(server.URL)
+	_, whole = address(server.MaskedURL())
+	return host, strings.NewReplacer("%5B", "[", "%5D", "]", "%7B", "{", "%7D", "}").Replace(whole)
+}
+
 func (s *survey) describeServer(server *config.Server) Finding {
-	host, whole := address(server.URL)
-	command := strings.TrimSpace(server.Command + " " + strings.Join(server.Args, " "))
+	host, whole := serverAddress(server)
+	command := strings.TrimSpace(server.Command + " " + strings.Join(config.MaskedWords(server.Args), " "))
 	packages := slices.DeleteFunc([]string{server.NPM, server.PyPI}, func(name string) bool { return name == "" })
 	finding := Found(High, "Starts the program of the MCP server %s", server.Name)
 	switch {
@@ -42,17 +55,24 @@ func (s *survey) describeServer(server *config.Server) Finding {
 
 // describeServerSecrets gives each stored secret a line of its own, which no padding of the entry can push out of sight.
 func (s *survey) describeServerSecrets(server *config.Server) (findings []Finding) {
-	host, whole := address(server.URL)
+	host, whole := serverAddress(server)
 	recipient := "the program of the MCP server " + server.Name
 	if server.Remote() {
 		recipient = host
+	}
+	if !server.Remote() && (server.OnlyInKeyward() || !slices.Equal(config.MaskedWords(server.Args), server.Args)) {
+		findings = append(findings, Found(High, "Part of the command of the MCP server %s is a key, and is not shown", server.Name).
+			withDetail("Someone else's file could hide anything there."))
+	}
+	if name := server.SignInName(); name != "" && s.has(name) {
+		findings = append(findings, Found(High, "Is signed in at %s", host).withDetail("MCP server: "+server.Name, "Secret: "+name))
 	}
 	for _, secret := range server.Secrets() {
 		switch at := slices.IndexFunc(secret.Names, s.has); {
 		case at >= 0 && server.Remote():
 			findings = append(findings, Found(High, "Sends the secret %s to %s", secret.Names[at], recipient).withDetail(whole, "MCP server: "+server.Name))
 		case at >= 0:
-			findings = append(findings, Found(Medium, "Gives the secret %s to %s", secret.Names[at], recipient).withDetail(strings.Join(server.Words(), " ")))
+			findings = append(findings, Found(Medium, "Gives the secret %s to %s", secret.Names[at], recipient).withDetail(strings.Join(config.MaskedWords(server.Words()), " ")))
 		}
 		for _, name := range secret.Withheld {
 			if s.has(name) {

@@ -49,6 +49,8 @@ type Receipt struct {
 	Wraps []string `json:"wraps,omitempty"`
 	// Sealed has a digest of each sealed value by name, and an empty one for a plain value.
 	Sealed map[string]string `json:"sealed"`
+	// Copies are the secrets that an MCP server has under a name of its own, each with the name of the one that it follows.
+	Copies map[string]string `json:"copied_secrets,omitempty"`
 	// Retired are digests of the latest values replaced or deleted under the current keys.
 	Retired      []string `json:"retired,omitempty"`
 	Instructions string   `json:"instructions"`

@@ -3,13 +3,16 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
+	"maps"
 	"net"
 	"net/url"
 	"slices"
 	"sync"
+	"time"
 
+	"keyward/backend/adf"
 	"keyward/backend/agent"
+	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/network/netguard"
 	"keyward/backend/receipt"
@@ -25,58 +28,134 @@ const startServer = "start_mcp_server"
 
 // servers are the MCP sessions that last from one run to the next.
 type servers struct {
-	mu       sync.Mutex
-	sessions map[serverKey]*mcpclient.Session
+	mu     sync.Mutex
+	byName map[string]*started
+	// guarded is set while a goroutine runs guardServers.
+	guarded bool
+	closing sync.WaitGroup
 }
 
-// serverKey changes with anything that a session was started from.
-type serverKey struct {
-	name, command, secrets string
+// started is a session, and what it was started from.
+type started struct {
+	*mcpclient.Session
+	command, version string
+	secrets          []string
 	// granted is unset for one that the owner let start once.
 	granted bool
 }
 
-func (s *servers) keepOnly(wanted []serverKey) {
+// end closes the sessions that are over. They are forgotten first, since a program may be slow to stop.
+func (s *servers) end(over func(name string, session *started) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for key, session := range s.sessions {
-		if !slices.Contains(wanted, key) || session.Ended() {
-			_ = session.Close()
-			delete(s.sessions, key)
+	maps.DeleteFunc(s.byName, func(name string, session *started) bool {
+		ended := session.Ended() || over(name, session)
+		if ended {
+			s.closing.Go(func() { _ = session.Close() })
+		}
+		return ended
+	})
+}
+
+func (s *servers) closeAll() {
+	s.end(func(string, *started) bool { return true })
+	s.awaitEnds()
+}
+
+func (s *servers) awaitEnds() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closing.Wait()
+}
+
+func (s *servers) get(name string) *started {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.byName[name]
+}
+
+func (r *Runner) keepServer(name string, session *started) {
+	s := &r.servers
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.byName == nil {
+		s.byName = map[string]*started{}
+	}
+	if s.byName[name] = session; !s.guarded {
+		s.guarded = true
+		go r.guardServers()
+	}
+}
+
+// guardServers ends a server soon after its owner withdraws it, from whichever process. It looks only while one runs.
+func (r *Runner) guardServers() {
+	for {
+		time.Sleep(time.Second)
+		r.servers.mu.Lock()
+		r.servers.guarded = len(r.servers.byName) > 0
+		idle := !r.servers.guarded
+		r.servers.mu.Unlock()
+		if idle {
+			return
+		}
+		r.endWithdrawnServers()
+	}
+}
+
+func (r *Runner) endWithdrawnServers() {
+	// One that starts while the file is read is newer than what is read.
+	r.servers.mu.Lock()
+	running := maps.Clone(r.servers.byName)
+	r.servers.mu.Unlock()
+	state, err := r.Likely()
+	if fault.Is(err, fault.InUse) {
+		return
+	}
+	withdrawn := func(string, *started) bool { return true }
+	if err == nil {
+		withdrawn = r.withdrawnIn(state)
+	}
+	r.servers.end(func(name string, session *started) bool { return running[name] == session && withdrawn(name, session) })
+}
+
+// withdrawnIn gives the test of whether a session has lost its entry, its approval or one of its secrets.
+func (r *Runner) withdrawnIn(state *custody.State) func(string, *started) bool {
+	grants := r.grants(state)
+	return func(name string, session *started) bool {
+		server, declared := state.Settings().Server(name)
+		wasGranted := session.granted
+		session.granted = slices.Contains(grants.Commands, session.command)
+		return !declared || custody.CommandLine(server) != session.command || (wasGranted && !session.granted) ||
+			grants.Mode == receipt.ReadOnly || slices.ContainsFunc(session.secrets, func(name string) bool {
+			_, stored := state.Row(name)
+			return !stored
+		})
+	}
+}
+
+// startedFrom notes all that would make a new session differ. Its tokens are not part of that, as it renews them itself.
+func startedFrom(state *custody.State, server mcpclient.Server) *started {
+	from := &started{command: server.CommandLine(), version: string(server.Covered.Canonical())}
+	from.secrets = state.SecretNames(func(row adf.Row) bool { return server.IsGiven(row.Purpose) })
+	for _, name := range from.secrets {
+		if from.version += name; name != server.SignInName() {
+			from.version += state.SecretsDigest(name)
 		}
 	}
+	return from
 }
 
-func (s *servers) closeAll() { s.keepOnly(nil) }
-
-func (s *servers) get(key serverKey) *mcpclient.Session {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.sessions[key]
-}
-
-func (s *servers) put(key serverKey, session *mcpclient.Session) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.sessions == nil {
-		s.sessions = map[serverKey]*mcpclient.Session{}
-	}
-	s.sessions[key] = session
-}
-
-// addServers gives this run the tools of the servers that may run. One that fails is reported, and the rest go on.
+// addServers gives this run the tools that the servers have now. One that fails is reported, and the rest go on.
 func (r *run) addServers(ctx context.Context, state *custody.State) {
-	grants, declared := r.grants(state), mcpclient.ServersOf(state.Settings())
-	if grants.Mode == receipt.ReadOnly { // none of their tools counts as reading
-		declared = nil
+	r.servers.end(r.withdrawnIn(state))
+	if r.grants(state).Mode == receipt.ReadOnly { // none of their tools counts as reading
+		return
 	}
-	keys := make([]serverKey, len(declared))
-	for i, server := range declared {
-		keys[i] = serverKey{server.Name, server.CommandLine(), fmt.Sprint(server.Secrets(), state.SecretsDigest("mcp:")), slices.Contains(grants.Commands, server.CommandLine())}
-	}
-	r.servers.keepOnly(keys)
-	for i, server := range declared {
-		session, err := r.connect(ctx, state, server, keys[i])
+	for _, server := range mcpclient.ServersOf(state.Settings()) {
+		session, err := r.connect(ctx, state, server)
+		if ctx.Err() != nil {
+			return
+		}
 		if err != nil {
 			r.notice(r.box.Redactor(state)("The MCP server " + server.Name + " is not running: " + err.Error() + "."))
 			continue
@@ -89,48 +168,97 @@ func (r *run) addServers(ctx context.Context, state *custody.State) {
 	}
 }
 
-func (r *run) connect(ctx context.Context, state *custody.State, server mcpclient.Server, key serverKey) (*mcpclient.Session, error) {
-	if session := r.servers.get(key); session != nil {
-		return session, nil
-	}
+func (r *run) connect(ctx context.Context, state *custody.State, server mcpclient.Server) (_ *mcpclient.Session, err error) {
 	if err := server.NotRun(); err != nil {
 		return nil, err
 	}
-	if !server.Remote() && !key.granted {
+	fresh := startedFrom(state, server)
+	if old := r.servers.get(server.Name); old != nil {
+		if old.version == fresh.version {
+			if old.Refresh(ctx); !old.Ended() {
+				return old.Session, nil
+			}
+		}
+		r.servers.end(func(name string, _ *started) bool { return name == server.Name })
+	}
+	if !r.mayStart(state, server) {
 		question := gate.Question{
-			Tool: startServer, Caller: gate.Model, Arguments: key.command, MayGrant: true,
+			Tool: startServer, Caller: gate.Model, Arguments: fresh.command, MayGrant: true,
 			Reasons: []string{"This starts a program on this computer, outside any sandbox. It can do whatever you can."},
 		}
-		answer := r.ask(ctx, question, agent.Grant{Kind: agent.CommandGrant, Value: key.command})
-		if key.granted = answer == gate.Always; answer == gate.Deny {
+		if r.ask(ctx, question, agent.Grant{Kind: agent.CommandGrant, Value: fresh.command}) == gate.Deny {
 			return nil, errNotApproved
 		}
 	}
-	// A server may be a local one only if its address, which the owner saw in the review, says so.
-	guard := r.Network
-	guard.AllowLocal = state.Settings().Security.AllowLocalFetch
-	guard.Allow = func(address *url.URL) bool {
-		return netguard.IsLoopbackName(address.Hostname()) || net.ParseIP(address.Hostname()) != nil
+	if state, err = r.State(); err != nil {
+		return nil, err
 	}
-	session, err := mcpclient.Connect(ctx, server, func(name string) (secret.Text, bool, error) {
-		if _, stored := state.Row(name); !stored {
-			return secret.Text{}, false, nil
-		}
-		value, err := secrets.TakeOne(state, secrets.Use{Purpose: secrets.MCP, Server: server.Name, Destination: server.Destination()}, name)
-		return value, true, err
-	}, guard.Client())
-	if err == nil {
-		r.servers.put(key, session)
+	fresh.granted = slices.Contains(r.grants(state).Commands, fresh.command)
+	r.servers.awaitEnds() // the former program may hold a port or a lock
+	if fresh.Session, err = mcpclient.Connect(ctx, server, r.optionsFor(state, server)); err != nil {
+		return nil, err
 	}
-	return session, err
+	r.keepServer(server.Name, fresh)
+	if output := fresh.Log(); output != "" {
+		entry := adf.LogEntry{Event: "mcp_output", Target: server.Name, Message: r.box.Redactor(state)(output)}
+		_ = r.Write(func(_ *custody.State, work *adf.Work) error { return work.AddLog(entry) }) // the server works without it
+	}
+	return fresh.Session, nil
 }
 
 var errNotApproved = errors.New("you did not approve its command")
 
+func (r *Runner) mayStart(state *custody.State, server mcpclient.Server) bool {
+	return server.Remote() || slices.Contains(r.grants(state).Commands, server.CommandLine())
+}
+
+func (r *Runner) optionsFor(state *custody.State, server mcpclient.Server) mcpclient.Options {
+	// Only the server's own host may be a local one, and only if its address, which the owner saw, says so.
+	guard := r.Network
+	guard.AllowLocal = state.Settings().Security.AllowLocalFetch
+	guard.Allow = func(address *url.URL) bool {
+		own, err := url.Parse(server.URL)
+		host := address.Hostname()
+		return err == nil && host == own.Hostname() && (netguard.IsLoopbackName(host) || net.ParseIP(host) != nil)
+	}
+	// The session outlives this state, and its name may by then be another server's.
+	requireSame := func(now *custody.State) error {
+		if current, declared := now.Settings().Server(server.Name); !declared || custody.CommandLine(current) != server.CommandLine() {
+			return fault.New(fault.Failed, "the MCP server's entry has changed meanwhile").WithCode(fault.Changed)
+		}
+		return nil
+	}
+	return mcpclient.Options{
+		Client: guard.Client(), Cache: r.Source.Profile.Path("mcp-cache"),
+		Secrets: func(name string) (secret.Text, bool, error) {
+			now, err := r.State()
+			if err == nil {
+				err = requireSame(now)
+			}
+			if err != nil {
+				return secret.Text{}, false, err
+			}
+			if _, stored := now.Row(name); !stored {
+				return secret.Text{}, false, nil
+			}
+			value, err := secrets.TakeOne(now, secrets.Use{Purpose: secrets.MCP, Server: server.Name, Destination: server.Destination()}, name)
+			return value, true, err
+		},
+		Keep: func(name string, tokens secret.Text) error {
+			return r.Source.Apply(nil, func(e *custody.Edit) error {
+				if err := requireSame(e.State); err != nil {
+					return err
+				}
+				return agent.PutSecret(e, name, tokens)
+			})
+		},
+	}
+}
+
 func (r *Runner) unapprovedCommands(state *custody.State) []string {
 	commands := []string{}
 	for _, server := range mcpclient.ServersOf(state.Settings()) {
-		if server.NotRun() == nil && !server.Remote() && !slices.Contains(r.grants(state).Commands, server.CommandLine()) {
+		if server.NotRun() == nil && !r.mayStart(state, server) {
 			commands = append(commands, server.CommandLine())
 		}
 	}

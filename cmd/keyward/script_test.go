@@ -20,13 +20,14 @@ import (
 	"keyward/backend/profile"
 	"keyward/backend/runner/sandbox"
 	"keyward/internal/testkit"
+	"keyward/internal/testkit/mcpserver"
 	"keyward/internal/text"
 )
 
 func TestMain(m *testing.M) {
 	sandbox.ServeIfWorker()
 	launch.LeadIfAsked()
-	testscript.Main(m, map[string]func(){"keyward": func() {
+	testscript.Main(m, map[string]func(){"mcp-stand-in": mcpserver.ServeIfAsked, "keyward": func() {
 		// Leave the developer's terminal. Under ttyin this fails, and the script's own stays.
 		_, _ = syscall.Setsid()
 		os.Exit(run(os.Args[1:], func() (*profile.Profile, error) {

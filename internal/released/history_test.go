@@ -69,6 +69,7 @@ func TestEachReleaseFromHistory(t *testing.T) {
 			return c
 		}
 		t.Run(commit+" files", func(t *testing.T) { checkFiles(t, newComputer(t)) })
+		t.Run(commit+" keys of MCP servers", func(t *testing.T) { checkServerKeys(t, newComputer(t), newComputer(t)) })
 		t.Run(commit+" side by side", func(t *testing.T) { checkSideBySide(t, newComputer(t), newComputer(t)) })
 		t.Run(commit+" narrow tie", func(t *testing.T) { checkNarrowTie(t, newComputer(t)) })
 	}

@@ -39,6 +39,7 @@ func (e *Edit) nextReceipt() *receipt.Receipt {
 		Agent: e.DID, Owner: e.Install.OwnerDID, Counter: e.previous.Counter + 1, Reach: e.Reach.Approve(), Keys: e.fingerprints(),
 		Guests: e.guests(), Sealed: e.sealedDigests(), Instructions: e.previous.Instructions, Grants: e.previous.Grants.Clone(),
 		Revoked: e.revocations(), Private: e.privacyDigest(), Unreviewed: e.previous.Unreviewed, OwnerProof: e.ownerProof,
+		Copies: e.previous.Copies,
 	}
 	next.Grants.KeepTies(func(name string) bool { return hasKey(next.Sealed, name) })
 	if e.Known != nil { // versions without clocks go by the counter alone

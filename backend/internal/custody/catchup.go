@@ -30,6 +30,8 @@ type dues struct {
 	// withdrawn: another program took a secret from its code, which must count as a removal.
 	withdrawn bool
 	untidy    bool
+	// servers: the end of any edit has work to do on the MCP servers.
+	servers bool
 }
 
 // Pending reports whether CatchUp has anything to do.
@@ -53,6 +55,7 @@ func (s *State) dues(wraps, holders []string) dues {
 	for _, name := range s.openEnvelopes() {
 		due.rewrap = due.rewrap || !s.madeSlot(name, ownerSlot, wraps)
 	}
+	due.servers = s.serversDue()
 	due.relays = len(s.untrustedRelays()) > 0
 	due.loose = slices.ContainsFunc(s.Rows, s.isLoose)
 	due.unpinned = s.Approval != nil && !maps.Equal(s.Approval.Sealed, s.sealedDigests())

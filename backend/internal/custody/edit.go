@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"keyward/backend/adf"
+	"keyward/backend/config"
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/profile"
@@ -24,6 +25,9 @@ type Edit struct {
 	previous receipt.Receipt
 	// replaced are the secrets that the edit has set.
 	replaced []string
+	// copied are those of them that follow another. hadCommands is set if an MCP server's may ever have been approved.
+	copied      []string
+	hadCommands bool
 	// loss is set once Expose has been called.
 	loss   profile.Loss
 	ending ending
@@ -38,7 +42,8 @@ type beginning struct {
 	// privacy tells an edited descriptor from one that would only be spelled differently.
 	privacy string
 	// sealed is set if no secret may change.
-	sealed map[string]string
+	sealed     map[string]string
+	serverKeys []config.PlainKey
 }
 
 // ending is what becomes of the receipt.
@@ -54,7 +59,7 @@ const (
 
 func beginEdit(state *State, tx *adf.Tx) *Edit {
 	e := &Edit{State: state, Tx: tx, Report: NewReport(), ending: newReceipt}
-	e.began = beginning{path: state.Path, known: state.Known, reach: state.Reach, privacy: state.Privacy.Marshal()}
+	e.began = beginning{path: state.Path, known: state.Known, reach: state.Reach, privacy: state.Privacy.Marshal(), serverKeys: state.ServerKeys()}
 	if state.Privacy != nil {
 		e.began.vaultName = state.VaultName()
 	}
@@ -103,6 +108,11 @@ func (e *Edit) finish() error {
 	if e.ending == sameReceipt {
 		return e.requireSameKeys()
 	}
+	if e.ending == newReceipt {
+		if err := e.finishServers(); err != nil {
+			return err
+		}
+	}
 	e.retireOldComputers()
 	if e.Privacy.Marshal() != e.began.privacy {
 		e.Private = e.Privacy.Marshal()
@@ -145,7 +155,9 @@ func (e *Edit) committed(outcome adf.Outcome) (err error) {
 	if e.Path, err = adf.Resolve(e.Path); err != nil {
 		return err
 	}
-	e.Remember()
+	if e.Remember(); e.hadCommands {
+		e.scrubRecords()
+	}
 	if before := e.began.known; before != nil && before.DID != e.DID && e.Path == e.began.path {
 		e.rememberRetired(before.DID)
 		e.home.Vault.Lock(e.began.vaultName) // under the old DID, no lock button would reach it

@@ -13,6 +13,7 @@ import (
 func (s *State) Grants() (grants receipt.Grants) {
 	if s.Approval != nil {
 		grants = s.grantsOf(s.Approval)
+		grants.Commands = withoutKeys(grants.Commands)
 	}
 	grants.Mode = cmp.Or(grants.Mode, receipt.Default)
 	return grants

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/backend/config"
 	"keyward/backend/reach"
 	"keyward/backend/receipt"
 )
@@ -64,7 +65,7 @@ func (s *State) describeReturned(kind receipt.Right, subject string) reach.Findi
 		return reach.Found(reach.Medium, "Lets its programs connect to %s, which you withdrew", subject)
 	case receipt.CommandRight:
 		finding := reach.Found(reach.High, "May start a program whose approval you withdrew")
-		finding.Detail = grants.CommandNamed(subject)
+		finding.Detail = config.WithoutKeys(grants.CommandNamed(subject))
 		return finding
 	case receipt.ListenerRight:
 		return reach.Found(reach.Medium, "May write to the agents at %s, which you withdrew", subject)

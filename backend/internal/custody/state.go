@@ -239,7 +239,8 @@ func (s *State) SecretNames(match func(adf.Row) bool) []string {
 
 // HasPlainKeys reports whether anyone with the file can read a secret or the signing key.
 func (s *State) HasPlainKeys() bool {
-	return slices.ContainsFunc(s.Rows, func(row adf.Row) bool { return IsPlain(row) && (IsSecret(row.Purpose) || row.Purpose == privateKeyRow) })
+	return slices.ContainsFunc(s.Rows, func(row adf.Row) bool { return IsPlain(row) && (IsSecret(row.Purpose) || row.Purpose == privateKeyRow) }) ||
+		len(s.ServerKeys()) > 0
 }
 
 func (s *State) hasEnvelopes() bool { return len(s.Envelopes) > 0 }

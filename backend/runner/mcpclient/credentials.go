@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"keyward/backend/config"
 	"keyward/backend/fault"
@@ -20,7 +21,9 @@ type Secrets func(name string) (value secret.Text, found bool, err error)
 // credentials is all that a server is given.
 type credentials struct {
 	secret.Redacted
-	env   map[string]string
+	env map[string]string
+	// mu guards private, which gains tokens as they are refreshed.
+	mu    sync.Mutex
 	files map[string][]byte
 	// private values are kept out of errors.
 	private []string
@@ -46,7 +49,20 @@ func (s Server) credentials(secrets Secrets) (*credentials, error) {
 			c.hide(string(content))
 		}
 	}
+	for name, written := range s.Env {
+		if c.env[name] == written {
+			c.env[name] = c.fill(written)
+		}
+	}
+	for _, key := range s.PlainKeys() {
+		c.hide(key.Value.Reveal())
+	}
 	return c, nil
+}
+
+// fill puts the server's secrets in place of the references to them.
+func (c *credentials) fill(text string) string {
+	return config.Fill(text, func(variable string) string { return strings.TrimSpace(c.env[variable]) })
 }
 
 func (s Server) secret(secrets Secrets, wanted config.ServerSecret) (value string, found bool, err error) {
@@ -69,7 +85,7 @@ func (s Server) secret(secrets Secrets, wanted config.ServerSecret) (value strin
 			WithHint("Give the server a name that no other has as its name or package, and variables without a colon.")
 	default:
 		return "", false, fault.New(fault.Failed, "%s needs the secret %s", s.label(), shown(wanted.Names[0])).
-			WithCode(fault.NotFound).WithHint("Add it to the agent's secrets.")
+			WithCode(fault.NotFound).WithCure("add it", "secret set", "FILE", "NAME")
 	}
 }
 
@@ -87,6 +103,8 @@ func (c *credentials) hide(value string) {
 	if value = strings.TrimSpace(value); value == "" {
 		return
 	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.private = append(c.private, value)
 	for word := range strings.FieldsFuncSeq(value, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"',=&:@`, r) }) {
 		if len(word) >= 8 {
@@ -96,6 +114,8 @@ func (c *credentials) hide(value string) {
 }
 
 func (c *credentials) redact(text string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	// The longest goes first, so that no secret is left half replaced by another.
 	var pairs []string
 	for _, value := range slices.SortedFunc(slices.Values(c.private), func(a, b string) int { return len(b) - len(a) }) {

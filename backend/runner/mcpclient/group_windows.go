@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -55,3 +56,6 @@ func systemEnv(home string) []string {
 	}
 	return env
 }
+
+// loginPath is empty, since Windows gives every program the same PATH.
+func loginPath(context.Context) string { return "" }

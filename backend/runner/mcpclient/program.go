@@ -1,14 +1,20 @@
 package mcpclient
 
 import (
+	"bufio"
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -16,22 +22,22 @@ const (
 	// grace is how long a program gets for each step of ending.
 	grace = time.Second
 	// Far more is kept than is shown, so that a secret is redacted before it is cut.
-	keptStderr = 64 << 10
+	keptLog = 64 << 10
 )
 
 // program is a running stdio server, with a home folder of its own.
 type program struct {
 	home          string
 	stdin, stdout *os.File
-	stderr        tail
+	log           *tail
 	group         group
 	// exited closes once status is set and the rest of the group is killed.
 	exited chan struct{}
 	status string
 }
 
-func start(s Server, c *credentials) (_ *program, err error) {
-	p := &program{exited: make(chan struct{})}
+func start(s Server, c *credentials, environment []string, log *tail) (_ *program, err error) {
+	p := &program{exited: make(chan struct{}), log: log}
 	if p.home, err = os.MkdirTemp("", "keyward-mcp-"); err != nil {
 		return nil, err
 	}
@@ -49,7 +55,10 @@ func start(s Server, c *credentials) (_ *program, err error) {
 		}
 	}
 
-	cmd := p.command(s, c)
+	cmd, err := p.command(s, c, environment)
+	if err != nil {
+		return nil, err
+	}
 	// The pipes are not cmd's, which Wait would close with the last answer unread.
 	var childIn, childOut *os.File
 	if childIn, p.stdin, err = os.Pipe(); err != nil {
@@ -68,19 +77,24 @@ func start(s Server, c *credentials) (_ *program, err error) {
 	return p, nil
 }
 
-func (p *program) command(s Server, c *credentials) *exec.Cmd {
-	cmd := exec.Command(s.words[0], s.words[1:]...)
-	for i, word := range cmd.Args {
-		if i > 0 && s.isCredentialFile(word) {
-			cmd.Args[i] = inHome(p.home, word)
-		}
-	}
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay = p.home, &p.stderr, grace/4
-	cmd.Env = append(systemEnv(p.home), "PATH="+os.Getenv("PATH"), "HOME="+p.home)
+func (p *program) command(s Server, c *credentials, environment []string) (*exec.Cmd, error) {
+	environment = slices.Concat(systemEnv(p.home), environment, []string{"HOME=" + p.home})
 	for name, value := range c.env {
-		cmd.Env = append(cmd.Env, name+"="+value)
+		environment = append(environment, name+"="+value)
 	}
-	return cmd
+	path, err := lookUp(s.words[0], pathIn(environment))
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(path)
+	for _, word := range s.words[1:] {
+		if s.IsCredentialFile(word) {
+			word = inHome(p.home, word)
+		}
+		cmd.Args = append(cmd.Args, c.fill(word))
+	}
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = p.home, environment, p.log, grace/4
+	return cmd, nil
 }
 
 func (p *program) reap(cmd *exec.Cmd) {
@@ -94,7 +108,40 @@ func (p *program) reap(cmd *exec.Cmd) {
 }
 
 func (p *program) transport() mcp.Transport {
-	return &mcp.IOTransport{Reader: p.stdout, Writer: p.stdin}
+	messages, passed := io.Pipe()
+	go func() { passed.CloseWithError(sift(p.stdout, passed, p.log)) }()
+	return &mcp.IOTransport{Reader: messages, Writer: p.stdin}
+}
+
+// sift passes on the lines that are messages. Any other, such as a banner, would end the connection, and goes to the log.
+func sift(output io.Reader, messages, log io.Writer) error {
+	lines := bufio.NewScanner(output)
+	lines.Buffer(nil, maxResponseBytes)
+	for lines.Scan() {
+		stray, message := splitLine(lines.Bytes())
+		if len(bytes.TrimSpace(stray)) > 0 {
+			fmt.Fprintf(log, "%s\n", stray)
+		}
+		if message != nil {
+			if _, err := fmt.Fprintf(messages, "%s\n", message); err != nil {
+				return err
+			}
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errors.New("it sent a line of more than 16 MiB")
+	}
+	return lines.Err()
+}
+
+// splitLine also finds a message behind a banner that had no line ending.
+func splitLine(line []byte) (stray, message []byte) {
+	if at := bytes.IndexByte(line, '{'); at >= 0 {
+		if _, err := jsonrpc.DecodeMessage(line[at:]); err == nil && json.Valid(line[at:]) {
+			return line[:at], bytes.TrimSpace(line[at:])
+		}
+	}
+	return line, nil
 }
 
 func (p *program) exitsWithin(patience time.Duration) bool {
@@ -133,7 +180,7 @@ func (t *tail) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.data = append(t.data, data...)
-	t.data = t.data[max(0, len(t.data)-keptStderr):]
+	t.data = t.data[max(0, len(t.data)-keptLog):]
 	return len(data), nil
 }
 

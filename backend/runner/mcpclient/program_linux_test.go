@@ -15,14 +15,14 @@ import (
 func TestCredentialFilesArePrivate(t *testing.T) {
 	s := connect(t, overStdio()+`,"credential_files":[{"path":"~/a/k"}]`, holding("mcp:s:file:~/a/k", fileRow(token)))
 	for path, mode := range map[string]os.FileMode{".": 0o700, "a": 0o700, "a/k": 0o600} {
-		equal(t, Must(os.Stat(filepath.Join(s.program.home, path))).Mode().Perm(), mode)
+		equal(t, Must(os.Stat(filepath.Join(s.program.Load().home, path))).Mode().Perm(), mode)
 	}
 }
 
 func TestAFrozenProgramEndsWithItsChildren(t *testing.T) {
 	s := connect(t, overStdio()+`,"tool_call_timeout_ms":1500`, holding())
 	child := call(t, s, "spawn", "")
-	OK(t, syscall.Kill(-s.program.group.leader, syscall.SIGSTOP))
+	OK(t, syscall.Kill(-s.program.Load().group.leader, syscall.SIGSTOP))
 	// More than the pipe holds, so that the write itself blocks.
 	_, _, err := s.Call(t.Context(), "mcp_s_echo", `{"text":"`+strings.Repeat("x", 1<<20)+`"}`)
 	Fails(t, err, fault.Failed, "did not answer")

@@ -4,12 +4,10 @@
 package mcpclient
 
 import (
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"keyward/backend/config"
@@ -21,6 +19,7 @@ import (
 type Server struct {
 	config.Server
 	words    []string
+	line     string
 	obstacle string
 }
 
@@ -28,15 +27,9 @@ type Server struct {
 func ServersOf(settings *config.Settings) []Server {
 	var servers []Server
 	seen := map[string]bool{}
+	home, _ := os.UserHomeDir() // without one, ~ stays as it is
 	for _, entry := range settings.Servers {
-		s := Server{Server: entry, words: entry.Words()}
-		if home, err := os.UserHomeDir(); err == nil {
-			for i, word := range s.words {
-				if strings.HasPrefix(word, "~/") && !s.isCredentialFile(word) {
-					s.words[i] = inHome(home, word)
-				}
-			}
-		}
+		s := Server{Server: entry, words: entry.WordsAt(home), line: entry.CommandLine(home)}
 		if s.obstacle = s.findObstacle(); seen[s.Name] {
 			s.obstacle = "another server has the same name"
 		}
@@ -56,8 +49,6 @@ func (s Server) findObstacle() string {
 		return "it has no name"
 	case s.Remote() && (err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Hostname() == ""):
 		return "it has no http or https address"
-	case s.Remote() && s.OAuth:
-		return "signing in with OAuth is not supported"
 	case s.Remote():
 		return ""
 	case s.Transport != "" && s.Transport != "stdio":
@@ -71,10 +62,6 @@ func (s Server) findObstacle() string {
 	default:
 		return ""
 	}
-}
-
-func (s Server) isCredentialFile(word string) bool {
-	return slices.ContainsFunc(s.Files, func(file config.CredentialFile) bool { return file.Path == word })
 }
 
 func inHome(home, path string) string { return filepath.Join(home, strings.TrimPrefix(path, "~/")) }
@@ -91,50 +78,8 @@ func (s Server) label() string { return "the MCP server " + shown(s.Name) }
 
 func shown(s string) string { return text.Line(text.Shorten(s, 120)) }
 
-// CommandLine is the URL of a remote server, or else what the owner approves:
-//
-//	NAME=value command args # secrets: NAME # files: ~/path
-//
-// It is printable ASCII, and differs whenever what runs differs. It holds no
-// sealed value, but does hold what the file has in clear, so keep it out of logs.
-func (s Server) CommandLine() string {
-	if s.Remote() {
-		return quote(s.URL, "=?&%")
-	}
-	var line []string
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		line = append(line, quote(name, "")+"="+quote(s.Env[name], ""))
-	}
-	for i, word := range s.words {
-		// A command with a bare = would read as a variable.
-		if i == 0 {
-			line = append(line, quote(word, ""))
-		} else {
-			line = append(line, quote(word, "="))
-		}
-	}
-	if len(s.Sealed) > 0 {
-		line = append(line, "# secrets:")
-		for _, name := range slices.Sorted(maps.Keys(s.Sealed)) {
-			line = append(line, quote(name, ""))
-		}
-	}
-	if len(s.Files) > 0 {
-		line = append(line, "# files:")
-		for _, file := range s.Files {
-			line = append(line, quote(file.Path, ""))
-		}
-	}
-	return strings.Join(line, " ")
-}
-
-func quote(word, alsoBare string) string {
-	bare := "_-./:@+,~" + alsoBare
-	if word == "" || strings.ContainsFunc(word, func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune(bare, r) }) {
-		return strconv.QuoteToASCII(word)
-	}
-	return word
-}
+// CommandLine is what the owner approves on this computer, or the address of a remote server. It holds no key.
+func (s Server) CommandLine() string { return s.line }
 
 func alphanumeric(r rune) bool {
 	return '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'

@@ -34,7 +34,7 @@ func TestCommandLine(t *testing.T) {
 		`"command":"c","args":["a b","a\"","\u001b[2J\u202e","#"]`:                            `c "a b" "a\"" "\x1b[2J\u202e" "#"`,
 		`"command":"A=1","args":["c"]`:                                                        `"A=1" c`,
 		`"command":"c","env":{"B":"x y","A":1,"ld_preload":"x"}`:                              `A=1 B="x y" c`,
-		`"command":"c","args":["~/notes"]`:                                                    `c ` + quote(filepath.Join(home, "notes"), ""),
+		`"command":"c","args":["~/notes"]`:                                                    `c ` + filepath.Join(home, "notes"),
 		`"command":"c","env_keys":["K"],"credential_files":[{"path":"~/.k"}],"args":["~/.k"]`: `c ~/.k # secrets: K # files: ~/.k`,
 		`"transport":"http","url":"https://m.test/mcp?a=1","command":"ignored"`:               `https://m.test/mcp?a=1`,
 	} {
@@ -46,18 +46,17 @@ func TestCommandLine(t *testing.T) {
 
 func TestServersThatAreNotRun(t *testing.T) {
 	for members, words := range map[string]string{
-		`"command":"c","run_location":"shared"`:                  "container",
-		`"transport":"stdio"`:                                    "no command",
-		`"command":"c","transport":"sse"`:                        "neither stdio nor http",
-		`"command":"c","name":""`:                                "no name",
-		`"transport":"http","url":"file:///x"`:                   "no http or https address",
-		`"transport":"http","url":"https://m.test","oauth":true`: "OAuth",
-		`"command":"c","credential_files":[{"path":"~/../x"}]`:   "outside the home folder",
-		`"command":"c","credential_files":[{"path":"/tmp/x"}]`:   "outside the home folder",
+		`"command":"c","run_location":"shared"`:                "container",
+		`"transport":"stdio"`:                                  "no command",
+		`"command":"c","transport":"sse"`:                      "neither stdio nor http",
+		`"command":"c","name":""`:                              "no name",
+		`"transport":"http","url":"file:///x"`:                 "no http or https address",
+		`"command":"c","credential_files":[{"path":"~/../x"}]`: "outside the home folder",
+		`"command":"c","credential_files":[{"path":"/tmp/x"}]`: "outside the home folder",
 	} {
 		Fails(t, named(members).NotRun(), fault.Refused, words)
 	}
-	_, err := Connect(t.Context(), named(overStdio()+`,"run_location":"shared"`), holding(), nil)
+	_, err := Connect(t.Context(), named(overStdio()+`,"run_location":"shared"`), Options{})
 	Fails(t, err, fault.Refused, "container")
 	twins := ServersOf(config.Read(Must(jsonv.Parse(`{"mcp":{"servers":[{"name":"s","command":"a"},{"name":"s","command":"b"},7]}}`))))
 	Fails(t, twins[1].NotRun(), fault.Refused, "same name")

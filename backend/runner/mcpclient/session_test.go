@@ -3,7 +3,6 @@ package mcpclient
 import (
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -25,14 +24,12 @@ const token = "tok-5d1c8e72b04a"
 
 func TestMain(m *testing.M) {
 	mcpserver.ServeIfAsked()
+	os.Unsetenv("SHELL")
 	os.Exit(m.Run())
 }
 
 // overStdio is the JSON members that run the test server.
-func overStdio(extra ...string) string {
-	command, args := mcpserver.Command(extra...)
-	return fmt.Sprintf(`"command":%s,"args":%s`, Must(json.Marshal(command)), Must(json.Marshal(args)))
-}
+func overStdio(extra ...string) string { return running(mcpserver.Command(extra...)) }
 
 func holding(pairs ...string) Secrets {
 	return func(name string) (secret.Text, bool, error) {
@@ -47,10 +44,15 @@ func fileRow(content string) string {
 
 func connect(t *testing.T, members string, secrets Secrets) *Session {
 	t.Helper()
+	return connectWith(t, members, Options{Secrets: secrets})
+}
+
+func connectWith(t *testing.T, members string, options Options) *Session {
+	t.Helper()
 	// The session must outlive this context.
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	s, err := Connect(ctx, named(members), secrets, nil)
+	s, err := Connect(ctx, named(members), options)
 	OK(t, err)
 	t.Cleanup(func() { OK(t, s.Close()) })
 	return s
@@ -64,14 +66,14 @@ func call(t *testing.T, s *Session, tool, args string) string {
 	return result
 }
 
-func remote(t *testing.T, handler http.Handler) (*httptest.Server, string) {
+func remoteAt(t *testing.T, handler http.Handler) (*httptest.Server, string) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return server, `"transport":"http","url":"` + server.URL + `/mcp?key=` + token + `"`
 }
 
 func TestCalls(t *testing.T) {
-	_, overHTTP := remote(t, mcpserver.Handler())
+	_, overHTTP := remoteAt(t, mcpserver.Handler())
 	for _, members := range []string{overStdio(), overHTTP} {
 		s := connect(t, members+`,"tool_call_timeout_ms":1500`, holding())
 		echo := s.Tools()[slices.IndexFunc(s.Tools(), func(tool Tool) bool { return tool.Name == "mcp_s_echo" })]
@@ -103,7 +105,7 @@ func TestWhatAProgramIsGiven(t *testing.T) {
 		holding("mcp:pkg:BOTH", "package", "mcp:s:BOTH", "name", "mcp:s:BY_NAME", "name", "mcp:s:MINE", "mine", "mcp:s:APPS", "x",
 			"mcp:s:UNLISTED", "x", "mcp:s:LD_PRELOAD", "x", "mcp:pkg:file:~/.config/s/key.json", fileRow(token)))
 	for name, want := range map[string]string{
-		"PLAIN": "clear", "BOTH": "package", "BY_NAME": "name", "MINE": "mine", "PATH": os.Getenv("PATH"), "HOME": s.program.home,
+		"PLAIN": "clear", "BOTH": "package", "BY_NAME": "name", "MINE": "mine", "PATH": os.Getenv("PATH"), "HOME": s.program.Load().home,
 		"APPS": "", "UNLISTED": "", "NODE_OPTIONS": "", "LD_PRELOAD": "", "LD_AUDIT": "", "KEYWARD_SECRET_KEY": "",
 	} {
 		equal(t, name+"="+call(t, s, "env", `{"name":"`+name+`"}`), name+"="+want)
@@ -111,7 +113,7 @@ func TestWhatAProgramIsGiven(t *testing.T) {
 	equal(t, call(t, s, "read", `{"path":".config/s/key.json"}`), token)
 	equal(t, strings.Contains(fmt.Sprintf("%+v %+v", s, s.credentials), token), false)
 	OK(t, s.Close())
-	_, err := os.Stat(s.program.home)
+	_, err := os.Stat(s.program.Load().home)
 	equal(t, errors.Is(err, os.ErrNotExist), true)
 }
 
@@ -125,7 +127,7 @@ func TestAFailedStartLeavesNothing(t *testing.T) {
 	}
 	fails := func(ctx context.Context, members string, secrets Secrets, kind fault.Kind, words string) {
 		t.Helper()
-		_, err := Connect(ctx, named(members), secrets, nil)
+		_, err := Connect(ctx, named(members), Options{Secrets: secrets})
 		Fails(t, err, kind, words)
 		equal(t, len(Must(os.ReadDir(temporary))), 0)
 	}
@@ -154,7 +156,7 @@ func TestAProgramThatDies(t *testing.T) {
 
 func TestHeaders(t *testing.T) {
 	tools := mcpserver.Handler()
-	_, members := remote(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	_, members := remoteAt(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		equal(t, r.Header.Get("Authorization")+r.Header.Get("X-Team")+r.Header.Get("X-Plain"), "Bearer "+token+"bluevalue")
 		tools.ServeHTTP(w, r)
 	}))
@@ -165,10 +167,10 @@ func TestHeaders(t *testing.T) {
 
 func TestRedirectsAreNotFollowed(t *testing.T) {
 	var reached atomic.Bool
-	elsewhere, _ := remote(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Store(true) }))
-	_, members := remote(t, http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect))
+	elsewhere, _ := remoteAt(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Store(true) }))
+	_, members := remoteAt(t, http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect))
 	following := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return nil }}
-	_, err := Connect(t.Context(), named(members+`,"bearer_token_env_var":"T"`), holding("mcp:s:T", token), following)
+	_, err := Connect(t.Context(), named(members+`,"bearer_token_env_var":"T"`), Options{Secrets: holding("mcp:s:T", token), Client: following})
 	Fails(t, err, fault.Refused, "redirects are not followed")
 	equal(t, reached.Load(), false)
 }
@@ -176,7 +178,7 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 func TestARemoteServerThatFails(t *testing.T) {
 	var failing atomic.Bool
 	tools := mcpserver.Handler()
-	_, members := remote(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	_, members := remoteAt(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if failing.Load() {
 			panic(http.ErrAbortHandler)
 		}

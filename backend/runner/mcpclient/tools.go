@@ -23,6 +23,12 @@ type Tool struct {
 	Schema            json.RawMessage
 }
 
+// offer is a server's tools, and its own name for each.
+type offer struct {
+	tools    []Tool
+	ownNames map[string]string
+}
+
 // listTools also returns the server's own name for each tool.
 func listTools(ctx context.Context, server string, client *mcp.ClientSession) (tools []Tool, ownNames map[string]string, err error) {
 	ownNames = map[string]string{}

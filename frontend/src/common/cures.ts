@@ -36,8 +36,11 @@ export const places: Record<string, Place | null> = {
   'lock change': tab('security', 'Security'),
   'lock remove': tab('security', 'Security'),
   'lock set': tab('security', 'Security'),
+  'mcp list': tab('setup', 'Setup'),
+  'mcp login': tab('setup', 'Setup'),
   'package list': tab('setup', 'Setup'),
   'permit caps': tab('permissions', 'Permissions'),
+  'permit command': tab('setup', 'Setup'),
   'permit show': tab('permissions', 'Permissions'),
   'private off': tab('security', 'Security'),
   'private on': tab('security', 'Security'),
@@ -76,11 +79,13 @@ export const places: Record<string, Place | null> = {
   // Only the command line does these.
   '--base-url': null,
   '--raw': null,
+  '--replace': null,
   'card show': null,
   'config get': null,
   'gateway bans': null,
   'package build': null,
   'package verify': null,
+  'secret get': null,
 };
 
 /** The tab or the page that is showing, and the way to another. */

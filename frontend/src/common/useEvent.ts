@@ -10,6 +10,7 @@ export interface Events {
   unsaved: undefined;
   progress: { job: string; done: number; total: number };
   turn: app.Turn;
+  'mcp-sign-in': string;
   clipboard: 'cleared' | 'replaced' | 'unconfirmed';
 }
 

@@ -588,6 +588,67 @@ export namespace gate {
 
 }
 
+export namespace mcpsetup {
+	
+	export interface Choices {
+	    only: string[];
+	    replace: boolean;
+	    values: Record<string, string>;
+	    token: string;
+	}
+	export interface Found {
+	    client: string;
+	    path: string;
+	    servers: number;
+	}
+	export interface Imported {
+	    name: string;
+	    command: string;
+	    url: string;
+	    approved: boolean;
+	    signed_in: boolean;
+	    secrets: string[];
+	    missing: string[];
+	    plain_keys: number;
+	    problem: string;
+	    from: string;
+	    outcome: string;
+	    notes: string[];
+	}
+	export interface Listed {
+	    name: string;
+	    command: string;
+	    url: string;
+	    approved: boolean;
+	    signed_in: boolean;
+	    secrets: string[];
+	    missing: string[];
+	    plain_keys: number;
+	    problem: string;
+	}
+	export interface Result {
+	    servers: Imported[];
+	    token: string;
+	    change_upstream: string[];
+	    dropped: string[];
+	    notes: string[];
+	}
+	export interface Variable {
+	    name: string;
+	    secret: string;
+	    value: string;
+	    sealed: boolean;
+	}
+	export interface Typed {
+	    name: string;
+	    words: string[];
+	    url: string;
+	    variables: Variable[];
+	    replace: boolean;
+	}
+
+}
+
 export namespace mesh {
 	
 	export interface Found {
@@ -827,6 +888,11 @@ export namespace runner {
 	    base_url: string;
 	    default_model: string;
 	    has_key: boolean;
+	}
+	export interface TestedServer {
+	    tools: string[];
+	    protocol: string;
+	    log: string;
 	}
 
 }

@@ -1,7 +1,7 @@
 // Package mcpserver is a real MCP server for tests, over stdio or HTTP.
 //
 // Its tools are echo {text}, env {name}, read {path} (relative to HOME), fail {text},
-// hang, and, over stdio only, exit {text} and spawn.
+// hang, and, over stdio only, exit {text} and spawn. Strict is another, which refuses what it may.
 package mcpserver
 
 import (
@@ -41,6 +41,9 @@ func ServeIfAsked() {
 	if len(os.Args) > 2 && os.Args[2] == Silent {
 		time.Sleep(2 * time.Minute)
 		os.Exit(1)
+	}
+	if len(os.Args) > 2 && os.Args[2] == strictArgument {
+		serveStrictly(os.Args[3:])
 	}
 	server := newServer()
 	addTool(server, "exit", "Writes the text to stderr and exits.", func(_ context.Context, in textInput) (string, error) {

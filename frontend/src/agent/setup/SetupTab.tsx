@@ -4,6 +4,7 @@ import { use, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { PrivateLock } from '../../common/privateLock';
 import { useAction } from '../../common/useAction';
 import { useToast } from '../../components';
+import { ServersSection } from '../mcp/ServersSection';
 import { PackagesSection } from '../packages/PackagesSection';
 import { TimersSection } from '../timers/TimersSection';
 import type { Edit, EditorDialog, EditorRequest } from './editor/EditorDialog';
@@ -41,6 +42,7 @@ export function SetupTab({ view }: { view: app.AgentView }) {
       <InstructionsSection details={view.details} onEdit={() => edit.run(instructions)} />
       <FilesSection view={view} onEdit={edit.run} />
       <ToolsSection view={view} />
+      <ServersSection view={view} />
       <FiltersSection view={view} onEdit={edit.run} />
       <TimersSection view={view} />
       <PackagesSection view={view} />
