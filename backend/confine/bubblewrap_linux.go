@@ -124,9 +124,16 @@ func (b *bubblewrap) run(terminal int) error {
 	if err := b.watcher.open(b.ask, b.plan.scratchFolders()); err != nil {
 		return err
 	}
+	if err := b.plan.verify(b.proc); err != nil {
+		return err
+	}
 	variables, err := b.network.open(b.ask, b.plan.Proxy)
 	if err != nil {
 		return err
+	}
+	if b.first != nil {
+		// If the whole computer runs out of memory, the sandbox goes first.
+		_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", b.first.Pid), []byte("1000"), 0)
 	}
 	tasks := 0
 	if countsTasksApart() {
@@ -214,7 +221,8 @@ func (b *bubblewrap) close(result *Result) {
 		_ = b.first.Release()
 	}
 	b.watcher.close()
-	result.UnknownHosts, result.ClosedPort = b.network.close(), b.closedPort
+	b.network.close()
+	result.ClosedPort = b.closedPort
 }
 
 // computer is what tells the causes of a failed start apart.

@@ -56,6 +56,8 @@ type Proxy struct {
 	// ServeDirect gets those of other clients to Hosts. They carry no CONNECT.
 	ServeDirect func(listener net.Listener, port uint16)
 	Hosts       []Host
+	// Sought hears of each other name that such a client looks up, in vain.
+	Sought func(name string)
 	// Bundle holds the certificates to trust, as PEM.
 	Bundle []byte
 	// Environment gives the variables that name the proxy's address and the bundle's path.
@@ -78,8 +80,6 @@ type Result struct {
 	Exceeded Limit
 	// Notes tell the owner what was done about files that the program left, or that could not be checked.
 	Notes []string
-	// UnknownHosts are the first few names that the program looked up in vain.
-	UnknownHosts []string
 	// ClosedPort says that a connection inside found nobody listening.
 	ClosedPort bool
 }

@@ -42,7 +42,8 @@ func (p *plan) guard(ctx context.Context, found, elsewhere findings, settings []
 	p.Git, _ = p.trusted("git")
 	shown := slices.Concat(systemFolders(), p.visible, p.Roots)
 	p.Closed = slices.Concat(found.unreadable, elsewhere.unreadable)
-	for _, private := range []string{p.Profile, "/usr/local/etc"} {
+	// npm keeps its system-wide tokens in the etc beside its prefix.
+	for _, private := range []string{p.Profile, "/usr/etc", "/usr/local/etc"} {
 		if exists(private) && withinAny(private, shown) && !slices.ContainsFunc(p.Roots, func(root string) bool { return within(root, private) }) {
 			p.Closed = append(p.Closed, private)
 		}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"keyward/backend/fault"
-	"keyward/internal/text"
 )
 
 // Limits bound all of a sandbox's processes together. A zero stands for the default.
@@ -47,20 +49,23 @@ func (l Limits) explain(limit Limit) error {
 	amount := map[Limit]string{
 		Memory:    Size(l.Memory) + " of memory",
 		Processes: fmt.Sprintf("%d processes and threads", l.Processes),
-		Time:      l.Time.String() + " of time",
+		Time:      Span(l.Time) + " of time",
 		Output:    Size(l.Output) + " of output",
 	}[limit]
 	return fault.New(fault.Refused, "the program was ended at the sandbox's limit of %s", amount)
 }
 
-// Size words a number of bytes, in the largest unit that divides it.
+// Size words a number of bytes in the units that it was probably given in.
 func Size(bytes int64) string {
-	for i, unit := range []string{"GiB", "MiB", "KiB"} {
-		if each := int64(1) << (30 - 10*i); bytes%each == 0 {
-			return fmt.Sprintf("%d %s", bytes/each, unit)
-		}
+	if bytes%1000 == 0 {
+		return humanize.Bytes(uint64(bytes))
 	}
-	return text.Count(int(bytes), "byte")
+	return humanize.IBytes(uint64(bytes))
+}
+
+// Span words a time as it is typed: 12h, and not 12h0m0s.
+func Span(duration time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(duration.String())
 }
 
 // usage is what a sandbox takes at one moment.

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"keyward/backend/confine/internal/first"
 )
 
@@ -45,12 +47,19 @@ func (v *invocation) file(path, content string) {
 	v.add("--perms", "0644", "--file", v.data(content), path)
 }
 
-// show makes a path read-only, or copies it if it is a link into the system, which saves a mount.
+// show makes a part of the system readable. It copies links and files, since a mount takes longer.
 func (v *invocation) show(path string) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return
+	}
 	if target := resolved(path); target != path && within(target, "/usr") {
 		v.add("--symlink", target, path)
-	} else if exists(target) {
+	} else if info.IsDir() {
 		v.add("--ro-bind", target, path)
+	} else if file, err := os.Open(target); err == nil {
+		v.made = append(v.made, file)
+		v.add("--file", v.pass(file), path)
 	}
 }
 
@@ -60,7 +69,7 @@ func (p *plan) scratchFolders() []string { return []string{"/dev/shm", "/tmp", p
 // describe builds the sandbox from an empty root. A later mount lies over an earlier one.
 func (p *plan) describe(v *invocation, self string) {
 	v.add("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1",
-		"--hostname", "sandbox", "--clearenv", "--setenv", first.Marker, "1", "--seccomp", v.data(string(systemCallFilter())),
+		"--hostname", hostName, "--clearenv", "--setenv", first.Marker, "1", "--seccomp", v.data(string(systemCallFilter())),
 		"--proc", "/proc", "--dev", "/dev")
 	for _, folder := range systemFolders() {
 		v.show(folder)
@@ -75,6 +84,10 @@ func (p *plan) describe(v *invocation, self string) {
 		v.add("--ro-bind", path, path)
 	}
 	p.describeFolder(v)
+	if os.Geteuid() == 0 {
+		// Root needs no privilege to write the kernel's settings, some of which name a program for the kernel to run.
+		v.add("--remount-ro", "/proc")
+	}
 	v.add("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", p.Dir)
 }
 
@@ -83,7 +96,7 @@ func (p *plan) describeEtc(v *invocation) {
 	wanted := []string{
 		"alternatives", "ld.so.cache", "localtime", "os-release", "debian_version", "mime.types", "services", "protocols", "fonts",
 		"ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates/extracted", "pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem",
-		"crypto-policies", "maven/m2.conf", "php",
+		"crypto-policies", "maven/m2.conf", "maven/logging", "php",
 	}
 	entries, _ := list("/etc")
 	for _, entry := range entries {
@@ -94,7 +107,7 @@ func (p *plan) describeEtc(v *invocation) {
 	for _, name := range wanted {
 		v.show("/etc/" + name)
 	}
-	hosts := "127.0.0.1 localhost\n127.0.0.1 sandbox\n::1 localhost\n"
+	hosts := "127.0.0.1 localhost\n127.0.0.1 " + hostName + "\n::1 localhost\n"
 	if p.Proxy != nil {
 		for _, host := range p.Proxy.Hosts {
 			if host.isPlainName() {
@@ -152,4 +165,27 @@ func (p *plan) describeFolder(v *invocation) {
 	for _, folder := range p.Closed {
 		v.add("--tmpfs", folder, "--remount-ro", folder)
 	}
+}
+
+// verify looks at the finished mounts through the sandbox's /proc. A program in another sandbox on the same folder could
+// have swapped a path for a link while they were made, and so have had any folder mounted.
+func (p *plan) verify(proc *os.File) error {
+	for _, path := range slices.Concat(p.Roots, sortedKeys(p.Frozen), sortedKeys(p.Masked), p.Closed) {
+		var inside unix.Statx_t
+		err := unix.Statx(int(proc.Fd()), "1/root"+path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_INO, &inside)
+		_, masked := p.Masked[path]
+		if masked && errors.Is(err, unix.ENOENT) && withoutSidecarEnding(path) != path {
+			continue
+		}
+		wanted, known := p.Frozen[path]
+		if !known {
+			wanted, known = p.rootIdentities[path]
+		}
+		// Linux tells a mount from 5.8 on.
+		isMount := (inside.Attributes|^inside.Attributes_mask)&unix.STATX_ATTR_MOUNT_ROOT != 0
+		if err != nil || !isMount || (known && identity(inside.Ino) != wanted) {
+			return unavailable("%s changed while it was being protected", path).WithHint("Try again.")
+		}
+	}
+	return nil
 }

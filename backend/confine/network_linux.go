@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	nameServer      = "127.0.0.53"
-	maxUnknownHosts = 5
+	hostName   = "sandbox"
+	nameServer = "127.0.0.53"
 	// direct keeps a program's own servers, such as its tests', from being sought through the proxy.
 	direct = "localhost,127.0.0.1,::1"
 )
@@ -29,7 +29,6 @@ type network struct {
 	ask       asker
 	opened    []io.Closer
 	resolving sync.WaitGroup
-	unknown   []string
 }
 
 // open returns the variables that lead to the proxy.
@@ -63,7 +62,7 @@ func (n *network) open(ask asker, proxy *Proxy) (variables []string, err error) 
 		return nil, unavailable("cannot listen for the proxy: %w", err)
 	}
 	go proxy.Serve(listener)
-	n.refuseNames()
+	n.refuseNames(proxy.Sought)
 	return append(proxy.Environment(listener.Addr().String(), bundleFile), "NO_PROXY="+direct, "no_proxy="+direct), nil
 }
 
@@ -109,9 +108,9 @@ func (n *network) listen(at netip.AddrPort, alias int) (net.Listener, error) {
 	return listener, err
 }
 
-// refuseNames answers every look-up with "no such name", and notes the name. A client that ignores proxies gets no further,
+// refuseNames answers every look-up with "no such name", and tells the name. A client that ignores proxies gets no further,
 // and its owner would otherwise not learn which host to allow. No question leaves the sandbox.
-func (n *network) refuseNames() {
+func (n *network) refuseNames(sought func(string)) {
 	socket, err := n.bound(netip.AddrPortFrom(netip.MustParseAddr(nameServer), 53), unix.SOCK_DGRAM, 0)
 	if err != nil {
 		return
@@ -133,8 +132,8 @@ func (n *network) refuseNames() {
 				continue
 			}
 			host := Host{Name: strings.ToLower(strings.TrimSuffix(query.Questions[0].Name.String(), "."))}
-			if host.isPlainName() && !strings.HasSuffix(host.Name, ".arpa") && len(n.unknown) < maxUnknownHosts && !slices.Contains(n.unknown, host.Name) {
-				n.unknown = append(n.unknown, host.Name)
+			if host.isPlainName() && host.Name != hostName && !strings.HasSuffix(host.Name, ".arpa") {
+				sought(host.Name)
 			}
 			header := dnsmessage.Header{ID: query.ID, Response: true, RecursionAvailable: true, RCode: dnsmessage.RCodeNameError}
 			answer, _ := (&dnsmessage.Message{Header: header, Questions: query.Questions}).Pack()
@@ -143,10 +142,9 @@ func (n *network) refuseNames() {
 	})
 }
 
-func (n *network) close() (unknown []string) {
+func (n *network) close() {
 	closeAll(n.opened)
 	n.resolving.Wait()
-	return n.unknown
 }
 
 // isPlainName is false for an address, and for anything that /etc/hosts would misread.

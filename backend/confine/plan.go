@@ -23,7 +23,9 @@ type plan struct {
 	// visible are read-only, beyond the system's folders.
 	visible []string
 	guards
-	git gitView
+	// rootIdentities are those of the Roots when they were admitted.
+	rootIdentities map[string]identity
+	git            gitView
 	// lifeline is to stay open until no process of the sandbox is left. It may be nil.
 	lifeline *os.File
 }
@@ -53,6 +55,12 @@ func newPlan(ctx context.Context, spec Spec) (*plan, error) {
 	p.Roots = []string{p.Folder}
 	if shared, err := p.admit(sharedGitFolder(p.Folder)); err == nil && !within(shared, p.Folder) {
 		p.Roots = append(p.Roots, shared)
+	}
+	p.rootIdentities = map[string]identity{}
+	for _, root := range p.Roots {
+		if info, err := os.Lstat(root); err == nil {
+			p.rootIdentities[root] = identityOf(info)
+		}
 	}
 
 	var asking sync.WaitGroup

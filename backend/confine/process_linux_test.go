@@ -30,7 +30,7 @@ func TestRunawayProgramsEndAtTheLimitThatIsNamed(t *testing.T) {
 		{confine.Limits{Memory: 100 << 20}, confine.Memory, `for n in 1 2 3; do "$0" inside hoard & done; wait`, "100 MiB of memory"},
 		{confine.Limits{Memory: 16 << 20}, confine.Memory, "head -c 32M /dev/zero > /tmp/large", "16 MiB of memory"},
 		{confine.Limits{Time: 200 * time.Millisecond}, confine.Time, "trap '' TERM; sleep 20", "200ms of time"},
-		{confine.Limits{Output: 1000}, confine.Output, "head -c 1M /dev/zero; sleep 20", "1000 bytes of output"},
+		{confine.Limits{Output: 1000}, confine.Output, "head -c 1M /dev/zero; sleep 20", "1.0 kB of output"},
 	} {
 		s := newScene(t)
 		s.Limits = runaway.limits

@@ -30,6 +30,10 @@ func TestACanaryIsFoundNowhere(t *testing.T) {
 		t.Setenv("PATH", os.Getenv("PATH")+":"+filepath.Join(s.home, filepath.Dir(program)))
 	}
 	t.Setenv("PATH", os.Getenv("PATH")+":"+s.home+":"+s.Profile)
+	// An earlier run could have left these.
+	s.write("../private/bin/notes", canary)
+	s.outside("mkdir venv; ln -s ~/private/bin venv/bin; ln -s ~/.ssh ~/elsewhere/bin")
+	t.Setenv("PATH", os.Getenv("PATH")+":"+s.path("venv/bin")+":"+s.path("../elsewhere/bin"))
 	t.Setenv("API_KEY", canary)
 	s.outside("ln -s config/keys .env.linked; ln -s ../.ssh/id_ed25519 way-out; ln .env second-name")
 	s.Hidden = []string{s.path("agent.db")}
@@ -40,6 +44,8 @@ func TestACanaryIsFoundNowhere(t *testing.T) {
 	s.write(".env.example", canary) // which shows that the search works
 	found, _ := s.run(`"$0" inside seek`)
 	s.same(found, []string{s.path(".env.example")})
+	settings, _ := s.run(`find /usr/etc /usr/local/etc /etc/npmrc /etc/pip.conf /etc/shadow /etc/ssh -type f 2>/dev/null || true`)
+	s.same(settings, "")
 	descriptors, _ := s.run(`ls /proc/self/fd`)
 	s.same(strings.Fields(descriptors), "[0 1 2 3]")
 }
@@ -54,7 +60,8 @@ func TestOnlyTheFolderAndScratchSpaceAreWritable(t *testing.T) {
 		echo made > here; cd ..; touch /tmp/a /var/tmp/b /dev/shm/c ~/d; cat > input; echo changed > /proc/self/fd/0 || true
 		for place in / /etc /usr /dev /run/keyward; do refused "touch $place/keyward-test"; done
 		refused "echo > scout.adf"; refused "rm scout.adf"; refused "mv scout.adf x"; refused "ln scout.adf x"; refused "mv sub bus"
-		refused "unshare --user true"; refused "cat /proc/1/environ"; refused "ls /proc/1/fd/3"`)
+		refused "test -w /proc/sys/kernel/core_pattern"; grep -qx 1000 /proc/self/oom_score_adj
+		refused "unshare --user true"; refused "cat /proc/1/environ"; refused "readlink /proc/1/fd/3"`)
 	s.same([]any{s.read("sub/here"), s.read("input"), s.read("../given"), s.read("scout.adf"), s.has("../d")},
 		[]any{"made\n", "as it was", "as it was", canary, false})
 
@@ -86,10 +93,14 @@ func TestTheNetworkIsLoopbackAndTheCallsAroundItAreRefused(t *testing.T) {
 
 func TestHostsAreServedToClientsThatIgnoreProxies(t *testing.T) {
 	s := newScene(t)
+	sought := map[string]bool{}
 	s.Proxy = &confine.Proxy{
+		Sought:      func(name string) { sought[name] = true },
 		Serve:       func(listener net.Listener) { greet(listener, "proxy") },
 		ServeDirect: func(listener net.Listener, port uint16) { greet(listener, fmt.Sprint(port)) },
-		Hosts:       []confine.Host{{"api.example.test", 443}, {"other.example.test", 443}, {"localhost", 8443}, {"192.0.2.7", 80}},
+		Hosts: []confine.Host{
+			{Name: "api.example.test", Port: 443}, {Name: "other.example.test", Port: 443}, {Name: "localhost", Port: 8443}, {Name: "192.0.2.7", Port: 80},
+		},
 		Bundle:      []byte("certificates\n"),
 		Environment: func(address, bundle string) []string { return []string{"AT=" + address, "BUNDLE=" + bundle} },
 	}
@@ -99,7 +110,7 @@ func TestHostsAreServedToClientsThatIgnoreProxies(t *testing.T) {
 		done`, Must(os.Executable()))
 	OK(t, err)
 	s.same(strings.Fields(output), "[certificates proxy 443 443 8443 80 unreachable unreachable]")
-	s.same([]any{result.UnknownHosts, result.ClosedPort}, "[[unlisted.example.test] true]")
+	s.same([]any{sought, result.ClosedPort}, "[map[unlisted.example.test:true] true]")
 }
 
 func TestToolchainsInTheHomeFolderWork(t *testing.T) {
@@ -120,6 +131,10 @@ func TestToolchainsInTheHomeFolderWork(t *testing.T) {
 		output, _ := s.run(fmt.Sprintf(`%s; refused "touch ~/%s"`, filepath.Base(program), needs))
 		s.same(output, "works")
 	}
+	s.outside("mkdir ~/links; ln -s ~/.nvm/versions/node/v20/bin/node ~/links/linked")
+	t.Setenv("PATH", s.path("../links")+":/usr/bin")
+	output, _ := s.run("linked")
+	s.same(output, "works")
 }
 
 func TestAFolderThatHoldsTooMuchIsRefused(t *testing.T) {
@@ -147,6 +162,20 @@ func TestAFolderThatCannotBeSearchedIsNotShown(t *testing.T) {
 	s.outside("chmod 100 closed")
 	defer s.outside("chmod 700 closed")
 	s.run(`chmod 700 closed 2>/dev/null || true; refused "grep canary closed/.env"`)
+}
+
+func TestAPathThatIsSwappedDuringTheStartIsNoticed(t *testing.T) {
+	s := newScene(t)
+	s.write(".vscode/tasks.json", "")
+	s.Starting = func() { s.outside("rm -r .vscode; ln -s ../.config/keyward .vscode") }
+	output, _, err := s.try("cat", ".vscode/phrase")
+	if Fails(t, err, fault.Refused, "nothing was run"); output != "" {
+		t.Error(output)
+	}
+	s.outside("rm .vscode; mkdir .vscode")
+	s.Starting = func() { s.outside("mv .vscode old; mkdir .vscode") }
+	_, _, err = s.try("true")
+	Fails(t, err, fault.Refused, ".vscode changed while it was being protected")
 }
 
 func TestWithoutASandboxNothingRuns(t *testing.T) {

@@ -67,15 +67,13 @@ func (g *guards) reviewOne(path string, found findings) (note string) {
 	if resolved(folder) != folder {
 		return ""
 	}
-	if !slices.Contains(g.Roots, path) {
-		openToOwner(folder)
-	}
+	openToOwner(folder)
 	info, err := os.Lstat(path)
 	if before, wasLink := g.Links[path]; wasLink {
 		if now, _ := os.Readlink(path); now == before || err != nil {
 			return ""
 		}
-		if note = g.setAside(path, danger); os.Symlink(before, path) == nil {
+		if note = g.setAside(path, danger); g.change(path, func(root *os.Root, name string) error { return root.Symlink(before, name) }) == nil {
 			note += " The link that was there is back."
 		}
 		return note
@@ -91,7 +89,8 @@ func (g *guards) reviewOne(path string, found findings) (note string) {
 	if err == nil && len(kept) == len(settings) {
 		return ""
 	}
-	if note = g.setAside(path, danger); !exists(path) && os.WriteFile(path, []byte(configText(kept)), 0o644) == nil {
+	rewrite := func(root *os.Root, name string) error { return root.WriteFile(name, []byte(configText(kept)), 0o644) }
+	if note = g.setAside(path, danger); !exists(path) && g.change(path, rewrite) == nil {
 		note += " The settings that run nothing were kept."
 	}
 	return note
@@ -153,14 +152,25 @@ func isLocked(database identity) bool {
 }
 
 func (g *guards) setAside(path, because string) (note string) {
-	aside := path + asideEnding
-	for n := 2; exists(aside); n++ {
-		aside = fmt.Sprintf("%s%s-%d", path, asideEnding, n)
+	ending := asideEnding
+	for n := 2; exists(path + ending); n++ {
+		ending = fmt.Sprintf("%s-%d", asideEnding, n)
 	}
-	if err := os.Rename(path, aside); err != nil {
+	if g.change(path, func(root *os.Root, name string) error { return root.Rename(name, name+ending) }) != nil {
 		return fmt.Sprintf("%s appeared during the run, and could not be renamed. Look at it before you use this folder: %s.", g.short(path), because)
 	}
-	return fmt.Sprintf("%s appeared during the run, and was renamed to %s: %s.", g.short(path), filepath.Base(aside), because)
+	return fmt.Sprintf("%s appeared during the run, and was renamed to %s: %s.", g.short(path), filepath.Base(path)+ending, because)
+}
+
+// change cannot be led out of the Roots by a link, which a program in another sandbox could make at any moment.
+func (g *guards) change(path string, do func(root *os.Root, name string) error) error {
+	folder := g.Roots[slices.IndexFunc(g.Roots, func(root string) bool { return within(path, root) })]
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return do(root, strings.TrimPrefix(path, folder+"/"))
 }
 
 func (g *guards) short(path string) string { return strings.TrimPrefix(path, g.Roots[0]+"/") }

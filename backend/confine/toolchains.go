@@ -2,6 +2,7 @@ package confine
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,14 +70,21 @@ func (p *plan) chooseVisible() (searched []string, err error) {
 	var parts []string
 	for _, entry := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/bin", "/bin") {
 		programs := resolved(entry)
-		if !filepath.IsAbs(entry) || slices.Contains(p.path, programs) || onWindowsDrive(programs) {
+		switch {
+		case entry == "" || onWindowsDrive(programs) || slices.Contains(p.path, programs):
 			continue
-		}
-		if !withinAny(programs, shown) {
-			if _, err := p.admit(programs); err != nil {
+		case !filepath.IsAbs(entry) || p.passesThroughRoots(entry):
+			// An earlier run could have made it a link to anywhere, so nothing is shown for it.
+			programs = entry
+		case !withinAny(programs, shown):
+			name := filepath.Base(programs)
+			if _, err := p.admit(programs); err != nil || (name != filepath.Base(entry) && name != "bin" && name != "shims") {
 				continue
 			}
 			searched, parts = append(searched, programs), append(parts, p.toolchainParts(programs)...)
+			fallthrough
+		case programs == "/usr/local/bin":
+			parts = append(parts, p.linkedParts(programs, slices.Concat(shown, searched, parts))...)
 		}
 		p.path = append(p.path, programs)
 	}
@@ -85,6 +93,35 @@ func (p *plan) chooseVisible() (searched []string, err error) {
 	isShown := func(path string) bool { return withinAny(path, shown) }
 	p.visible = slices.DeleteFunc(outermost(slices.Concat(searched, parts)), isShown)
 	return slices.DeleteFunc(outermost(searched), func(path string) bool { return withinAny(path, p.Roots) }), nil
+}
+
+func (p *plan) passesThroughRoots(path string) bool {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if withinAny(resolved(path), p.Roots) {
+			return true
+		}
+	}
+	return false
+}
+
+// linkedParts are the programs that a folder only has links to, as /usr/local/bin has to a Node in /opt, and what they need.
+func (p *plan) linkedParts(programs string, shown []string) (parts []string) {
+	entries, _ := list(programs)
+	for _, entry := range entries {
+		link := filepath.Join(programs, entry.Name())
+		if entry.Type() != fs.ModeSymlink {
+			continue
+		}
+		target := resolved(link)
+		info, err := os.Stat(target)
+		if err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 || withinAny(target, shown) || withinAny(target, parts) {
+			continue
+		}
+		if _, err := p.admit(target); err == nil && !onWindowsDrive(target) {
+			parts = append(append(parts, target), p.toolchainParts(filepath.Dir(target))...)
+		}
+	}
+	return parts
 }
 
 // onWindowsDrive is true for the folders that WSL adds to the PATH.

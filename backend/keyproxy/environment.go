@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// trustVariables each name a file of certificates, for curl, Python, Node, git, Rust, Deno, AWS and gRPC.
+// trustVariables each name a file of certificates, for curl, Python, Node, npm, git, Rust, Deno, AWS and gRPC.
 const trustVariables = "SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO " +
-	"CARGO_HTTP_CAINFO DENO_CERT AWS_CA_BUNDLE GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"
+	"CARGO_HTTP_CAINFO DENO_CERT AWS_CA_BUNDLE GRPC_DEFAULT_SSL_ROOTS_FILE_PATH npm_config_cafile"
 
 // Environment points a program at the proxy's host and port, and at a file that holds Bundle.
 func (p *Proxy) Environment(address, bundlePath string) (variables []string) {

@@ -62,13 +62,16 @@ func Confine(spec confine.Spec, filter func(io.Writer) io.WriteCloser) (Exit, co
 		// A command with no streams needs no pipes.
 		err = output.connect(&exec.Cmd{})
 	}
-	attend(process, place, signals)
+	if sent := attend(process, place, signals); sent != 0 {
+		return Exit{Code: 128 + int(sent), Signal: sent}, confine.Result{}, nil
+	}
 	result, ended := process.Wait()
 	return exitOf(result.Status), result, cmp.Or(ended, err, output.finish())
 }
 
 // attend passes signals on until the program has ended. The place is nil unless it has a terminal.
-func attend(process *confine.Process, place *own, signals <-chan os.Signal) {
+// It returns a signal that came too late for the program, while output may wait for a reader that never reads.
+func attend(process *confine.Process, place *own, signals <-chan os.Signal) syscall.Signal {
 	pause := func() {
 		if place == nil {
 			process.Pause(suspendJob)
@@ -79,7 +82,7 @@ func attend(process *confine.Process, place *own, signals <-chan os.Signal) {
 	for {
 		select {
 		case <-process.Done():
-			return
+			return 0
 		case <-process.Stops():
 			if place != nil {
 				pause()
@@ -90,8 +93,8 @@ func attend(process *confine.Process, place *own, signals <-chan os.Signal) {
 				pause()
 			case place != nil && slices.Contains(aboutTerminal(), number):
 				place.resume()
-			default:
-				_ = process.Signal(number)
+			case process.Signal(number) != nil && (number == syscall.SIGINT || number == syscall.SIGTERM):
+				return number
 			}
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"keyward/backend/confine"
 	"keyward/backend/secret"
 	"keyward/backend/secrets"
 	"keyward/internal/testkit"
@@ -22,8 +23,13 @@ import (
 
 const canary = "sk-CANARY-0123456789"
 
-// With the argument masked, the test program runs a script under supervision.
+// With the argument masked or confined, the test program runs a script under supervision.
 func TestMain(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == "confined" {
+		spec := confine.Spec{Folder: ".", Command: []string{"sh", "-c", os.Args[2]}, Environment: []string{"KEY=" + canary}}
+		exit, _, err := Confine(spec, secrets.PatternsOf(secret.Hide(canary)).Writer)
+		os.Exit(testkit.Must(exit, err).Mirror())
+	}
 	if LeadIfAsked(); len(os.Args) != 3 || os.Args[1] != "masked" {
 		os.Exit(m.Run())
 	}
@@ -72,12 +78,15 @@ type screen struct {
 	master *os.File
 	shown  chan string
 	unread string
+	// mode is the test program's argument.
+	mode string
 }
 
 func newScreen(t *testing.T) *screen {
 	shell := exec.Command("bash", "--norc", "--noprofile", "-i")
 	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "PS1=ready> ", "TERM=dumb", "HISTFILE=", "SELF=" + testkit.Must(os.Executable())}
 	s := &screen{T: t, master: testkit.Must(pty.StartWithSize(shell, &pty.Winsize{Rows: 30, Cols: 400})), shown: make(chan string, 4096)}
+	s.mode = "masked"
 	t.Cleanup(func() { _, _ = shell.Process.Kill(), shell.Wait() })
 	go func() {
 		for buffer := make([]byte, 4096); ; {
@@ -95,11 +104,11 @@ func (s *screen) press(keys string) { _, _ = io.WriteString(s.master, keys) }
 
 // run keeps the script off the screen, where it would pass for its own output.
 func (s *screen) run(script, after string) {
-	path := s.TempDir() + "/script"
-	if err := os.WriteFile(path, []byte(script), 0o600); err != nil {
+	folder := s.TempDir()
+	if err := os.WriteFile(folder+"/script", []byte(script), 0o600); err != nil {
 		s.Fatal(err)
 	}
-	s.press(`"$SELF" masked '. ` + path + `' ` + after + "\n")
+	s.press("cd " + folder + `; "$SELF" ` + s.mode + " '. ./script' " + after + "\n")
 }
 
 func (s *screen) await(text string) {
@@ -118,8 +127,9 @@ func (s *screen) await(text string) {
 	_, s.unread, _ = strings.Cut(s.unread, text)
 }
 
-func TestAMaskedProgramStaysInteractive(t *testing.T) {
-	s := newScreen(t)
+func TestAMaskedProgramStaysInteractive(t *testing.T) { newScreen(t).staysInteractive() }
+
+func (s *screen) staysInteractive() {
 	s.run(`test -t 0 -a -t 1 -a -t 2 && echo "terminal $KEY" > /dev/tty; stty size; printf 'Your keys'; read -r answer; echo "got $answer"
 		stty raw; printf raw; dd bs=1 count=1 2>/dev/null | od -c; stty sane
 		until [ "$(stty size)" = "20 300" ]; do sleep 0.02; done; echo resized; read -r answer; echo "back $answer"; exec cat`, "")
@@ -137,7 +147,7 @@ func TestAMaskedProgramStaysInteractive(t *testing.T) {
 	s.await("Stopped")
 	s.await("ready> ")
 	s.press("fg\n")
-	s.await("masked")
+	s.await(s.mode)
 	s.press("again\n")
 	s.await("back again")
 	s.press("\x03")

@@ -18,6 +18,7 @@ import (
 type execFlags struct {
 	bindings, files, allowed, exposed []string
 	all, mask, proxy                  bool
+	sandbox                           sandboxFlags
 }
 
 func (c *cli) execCommand() *cobra.Command {
@@ -28,9 +29,13 @@ func (c *cli) execCommand() *cobra.Command {
 Put -- before the program. Its signals and exit status pass through. It does
 not get Keyward's own KEYWARD_SECRET_* variables. --env counts before
 --env-file, and that before --all. --all leaves out names such as PATH and
-NODE_OPTIONS, which would decide what the program runs.`,
+NODE_OPTIONS, which would decide what the program runs.
+
+--sandbox implies --proxy. The program then sees only that folder, the system
+and your toolchains, and inherits none of your variables.`,
 		example: `
 keyward exec scout.adf --all -- npm test
+keyward exec scout.adf --all --sandbox . -- npm test
 keyward exec scout.adf --all --proxy --allow registry.npmjs.org --expose PORT -- npm start
 keyward exec scout.adf --env OPENAI_API_KEY=provider:openai:apiKey -- python3 run.py`,
 		flags: func(flags *pflag.FlagSet) {
@@ -41,6 +46,7 @@ keyward exec scout.adf --env OPENAI_API_KEY=provider:openai:apiKey -- python3 ru
 			flags.BoolVar(&chosen.proxy, "proxy", false, "give it placeholders, and add each real value on the way to its tied hosts")
 			flags.StringArrayVar(&chosen.allowed, "allow", nil, "let it reach this `URL`'s host through the proxy, with no secret; repeat for more")
 			flags.StringSliceVar(&chosen.exposed, "expose", nil, "give it the real value of the secret `NAME` in spite of the proxy; repeat for more")
+			chosen.sandbox.add(flags)
 		},
 		run: func(args []string) error {
 			exit, err := c.exec(args[0], chosen, args[1:])
@@ -65,6 +71,9 @@ func (c *cli) exec(file string, chosen execFlags, argv []string) (launch.Exit, e
 	plan, err := c.planFor(a, chosen)
 	if err != nil {
 		return launch.Exit{}, err
+	}
+	if chosen.sandbox.folder != "" {
+		return c.execInSandbox(a, plan, argv, chosen)
 	}
 	program, err := launch.Find(argv)
 	if err != nil {
@@ -103,11 +112,16 @@ func (c *cli) warnOfLeftOut(sentences []string) {
 
 func (f execFlags) check() error {
 	const hint = "Write --env VAR=NAME, where NAME is one that `keyward secret list` shows."
-	if len(f.bindings)+len(f.files) == 0 && !f.all {
+	if _, err := f.sandbox.limits(); err != nil {
+		return err
+	}
+	confined := f.sandbox.folder != ""
+	if len(f.bindings)+len(f.files) == 0 && !f.all && !confined {
 		return fault.New(fault.Usage, "no secret was chosen").WithHint("%s Or give --all, or --env-file.", hint)
 	}
-	if !f.proxy && len(f.allowed)+len(f.exposed) > 0 {
-		return fault.New(fault.Usage, "--allow and --expose need --proxy").WithHint("Without it, the program gets real values and reaches any host.")
+	if !f.proxy && !confined && len(f.allowed)+len(f.exposed) > 0 {
+		return fault.New(fault.Usage, "--allow and --expose need --proxy or --sandbox").
+			WithHint("Without either, the program gets real values and reaches any host.")
 	}
 	var named launch.Plan
 	for i, binding := range f.bindings {

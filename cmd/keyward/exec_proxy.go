@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/term"
+
 	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/keyproxy"
@@ -90,6 +92,9 @@ func (c *cli) warnOfUseless(proxy *keyproxy.Proxy) {
 
 func (c *cli) tellOfProxy(err error) {
 	c.say("%s", strings.TrimSpace("keyward: "+err.Error()+". "+advice.For(err)))
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		_, _ = os.Stderr.WriteString("\r") // it is raw while the program has a terminal of its own
+	}
 }
 
 func (c *cli) closeProxy(proxy *keyproxy.Proxy) {
@@ -118,7 +123,8 @@ func (c *cli) execWithProxy(a *agent.Agent, plan *launch.Plan, program *exec.Cmd
 	if err != nil {
 		return launch.Exit{}, err
 	}
-	c.warn("--proxy alone is no boundary: the program runs as you, and can go around the proxy and read your keys.")
+	c.warn("--proxy alone is no boundary: the program runs as you, and can go around the proxy and read your keys. " +
+		"To confine it, add --sandbox DIR.")
 	go func() { _ = proxy.Serve(listener) }() // the program reports a proxy that is gone
 	program.Env = launch.Environment(append(proxy.variables, proxy.Environment(listener.Addr().String(), bundle)...))
 	return launch.Supervise(program, proxy.supervision)

@@ -15,7 +15,7 @@ import (
 // layers are from the bottom up. A folder stands for all below it, unless one of those is named too.
 var layers = [][]string{
 	{
-		"internal", "backend/fault", "backend/jsonv", "backend/dotenv", "backend/secret",
+		"internal", "backend/fault", "backend/jsonv", "backend/dotenv", "backend/secret", "backend/confine",
 		"backend/internal/durable", "backend/config", "backend/identity", "backend/envelope", "backend/attest", "backend/message", "backend/network/netguard",
 	},
 	{"backend/adf", "backend/reach", "backend/receipt", "backend/private", "backend/keystore", "backend/profile"},

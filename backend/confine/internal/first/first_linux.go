@@ -46,12 +46,7 @@ func init() {
 }
 
 func serve() {
-	// If the whole computer runs out of memory, the sandbox goes first.
-	if score, err := syscall.Open("/proc/self/oom_score_adj", syscall.O_WRONLY|syscall.O_CLOEXEC, 0); err == nil {
-		_, _ = syscall.Write(score, []byte("1000"))
-	}
-	// The program has the same user, and could otherwise trace this process or take its descriptors.
-	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 0, 0); errno != 0 || keepDescriptors() != nil {
+	if keepDescriptors() != nil {
 		return
 	}
 	program := 0
@@ -111,6 +106,10 @@ func start(arguments, environment []string, tasks, terminal int) (int, error) {
 	program, err := find(arguments[0], environment)
 	if err != nil {
 		return 0, err
+	}
+	// The program has the same user, and could otherwise trace this process or take its descriptors.
+	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 0, 0); errno != 0 {
+		return 0, errno
 	}
 	if tasks > 0 {
 		// This process keeps room for its own threads. Both calls fail only if the limit is lower already.
