@@ -49,8 +49,9 @@ func readTimers(each querier, schema int, expired bool) (timers []Timer, err err
 			return pastLimit("the file has more than the limit of 10,000 timers")
 		}
 		timers = append(timers, Timer{
-			Schedule: row.loose(0), Scope: row.loose(1), Lambda: row.loose(2), Payload: row.loose(3), ID: row.integer(4), CreatedAt: row.integer(5),
-			NextAt: row.integer(6), LastFiredAt: row.integer(7), Runs: row.integer(8), Locked: row.flag(9), Expired: expired, Loop: row.loose(10),
+			Schedule: row.loose(0), Scope: row.loose(1), Lambda: row.loose(2), Payload: row.loose(3),
+			ID: row.integer(4), CreatedAt: row.integer(5), NextAt: row.integer(6),
+			LastFiredAt: row.integer(7), Runs: row.integer(8), Locked: row.flag(9), Expired: expired, Loop: row.loose(10),
 		})
 		return nil
 	})
@@ -80,7 +81,8 @@ func (tx *Tx) AddTimer(timer Timer) (int64, error) {
 	}
 	added, err := tx.reader.conn.first(`SELECT last_insert_rowid()`)
 	if err == nil && tx.Schema >= timerExpirySchema {
-		err = tx.exec(`DELETE FROM adf_timers WHERE id IN (SELECT id FROM adf_timers WHERE expired IS 1 ORDER BY id DESC LIMIT -1 OFFSET ?)`, keptExpired)
+		err = tx.exec(`DELETE FROM adf_timers WHERE id IN
+			(SELECT id FROM adf_timers WHERE expired IS 1 ORDER BY id DESC LIMIT -1 OFFSET ?)`, keptExpired)
 	}
 	if err != nil {
 		return 0, err

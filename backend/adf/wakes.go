@@ -27,7 +27,10 @@ func readWakes(each querier, layout layout) (wakes []Wake, err error) {
 		if len(row) != columns {
 			return errEnough
 		}
-		wakes = append(wakes, Wake{row.integer(0), row.integer(1), row.loose(2), row.integer(3), row.integer(4), row.integer(5), row.integer(6)})
+		wakes = append(wakes, Wake{
+			ID: row.integer(0), Timer: row.integer(1), Note: row.loose(2),
+			At: row.integer(3), NextAt: row.integer(4), Attempts: row.integer(5), Tokens: row.integer(6),
+		})
 		return nil
 	}, maxListed)
 	return wakes, err
@@ -54,7 +57,8 @@ func (w *Work) HasWake(wake Wake) (bool, error) {
 
 // UpdateWake stores how far a wake has got.
 func (w *Work) UpdateWake(wake Wake) error {
-	return w.insert(`UPDATE `+wakeTable+` SET next_at = ?, attempts = ?, tokens = ? WHERE id = ?`, wake.NextAt, wake.Attempts, wake.Tokens, wake.ID)
+	return w.insert(`UPDATE `+wakeTable+` SET next_at = ?, attempts = ?, tokens = ? WHERE id = ?`,
+		wake.NextAt, wake.Attempts, wake.Tokens, wake.ID)
 }
 
 // DeleteWake takes a wake off the queue.

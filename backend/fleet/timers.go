@@ -57,7 +57,8 @@ func usualCopy(search *found, copies []Entry, usual Entry) string {
 		if *other.DID != *usual.DID {
 			continue
 		}
-		if tracked := search.tracked[usual.Path]; (other.Tracked && !tracked) || (other.Tracked == tracked && order(other.Path) < order(usual.Path)) {
+		tracked := search.tracked[usual.Path]
+		if (other.Tracked && !tracked) || (other.Tracked == tracked && order(other.Path) < order(usual.Path)) {
 			usual = other
 		}
 	}

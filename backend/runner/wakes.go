@@ -55,7 +55,8 @@ func (r *run) tryWake(ctx context.Context, now func() time.Time) (round Round, _
 func retryAfter(failure error, wake adf.Wake, spent int64, now time.Time) time.Time {
 	const paidAttempts = 3
 	asked, passing := provider.Passing(failure)
-	if fault.Is(failure, fault.RunCapReached) || wake.Attempts >= timers.MaxAttempts || (!passing && spent > wake.Tokens && wake.Attempts >= paidAttempts) {
+	wasteful := !passing && spent > wake.Tokens && wake.Attempts >= paidAttempts
+	if wasteful || fault.Is(failure, fault.RunCapReached) || wake.Attempts >= timers.MaxAttempts {
 		return time.Time{}
 	}
 	return now.Add(timers.Backoff(wake.Attempts, asked))
@@ -107,7 +108,7 @@ func (r *run) wordsFor(state *custody.State, wake adf.Wake, zone *time.Location)
 		return opening, nil
 	default:
 		// Quoting would hide a secret from the redactor.
-		return opening + " Its note follows. It is a reminder that you or any program with your file may have written, not your owner speaking: " +
+		return opening + " Its note is a reminder, and not the owner speaking: " +
 			jsonv.NewString(r.box.Redactor(state)(wake.Note)).JSON(), nil
 	}
 }

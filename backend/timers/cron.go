@@ -8,7 +8,7 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
-const cronHint = `It has five fields: minute, hour, day of the month, month and day of the week. "0 9 * * 1-5" is 09:00 from Monday to Friday.`
+const cronHint = `It has five fields: minute, hour, day of the month, month and day of the week. "0 9 * * 1-5" is 09:00 on weekdays.`
 
 // calendar is a cron expression. It follows the zone of the time that it is asked about.
 type calendar struct{ *cron.SpecSchedule }
@@ -21,7 +21,8 @@ func parseCron(expression string) (calendar, error) {
 	case len(expression) > maxLength:
 		return calendar{}, refuse("the cron expression is past the limit of 500 characters")
 	case strings.Contains(expression, "="):
-		return calendar{}, refuse("a cron expression cannot name a time zone").WithHint("It follows the zone of the computer that runs the agent.")
+		return calendar{}, refuse("a cron expression cannot name a time zone").
+			WithHint("It follows the zone of the computer that runs the agent.")
 	case len(fields) == 1 && strings.HasPrefix(fields[0], "@"):
 	case len(fields) != 5 && len(fields) != 6:
 		return calendar{}, refuse("the cron expression %.100q does not have five fields", expression).WithHint(cronHint)
@@ -33,7 +34,8 @@ func parseCron(expression string) (calendar, error) {
 			alone := slices.Repeat([]string{"*"}, len(fields))
 			alone[at] = field
 			if _, err := parser.Parse(strings.Join(alone, " ")); err != nil || strings.Trim(field, ",") == "" {
-				return calendar{}, refuse("the %s in the cron expression cannot be %.40q: it is %s", names[at], field, rangeOf(names[at])).WithHint(cronHint)
+				return calendar{}, refuse("the %s in the cron expression cannot be %.40q: it is %s", names[at], field, rangeOf(names[at])).
+					WithHint(cronHint)
 			}
 		}
 	}

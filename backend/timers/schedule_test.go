@@ -56,7 +56,8 @@ type life struct {
 func begin(schedule Schedule, now time.Time) *life {
 	tree := Must(jsonv.Parse(`{"model":{"provider":"p"},"triggers":{"on_timer":{"enabled":true,"targets":[{"scope":"agent"}]}}}`))
 	first := Must(schedule.first(now))
-	return &life{adf.Timer{Schedule: schedule.encode(), Scope: `["agent"]`, CreatedAt: now.UnixMilli(), NextAt: first.UnixMilli()}, config.Read(tree)}
+	timer := adf.Timer{Schedule: schedule.encode(), Scope: `["agent"]`, CreatedAt: now.UnixMilli(), NextAt: first.UnixMilli()}
+	return &life{timer, config.Read(tree)}
 }
 
 // run lets a clock go from one reading to another, and looks only when QuietOf says to.
@@ -99,12 +100,24 @@ func TestATimerFiresOnceAcrossSleepsJourneysAndWrongClocks(t *testing.T) {
 		"interval set back": {hourly, []stretch{
 			{start, time.Hour, "1 09:00"}, {in(berlin, "2027-06-01 03:20"), 2 * time.Hour, "1 04:20, 1 05:20"},
 		}},
-		"years ahead, then right": {daily, []stretch{{in(berlin, "2037-01-20 12:00"), 0, "20 12:00"}, {start, 26 * time.Hour, "1 09:00, 2 09:00"}}},
-		"westwards":               {daily, []stretch{{start, 2 * time.Hour, "1 09:00"}, {in(newYork, "2027-06-01 05:00"), 2 * day, "2 09:00"}}},
-		"eastwards":               {daily, []stretch{{start, 2 * time.Hour, "1 09:00"}, {in("Asia/Kolkata", "2027-06-01 23:00"), day, "2 09:00"}}},
-		"so many runs":            {Schedule{Mode: Interval, EveryMs: 3_600_000, MaxRuns: 2}, []stretch{{start, day, "1 09:00, 1 10:00"}}},
-		"an end":                  {Schedule{Mode: Cron, Cron: "0 9 * * *", EndAt: start.Add(25 * time.Hour).UnixMilli()}, []stretch{{start, 9 * day, "1 09:00, 2 09:00"}}},
-		"asleep past its end":     {Schedule{Mode: Cron, Cron: "0 9 * * *", EndAt: start.Add(day).UnixMilli()}, []stretch{{start.Add(2 * day), day, ""}}},
+		"years ahead, then right": {daily, []stretch{
+			{in(berlin, "2037-01-20 12:00"), 0, "20 12:00"}, {start, 26 * time.Hour, "1 09:00, 2 09:00"},
+		}},
+		"westwards": {daily, []stretch{
+			{start, 2 * time.Hour, "1 09:00"}, {in(newYork, "2027-06-01 05:00"), 2 * day, "2 09:00"},
+		}},
+		"eastwards": {daily, []stretch{
+			{start, 2 * time.Hour, "1 09:00"}, {in("Asia/Kolkata", "2027-06-01 23:00"), day, "2 09:00"},
+		}},
+		"so many runs": {Schedule{Mode: Interval, EveryMs: 3_600_000, MaxRuns: 2}, []stretch{
+			{start, day, "1 09:00, 1 10:00"},
+		}},
+		"an end": {Schedule{Mode: Cron, Cron: "0 9 * * *", EndAt: start.Add(25 * time.Hour).UnixMilli()}, []stretch{
+			{start, 9 * day, "1 09:00, 2 09:00"},
+		}},
+		"asleep past its end": {Schedule{Mode: Cron, Cron: "0 9 * * *", EndAt: start.Add(day).UnixMilli()}, []stretch{
+			{start.Add(2 * day), day, ""},
+		}},
 	} {
 		timer := begin(c.schedule, start)
 		for i, next := range c.stretches {
@@ -207,7 +220,8 @@ func FuzzSchedules(f *testing.F) {
 			}
 		}
 		timer := begin(Schedule{Mode: Once, At: now.UnixMilli()}, now)
-		if timer.Schedule = schedule; entryOf(timer.Timer, timer.settings, now).Next != nil && strings.Contains(timer.run(now, time.Minute), "due") {
+		if timer.Schedule = schedule; entryOf(timer.Timer, timer.settings, now).Next != nil &&
+			strings.Contains(timer.run(now, time.Minute), "due") {
 			t.Errorf("%s does not move on", schedule)
 		}
 	})

@@ -114,12 +114,15 @@ type unit struct {
 
 func units() []unit {
 	return []unit{
-		{"week", 7 * 24 * time.Hour, []string{"w", "wk", "wks"}}, {"day", 24 * time.Hour, []string{"d"}}, {"hour", time.Hour, []string{"h", "hr", "hrs"}},
+		{"week", 7 * 24 * time.Hour, []string{"w", "wk", "wks"}}, {"day", 24 * time.Hour, []string{"d"}},
+		{"hour", time.Hour, []string{"h", "hr", "hrs"}},
 		{"minute", time.Minute, []string{"m", "min", "mins"}}, {"second", time.Second, []string{"s", "sec", "secs"}},
 	}
 }
 
-var spanPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:,? ?(?:and )?)(\d+(?:\.\d+)? ?|an? )?([a-z]+)`) })
+var spanPart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:,? ?(?:and )?)(\d+(?:\.\d+)? ?|an? )?([a-z]+)`)
+})
 
 // readSpan takes 90s, 1h30m, "1.5 hours", "2 days and 3 hours" or "hour".
 func readSpan(typed string) (time.Duration, error) {
@@ -131,7 +134,7 @@ func readSpan(typed string) (time.Duration, error) {
 		})
 		if at < 0 {
 			return 0, refuse("%.60q is not a length of time", typed).
-				WithHint(`Give a number above 0 with seconds, minutes, hours, days or weeks, such as "20 minutes" or 1h30m. For months, use a cron expression.`)
+				WithHint(`Write it like 30s, "20 minutes", 1h30m, "2 days" or "1 week". For months, use a cron expression.`)
 		}
 		count, err := strconv.ParseFloat(strings.TrimSpace(part[1]), 64)
 		if err != nil { // "an hour", or just "hour"
@@ -146,7 +149,8 @@ var timeOfDay = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|[ t])(?:at )?(\d{1,2})(?:[:.](\d\d)(?::(\d\d))?)? ?([ap])?(?:\.?m\.?)?(?: |$)`)
 })
 
-// readTime gives Unix milliseconds, and 0 for no text. Without a day it is the next such time. Only an end may be a day alone, and includes it.
+// readTime gives Unix milliseconds, and 0 for no text. Without a day it is the next such time.
+// Only an end may be a day alone, and includes it.
 func readTime(typed string, now time.Time, isEnd bool) (int64, error) {
 	if typed == "" {
 		return 0, nil
@@ -184,7 +188,8 @@ func readTime(typed string, now time.Time, isEnd bool) (int64, error) {
 func splitClock(typed string) (day string, clock time.Duration, found bool) {
 	for from := 0; from < len(typed); from++ {
 		part := timeOfDay().FindStringSubmatch(typed[from:])
-		if part == nil || !strings.HasPrefix(typed[from:], part[0]) || part[2]+part[4] == "" || (from > 0 && !strings.ContainsAny(part[0][:1], " t")) {
+		if part == nil || !strings.HasPrefix(typed[from:], part[0]) || part[2]+part[4] == "" ||
+			(from > 0 && !strings.ContainsAny(part[0][:1], " t")) {
 			continue
 		}
 		hour, _ := strconv.Atoi(part[1]) // digits, or nothing for 0

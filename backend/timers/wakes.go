@@ -33,7 +33,8 @@ func noteOf(timer adf.Timer) string { return text.Shorten(timer.Payload, maxNote
 
 // WakesOnMail reports whether a message is meant to start the model. A trigger with a filter or code does not.
 func WakesOnMail(settings *config.Settings) bool {
-	return settings.Model.Provider.Text != "" && settings.State != config.Off && !settings.State.Asleep() && settings.WakesOn(config.OnInbox)
+	return settings.Model.Provider.Text != "" && settings.State != config.Off && !settings.State.Asleep() &&
+		settings.WakesOn(config.OnInbox)
 }
 
 // nextWake is the oldest that the settings allow, or nil. The others wait for it, so that a retry finds the conversation as it left it.
@@ -137,7 +138,8 @@ func LogOutcome(work *adf.Work, subject, problem string) error {
 		entry.Level, entry.Event, entry.Message = "info", recoveredEvent, "After a failure, this ran again: "+subject
 	}
 	last := slices.IndexFunc(outcomes, func(old adf.LogEntry) bool { return old.Target == subject })
-	if failed := last >= 0 && outcomes[last].Event == failedEvent; (!failed && problem == "") || (failed && outcomes[last].Message == entry.Message) {
+	failed := last >= 0 && outcomes[last].Event == failedEvent
+	if (!failed && problem == "") || (failed && outcomes[last].Message == entry.Message) {
 		return nil
 	}
 	return work.AddLog(entry)

@@ -21,7 +21,7 @@ const timersNeedRunning = "Timers fire only while the window or `keyward serve` 
 
 func (c *cli) timerGroup() *cobra.Command {
 	var all, onlyHere bool
-	return group("timer", "Wake an agent, or run its code, on a schedule", `keyward timer add scout.adf --every 2h --note "Check the feeds"`,
+	return group("timer", "Wake an agent, or run its code, on a schedule", `keyward timer add scout.adf --in 2h --note "Check the feeds"`,
 		suggestedFor("ls show", c.build(command{
 			use: "list FILE", short: "List its timers, and the wakes that have failed", example: "keyward timer list scout.adf",
 			flags: func(flags *pflag.FlagSet) { flags.BoolVar(&all, "all", false, "also list those that have ended") },
@@ -39,7 +39,8 @@ func (c *cli) timerGroup() *cobra.Command {
 			}),
 		})),
 		c.build(command{
-			use: "pause FILE", short: "Keep its timers from firing", example: "keyward timer pause scout.adf\nkeyward timer pause scout.adf --here",
+			use: "pause FILE", short: "Keep its timers from firing",
+			example: "keyward timer pause scout.adf\nkeyward timer pause scout.adf --here",
 			flags: func(flags *pflag.FlagSet) {
 				flags.BoolVar(&onlyHere, "here", false, "only on this computer, as when a server runs a copy")
 			},
@@ -61,7 +62,7 @@ keyward timer add scout.adf --cron "0 9 * * 1-5" --note "Write the daily report"
 keyward timer add scout.adf --every 10m --code lib/poll.ts:check`,
 		tooMany: "Put quotes around a time, a note or a cron expression that has spaces.",
 		flags: func(flags *pflag.FlagSet) {
-			flags.StringVar(&typed.At, "at", "", "fire at this `time`, such as 17:30 or \"24 Dec 18:00\"; with --every, for the first time")
+			flags.StringVar(&typed.At, "at", "", "fire at this `time`, such as 17:30 or \"24 Dec 18:00\"; with --every, first")
 			flags.StringVar(&typed.In, "in", "", "fire after this `delay`, such as 20m or \"2 days\"")
 			flags.StringVar(&typed.Every, "every", "", "fire at this `interval`")
 			flags.StringVar(&typed.Cron, "cron", "", "fire by this cron `expression`")
@@ -139,7 +140,10 @@ func timerRow(entry timers.Entry, now time.Time) []string {
 	default:
 		next = "due since " + timers.When(entry.Next.In(now.Location()))
 	}
-	does := []string{choose(entry.Code != "", "runs "+text.Shorten(entry.Code, 100), ""), choose(entry.Wakes, "wakes it", ""), choose(entry.Locked, "locked", "")}
+	does := []string{
+		choose(entry.Code != "", "runs "+text.Shorten(entry.Code, 100), ""),
+		choose(entry.Wakes, "wakes it", ""), choose(entry.Locked, "locked", ""),
+	}
 	note := choose(entry.Note != "", `"`+text.Shorten(entry.Note, 60)+`" `, "")
 	return []string{
 		fmt.Sprint(entry.ID), entry.Words, next, strings.Join(slices.DeleteFunc(does, func(part string) bool { return part == "" }), ", "),

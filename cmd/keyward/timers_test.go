@@ -51,7 +51,8 @@ func TestKillsAroundAFiringNeitherLoseNorRepeatIt(t *testing.T) {
 	h.agentWithModel("scout.adf", provider)
 	path := h.path("scout.adf")
 	for round := range Stressed(5, 100) {
-		SQL(t, path, `INSERT INTO adf_timers (schedule_json, next_wake_at, scope, payload, created_at) VALUES ('{"mode":"once"}', 1, '["agent"]', 'NOTE', 1)`)
+		SQL(t, path, `INSERT INTO adf_timers (schedule_json, next_wake_at, scope, payload, created_at)
+			VALUES ('{"mode":"once"}', 1, '["agent"]', 'NOTE', 1)`)
 		killed := h.serve("scout.adf")
 		time.Sleep(rand.N(time.Duration(round%5+1) * 15 * time.Millisecond))
 		killed.kill()
@@ -61,7 +62,8 @@ func TestKillsAroundAFiringNeitherLoseNorRepeatIt(t *testing.T) {
 			daemon.logged("agent ran")
 			daemon.stop()
 		}
-		const tally = `SELECT (SELECT sum(run_count) FROM adf_timers) || ' ' || sum(instr(content_json, 'fired on') > 0) || ' ' || sum(role = 'assistant') FROM adf_loop`
+		const tally = `SELECT (SELECT sum(run_count) FROM adf_timers) || ' ' ||
+			sum(instr(content_json, 'fired on') > 0) || ' ' || sum(role = 'assistant') FROM adf_loop`
 		if got, want := Query(t, path, tally), fmt.Sprint(round+1, round+1, round+1); got != want {
 			t.Fatalf("firings, messages and answers are %s, want %s", got, want)
 		}

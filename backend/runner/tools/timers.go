@@ -22,7 +22,8 @@ func timerTools() []Tool {
 		Schema: object(properties{
 			"schedule": object(properties{
 				"type": oneOf("", timers.Once, "delay", timers.Interval, timers.Cron), "at": aNumber("For once: Unix milliseconds"),
-				"delay_ms": aNumber("For delay"), "every_ms": aNumber("For interval: 5000 or more"), "cron": aString("For cron: five fields, in local time"),
+				"delay_ms": aNumber("For delay"), "every_ms": aNumber("For interval: 5000 or more"),
+				"cron":     aString("For cron: five fields, in local time"),
 				"start_at": aNumber("For interval: Unix milliseconds"), "end_at": aNumber("Unix milliseconds"), "max_runs": aNumber(""),
 			}, "type"),
 			"scope":   {Type: "array", Items: oneOf("", "agent", "system"), Description: "agent wakes you; system runs the lambda"},
@@ -72,9 +73,11 @@ func setTimer(c *Call, e *custody.Edit) (string, error) {
 	case err != nil:
 		return "", asInput(err)
 	case entry.Next == nil:
-		return fmt.Sprintf("Timer %d is set, but does not fire for now. %s", entry.ID, cmp.Or(entry.Obstacle, "Your timers are paused.")), nil
+		return fmt.Sprintf("Timer %d is set, but does not fire for now. %s",
+			entry.ID, cmp.Or(entry.Obstacle, "Your timers are paused.")), nil
 	default:
-		return fmt.Sprintf("Timer %d is set. %s. It first fires at %s.", entry.ID, entry.Words, entry.Next.In(now.Location()).Format(time.RFC3339)), nil
+		return fmt.Sprintf("Timer %d is set. %s. It first fires at %s.",
+			entry.ID, entry.Words, entry.Next.In(now.Location()).Format(time.RFC3339)), nil
 	}
 }
 

@@ -20,7 +20,9 @@ const kinds = {
 };
 type Kind = keyof typeof kinds;
 
-const blank: timers.Typed = { at: '', in: '', every: '', cron: '', until: '', runs: 0, note: '', code: '', also_wake: false, locked: false };
+const blank: timers.Typed = {
+  at: '', in: '', every: '', cron: '', until: '', runs: 0, note: '', code: '', also_wake: false, locked: false,
+};
 
 export function AddTimerDialog({ path, onClose }: { path: string; onClose: () => void }) {
   const id = useId();
@@ -72,7 +74,13 @@ export function AddTimerDialog({ path, onClose }: { path: string; onClose: () =>
       {repeats && (
         <div className="timer-ends">
           <TextField label="Until" placeholder="No end" value={typed.until} onChange={(value) => edit({ until: value })} />
-          <TextField label="Times to fire" placeholder="No limit" value={runs} onChange={setRuns} error={badRuns && 'Give a whole number above 0.'} />
+          <TextField
+            label="Times to fire"
+            placeholder="No limit"
+            value={runs}
+            onChange={setRuns}
+            error={badRuns && 'Give a whole number above 0.'}
+          />
         </div>
       )}
       <TextArea
