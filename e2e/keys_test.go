@@ -17,7 +17,8 @@ func TestADroppedEnvFileIsPreviewedAndThenImported(t *testing.T) {
 	me := newResident(t)
 	scout := me.Create(t, me.file("scout"), "DATABASE_URL", "CANARY-kept", "PORT", "80")
 	source, broken := filepath.Join(me.desktop.Home, ".env"), filepath.Join(me.desktop.Home, "broken.env")
-	must(t, os.WriteFile(source, []byte("export OPENAI_API_KEY=\"sk-CANARY-1\"\r\nDATABASE_URL=CANARY-other\r\nPORT=80\r\ntoken=CANARY-2\r\n"), 0o600))
+	const saved = "export OPENAI_API_KEY=\"sk-CANARY-1\"\r\nDATABASE_URL=CANARY-other\r\nPORT=80\r\ntoken=CANARY-2\r\n"
+	must(t, os.WriteFile(source, []byte(saved), 0o600))
 	must(t, os.WriteFile(broken, []byte("A=1\nB=\"CANARY\n"), 0o600))
 	unchanged := testkit.Unchanged(t, me.folder)
 

@@ -78,7 +78,8 @@ func (tx *Tx) writeNotes() error {
 	if err := tx.exec("DROP TABLE IF EXISTS " + notesTable); err != nil || len(tx.Notes) == 0 {
 		return err
 	}
-	err := tx.exec("CREATE TABLE " + notesTable + " (name TEXT NOT NULL, expires TEXT, former_names TEXT, encryption_algo TEXT, salt BLOB, text BLOB)")
+	err := tx.exec("CREATE TABLE " + notesTable +
+		" (name TEXT NOT NULL, expires TEXT, former_names TEXT, encryption_algo TEXT, salt BLOB, text BLOB)")
 	if err != nil {
 		return err
 	}

@@ -144,7 +144,8 @@ func importInto(e *custody.Edit, entries []dotenv.Entry, options ImportOptions) 
 		done = append(done, one)
 	}
 	if len(done) < len(slices.Compact(only)) {
-		return nil, fault.New(fault.Failed, "the file no longer holds all the names that were chosen").WithHint("Nothing was changed. Import it again.")
+		return nil, fault.New(fault.Failed, "the file no longer holds all the names that were chosen").
+			WithHint("Nothing was changed. Import it again.")
 	}
 	if len(contested) > 0 {
 		return nil, fault.New(fault.Usage, "the agent has another value for %s", listOfNames(contested)).WithCode(fault.Exists).
@@ -171,7 +172,8 @@ func listOfNames(names []string) string {
 	return text.Shorten(strings.Join(names, ", "), 1000)
 }
 
-// Export writes out every secret in the clear, in the format dotenv or json, and records that as a use of each. Import reads it back to the same bytes.
+// Export writes out every secret in the clear, in the format dotenv or json, and records that as a use of each.
+// Import reads it back to the same bytes.
 func (a *Agent) Export(format, destination string) (secret.Text, error) {
 	write := map[string]func([]dotenv.Entry) secret.Text{"dotenv": dotenv.Format, "json": dotenv.FormatJSON}[format]
 	if write == nil {

@@ -30,8 +30,9 @@ func TestAnImportIsAllOrNothingAndLeavesNoOldValue(t *testing.T) {
 	_, err = a.Import(saved, agent.ImportOptions{Only: []string{"NEW", "GONE"}})
 	Fails(t, err, fault.Failed, "no longer holds")
 	for bad, cause := range map[string]string{
-		"crypto:signing:private_key=x": "line 2: names that begin with crypto:", "B=" + strings.Repeat("x", 1<<20+1): "line 2: the value is past the limit",
-		"caf\u00e9=1\ncafe\u0301=2": "lines 2 and 3", `"a\nb"=1`: "line 2: a secret's name",
+		"crypto:signing:private_key=x":      "line 2: names that begin with crypto:",
+		"B=" + strings.Repeat("x", 1<<20+1): "line 2: the value is past the limit",
+		"caf\u00e9=1\ncafe\u0301=2":         "lines 2 and 3", `"a\nb"=1`: "line 2: a secret's name",
 	} {
 		_, err = a.Import([]byte("A=1\n"+bad), agent.ImportOptions{})
 		Fails(t, err, fault.Refused, cause)
@@ -49,16 +50,18 @@ func TestAnImportIsAllOrNothingAndLeavesNoOldValue(t *testing.T) {
 
 func TestWellKnownKeysAreOfferedTheirHosts(t *testing.T) {
 	_, a := newAgent(t)
-	saved := []byte("ANTHROPIC_API_KEY=x\nLLM=sk-or-1\nGH_TOKEN=ghp_1\nOPENAI_API_KEY=sk-1\nOPENAI_BASE_URL=http://mine\nGROQ_API_KEY=\nOTHER=1")
+	saved := []byte("ANTHROPIC_API_KEY=x\nLLM=sk-or-1\nGH_TOKEN=ghp_1\n" +
+		"OPENAI_API_KEY=sk-1\nOPENAI_BASE_URL=http://mine\nGROQ_API_KEY=\nOTHER=1")
 	var hosts []string
 	for _, one := range Must(a.Import(saved, agent.ImportOptions{Tie: []string{"ANTHROPIC_API_KEY", "LLM", "OTHER"}})) {
 		hosts = append(hosts, one.Host)
 	}
-	if want := []string{"https://api.anthropic.com", "https://openrouter.ai", "https://api.github.com", "", "", "", ""}; !slices.Equal(hosts, want) {
+	if !slices.Equal(hosts, []string{"https://api.anthropic.com", "https://openrouter.ai", "https://api.github.com", "", "", "", ""}) {
 		t.Errorf("it offers %q", hosts)
 	}
 	want := []agent.Grant{
-		{Kind: agent.HostGrant, Value: "https://api.anthropic.com", Secret: "ANTHROPIC_API_KEY"}, {Kind: agent.HostGrant, Value: "https://openrouter.ai", Secret: "LLM"},
+		{Kind: agent.HostGrant, Value: "https://api.anthropic.com", Secret: "ANTHROPIC_API_KEY"},
+		{Kind: agent.HostGrant, Value: "https://openrouter.ai", Secret: "LLM"},
 	}
 	if got := a.Permissions().Grants; !slices.Equal(got, want) {
 		t.Errorf("it ties %v", got)

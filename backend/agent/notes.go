@@ -130,7 +130,8 @@ func (a *Agent) RenameSecret(from, to string) error {
 			row.CodeAccess = false
 			e.Note("Its code can no longer read it, since that is the name of an MCP server's token or file.")
 		}
-		if secrets.IsProviderKey(row.Purpose) || strings.HasPrefix(row.Purpose, "mcp:") || strings.Contains(e.Config.JSON(), jsonv.NewString(row.Purpose).JSON()) {
+		if secrets.IsProviderKey(row.Purpose) || strings.HasPrefix(row.Purpose, "mcp:") ||
+			strings.Contains(e.Config.JSON(), jsonv.NewString(row.Purpose).JSON()) {
 			e.Note("A model provider or an MCP server that used it still looks for %s.", row.Purpose)
 		}
 		e.Log("secret_renamed", name, "Renamed the secret %s to %s", row.Purpose, name)

@@ -64,7 +64,8 @@ func TestAFileGivesWhatItsAuthorMeantHoweverItIsSaved(t *testing.T) {
 	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(windows)
 	for form, saved := range map[string]string{
 		"plain": written, "CRLF": windows, "CR": strings.ReplaceAll(written, "\n", "\r"), "mark": "\ufeff" + windows,
-		"UTF-16LE": little, "UTF-16BE": big, "two files joined": "\ufeff" + windows + "\ufeffA=1\n", "a remark in cp1252": "# caf\xe9\n" + written,
+		"UTF-16LE": little, "UTF-16BE": big, "two files joined": "\ufeff" + windows + "\ufeffA=1\n",
+		"a remark in cp1252": "# caf\xe9\n" + written,
 	} {
 		if got, err := valuesIn(saved); err != nil || !maps.Equal(got, want) {
 			t.Errorf("%s gives %q and %v", form, got, err)
@@ -73,8 +74,10 @@ func TestAFileGivesWhatItsAuthorMeantHoweverItIsSaved(t *testing.T) {
 }
 
 func TestFlatJSON(t *testing.T) {
-	got, err := valuesIn("\ufeff {\r\n\"A\": \"x\\ny\", \"PORT\": 12345678901234567890, \"ON\": true, \"A\": \"x\\ny\", \"B\": {\"value_base64\": \"/w==\"}}")
-	if want := map[string]string{"A": "x\ny", "PORT": "12345678901234567890", "ON": "true", "B": "\xff"}; err != nil || !maps.Equal(got, want) {
+	got, err := valuesIn("\ufeff {\r\n\"A\": \"x\\ny\", \"PORT\": 12345678901234567890, \"ON\": true, " +
+		"\"A\": \"x\\ny\", \"B\": {\"value_base64\": \"/w==\"}}")
+	if want := map[string]string{"A": "x\ny", "PORT": "12345678901234567890", "ON": "true", "B": "\xff"}; err != nil ||
+		!maps.Equal(got, want) {
 		t.Errorf("got %q and %v", got, err)
 	}
 }
@@ -109,7 +112,8 @@ func TestABadLineIsNamedAndNotShown(t *testing.T) {
 		`["CANARY"]`:                        "is a list",
 	} {
 		_, err := Parse([]byte(saved))
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "CANARY") || fault.From(err).Kind != fault.Refused {
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "CANARY") ||
+			fault.From(err).Kind != fault.Refused {
 			t.Errorf("%q gives %v, want %s", saved, err, want)
 		}
 	}
@@ -125,7 +129,8 @@ func awkward() *rapid.Generator[string] {
 }
 
 func TestWhatIsWrittenIsReadBackToTheSameBytes(t *testing.T) {
-	names := rapid.Map(awkward(), func(name string) string { return strings.ToValidUTF8(name, "?") }).Filter(func(name string) bool { return name != "" })
+	names := rapid.Map(awkward(), func(name string) string { return strings.ToValidUTF8(name, "?") }).
+		Filter(func(name string) bool { return name != "" })
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.MapOf(names, awkward()).Draw(t, "values")
 		for _, file := range []secret.Text{Format(listOf(want)), FormatJSON(listOf(want))} {

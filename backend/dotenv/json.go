@@ -43,7 +43,8 @@ func parseJSON(content string, found *entries) error {
 			return badLine(line, "has a list, an object or null for a value").WithHint(hint)
 		}
 		// The decoder turns half of a surrogate pair into this character.
-		if strings.Count(value, "\ufffd") > strings.Count(string(raw), "\ufffd")+strings.Count(strings.ToLower(string(raw)), `\ufffd`) && raw[0] == '"' {
+		spelled := strings.ReplaceAll(strings.ToLower(string(raw)), `\ufffd`, "\ufffd")
+		if raw[0] == '"' && strings.Count(value, "\ufffd") > strings.Count(spelled, "\ufffd") {
 			return badLine(line, "has half of a character, as an escape").WithHint("Copy the value again, whole.")
 		}
 		if err := found.add(Entry{Name: name, Value: secret.Hide(value), Line: line}); err != nil {

@@ -81,7 +81,8 @@ func expiring(records []record, now time.Time) (files []Affected) {
 	return files
 }
 
-// Unused is the concern of that kind, or none. It is apart from Health because it reads each agent's record of uses, which no index can stand for.
+// Unused is the concern of that kind, or none. It is apart from Health because it reads each agent's record of uses,
+// which no index can stand for.
 func (f *Fleet) Unused(listing Listing) []Concern {
 	var files []Affected
 	for _, kept := range listing.records {
@@ -92,7 +93,8 @@ func (f *Fleet) Unused(listing Listing) []Concern {
 	if len(files) == 0 {
 		return []Concern{}
 	}
-	return []Concern{{"unused", "Secrets that were never used", "This computer has no use of them on record. Revoke and delete those that nothing needs.", files}}
+	const advice = "This computer has no use of them on record. Revoke and delete those that nothing needs."
+	return []Concern{{"unused", "Secrets that were never used", advice, files}}
 }
 
 func unusedIn(home *profile.Profile, kept record) []string {

@@ -14,7 +14,8 @@ import (
 func Find(argv []string) (*exec.Cmd, error) {
 	path, err := exec.LookPath(argv[0])
 	if err != nil {
-		return nil, fault.New(fault.Failed, "cannot run %s: %w", argv[0], errors.Unwrap(err)).WithHint("Name a program on your PATH, or give its path.")
+		return nil, fault.New(fault.Failed, "cannot run %s: %w", argv[0], errors.Unwrap(err)).
+			WithHint("Name a program on your PATH, or give its path.")
 	}
 	return &exec.Cmd{Path: path, Args: argv}, nil
 }

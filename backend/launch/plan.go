@@ -126,7 +126,8 @@ func (p *Plan) Secrets() (names []string) {
 	return names
 }
 
-// Variables spells the plan as VAR=value, given a value or a placeholder for each of Secrets. leftOut has a sentence for each that is not set.
+// Variables spells the plan as VAR=value, given a value or a placeholder for each of Secrets.
+// leftOut has a sentence for each that is not set.
 func (p *Plan) Variables(values []secret.Text) (variables, leftOut []string, _ error) {
 	// Linux starts no program with a longer one.
 	const longest = 128<<10 - 1

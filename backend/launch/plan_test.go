@@ -10,10 +10,12 @@ import (
 )
 
 func TestAllLeavesOutWhatSteersAProgram(t *testing.T) {
-	given := strings.Fields("OPENAI_API_KEY GITHUB_TOKEN DATABASE_URL NODE_ENV NODE_AUTH_TOKEN CARGO_REGISTRY_TOKEN GOOGLE_API_KEY LD_SDK_KEY port")
+	given := strings.Fields(`OPENAI_API_KEY GITHUB_TOKEN DATABASE_URL NODE_ENV NODE_AUTH_TOKEN CARGO_REGISTRY_TOKEN
+		GOOGLE_API_KEY LD_SDK_KEY port`)
 	steering := strings.Fields(`PATH Path LD_PRELOAD DYLD_INSERT_LIBRARIES NODE_OPTIONS BASH_ENV PYTHONPATH PERL5OPT GIT_SSH_COMMAND
 		npm_config_script_shell https_proxy SSL_CERT_FILE NODE_EXTRA_CA_CERTS HOME KEYWARD_HOME KEYWARD_SECRET_KEY _JAVA_OPTIONS`)
-	stored := []agent.Secret{{Name: "OPENAI_BASE_URL", CodeAccess: true}, {Name: "BROKEN", State: "damaged"}, {Name: "provider:openai:apiKey"}, {Name: "1A"}}
+	stored := []agent.Secret{{Name: "OPENAI_BASE_URL", CodeAccess: true}, {Name: "BROKEN", State: "damaged"},
+		{Name: "provider:openai:apiKey"}, {Name: "1A"}}
 	for _, name := range slices.Concat(given, steering) {
 		stored = append(stored, agent.Secret{Name: name})
 	}

@@ -23,7 +23,8 @@ func Replace(cmd *exec.Cmd) (Exit, error) {
 	return Exit{}, cannotRun(cmd, syscall.Exec(cmd.Path, cmd.Args, cmd.Env))
 }
 
-// Mirror ends this process by the signal that ended the program, so that a shell sees what it would have. Otherwise it gives the code to exit with.
+// Mirror ends this process by the signal that ended the program, so that a shell sees what it would have.
+// Otherwise it gives the code to exit with.
 func (e Exit) Mirror() int {
 	if e.Signal != 0 {
 		// Go's runtime keeps handlers for most signals, and a core dump of this process would hold keys. A shell in its place has neither.

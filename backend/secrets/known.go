@@ -50,7 +50,8 @@ func KnownOrigin(name string, value secret.Text, isSet func(variable string) boo
 		})
 	}
 	maker, _, _ := strings.Cut(name, "_")
-	if at < 0 || value.Reveal() == "" || anyWord("_BASE_URL _API_BASE _API_URL _ENDPOINT _HOST", func(ending string) bool { return isSet(maker + ending) }) {
+	elsewhere := func(ending string) bool { return isSet(maker + ending) }
+	if at < 0 || value.Reveal() == "" || anyWord("_BASE_URL _API_BASE _API_URL _ENDPOINT _HOST", elsewhere) {
 		return ""
 	}
 	return "https://" + known[at].host

@@ -66,7 +66,8 @@ func (c *cli) importSecrets(a *agent.Agent, file, source string, saved []byte, c
 	}{c.changeTo(a), listed}, func() { c.printImported(listed, chosen.dryRun) })
 	c.adviseOnImport(listed, file, chosen)
 	if !chosen.dryRun {
-		c.say("%s still holds the keys in the clear. Delete it once you no longer need it.", choose(source == stdinPath, "Any file that they came from", source))
+		c.say("%s still holds the keys in the clear. Delete it once you no longer need it.",
+			choose(source == stdinPath, "Any file that they came from", source))
 	}
 	return err
 }
@@ -91,7 +92,8 @@ func (c *cli) adviseOnImport(listed []agent.Imported, file string, chosen import
 			c.warn("%s: %s", one.Name, one.Remark)
 		}
 		if one.Host != "" && !one.Tied {
-			offers = append(offers, fmt.Sprintf("keyward permit host %s %s %s", text.Pasteable(file, "FILE"), text.Pasteable(one.Name, "NAME"), one.Host))
+			offers = append(offers, fmt.Sprintf("keyward permit host %s %s %s",
+				text.Pasteable(file, "FILE"), text.Pasteable(one.Name, "NAME"), one.Host))
 		}
 		contested = contested || (one.Change == "replace" && !chosen.replace)
 	}

@@ -38,7 +38,8 @@ days before the date, which ends when the secret gets a new value.`,
 				note.Text = &words
 			}
 			if note == (agent.SecretNote{}) {
-				return fault.New(fault.Usage, "there is nothing to note").WithHint("Give --expires, --text or --clear. `keyward secret list` shows the notes.")
+				return fault.New(fault.Usage, "there is nothing to note").
+					WithHint("Give --expires, --text or --clear. `keyward secret list` shows the notes.")
 			}
 			return a.NoteSecret(args[0], note)
 		}),
@@ -56,7 +57,8 @@ func describeSecret(listed agent.SecretDetails) []string {
 	if listed.LastUsed != nil {
 		remarks = append(remarks, "last used "+listed.LastUsed.Local().Format(time.DateOnly))
 	}
-	remarks = slices.DeleteFunc(append(remarks, choose(listed.Note != "", "note: "+listed.Note, "")), func(remark string) bool { return remark == "" })
+	remarks = slices.DeleteFunc(append(remarks, choose(listed.Note != "", "note: "+listed.Note, "")),
+		func(remark string) bool { return remark == "" })
 	return []string{listed.Name, listed.State, strings.Join(remarks, ", ")}
 }
 

@@ -31,7 +31,8 @@ func benchKeys(w *workshop) {
 	}
 	last := secretValue + "-049\n"
 	execAll := printing(last, keyward, "exec", many.Path(), "--all", "--", "printenv", "SERVICE_049_KEY")
-	compare("`exec --all` with 50 secrets", 300, execAll, printing(secretValue, keyward, "secret", "get", one, secretName), "for the cold read of one", 1.3)
+	compare("`exec --all` with 50 secrets", 300, execAll, printing(secretValue, keyward, "secret", "get", one, secretName),
+		"for the cold read of one", 1.3)
 
 	writing := func(verb, argument string) task {
 		return func() func() {
@@ -43,7 +44,8 @@ func benchKeys(w *workshop) {
 	compare("Import 500 secrets", 100, writing("import", w.path("500.env")), writing("set", "SERVICE_KEY"), "for setting one", 3)
 
 	// It is spared its services and key stores, and has nothing to decrypt.
-	dotenvx := printing(last, npmProgram("@dotenvx/dotenvx", "2.38.2", "dotenvx"), "run", "--quiet", "--no-armor", "--no-native", "--no-1password",
+	dotenvx := printing(last, npmProgram("@dotenvx/dotenvx", "2.38.2", "dotenvx"),
+		"run", "--quiet", "--no-armor", "--no-native", "--no-1password",
 		"--no-bitwarden", "-f", w.path("50.env"), "--", "printenv", "SERVICE_049_KEY")
 	compare("`exec --all` with 50 secrets", 30, execAll, dotenvx, "for dotenvx's `run` on a plain `.env`", 0.1)
 }

@@ -16,7 +16,7 @@ export function ExportDialog({ path, secrets, onClose }: { path: string; secrets
   return (
     <FormDialog
       title={`Export ${count(secrets, 'secret')} in the clear?`}
-      description="Anyone who gets the file can use them, and Keyward cannot take them back. To give them to a person, share a copy instead."
+      description="Anyone who gets the file can use them, and Keyward cannot take them back. For a person, share a copy instead."
       submitLabel="Choose where to save…"
       danger
       onSubmit={save}

@@ -71,7 +71,10 @@ export function ImportDialog({ path, agentName, source, onClose }: ImportDialogP
         )}
       </LongList>
       {offers.length > 0 && (
-        <Section title="Well-known keys" description="A key that is tied to a host can be sent there by the agent, and by programs that never see it.">
+        <Section
+          title="Well-known keys"
+          description="A key that is tied to a host can be sent there by the agent, and by programs that never see it."
+        >
           <LongList items={offers} keyOf={({ name }) => name}>
             {({ name, host }) => (
               <Checkbox
