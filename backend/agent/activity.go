@@ -51,13 +51,17 @@ func entryHere(at time.Time, event, target, message string) adf.LogEntry {
 	return adf.LogEntry{Time: at, Level: "info", Origin: "this computer", Event: event, Target: target, Message: message}
 }
 
-// ownersUses words the reveals and the runs of a program, each run as one entry.
+// ownersUses words the reveals, the exports and the runs of a program, each run as one entry.
 func ownersUses(newestFirst []SecretUse) (entries []adf.LogEntry) {
 	var names []string
 	for i, use := range newestFirst {
 		switch secrets.Purpose(use.Purpose) {
 		case secrets.Reveal:
 			entries = append(entries, entryHere(use.Time, "secret_revealed", use.Name, "Revealed the secret "+use.Name))
+		case secrets.Export:
+			if i == 0 || !newestFirst[i-1].Time.Equal(use.Time) {
+				entries = append(entries, entryHere(use.Time, "exported", use.Destination, "Exported the secrets in the clear to "+use.Destination))
+			}
 		case secrets.Exec:
 			names = append(names, use.Name)
 			if rest := newestFirst[i+1:]; len(rest) == 0 || !rest[0].Time.Equal(use.Time) || rest[0].Destination != use.Destination {

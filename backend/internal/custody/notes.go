@@ -29,8 +29,9 @@ func (s *State) NoteText(name string) string {
 
 // PutNoteText seals it under the secret's own key.
 func (e *Edit) PutNoteText(name, text string) error {
-	note, atHand := e.NoteOn(name), true
+	note := e.NoteOn(name)
 	if note.Row = (adf.Row{Purpose: name}); text != "" {
+		var atHand bool
 		if note.Row, atHand = e.sealed(name, []byte(notePrefix+text)); !atHand {
 			return e.ClosedError()
 		}
