@@ -2,6 +2,7 @@ package app
 
 import (
 	"keyward/backend/agent"
+	"keyward/backend/profile"
 	"keyward/backend/runner"
 )
 
@@ -39,4 +40,14 @@ func (s *PermissionsService) Allow(path string, grant agent.Grant) (agent.Report
 // Withdraw takes one away.
 func (s *PermissionsService) Withdraw(path string, grant agent.Grant) (agent.Report, error) {
 	return s.agents.change(path, func(shown *agent.Agent) error { return shown.Withdraw(grant) })
+}
+
+// Refusals are the hosts that the key proxy has kept the agent's programs from.
+func (s *PermissionsService) Refusals(path string) ([]profile.Refusal, error) {
+	return withAgent(s.agents, path, (*agent.Agent).Refusals)
+}
+
+// DismissRefusal takes one off that list.
+func (s *PermissionsService) DismissRefusal(path, origin string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.DismissRefusal(origin) })
 }

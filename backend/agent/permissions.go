@@ -124,7 +124,11 @@ func (a *Agent) setGrant(grant Grant, allowed bool) (err error) {
 	if grant.Path, err = parsePathPrefix(grant.Path); err != nil {
 		return err
 	}
-	return a.change(func(e *custody.Edit) error { return PutGrant(e, grant, allowed) })
+	err = a.change(func(e *custody.Edit) error { return PutGrant(e, grant, allowed) })
+	if err == nil && (grant.Kind == HostGrant || grant.Kind == ConnectionGrant) {
+		_ = a.DismissRefusal(grant.Value) // the grant holds either way
+	}
+	return err
 }
 
 // PutGrant is Allow or Withdraw inside an edit, for a grant in its stored form.

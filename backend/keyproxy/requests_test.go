@@ -92,6 +92,24 @@ func TestOnlyATiedHostGetsTheKey(t *testing.T) {
 	}
 }
 
+func TestRefusalsWaitForTheOwnerAndAreBounded(t *testing.T) {
+	s := newScene(t).start()
+	for i := range 120 {
+		s.get(fmt.Sprintf("https://host-%d.example.com", i/2))
+	}
+	OK(t, s.agent().Allow(agent.Grant{Kind: agent.ConnectionGrant, Value: "host-59.example.com"}))
+	OK(t, s.tie("host-58.example.com").agent().DismissRefusal("https://host-57.example.com"))
+	if got := Must(s.agent().Refusals()); len(got) != 50 || got[0].Origin != "https://host-56.example.com" || got[0].Program != "tester" {
+		t.Errorf("the refusals are %v", got)
+	}
+	for i := range 60 {
+		s.get(fmt.Sprintf("http://more-%d.example.com", i))
+	}
+	if told := strings.Split(s.taken(&s.told), "\n"); len(told) != 101 || len(Must(s.owner.Refusals(s.agent().DID()))) > 100 {
+		t.Errorf("the owner is told %d times", len(told))
+	}
+}
+
 func TestANarrowTieHoldsForEachRequestAndEachRedirect(t *testing.T) {
 	s := newScene(t)
 	OK(t, s.agent().Allow(agent.Grant{Kind: agent.HostGrant, Secret: "KEY", Value: api, Methods: "GET,POST", Path: "/v1"}))

@@ -31,7 +31,9 @@ func (p *Profile) Refusals(agent identity.DID) ([]Refusal, error) { return p.ref
 
 // ForgetRefusals takes one host's off the record.
 func (p *Profile) ForgetRefusals(agent identity.DID, origin string) error {
-	return p.refusals(agent).rewrite(func(all []Refusal) []Refusal {
-		return slices.DeleteFunc(all, func(refusal Refusal) bool { return refusal.Origin == origin })
-	})
+	isOfIt := func(refusal Refusal) bool { return refusal.Origin == origin }
+	if all, err := p.Refusals(agent); !slices.ContainsFunc(all, isOfIt) {
+		return err
+	}
+	return p.refusals(agent).rewrite(func(all []Refusal) []Refusal { return slices.DeleteFunc(all, isOfIt) })
 }

@@ -798,6 +798,11 @@ export namespace profile {
 	    version: string;
 	    pinned_at: string;
 	}
+	export interface Refusal {
+	    time: string;
+	    origin: string;
+	    program: string;
+	}
 	export interface SecretUse {
 	    time: string;
 	    name: string;

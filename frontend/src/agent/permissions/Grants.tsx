@@ -1,28 +1,21 @@
 import { Allow, Withdraw } from '@wails/go/app/PermissionsService';
 import type { agent } from '@wails/go/models';
-import { ChevronDown, KeyRound, Radio, SquareTerminal, Wrench, type LucideIcon } from 'lucide-react';
-import { useId, useState } from 'react';
-import {
-  Button,
-  Card,
-  DialogButton,
-  escapeInvisible,
-  Inline,
-  LongList,
-  Row,
-  Section,
-  TextField,
-  Untrusted,
-} from '../../components';
+import { Globe, KeyRound, Radio, SquareTerminal, Wrench, type LucideIcon } from 'lucide-react';
+import { useState } from 'react';
+import { Button, Card, DialogButton, Inline, LongList, Row, Section, TextField, Untrusted } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { useChange } from '../useChange';
+import { HostDialog } from './HostDialog';
 
 const kinds: Record<string, { icon: LucideIcon; meaning: string }> = {
   tool: { icon: Wrench, meaning: 'It uses this tool unasked for the rest of the conversation.' },
   command: { icon: SquareTerminal, meaning: 'This command starts unasked.' },
   listener: { icon: Radio, meaning: 'It can find and write to the agents at this listener.' },
+  connection: { icon: Globe, meaning: 'Programs run with it can reach this host, and send it no secret.' },
   host: { icon: KeyRound, meaning: 'This host may be sent the secret ' },
 };
+
+const subject = ({ value, path = '', methods }: agent.Grant) => value + path + (methods ? ` (${methods.replaceAll(',', ', ')})` : '');
 
 export function Grants({ path, grants, secrets }: { path: string; grants: agent.Grant[]; secrets: agent.Secret[] }) {
   const change = useChange();
@@ -40,7 +33,7 @@ export function Grants({ path, grants, secrets }: { path: string; grants: agent.
         {(grant) => (
           <Row
             icon={kinds[grant.kind]?.icon}
-            title={<Untrusted text={grant.value} />}
+            title={<Untrusted text={subject(grant)} />}
             description={
               <>
                 {kinds[grant.kind]?.meaning}
@@ -60,39 +53,6 @@ export function Grants({ path, grants, secrets }: { path: string; grants: agent.
         </Card>
       )}
     </Section>
-  );
-}
-
-function HostDialog({ path, secrets, onClose }: { path: string; secrets: agent.Secret[]; onClose: () => void }) {
-  const id = useId();
-  const [secret, setSecret] = useState('');
-  const [host, setHost] = useState('');
-  return (
-    <ChangeDialog
-      title="Tie a secret to a host"
-      description="The agent writes ${NAME} in a request’s header. Keyward fills in the value for this host only, and the model never sees it."
-      submitLabel="Allow"
-      ready={secret !== '' && host.trim() !== ''}
-      change={() => Allow(path, { kind: 'host', value: host, secret })}
-      done="Secret tied to the host"
-      onClose={onClose}
-    >
-      <div className="field">
-        <label htmlFor={id}>Secret</label>
-        <div className="field-box">
-          <select id={id} className="field-input" value={secret} onChange={(event) => setSecret(event.target.value)}>
-            <option value="">Choose one</option>
-            {secrets.map(({ name }) => (
-              <option key={name} value={name}>
-                {escapeInvisible(name)}
-              </option>
-            ))}
-          </select>
-          <ChevronDown size={15} className="field-chevron" />
-        </div>
-      </div>
-      <TextField label="Host" value={host} onChange={setHost} placeholder="api.github.com" />
-    </ChangeDialog>
   );
 }
 

@@ -18,6 +18,7 @@ import { ChangeDialog } from '../ChangeDialog';
 import { useChange } from '../useChange';
 import { Grants } from './Grants';
 import { modes } from './modes';
+import { RefusedHosts } from './RefusedHosts';
 
 const capped = (tokens: number) => (tokens === 0 ? 'No cap' : count(tokens, 'token'));
 const used = (tokens: number | undefined, when: string) =>
@@ -36,6 +37,7 @@ export function PermissionsTab({ view: { details, secrets } }: { view: app.Agent
   );
   return (
     <>
+      <RefusedHosts path={path} secrets={secrets} />
       <Section title="When it asks you" description="A change holds at once, even in the middle of an answer.">
         <RadioCards
           label="Mode"

@@ -3,10 +3,15 @@
 import {runner} from '../models';
 import {agent} from '../models';
 import {custody} from '../models';
+import {profile} from '../models';
 
 export function AgentModels(arg1:string,arg2:string):Promise<runner.ModelList>;
 
 export function Allow(arg1:string,arg2:agent.Grant):Promise<custody.Report>;
+
+export function DismissRefusal(arg1:string,arg2:string):Promise<custody.Report>;
+
+export function Refusals(arg1:string):Promise<Array<profile.Refusal>>;
 
 export function RunOverview(arg1:string):Promise<runner.Overview>;
 

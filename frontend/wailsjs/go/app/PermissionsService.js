@@ -10,6 +10,14 @@ export function Allow(arg1, arg2) {
   return window['go']['app']['PermissionsService']['Allow'](arg1, arg2);
 }
 
+export function DismissRefusal(arg1, arg2) {
+  return window['go']['app']['PermissionsService']['DismissRefusal'](arg1, arg2);
+}
+
+export function Refusals(arg1) {
+  return window['go']['app']['PermissionsService']['Refusals'](arg1);
+}
+
 export function RunOverview(arg1) {
   return window['go']['app']['PermissionsService']['RunOverview'](arg1);
 }
