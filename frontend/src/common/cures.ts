@@ -41,6 +41,8 @@ export const places: Record<string, Place | null> = {
   'package list': tab('setup', 'Setup'),
   'permit caps': tab('permissions', 'Permissions'),
   'permit command': tab('setup', 'Setup'),
+  'permit connection': tab('permissions', 'Permissions'),
+  'permit host': tab('permissions', 'Permissions'),
   'permit show': tab('permissions', 'Permissions'),
   'private off': tab('security', 'Security'),
   'private on': tab('security', 'Security'),
@@ -77,6 +79,7 @@ export const places: Record<string, Place | null> = {
   inspect: null,
 
   // Only the command line does these.
+  '--allow': null,
   '--base-url': null,
   '--raw': null,
   '--replace': null,
