@@ -97,9 +97,11 @@ func benchMessages(w *workshop) {
 	report("The same, past the 100,000th", fmt.Sprintf("%.0f/s", rate(1)), fmt.Sprintf("%.0f/s when new", rate(0)), rate(1)/rate(0), "0.8x", rate(1) >= 0.8*rate(0))
 }
 
-func residentMiB(pid int) float64 {
+func residentMiB(pid int) float64 { return statusMiB(pid, "VmRSS") }
+
+func statusMiB(pid int, field string) float64 {
 	status := Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))
-	return Must(strconv.ParseFloat(string(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(status)[1]), 64)) / 1024
+	return Must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64)) / 1024
 }
 
 func benchIdleDaemon(w *workshop) {

@@ -30,7 +30,8 @@ func main() {
 		run  func(*workshop)
 	}{
 		{"open", benchOpen}, {"cold", benchCold}, {"write", benchWrites}, {"sweep", benchSweep}, {"many", benchManyAgents}, {"large", benchLargeFile},
-		{"keys", benchKeys}, {"sandbox", benchSandbox},
+		{"keys", benchKeys}, {"proxy", benchProxy},
+		{"sandbox", benchSandbox},
 		{"messages", benchMessages}, {"idle", benchIdleDaemon}, {"private", benchPrivate}, {"window", benchWindow},
 	} {
 		if regexp.MustCompile(*only).MatchString(group.name) {
