@@ -15,7 +15,6 @@ import (
 )
 
 func TestImportSignInToAndRemoveMCPServers(t *testing.T) {
-	t.Parallel()
 	me, remote := newResident(t), mcpserver.Strict{Version: mcpserver.Modern, OAuth: true}.Serve(t)
 	path, home := me.Create(t, me.file("Scout")).Path(), me.desktop.Home
 	me.Configure(t, path, "mcp.servers", `[{"name":"database","command":"db-server","args":["postgres://me:CANARY-1@db.test/shop"]}]`)

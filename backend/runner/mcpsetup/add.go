@@ -68,7 +68,7 @@ func Add(source agent.Source, typed Typed) (agent.Report, error) {
 		if planned.OnlyInKeyward() {
 			e.Note("%s", onlyInKeyward(planned.Name))
 		}
-		return planned.store(e)
+		return store(e, planned)
 	})
 }
 
@@ -189,7 +189,18 @@ func (p plan) obstacle(state *custody.State, replace bool) error {
 	return nil
 }
 
-func (p plan) store(e *custody.Edit) error {
+func store(e *custody.Edit, plans ...plan) error {
+	var servers []config.Server
+	for _, planned := range plans {
+		if err := planned.put(e); err != nil {
+			return err
+		}
+		servers = append(servers, planned.Server)
+	}
+	return approve(e, servers...)
+}
+
+func (p plan) put(e *custody.Edit) error {
 	former, replaces := e.Settings().Server(p.Name)
 	if config.PutServer(e.Config, p.NewServer); replaces {
 		release(e, former, false)
@@ -205,7 +216,7 @@ func (p plan) store(e *custody.Edit) error {
 			return err
 		}
 	}
-	return approve(e, p.Server)
+	return nil
 }
 
 func copySecret(e *custody.Edit, original, name string) error {

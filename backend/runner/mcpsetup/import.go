@@ -78,12 +78,7 @@ func (c *Config) ImportInto(source agent.Source, choices Choices) (result Result
 		case len(plans) == 0:
 			return nothingIn(result)
 		}
-		for _, planned := range plans {
-			if err := planned.store(e); err != nil {
-				return err
-			}
-		}
-		return nil
+		return store(e, plans...)
 	})
 	if errors.Is(err, errNothingNew) {
 		return result, nil

@@ -160,11 +160,19 @@ func onlyInKeyward(name string) string {
 	return "ADF Studio cannot use " + name + ", since only Keyward puts a sealed key into an argument, an address or a longer value."
 }
 
-func approve(e *custody.Edit, server config.Server) error {
-	if server.Remote() {
-		return nil
+// approve is called once in an edit, whose Grants are those that it began with.
+func approve(e *custody.Edit, servers ...config.Server) error {
+	grants := e.Grants()
+	for _, server := range servers {
+		if line := custody.CommandLine(server); !server.Remote() {
+			if err := agent.SetGrant(&grants, agent.Grant{Kind: agent.CommandGrant, Value: line}, true); err != nil {
+				return err
+			}
+			e.Log("permissions_changed", "", "Allowed the command %.200s", line)
+		}
 	}
-	return agent.PutGrant(e, agent.Grant{Kind: agent.CommandGrant, Value: custody.CommandLine(server)}, true)
+	e.SetGrants(grants)
+	return nil
 }
 
 func sortedKeys[V any](byName map[string]V) []string { return slices.Sorted(maps.Keys(byName)) }

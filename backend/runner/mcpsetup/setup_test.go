@@ -180,6 +180,10 @@ odd skipped it uses ${command:…}, which only its own client can fill in []
 	s.holds("mcp:My-Notes:X_KEY=CANARY-1", "mcp:files:A=CANARY-2", "mcp:files-2:TOKEN=CANARY-3", "mcp:db:PASSWORD=CANARY-4", "mcp:My-Notes:TOKEN=CANARY-5")
 	equal(t, Must(s.agent().Config("mcp.servers.My-Notes.header_env")), `[{"header":"X-Key","env":"X_KEY"}]`)
 
+	for _, server := range Must(mcpsetup.List(s.source)) {
+		equal(t, fmt.Sprint(server.Name, " ", server.Approved), server.Name+" true")
+	}
+
 	before := string(Must(os.ReadFile(s.path)))
 	equal(t, fmt.Sprint(strings.Count(summary(Must(read.ImportInto(s.source, mcpsetup.Choices{}))), "present")), "4")
 	equal(t, fmt.Sprint(string(Must(os.ReadFile(s.path))) == before), "true")
