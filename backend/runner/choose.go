@@ -11,6 +11,7 @@ import (
 	"keyward/backend/profile"
 	"keyward/backend/runner/provider"
 	"keyward/backend/secrets"
+	"keyward/internal/text"
 )
 
 // ChooseModel picks an agent's provider, and writes that provider's type and address
@@ -42,7 +43,12 @@ func ChooseModel(a *agent.Agent, choice Provider, model string) error {
 	defined := choice.cleaned().entry()
 	entry.Type, entry.BaseURL, entry.DefaultModel = defined.Type, defined.BaseURL, cmp.Or(defined.DefaultModel, entry.DefaultModel)
 	if cmp.Or(model, entry.DefaultModel) == "" {
-		return fault.New(fault.Usage, "the provider %.100q has no default model", id).WithHint("Name the model, exactly as the provider writes it.")
+		missing := fault.New(fault.Usage, "the provider %.100q has no default model", id).
+			WithHint("Name the model, exactly as the provider writes it.")
+		if inSettings(state, id) != nil {
+			return missing.WithCure("see its models", "provider test", text.Pasteable(id, "ID"))
+		}
+		return missing
 	}
 	if err := a.SetModel(id, model, entry.Entry()); err != nil {
 		return err
@@ -61,7 +67,8 @@ func providerNamed(state *custody.State, id string) (Provider, error) {
 	case slices.Contains(namedTypes(), id):
 		return Provider{ID: id, Type: id}, nil
 	}
-	return Provider{}, fault.New(fault.Failed, "there is no provider %.100q, on this computer or in the agent", id).WithCode(fault.NotFound).
+	return Provider{}, fault.New(fault.Failed, "there is no provider %.100q, on this computer or in the agent", id).
+		WithCode(fault.NotFound).
 		WithCure("see the providers", "provider list").WithCure("define one in the agent", "--base-url")
 }
 

@@ -16,7 +16,8 @@ import (
 func TestAChosenProviderTravelsWithTheAgent(t *testing.T) {
 	s := newScene(t, "providers", `[]`)
 	choose := func(id, address string) string {
-		OK(t, runner.PutProvider(s.owner.Me(), runner.Provider{ID: id, Type: "openai-compatible", BaseURL: address, DefaultModel: "m"}, secret.Hide("sk-APP-KEY")))
+		OK(t, runner.PutProvider(s.owner.Me(), runner.Provider{ID: id, Type: "openai-compatible", BaseURL: address, DefaultModel: "m"},
+			secret.Hide("sk-APP-KEY")))
 		OK(t, runner.ChooseModel(s.agent(), runner.Provider{ID: id}, ""))
 		return Must(s.agent().Config("providers." + id + ".baseUrl"))
 	}
@@ -73,7 +74,8 @@ func TestADeletedProviderGetsNothing(t *testing.T) {
 	_, err := s.chat()
 	Fails(t, err, fault.Usage, "was deleted")
 	Fails(t, runner.ChooseModel(s.agent(), runner.Provider{ID: shared.ID}, ""), fault.Failed, "no provider")
-	if overview := Must(s.Overview()); len(s.model.Requests()) > 0 || overview.Problem == "" || slices.Contains(overview.OwnProviders, shared.ID) {
+	if overview := Must(s.Overview()); len(s.model.Requests()) > 0 || overview.Problem == "" ||
+		slices.Contains(overview.OwnProviders, shared.ID) {
 		t.Errorf("after %d requests: %+v", len(s.model.Requests()), overview)
 	}
 
@@ -108,9 +110,11 @@ func TestAnAgentFollowsAnEditedAddress(t *testing.T) {
 func TestModelsAreListedWithTheKeyThatTheAgentWouldUse(t *testing.T) {
 	s := newScene(t)
 	s.model.SetKey("sk-APP-KEY")
-	OK(t, runner.PutProvider(s.owner.Me(), runner.Provider{ID: "mine", Type: "openai", BaseURL: s.model.URL(), DefaultModel: "gone"}, secret.Hide("sk-APP-KEY")))
+	OK(t, runner.PutProvider(s.owner.Me(), runner.Provider{ID: "mine", Type: "openai", BaseURL: s.model.URL(), DefaultModel: "gone"},
+		secret.Hide("sk-APP-KEY")))
 	OK(t, runner.ChooseModel(s.agent(), runner.Provider{ID: "mine"}, ""))
-	if list := Must(runner.ModelsFor(t.Context(), s.Source, "mine")); fmt.Sprint(list) != `{[large small] [The default model, "gone", is not in its list.]}` {
+	if list := Must(runner.ModelsFor(t.Context(), s.Source,
+		"mine")); fmt.Sprint(list) != `{[large small] [The default model, "gone", is not in its list.]}` {
 		t.Errorf("got %v", list)
 	}
 	if uses := Must(s.owner.SecretUses(s.owner.Me().OwnerDID)); len(uses) != 1 || uses[0].Name != "provider:mine:apiKey" {

@@ -54,7 +54,8 @@ func FindProvider(install *profile.Install, id string) (Provider, error) {
 			return listed, nil
 		}
 	}
-	return Provider{}, fault.New(fault.Failed, "there is no provider %.100q", id).WithCode(fault.NotFound).WithCure("see the providers", "provider list")
+	return Provider{}, fault.New(fault.Failed, "there is no provider %.100q", id).WithCode(fault.NotFound).
+		WithCure("see the providers", "provider list")
 }
 
 // Typed fills in a type that was left out. An address alone keeps the type that the id has, or is.
@@ -87,7 +88,8 @@ func PutProvider(install *profile.Install, typed Provider, key secret.Text) erro
 			return err
 		}
 	}
-	return install.PutProvider(profile.Provider{ID: entry.ID, Type: entry.Type, BaseURL: entry.BaseURL, DefaultModel: entry.DefaultModel}, key)
+	stored := profile.Provider{ID: entry.ID, Type: entry.Type, BaseURL: entry.BaseURL, DefaultModel: entry.DefaultModel}
+	return install.PutProvider(stored, key)
 }
 
 // LosesKey reports whether an edit takes a stored key to another host, where it must not follow.

@@ -32,8 +32,9 @@ func (c *cli) providerGroup() *cobra.Command {
 	return group("provider", "Model providers that all your agents may use", "keyward provider list",
 		c.build(command{
 			use: "add ID", short: "Add or replace a provider", tooMany: valueIsNoArgument,
-			long:    "\nIts key comes from the terminal or stdin, and is kept in your key store.",
-			example: "keyward provider add anthropic --model MODEL\nkeyward provider add ollama --type openai-compatible --base-url http://localhost:11434/v1 --no-key",
+			long: "\nIts key comes from the terminal or stdin, and is kept in your key store.",
+			example: "keyward provider add anthropic --model MODEL\n" +
+				"keyward provider add ollama --type openai-compatible --base-url http://localhost:11434/v1 --no-key",
 			flags: func(flags *pflag.FlagSet) {
 				addressFlags(flags)
 				flags.StringVar(&typed.DefaultModel, "model", "", "the model for agents that name none")
@@ -43,8 +44,8 @@ func (c *cli) providerGroup() *cobra.Command {
 		}),
 		c.editProviderCommand(),
 		c.build(command{
-			use: "test ID", short: "List its models, or say what is wrong with its key or address", example: "keyward provider test anthropic",
-			run: c.testProvider,
+			use: "test ID", short: "List its models, or say what is wrong with its key or address",
+			example: "keyward provider test anthropic", run: c.testProvider,
 		}),
 		c.build(command{use: "list", short: "List them, without their keys", example: "keyward provider list", run: c.listProviders}),
 		c.build(command{
@@ -63,7 +64,8 @@ func (c *cli) providerGroup() *cobra.Command {
 The provider's type and address go into the agent, so that it runs on a server
 or for its next owner too. Its key does not: for that, give the agent the secret
 provider:ID:apiKey.`,
-			example: "keyward provider use scout.adf anthropic\nkeyward provider use scout.adf ollama llama3 --base-url http://localhost:11434/v1",
+			example: "keyward provider use scout.adf anthropic\n" +
+				"keyward provider use scout.adf ollama llama3 --base-url http://localhost:11434/v1",
 			run: c.changing(func(a *agent.Agent, args []string) error {
 				return runner.ChooseModel(a, named(args[0]), optional(args, 1, ""))
 			}),
@@ -132,7 +134,8 @@ func (c *cli) editProviderCommand() *cobra.Command {
 		},
 		run: func(args []string) error {
 			if (newKey && noKey) || !slices.ContainsFunc([]string{"base-url", "model", "key", "no-key"}, given.Changed) {
-				return fault.New(fault.Usage, "say what to change").WithHint("The flags are --base-url, --model, and one of --key and --no-key.")
+				return fault.New(fault.Usage, "say what to change").
+					WithHint("The flags are --base-url, --model, and one of --key and --no-key.")
 			}
 			install, stored, err := c.storedProvider(args[0])
 			edited, key := stored, secret.Text{}
@@ -192,7 +195,8 @@ func (c *cli) listProviders([]string) error {
 	return c.result(providers, func() {
 		var rows [][]string
 		for _, listed := range providers {
-			rows = append(rows, []string{listed.ID, listed.Type, choose(listed.HasKey, "has a key", "no key"), listed.DefaultModel, listed.BaseURL})
+			rows = append(rows,
+				[]string{listed.ID, listed.Type, choose(listed.HasKey, "has a key", "no key"), listed.DefaultModel, listed.BaseURL})
 		}
 		if c.stdout.table(rows); len(rows) == 0 {
 			c.say("There are none. `keyward provider add` adds one.")

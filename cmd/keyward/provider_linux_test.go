@@ -37,7 +37,8 @@ func TestAProviderIsTestedAndUsedThroughAProxy(t *testing.T) {
 	server.SetKey("sk-right")
 	var tunnels atomic.Int32
 	h := newHost(t)
-	env := []string{"SSL_CERT_FILE=" + server.CertFile(t), "NO_PROXY=", "no_proxy=", "HTTPS_PROXY=" + tunnelTo(t, Must(url.Parse(server.URL())).Host, &tunnels)}
+	env := []string{"SSL_CERT_FILE=" + server.CertFile(t), "NO_PROXY=", "no_proxy=",
+		"HTTPS_PROXY=" + tunnelTo(t, Must(url.Parse(server.URL())).Host, &tunnels)}
 	expect := func(words, stdin string, args ...string) {
 		t.Helper()
 		command := h.command(args...)

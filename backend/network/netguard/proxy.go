@@ -85,7 +85,8 @@ func askForTunnel(conn net.Conn, user *url.Userinfo, hostPort string) error {
 		return err
 	}
 	// The buffer can be dropped: a web server says nothing until it is asked.
-	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxHeaderBytes)), request) //nolint:bodyclose // it is the tunnel
+	head := bufio.NewReader(io.LimitReader(conn, maxHeaderBytes))
+	response, err := http.ReadResponse(head, request) //nolint:bodyclose // it is the tunnel
 	if err == nil && response.StatusCode/100 != 2 {
 		err = fmt.Errorf("%w (%d %s)", errProxyRefused, response.StatusCode, http.StatusText(response.StatusCode))
 	}

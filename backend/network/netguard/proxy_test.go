@@ -75,7 +75,8 @@ func (p *proxied) route() string {
 func TestAProxyIsAskedForTheAddressThatWasJudged(t *testing.T) {
 	p := newProxied(t)
 	body, err := get(p.policy(false).Client(), "http://a.test/")
-	if err != nil || !strings.HasPrefix(body, "a.test ") || strings.Contains(body, "Proxy") || p.route() != "proxy["+public+":80] direct[]" {
+	if err != nil || !strings.HasPrefix(body, "a.test ") || strings.Contains(body, "Proxy") ||
+		p.route() != "proxy["+public+":80] direct[]" {
 		t.Errorf("%q, %v, by %s", body, err, p.route())
 	}
 	_, err = get(p.policy(false).Client(), redirect("http://a.test/", http.StatusFound, "http://inside.test/"))

@@ -49,7 +49,8 @@ func (e Entry) address() (*url.URL, error) {
 	}
 	// The address is not repeated whole, since it may hold a password.
 	failure := fault.New(fault.Usage, "the provider %s needs an http or https address", e.label())
-	if bare, err := url.Parse("https://" + base); err == nil && bare.User == nil && (bare.Port() != "" || strings.Contains(bare.Host, ".")) {
+	if bare, err := url.Parse("https://" + base); err == nil && bare.User == nil &&
+		(bare.Port() != "" || strings.Contains(bare.Host, ".")) {
 		if netguard.IsLoopbackName(bare.Hostname()) {
 			bare.Scheme = "http"
 		}
@@ -82,7 +83,8 @@ func baseOf(kind string, address *url.URL) *url.URL {
 	case isAzure(host) && (bare || base == "/openai"):
 		return azureV1(address)
 	case host == "generativelanguage.googleapis.com" && !strings.HasSuffix(base, "/openai"):
-		base = "/v1beta/openai"
+		// The query of Gemini's own format holds the key.
+		return &url.URL{Scheme: address.Scheme, Host: address.Host, Path: "/v1beta/openai"}
 	case host == "openrouter.ai" && bare:
 		base = "/api/v1"
 	case host == "api.openai.com" && bare:

@@ -21,7 +21,7 @@ func TestAddressesAsPeoplePasteThem(t *testing.T) {
 		{compatible, "“https://a.test/v1/models”", "https://a.test/v1"},
 		{compatible, "curl https://a.test/v1/chat/completions\\\n -H 'Authorization: Bearer sk-1'", "https://a.test/v1"},
 		{compatible, "http://localhost:11434/api/chat", "http://localhost:11434/v1"},
-		{compatible, "https://generativelanguage.googleapis.com/v1beta", "https://generativelanguage.googleapis.com/v1beta/openai"},
+		{compatible, "https://generativelanguage.googleapis.com/v1?key=k", "https://generativelanguage.googleapis.com/v1beta/openai"},
 		{compatible, azure + "/openai/deployments/d/chat/completions?api-version=1", azure + "/openai/deployments/d?api-version=1"},
 		{provider.OpenAI, azure + "/openai/deployments/d/chat/completions?api-version=1", azure + "/openai/v1"},
 		{provider.OpenAI, azure + "/openai/responses?api-version=1", azure + "/openai/v1"},
@@ -53,7 +53,8 @@ func TestAzuresOlderAddress(t *testing.T) {
 	address := strings.TrimSuffix(server.URL(), "v1") + "deployments/my-deployment/chat/completions?api-version=2024-10-21"
 	r := atAddress(server, provider.OpenAICompatible, address, `,"model_id":"gpt-6"`)
 	Must(r.Stream(t.Context(), hello(), nil))
-	equal(t, server.Requests()[1].Path+" "+server.Requests()[1].Header.Get("Api-Key"), address[strings.Index(address, "/openai"):]+" "+agentsKey)
+	equal(t, server.Requests()[1].Path+" "+server.Requests()[1].Header.Get("Api-Key"),
+		"/openai/deployments/my-deployment/chat/completions?api-version=2024-10-21 "+agentsKey)
 	equal(t, c.step(t, server, r).Path, "/openai/v1/responses")
 	equal(t, fmt.Sprint(Must(r.Models(t.Context()))), "[my-deployment]")
 }

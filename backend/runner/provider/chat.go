@@ -117,7 +117,9 @@ func (c *call) standIn(message, first object) {
 	switch {
 	case !c.Unsigned, first["extra_content"] != nil, message["reasoning_details"] != nil:
 	case c.entry.Type == OpenRouter || c.entry.SameHost(Entry{Type: OpenRouter}):
-		message["reasoning_details"] = []object{{"type": encryptedReasoning, "data": noSignature, "id": first["id"], "format": "google-gemini-v1"}}
+		message["reasoning_details"] = []object{
+			{"type": encryptedReasoning, "data": noSignature, "id": first["id"], "format": "google-gemini-v1"},
+		}
 	default:
 		first["extra_content"] = object{"google": object{"thought_signature": noSignature}}
 	}
@@ -218,7 +220,8 @@ func takeChatCall(piece *jsonv.Value, follows bool, d *draft) {
 		p = d.begin(TypeToolUse, index)
 	case name == "" || p.name == "":
 	// Some servers give every call the index 0 or none, and some give no ids. Others repeat the name with each piece.
-	case follows && (!indexed || p.content.Len() == 0), name != p.name, id != "" && id != p.id, arguments.Truthy() && json.Valid([]byte(p.content.String())):
+	case follows && (!indexed || p.content.Len() == 0), name != p.name, id != "" && id != p.id,
+		arguments.Truthy() && json.Valid([]byte(p.content.String())):
 		p = d.begin(TypeToolUse, index)
 	}
 	p.id, p.name = cmp.Or(p.id, id), cmp.Or(p.name, name)

@@ -34,7 +34,8 @@ type Param = config.Param
 
 func entryOf(own config.Provider) *Entry {
 	return &Entry{
-		ID: own.ID, Type: own.Type, Name: own.Name, BaseURL: own.BaseURL, DefaultModel: own.DefaultModel, Params: own.Params, RequestDelayMs: own.RequestDelayMs,
+		ID: own.ID, Type: own.Type, Name: own.Name, BaseURL: own.BaseURL, DefaultModel: own.DefaultModel,
+		Params: own.Params, RequestDelayMs: own.RequestDelayMs,
 	}
 }
 

@@ -50,17 +50,26 @@ func (c *call) explain(ctx context.Context, err error) error {
 	case isRefusal:
 		return c.explainRefusal(name, refused)
 	case known == "":
-		return passingFailure{error: fault.New(fault.Failed, "%s could not be reached at %s%s", name, shown(c.address.Host), c.quote(err.Error())).
-			WithHint("Check the connection and the provider's address. A local model has to be running.")}
+		return passingFailure{error: c.explainUnreached(name, err)}
 	}
 	return c.explainSetback(name, known)
+}
+
+func (c *call) explainUnreached(name string, err error) *fault.Error {
+	where := shown(c.address.Host)
+	if proxy, _ := usualTransport.Proxy(&http.Request{URL: c.address}); proxy != nil && c.Transport == nil {
+		where += " through the proxy " + shown(proxy.Host)
+	}
+	return fault.New(fault.Failed, "%s could not be reached at %s%s", name, where, c.quote(err.Error())).
+		WithHint("Check the connection and the provider's address. A local model has to be running.")
 }
 
 func (c *call) explainSetback(name string, known setback) error {
 	failure := fault.New(fault.Failed, "%s %s", name, known).WithHint("Try again.")
 	switch known {
 	case errStalled:
-		return passingFailure{error: fault.New(fault.Failed, "%s %s: nothing came for %s", name, known, c.patience()).WithHint("Try again.")}
+		failure.Message += ": nothing came for " + c.patience().String()
+		return passingFailure{error: failure}
 	case errBrokeOff:
 		return passingFailure{error: failure}
 	case errNotAStream:
@@ -68,7 +77,8 @@ func (c *call) explainSetback(name string, known setback) error {
 	case errDeclined:
 		return failure.WithHint("Put the request differently, or clear the conversation.")
 	case errNoRoom:
-		return failure.WithHint("The limit was %d tokens. Raise model.max_tokens, and any cap that is near, or ask for less at once.", c.limit)
+		return failure.WithHint("The limit was %d tokens. Raise model.max_tokens, and any cap that is near, or ask for less at once.",
+			c.limit)
 	case errFull, errSilent:
 		return failure.WithCode(fault.TooLong).WithHint(shortenHint)
 	default:
@@ -83,23 +93,20 @@ func (r *Resolved) explainNoKey(name string) *fault.Error {
 	}
 	missing := fault.New(fault.Usage, "%s %s", name, errNoKey)
 	if r.source == fromAgent {
-		return missing.WithHint("Give the agent the secret provider:%s:apiKey. This computer's own key is lent only for the same id, type and address.", shown(r.entry.ID))
+		return missing.WithHint("Give the agent the secret provider:%s:apiKey. "+
+			"This computer's own key is lent only for the same id, type and address.", shown(r.entry.ID))
 	}
-	return missing.WithCure("add its key", "provider add")
+	return missing.WithCure("add its key", "provider edit", text.Pasteable(r.entry.ID, "ID"), "--key")
 }
 
 func (c *call) explainRefusal(name string, refused *refusal) *fault.Error {
 	what, hint := "refused the request", "Check the model's name and settings."
 	var code fault.Code
-	var cure *fault.Cure
 	switch status := refused.status; {
 	case refused.overflow():
 		code, hint = fault.TooLong, shortenHint
 	case refused.badKey():
 		what, hint = "did not accept the key", "Replace the key in this agent's secrets."
-		if c.keySource != fromAgent {
-			hint, cure = "", &fault.Cure{Goal: "replace the key", Action: "provider add"}
-		}
 		if strings.Contains(c.bearer(), " ") {
 			what += ", which has a space inside it"
 		}
@@ -122,13 +129,17 @@ func (c *call) explainRefusal(name string, refused *refusal) *fault.Error {
 	case status >= 500:
 		what, hint = "is having trouble", "Try again in a moment."
 	case status >= 300 && status < 400:
-		what, hint = "points to another address", "A key is never sent after a redirect. Correct the provider's address."+c.quoteRedirect(refused)
+		what, hint = "points to another address", "A key is never sent after a redirect. Correct the provider's address."
+		hint += c.quoteRedirect(refused)
 	}
 	if wait := refused.wait(0); wait > maxRetryWait && c.passing(refused) {
 		hint = "It asks for a pause of " + spoken(wait) + ". Try again then."
 	}
 	failure := fault.New(fault.Failed, "%s %s (%d)%s", name, what, refused.status, c.quote(refused.message))
-	failure.Code, failure.Hint, failure.Cure = code, hint, cure
+	if refused.badKey() && c.keySource != fromAgent {
+		return failure.WithCure("replace the key", "provider edit", text.Pasteable(c.entry.ID, "ID"), "--key")
+	}
+	failure.Code, failure.Hint = code, hint
 	return failure
 }
 

@@ -47,15 +47,18 @@ func TestAHistoryLeftByACrash(t *testing.T) {
 func TestImagesGoToAModelWithVision(t *testing.T) {
 	eachFormat(t, func(t *testing.T, kind string) {
 		server := model.Turns(t, model.Say("A picture"))
-		Must(through(server, kind, `,"vision":true`).Stream(t.Context(), provider.Request{Messages: []provider.Message{row("user", image)}}, nil))
+		Must(through(server, kind, `,"vision":true`).Stream(t.Context(), provider.Request{Messages: []provider.Message{row("user", image)}},
+			nil))
 		equal(t, server.Requests()[0].Contains("cGljdHVyZQ=="), true)
 	})
 }
 
 func TestAnyHistoryIsAccepted(t *testing.T) {
-	blocks := []string{`"words"`, `" "`, `null`, image, `{"type":"video_url"}`, `{"type":"image_url"}`, `{"type":"thinking","thinking":"hm"}`}
+	blocks := []string{`"words"`, `" "`, `null`, image, `{"type":"video_url"}`, `{"type":"image_url"}`,
+		`{"type":"thinking","thinking":"hm"}`}
 	for _, id := range []string{"a", "call_1", "", "odd id: é", strings.Repeat("x", 90)} {
-		blocks = append(blocks, fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%[1]q,"input":"x"}`, id), fmt.Sprintf(`{"type":"tool_result","tool_use_id":%q}`, id))
+		blocks = append(blocks, fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%[1]q,"input":"x"}`, id),
+			fmt.Sprintf(`{"type":"tool_result","tool_use_id":%q}`, id))
 	}
 	message := rapid.Custom(func(t *rapid.T) provider.Message {
 		content := rapid.SliceOfN(rapid.SampledFrom(blocks), 0, 4).Draw(t, "blocks")

@@ -65,8 +65,9 @@ func (r *refusal) unsupported() bool {
 
 // forgetReasoning is the last resort, as when the key now belongs to another account.
 func (c *call) forgetReasoning(refused *refusal) bool {
-	stale := refused.says("encrypted_content", "encrypted content", "cannot be modified", "different conversation", "not persisted",
-		"of type 'reasoning'") || refused.says("signature") && refused.says("invalid", "corrupted", "not valid") && refused.says("think", "thought")
+	badSignature := refused.says("signature") && refused.says("think", "thought") && refused.says("invalid", "corrupted", "not valid")
+	stale := badSignature || refused.says("cannot be modified", "different conversation") ||
+		refused.says("encrypted_content", "encrypted content", "not persisted", "of type 'reasoning'")
 	if !stale || c.reasoningFrom == len(c.request.Messages) {
 		return false
 	}
@@ -108,7 +109,8 @@ func (c *call) leaveOut(refused *refusal, body object) bool {
 }
 
 func (r *refusal) names(member string) bool {
-	return slices.Contains(strings.FieldsFunc(r.said, func(c rune) bool { return c != '_' && (c < 'a' || c > 'z') }), strings.ToLower(member))
+	words := strings.FieldsFunc(r.said, func(c rune) bool { return c != '_' && (c < 'a' || c > 'z') })
+	return slices.Contains(words, strings.ToLower(member))
 }
 
 func (r *refusal) number(patterns ...string) int {
@@ -138,11 +140,13 @@ func (c *call) lowerLimit(refused *refusal) bool {
 	}
 	named := refused.says("max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens", "max_new_tokens")
 	lasting := named && refused.ofRequest() && !refused.overflow()
-	most := cmp.Or(refused.number(`(?:> |at most |\[1, |equal to |<= |afford |limit of )\W?(\d+)`), refused.number(`to (\d+) \(exclusive`)-1)
+	most := cmp.Or(refused.number(`(?:> |at most |\[1, |equal to |<= |afford |limit of )\W?(\d+)`),
+		refused.number(`to (\d+) \(exclusive`)-1)
 	if named && !refused.overflow() && lower(most, lasting) {
 		return true
 	}
 	// A limit by the minute counts the answer that was asked for, and waiting makes no room for a request that is larger than it.
 	counted := refused.says("request too large") && refused.says("tokens per min")
-	return (named && refused.ofRequest() || counted || refused.overflow() && refused.says(strconv.Itoa(c.limit))) && lower(c.LeastTokens, lasting)
+	blamed := (named && refused.ofRequest()) || (refused.overflow() && refused.says(strconv.Itoa(c.limit)))
+	return (counted || blamed) && lower(c.LeastTokens, lasting)
 }

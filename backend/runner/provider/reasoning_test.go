@@ -49,7 +49,8 @@ func (c *talk) step(t *testing.T, server *model.Server, r *provider.Resolved) mo
 	var results []provider.Block
 	for _, block := range reply.Blocks {
 		if block.Type == provider.TypeToolUse {
-			results = append(results, provider.Block{Type: provider.TypeToolResult, ToolUseID: block.ID, Content: "of " + string(block.Input)})
+			results = append(results,
+				provider.Block{Type: provider.TypeToolResult, ToolUseID: block.ID, Content: "of " + string(block.Input)})
 		}
 	}
 	c.Messages = append(c.Messages, row("assistant", stored(reply.Blocks)), row("user", stored(results)))
@@ -155,7 +156,8 @@ func TestRedactedThinkingIsLeftOut(t *testing.T) {
 
 func TestReasoningThatNoLongerVerifiesIsGivenUp(t *testing.T) {
 	for maker, member := range map[model.Maker]string{
-		model.AsAnthropic: "signature", model.AsOpenAI: "encrypted_content", model.AsGemini: "thought_signature", model.AsOpenRouter: "data",
+		model.AsAnthropic: "signature", model.AsOpenAI: "encrypted_content",
+		model.AsGemini: "thought_signature", model.AsOpenRouter: "data",
 	} {
 		server, c := model.Strict(t, maker, twoCalls), newTalk()
 		c.step(t, server, at(server, ""))
@@ -172,7 +174,8 @@ func TestAServerThatRefusesItsOwnReasoning(t *testing.T) {
 		{Status: 400, Error: "messages.1.assistant.reasoning: property 'messages.1.assistant.reasoning' is unsupported"},
 		{Status: 422, Body: `{"message":{"detail":[{"loc":["body","messages",1,"reasoning"],"msg":"Extra inputs are not permitted"}]}}`},
 	} {
-		server, c := model.Strict(t, model.AsCerebras, model.InOrder(model.Use("t", "{}"), refusal, model.Use("t", "{}"), model.Say("Hi"))), newTalk()
+		server, c := model.Strict(t, model.AsCerebras,
+			model.InOrder(model.Use("t", "{}"), refusal, model.Use("t", "{}"), model.Say("Hi"))), newTalk()
 		for range 3 {
 			equal(t, c.step(t, server, at(server, "")).Contains(`"reasoning"`), false)
 		}
@@ -181,7 +184,8 @@ func TestAServerThatRefusesItsOwnReasoning(t *testing.T) {
 
 func TestAnIDThatOnlyItsProviderTakesGoesBackToIt(t *testing.T) {
 	const id = "functions.t:0"
-	server, c := model.Strict(t, model.AsKimi, model.InOrder(model.Turn{Calls: []model.Call{{ID: id, Name: "t"}}}, model.Say("Hi"))), newTalk()
+	server, c := model.Strict(t, model.AsKimi,
+		model.InOrder(model.Turn{Calls: []model.Call{{ID: id, Name: "t"}}}, model.Say("Hi"))), newTalk()
 	c.step(t, server, at(server, ""))
 	other := model.Strict(t, model.AsAnthropic, sayHi)
 	equal(t, new(*c).step(t, other, at(other, "")).Last().Results[0].CallID, "functions_t_0")
@@ -193,5 +197,6 @@ func TestAStoredOriginCannotWidenARequest(t *testing.T) {
 	c.step(t, server, at(server, ""))
 	const lessons = `"lessons":{"most_tokens":999999,"without":["store","max_output_tokens"]},"from":`
 	c.Messages[1] = row("assistant", strings.Replace(stored(c.Messages[1].Blocks), `"from":`, lessons, 1))
-	equal(t, c.step(t, server, at(server, `,"max_tokens":100`)).JSON.Pick("store", "max_output_tokens").JSON(), `{"store":false,"max_output_tokens":100}`)
+	equal(t, c.step(t, server, at(server, `,"max_tokens":100`)).JSON.Pick("store", "max_output_tokens").JSON(),
+		`{"store":false,"max_output_tokens":100}`)
 }

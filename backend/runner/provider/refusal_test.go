@@ -34,7 +34,8 @@ func TestOverflowIsRecognised(t *testing.T) {
 		}
 	})
 	eachFormat(t, func(t *testing.T, kind string) {
-		_, err := through(model.Turns(t, model.Turn{Error: "Your input exceeds the context window of this model."}), kind, "").Stream(t.Context(), hello(), nil)
+		_, err := through(model.Turns(t, model.Turn{Error: "Your input exceeds the context window of this model."}), kind,
+			"").Stream(t.Context(), hello(), nil)
 		equal(t, fault.Is(err, fault.TooLong), true)
 	})
 }
@@ -47,7 +48,8 @@ func TestWhatIsNoOverflow(t *testing.T) {
 		{Status: 500, Error: "context deadline exceeded"},
 		{Status: 429, Error: "Too many tokens, please wait before trying again."},
 	} {
-		_, err := through(model.New(t, func(model.Request) model.Turn { return turn }), provider.OpenAICompatible, "").Stream(t.Context(), hello(), nil)
+		_, err := through(model.New(t, func(model.Request) model.Turn { return turn }), provider.OpenAICompatible, "").Stream(t.Context(),
+			hello(), nil)
 		if err == nil || fault.Is(err, fault.TooLong) {
 			t.Errorf("%s: %v", turn.Error, err)
 		}
@@ -56,7 +58,8 @@ func TestWhatIsNoOverflow(t *testing.T) {
 
 func TestAnEmptyStreamForALongPromptIsOverflow(t *testing.T) {
 	server := model.New(t, func(model.Request) model.Turn { return model.Turn{Status: 200, Body: " "} })
-	_, err := through(server, provider.OpenAICompatible, "").Stream(t.Context(), provider.Request{Messages: []provider.Message{words(5000)}}, nil)
+	_, err := through(server, provider.OpenAICompatible, "").Stream(t.Context(),
+		provider.Request{Messages: []provider.Message{words(5000)}}, nil)
 	equal(t, fault.Is(err, fault.TooLong), true)
 	_, err = through(server, provider.OpenAICompatible, "").Stream(t.Context(), hello(), nil)
 	Fails(t, err, fault.Failed, "did not answer as a model does")
@@ -90,7 +93,8 @@ func TestRoomToThinkGivesWayToTheModelsMaximum(t *testing.T) {
 	}{
 		{400, "`max_tokens` must be less than or equal to `16384`", 16384},
 		{400, "It has a maxOutputTokens value of 32000 but the supported range is from 1 (inclusive) to 8193 (exclusive).", 8192},
-		{400, "This endpoint's maximum context length is 32768 tokens. However, you requested about 42000 tokens (10000 of text input).", 22768},
+		{400, "This endpoint's maximum context length is 32768 tokens. However, you requested about 42000 tokens (10000 of text input).",
+			22768},
 		{400, "input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000", 10000},
 		{400, "This model's maximum context length is 8192 tokens. However, you requested 32000 output tokens.", 4096},
 		{400, "max_tokens is out of range", 4096},
@@ -126,12 +130,14 @@ func TestStopReasons(t *testing.T) {
 		}
 	}
 	for stop, truncated := range map[string]bool{"stop_sequence": false, "model_context_window_exceeded": true} {
-		equal(t, Must(through(model.Turns(t, model.Turn{Text: "So", Stop: stop}), provider.Anthropic, "").Stream(t.Context(), hello(), nil)).Truncated, truncated)
+		equal(t, Must(through(model.Turns(t, model.Turn{Text: "So", Stop: stop}), provider.Anthropic, "").Stream(t.Context(), hello(),
+			nil)).Truncated, truncated)
 	}
 }
 
 func TestAPausedTurnGoesOnWithNoNewMessage(t *testing.T) {
-	server, request := model.Strict(t, model.AsAnthropic, model.InOrder(model.Turn{Text: "So", Stop: "pause_turn"}, model.Say("far"))), hello()
+	server, request := model.Strict(t, model.AsAnthropic,
+		model.InOrder(model.Turn{Text: "So", Stop: "pause_turn"}, model.Say("far"))), hello()
 	reply := Must(at(server, "").Stream(t.Context(), request, nil))
 	request.Messages = append(request.Messages, row("assistant", stored(reply.Blocks)))
 	equal(t, reply.Paused && !Must(at(server, "").Stream(t.Context(), request, nil)).Paused, true)
@@ -146,11 +152,12 @@ func TestWhatIsTriedAgain(t *testing.T) {
 		requests int
 		words    string
 	}{
-		"a conflict":          {provider.Anthropic, model.Turn{Status: 409}, 3, "409"},
-		"told to":             {provider.Anthropic, model.Turn{Status: 400, Header: http.Header{"X-Should-Retry": {"true"}}}, 3, "400"},
-		"told not to":         {provider.Anthropic, model.Turn{Status: 500, Header: http.Header{"X-Should-Retry": {"false"}}}, 1, "500"},
-		"Anthropic's cap":     {provider.Anthropic, model.Turn{Status: 429, Header: noTime}, 1, "spending limit"},
-		"OpenAI's quota":      {provider.OpenAI, model.Turn{Status: 429, Body: `{"error":{"code":"insufficient_quota"}}`}, 1, "spending limit"},
+		"a conflict":      {provider.Anthropic, model.Turn{Status: 409}, 3, "409"},
+		"told to":         {provider.Anthropic, model.Turn{Status: 400, Header: http.Header{"X-Should-Retry": {"true"}}}, 3, "400"},
+		"told not to":     {provider.Anthropic, model.Turn{Status: 500, Header: http.Header{"X-Should-Retry": {"false"}}}, 1, "500"},
+		"Anthropic's cap": {provider.Anthropic, model.Turn{Status: 429, Header: noTime}, 1, "spending limit"},
+		"OpenAI's quota": {provider.OpenAI, model.Turn{Status: 429, Body: `{"error":{"code":"insufficient_quota"}}`}, 1,
+			"spending limit"},
 		"OpenRouter's credit": {provider.OpenRouter, model.Turn{Status: 402}, 1, "credit"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -182,9 +189,11 @@ func TestALongWaitIsAnnouncedAndCanBeStopped(t *testing.T) {
 			t.Errorf("asked for %s, announced %s: %v", asked, announced, err)
 		}
 	}
-	_, err := through(model.Turns(t, model.Turn{Status: 429, Header: http.Header{"Retry-After": {"7200"}}}), provider.OpenAI, "").Stream(t.Context(), hello(), nil)
+	_, err := through(model.Turns(t, model.Turn{Status: 429, Header: http.Header{"Retry-After": {"7200"}}}), provider.OpenAI,
+		"").Stream(t.Context(), hello(), nil)
 	wait, passing := provider.Passing(err)
-	equal(t, fmt.Sprint(wait, passing, fault.From(err).Hint), fmt.Sprint(2*time.Hour, true, "It asks for a pause of 2 hours. Try again then."))
+	equal(t, fmt.Sprint(wait, passing, fault.From(err).Hint),
+		fmt.Sprint(2*time.Hour, true, "It asks for a pause of 2 hours. Try again then."))
 }
 
 func TestSettingsThatWereWrittenForChatCompletions(t *testing.T) {
@@ -211,7 +220,8 @@ func TestRefusalsThatOnlyTheOwnerCanCure(t *testing.T) {
 		_, err := atAddress(server, kind, server.URL(), `,"model_id":"`+name+`"`).Stream(t.Context(), request, nil)
 		return fault.From(err).Hint
 	}
-	equal(t, hint(model.AsOllama, provider.OpenAICompatible, model.WithoutTools, 1), "Choose a model that can use tools, or turn off all of the agent's.")
+	equal(t, hint(model.AsOllama, provider.OpenAICompatible, model.WithoutTools, 1),
+		"Choose a model that can use tools, or turn off all of the agent's.")
 	equal(t, hint(model.AsOpenAI, provider.OpenAICompatible, "m", 129), "Turn some off, or remove an MCP server.")
 	equal(t, hint(model.AsAzure, provider.OpenAI, "gpt-6", 0), "On Azure, the model is the name that you gave its deployment.")
 	equal(t, strings.HasSuffix(hint(model.AsDeepSeek, provider.OpenAI, "m", 0), "has the type openai-compatible."), true)

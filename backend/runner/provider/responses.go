@@ -39,7 +39,8 @@ func (responsesFormat) body(c *call, history []Message) object {
 	var tools []object
 	for _, tool := range c.tools {
 		// A strict tool has its optional arguments filled in.
-		tools = append(tools, object{"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.schema, "strict": false})
+		tools = append(tools,
+			object{"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.schema, "strict": false})
 	}
 	if len(tools) > 0 {
 		body["tools"] = tools

@@ -13,7 +13,8 @@ import (
 
 func TestAChoiceAtTheTopOfASchemaKeepsItsArguments(t *testing.T) {
 	server, c := model.Strict(t, model.AsAnthropic, sayHi), newTalk()
-	c.Tools[0].Schema = []byte(`{"$schema":"x","allOf":[{"$ref":"#/$defs/a"}],"$defs":{"a":{"properties":{"a":{"type":"array"}},"required":["a"]}},
+	c.Tools[0].Schema = []byte(`{"$schema":"x","allOf":[{"$ref":"#/$defs/a"}],
+		"$defs":{"a":{"properties":{"a":{"type":"array"}},"required":["a"]}},
 		"oneOf":[{"properties":{"kind":{"const":1}},"required":["kind"]},{"properties":{"kind":{"const":2}}}]}`)
 	equal(t, c.step(t, server, at(server, "")).JSON.Get("tools").Items()[0].Get("input_schema").Omit("$defs").JSON(),
 		`{"type":"object","required":["a"],"properties":{"a":{"type":"array","items":{}},"kind":{"anyOf":[{"const":1},{"const":2}]}}}`)
@@ -39,12 +40,14 @@ func TestCallsAreToldApartWithoutIDsOrIndexes(t *testing.T) {
 	}
 	one, two := `{"n":1}`, `{"n":2}`
 	for name, deltas := range map[string][]string{
-		"in one chunk":        {call("", one) + "," + call("", two)},
-		"in two":              {call("", one), call("", two)},
-		"with empty ids":      {call(`"id":"","index":0,`, one), call(`"id":"","index":0,`, two)},
-		"with one id":         {call(`"id":"a",`, one), call(`"id":"a",`, two)},
-		"in pieces":           {call("", ""), `{"function":{"arguments":"{\"n\":1}"}}`, call("", `{"n"`), `{"function":{"arguments":":2}"}}`},
-		"named in each piece": {call(`"index":0,`, `{"n"`), call(`"index":1,`, `{"n"`), call(`"index":0,`, `:1}`) + "," + call(`"index":1,`, `:2}`)},
+		"in one chunk":   {call("", one) + "," + call("", two)},
+		"in two":         {call("", one), call("", two)},
+		"with empty ids": {call(`"id":"","index":0,`, one), call(`"id":"","index":0,`, two)},
+		"with one id":    {call(`"id":"a",`, one), call(`"id":"a",`, two)},
+		"in pieces": {call("", ""), `{"function":{"arguments":"{\"n\":1}"}}`, call("", `{"n"`),
+			`{"function":{"arguments":":2}"}}`},
+		"named in each piece": {call(`"index":0,`, `{"n"`), call(`"index":1,`, `{"n"`),
+			call(`"index":0,`, `:1}`) + "," + call(`"index":1,`, `:2}`)},
 	} {
 		reply := Must(answeredBy(t, func(w http.ResponseWriter, _ *http.Request) {
 			for _, delta := range deltas {
@@ -62,7 +65,8 @@ func TestCallsAreToldApartWithoutIDsOrIndexes(t *testing.T) {
 func TestAnAnswerThatWasNotStreamedIsShown(t *testing.T) {
 	eachFormat(t, func(t *testing.T, kind string) {
 		shown := ""
-		reply := Must(through(model.Turns(t, model.Turn{Text: "Hi", Whole: true}), kind, "").Stream(t.Context(), hello(), func(text string) { shown += text }))
+		reply := Must(through(model.Turns(t, model.Turn{Text: "Hi", Whole: true}), kind, "").Stream(t.Context(), hello(),
+			func(text string) { shown += text }))
 		equal(t, fmt.Sprint(shown, reply.Blocks[0].Text, reply.Usage), fmt.Sprint("HiHi", provider.Usage{Input: 10, Output: 5}))
 	})
 }

@@ -40,16 +40,19 @@ func askedOnce(t *testing.T, kind string) (client *http.Client, sameRequest func
 		},
 	}, nil))
 	describe := func(r model.Request) string {
-		return fmt.Sprint(r.Host, r.Path, r.Header["Authorization"], r.Header["X-Api-Key"], r.Header["Anthropic-Version"], string(r.JSON.Canonical()))
+		return fmt.Sprint(r.Host, r.Path, r.Header["Authorization"], r.Header["X-Api-Key"], r.Header["Anthropic-Version"],
+			string(r.JSON.Canonical()))
 	}
 	return &http.Client{Transport: server.Transport()}, func() { equal(t, describe(server.Requests()[0]), describe(server.Requests()[1])) }
 }
 
 func TestAnthropicsClientAgrees(t *testing.T) {
 	client, sameRequest := askedOnce(t, provider.Anthropic)
-	service := anthropic.NewMessageService(anthropicoption.WithEnvironmentProduction(), anthropicoption.WithAPIKey(agentsKey), anthropicoption.WithHTTPClient(client))
+	service := anthropic.NewMessageService(anthropicoption.WithEnvironmentProduction(), anthropicoption.WithAPIKey(agentsKey),
+		anthropicoption.WithHTTPClient(client))
 	stream := service.NewStreaming(t.Context(), anthropic.MessageNewParams{
-		Model: "m", MaxTokens: 900, CacheControl: anthropic.NewCacheControlEphemeralParam(), System: []anthropic.TextBlockParam{{Text: "Be brief."}},
+		Model: "m", MaxTokens: 900, CacheControl: anthropic.NewCacheControlEphemeralParam(),
+		System: []anthropic.TextBlockParam{{Text: "Be brief."}},
 		Tools: []anthropic.ToolUnionParam{{OfTool: &anthropic.ToolParam{
 			Name: "t", Description: anthropic.String("d"), InputSchema: anthropic.ToolInputSchemaParam{Properties: map[string]any{}},
 		}}},
@@ -64,20 +67,23 @@ func TestAnthropicsClientAgrees(t *testing.T) {
 		OK(t, message.Accumulate(stream.Current()))
 	}
 	OK(t, stream.Err())
-	equal(t, fmt.Sprint(message.Content[0].Text, string(message.Content[1].Input), message.Usage.OutputTokens), `Let me look.{"path":"notes.md"}5`)
+	equal(t, fmt.Sprint(message.Content[0].Text, string(message.Content[1].Input), message.Usage.OutputTokens),
+		`Let me look.{"path":"notes.md"}5`)
 	sameRequest()
 }
 
 func TestOpenAIsClientAgreesOnResponses(t *testing.T) {
 	client, sameRequest := askedOnce(t, provider.OpenAI)
-	service := responses.NewResponseService(openaioption.WithEnvironmentProduction(), openaioption.WithAPIKey(agentsKey), openaioption.WithHTTPClient(client))
+	service := responses.NewResponseService(openaioption.WithEnvironmentProduction(), openaioption.WithAPIKey(agentsKey),
+		openaioption.WithHTTPClient(client))
 	result := responses.ResponseInputItemParamOfFunctionCallOutput("milk")
 	result.OfFunctionCallOutput.CallID = openai.String("a")
 	stream := service.NewStreaming(t.Context(), responses.ResponseNewParams{
 		Model: "m", MaxOutputTokens: openai.Int(900), Instructions: openai.String("Be brief."), Store: openai.Bool(false),
 		Include: []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent},
 		Tools: []responses.ToolUnionParam{{OfFunction: &responses.FunctionToolParam{
-			Name: "t", Description: openai.String("d"), Strict: openai.Bool(false), Parameters: map[string]any{"type": "object", "properties": map[string]any{}},
+			Name: "t", Description: openai.String("d"), Strict: openai.Bool(false), Parameters: map[string]any{"type": "object",
+				"properties": map[string]any{}},
 		}}},
 		Input: responses.ResponseNewParamsInputUnion{OfInputItemList: responses.ResponseInputParam{
 			responses.ResponseInputItemParamOfMessage("hello", responses.EasyInputMessageRoleUser),
@@ -91,13 +97,15 @@ func TestOpenAIsClientAgreesOnResponses(t *testing.T) {
 		whole = stream.Current().Response
 	}
 	OK(t, stream.Err())
-	equal(t, fmt.Sprint(whole.OutputText(), whole.Output[1].AsFunctionCall().Arguments, whole.Usage.OutputTokens), `Let me look.{"path":"notes.md"}5`)
+	equal(t, fmt.Sprint(whole.OutputText(), whole.Output[1].AsFunctionCall().Arguments, whole.Usage.OutputTokens),
+		`Let me look.{"path":"notes.md"}5`)
 	sameRequest()
 }
 
 func TestOpenAIsClientAgreesOnChat(t *testing.T) {
 	client, sameRequest := askedOnce(t, provider.OpenAICompatible)
-	service := openai.NewChatCompletionService(openaioption.WithEnvironmentProduction(), openaioption.WithAPIKey(agentsKey), openaioption.WithHTTPClient(client))
+	service := openai.NewChatCompletionService(openaioption.WithEnvironmentProduction(), openaioption.WithAPIKey(agentsKey),
+		openaioption.WithHTTPClient(client))
 	called := openai.AssistantMessage("hm")
 	called.OfAssistant.ToolCalls = []openai.ChatCompletionMessageToolCallUnionParam{{OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
 		ID: "a", Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: "t", Arguments: "{}"},
@@ -105,9 +113,11 @@ func TestOpenAIsClientAgreesOnChat(t *testing.T) {
 	stream := service.NewStreaming(t.Context(), openai.ChatCompletionNewParams{
 		Model: "m", MaxTokens: openai.Int(900), StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
 		Tools: []openai.ChatCompletionToolUnionParam{openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{
-			Name: "t", Description: openai.String("d"), Parameters: openai.FunctionParameters{"type": "object", "properties": map[string]any{}},
+			Name: "t", Description: openai.String("d"), Parameters: openai.FunctionParameters{"type": "object",
+				"properties": map[string]any{}},
 		})},
-		Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage("Be brief."), openai.UserMessage("hello"), called, openai.ToolMessage("milk", "a")},
+		Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage("Be brief."), openai.UserMessage("hello"), called,
+			openai.ToolMessage("milk", "a")},
 	})
 	var all openai.ChatCompletionAccumulator
 	for stream.Next() {
@@ -115,6 +125,7 @@ func TestOpenAIsClientAgreesOnChat(t *testing.T) {
 	}
 	OK(t, stream.Err())
 	message := all.Choices[0].Message
-	equal(t, fmt.Sprint(message.Content, message.ToolCalls[0].Function.Arguments, all.Usage.CompletionTokens), `Let me look.{"path":"notes.md"}5`)
+	equal(t, fmt.Sprint(message.Content, message.ToolCalls[0].Function.Arguments, all.Usage.CompletionTokens),
+		`Let me look.{"path":"notes.md"}5`)
 	sameRequest()
 }

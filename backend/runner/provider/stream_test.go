@@ -28,7 +28,8 @@ func eachFormat(t *testing.T, test func(t *testing.T, kind string)) {
 
 // through resolves a provider with the agent's key, all of whose requests go to server.
 func through(server *model.Server, kind, modelMembers string) *provider.Resolved {
-	r := Must(provider.Resolve(settings(modelMembers, `"type":"`+kind+`","baseUrl":"https://file.test/v1?v=1"`), own(provider.KeyOpen, agentsKey), nil))
+	r := Must(provider.Resolve(settings(modelMembers, `"type":"`+kind+`","baseUrl":"https://file.test/v1?v=1"`),
+		own(provider.KeyOpen, agentsKey), nil))
 	r.Transport = server.Transport()
 	return r
 }
@@ -78,7 +79,8 @@ func TestATurnWithToolsAndTheNext(t *testing.T) {
 
 func TestMalformedArguments(t *testing.T) {
 	eachFormat(t, func(t *testing.T, kind string) {
-		for _, turn := range []model.Turn{model.Use("t", `{"path": "a`), model.Use("t", `[1]`), {Calls: []model.Call{{Name: "t"}}, Truncated: true}} {
+		for _, turn := range []model.Turn{model.Use("t", `{"path": "a`), model.Use("t", `[1]`),
+			{Calls: []model.Call{{Name: "t"}}, Truncated: true}} {
 			call := Must(through(model.Turns(t, turn), kind, "").Stream(t.Context(), hello(), nil)).Blocks[0]
 			equal(t, fmt.Sprint(call.Name, string(call.Input), call.Malformed), "t{}true")
 		}
@@ -188,7 +190,8 @@ func TestParams(t *testing.T) {
 		for i := 0; i < len(pairs); i += 2 {
 			params = append(params, provider.Param{Key: pairs[i], Value: pairs[i+1]})
 		}
-		Must(through(server, provider.OpenAICompatible, `,"max_tokens":100,"temperature":0.7,"params":`+stored(params)).Stream(t.Context(), hello(), nil))
+		Must(through(server, provider.OpenAICompatible, `,"max_tokens":100,"temperature":0.7,"params":`+stored(params)).Stream(t.Context(),
+			hello(), nil))
 		request := server.Requests()[len(server.Requests())-1]
 		equal(t, request.Last().Text, "hello")
 		return request.JSON.Omit("messages", "model", "stream", "stream_options").JSON()

@@ -54,7 +54,8 @@ func (s *Server) judgeAnthropic(r *Request) *refusal {
 	if binding != nil && !strings.Contains(r.Header.Get("Anthropic-Beta"), BindingBeta) {
 		return badRequest("thinking.adaptive.block_binding: Extra inputs are not permitted")
 	}
-	return s.judgeThoughts(r, binding.Get("prefix_mismatch_behavior").Str() == "drop_block" && r.JSON.Get("thinking", "type").Str() == "adaptive")
+	return s.judgeThoughts(r, binding.Get("prefix_mismatch_behavior").Str() == "drop_block" &&
+		r.JSON.Get("thinking", "type").Str() == "adaptive")
 }
 
 // judgeThoughts reads a seal as three signatures: of the thought in its place, of the prefix, and of the thought before.

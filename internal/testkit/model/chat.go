@@ -15,10 +15,12 @@ const Unsigned = "skip_thought_signature_validator"
 func (s *Server) judgeChat(r *Request) *refusal {
 	switch openAI := s.Maker.Type == "openai"; {
 	case openAI && len(r.Tools) > 128:
-		return badRequest("Invalid 'tools': array too long. Expected an array with maximum length 128, but got an array with length %d instead.",
+		return badRequest("Invalid 'tools': array too long. "+
+			"Expected an array with maximum length 128, but got an array with length %d instead.",
 			len(r.Tools)).coded("array_above_max_length", "tools")
 	case openAI && len(r.Tools) > 0:
-		return badRequest("Function tools with reasoning_effort are not supported for %s in /v1/chat/completions. Please use /v1/responses instead.",
+		return badRequest("Function tools with reasoning_effort are not supported for %s in /v1/chat/completions. "+
+			"Please use /v1/responses instead.",
 			r.Model).coded("", "reasoning_effort")
 	case openAI:
 		return judgeSampling(r)
@@ -50,7 +52,8 @@ func (s *Server) judgeReasoning(r *Request, i int, message *jsonv.Value) *refusa
 	case s.Maker == AsKimi && calls && content.Str() == "":
 		return badRequest("thinking is enabled but reasoning_content is missing in assistant tool call message at index %d", i)
 	case s.Maker == AsCerebras && content != nil:
-		return badRequest("messages.%d.assistant.reasoning_content: property 'messages.%[1]d.assistant.reasoning_content' is unsupported", i)
+		return badRequest("messages.%d.assistant.reasoning_content: property 'messages.%[1]d.assistant.reasoning_content' is unsupported",
+			i)
 	case s.Maker == AsMistral:
 		for member := range message.Omit("role", "content", "tool_calls").Members() {
 			return badRequest("Extra inputs are not permitted").as(http.StatusUnprocessableEntity).coded("extra_forbidden", member)
@@ -77,7 +80,8 @@ func (s *Server) judgeSignature(r *Request, message *jsonv.Value, current bool) 
 	case Unsigned:
 	case "":
 		if current {
-			return badRequest("Function call is missing a thought_signature in functionCall parts: `default_api:%s`.", name).coded("upstream", "")
+			return badRequest("Function call is missing a thought_signature in functionCall parts: `default_api:%s`.",
+				name).coded("upstream", "")
 		}
 	default:
 		return badRequest("Corrupted thought signature.").coded("upstream", "")
@@ -114,7 +118,8 @@ func (w chatWriter) sealed(turn Turn) []object {
 	if w.server.Maker != AsOpenRouter || len(turn.Calls) == 0 {
 		return nil
 	}
-	return []object{{"type": "reasoning.encrypted", "data": w.signature(turn, turn.Thinking), "id": turn.Calls[0].ID, "format": "google-gemini-v1", "index": 0}}
+	return []object{{"type": "reasoning.encrypted", "data": w.signature(turn, turn.Thinking), "id": turn.Calls[0].ID,
+		"format": "google-gemini-v1", "index": 0}}
 }
 
 func (w chatWriter) calls(turn Turn) (calls []object) {
@@ -135,11 +140,13 @@ func (w chatWriter) stop(turn Turn) string {
 }
 
 func (w chatWriter) completion(kind string, usage any, choices ...object) object {
-	return object{"id": "chatcmpl-1", "object": kind, "created": 1, "model": w.request.Model, "choices": append([]object{}, choices...), "usage": usage}
+	return object{"id": "chatcmpl-1", "object": kind, "created": 1, "model": w.request.Model, "choices": append([]object{}, choices...),
+		"usage": usage}
 }
 
 func chatUsage(turn Turn) object {
-	return object{"prompt_tokens": turn.InputTokens, "completion_tokens": turn.OutputTokens, "total_tokens": turn.InputTokens + turn.OutputTokens}
+	return object{"prompt_tokens": turn.InputTokens, "completion_tokens": turn.OutputTokens,
+		"total_tokens": turn.InputTokens + turn.OutputTokens}
 }
 
 func (w chatWriter) whole(turn Turn) object {

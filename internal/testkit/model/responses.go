@@ -36,7 +36,8 @@ func (s *Server) judgeResponses(r *Request) *refusal {
 		switch id, content := item.Get("id").Str(), item.Get("encrypted_content").Str(); {
 		case item.Get("type").Str() != "reasoning":
 		case content == "":
-			return badRequest("Item with id '%s' not found. Items are not persisted when `store` is set to false.", id).as(http.StatusNotFound)
+			return badRequest("Item with id '%s' not found. Items are not persisted when `store` is set to false.",
+				id).as(http.StatusNotFound)
 		case content != s.sign(id, r.Model):
 			return badRequest("The encrypted content for item %s could not be verified.", id).coded("invalid_encrypted_content", "")
 		case i == len(items)-1 || items[i+1].Get("role").Str() == "user":
@@ -71,7 +72,8 @@ func (w responsesWriter) items(turn Turn) []object {
 		items = append(items, item)
 	}
 	for _, call := range turn.Calls {
-		items = append(items, object{"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Name, "arguments": call.Arguments})
+		items = append(items,
+			object{"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Name, "arguments": call.Arguments})
 	}
 	return items
 }
@@ -88,7 +90,8 @@ func (w responsesWriter) whole(turn Turn) object {
 }
 
 func (w responsesWriter) content(turn Turn) {
-	w.event(object{"type": "response.created", "response": object{"id": "resp_1", "model": w.request.Model, "status": "in_progress", "error": nil}})
+	w.event(object{"type": "response.created",
+		"response": object{"id": "resp_1", "model": w.request.Model, "status": "in_progress", "error": nil}})
 	for index, item := range w.items(turn) {
 		begun := maps.Clone(item)
 		for _, member := range []string{"encrypted_content", "content", "arguments"} {

@@ -23,7 +23,8 @@ func (s *Server) judgeOutput(r *Request) *refusal {
 		case s.Maker == AsDeepSeek:
 			return badRequest("Invalid max_tokens value, the valid range of max_tokens is [1, %d]", most)
 		default:
-			return badRequest("%s is too large: %d. This model supports at most %d completion tokens, whereas you provided %[2]d.", name, asked, most)
+			return badRequest("%s is too large: %d. This model supports at most %d completion tokens, whereas you provided %[2]d.", name,
+				asked, most)
 		}
 	}
 	return nil
@@ -51,10 +52,12 @@ func (s *Server) judgeSize(r *Request) *refusal {
 	case AsKimi:
 		return badRequest("Invalid request: Your request exceeded model token limit: %d (requested: %d)", window, r.Tokens)
 	case AsCerebras:
-		return badRequest("Please reduce the length of the messages or completion. Current length is %d while limit is %d", r.Tokens, window).
+		return badRequest("Please reduce the length of the messages or completion. Current length is %d while limit is %d", r.Tokens,
+			window).
 			coded("context_length_exceeded", "messages")
 	case AsMistral:
-		return badRequest("Prompt contains %d tokens and 0 draft tokens, too large for model with %d maximum context length", r.Tokens, window)
+		return badRequest("Prompt contains %d tokens and 0 draft tokens, too large for model with %d maximum context length", r.Tokens,
+			window)
 	case AsOllama:
 		return badRequest("the prompt is longer than the context length currently available to the model")
 	case AsLlamaCpp:
@@ -66,6 +69,7 @@ func (s *Server) judgeSize(r *Request) *refusal {
 		return badRequest("The number of tokens to keep from the initial prompt is greater than the context length.").as(http.StatusOK)
 	}
 	output := int(r.JSON.Get("max_tokens").Float())
-	return badRequest("This model's maximum context length is %d tokens. However, you requested %d tokens (%d in the messages, %d in the completion).",
+	return badRequest("This model's maximum context length is %d tokens. "+
+		"However, you requested %d tokens (%d in the messages, %d in the completion).",
 		window, r.Tokens+output, r.Tokens, output)
 }

@@ -27,7 +27,10 @@ func post(server *model.Server, route, members string, header ...string) (int, s
 	body := `{"model":"` + server.Maker.Model + `",` + members + `}`
 	request := Must(http.NewRequest(http.MethodPost, server.URL()+route, strings.NewReader(body)))
 	request.Header = http.Header{"Authorization": {"Bearer k"}, "Anthropic-Version": {"2026-10-21"}, "Anthropic-Beta": header}
-	response := Must(server.Transport().RoundTrip(request))
+	response, err := server.Transport().RoundTrip(request)
+	if err != nil {
+		return 0, err.Error()
+	}
 	defer response.Body.Close()
 	return response.StatusCode, string(Must(io.ReadAll(response.Body)))
 }
@@ -55,19 +58,22 @@ func TestEachRefusalFires(t *testing.T) {
 		{model.AsOpenAI, chat, said(hello) + `,"max_tokens":9`, 0, "'max_tokens' is not supported"},
 		{model.AsOpenAI, responses, `"input":"hello","temperature":0.7`, 0, "'temperature' does not support"},
 		{model.AsOpenAI, responses, input(`{"type":"reasoning","id":"rs_0","summary":[]}`), 404, "not found"},
-		{model.AsOpenAI, responses, input(`{"type":"reasoning","id":"rs_0","summary":[],"encrypted_content":"x"}`), 0, "invalid_encrypted_content"},
+		{model.AsOpenAI, responses, input(`{"type":"reasoning","id":"rs_0","summary":[],"encrypted_content":"x"}`), 0,
+			"invalid_encrypted_content"},
 		{model.AsOpenAI, responses, input(`{"type":"function_call","call_id":"a","name":"t"}`), 0, "No tool output found"},
 		{model.AsOpenAI, responses, `"input":` + long, 0, "context_length_exceeded"},
 		{model.AsAzure, responses, `"input":"hello","model":"other"`, 404, "DeploymentNotFound"},
 		{model.AsAzure, chat, said(hello) + `,"tools":[` + aTool + `]`, 0, "use /v1/responses"},
-		{model.AsAnthropic, messages, `"max_tokens":9,` + said(hello, `{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"t","input":{}}]}`, hello),
+		{model.AsAnthropic, messages,
+			`"max_tokens":9,` + said(hello, `{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"t","input":{}}]}`, hello),
 			0, "without `tool_result`"},
 		{model.AsAnthropic, messages, schema(`{"anyOf":[]}`), 0, "at the top level"},
 		{model.AsAnthropic, messages, schema(`{"properties":{"$top":{}}}`), 0, "should match pattern"},
 		{model.AsAnthropic, messages, `"max_tokens":9,"top_k":1,` + said(hello), 0, "top_k"},
 		{model.AsAnthropic, messages, `"max_tokens":9,"messages":` + long, 0, "prompt is too long"},
 		{model.AsGemini, chat, step(""), 0, `[{"error":{"code":400,"message":"Function call is missing a thought_signature`},
-		{model.AsGemini, chat, said(hello, `{`+called+`,"extra_content":{"google":{"thought_signature":"x"}}}]}`, answered), 0, "Corrupted"},
+		{model.AsGemini, chat, said(hello, `{`+called+`,"extra_content":{"google":{"thought_signature":"x"}}}]}`, answered), 0,
+			"Corrupted"},
 		{model.AsGemini, chat, `"messages":` + long, 0, "exceeds the maximum"},
 		{model.AsOpenRouter, chat, step(""), 0, `"Provider returned error","metadata":{"raw":`},
 		{model.AsDeepSeek, chat, step(""), 0, "must be passed back"},
