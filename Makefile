@@ -72,7 +72,7 @@ stress: linter race
 	scripts/mcp-servers
 	KEYWARD_STRESS=1 go test -count=1 -v -run TestMCPServersThatOthersWrote ./cmd/keyward
 	$(GOLANGCI) run --build-tags sdk ./backend/runner/provider
-	go test -tags sdk ./backend/runner/provider
+	go test -tags sdk -count=1 -timeout 1h -v -run 'ClientAgrees|RealModel' ./backend/runner/provider
 
 # SQLite and QuickJS, translated from C, keep their data outside Go's heap. Watching them finds nothing, and is ten times slower.
 race: setup-test

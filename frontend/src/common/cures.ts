@@ -50,6 +50,8 @@ export const places: Record<string, Place | null> = {
   'private relay': tab('security', 'Security'),
   'private status': tab('security', 'Security'),
   'provider add': page('providers', 'Providers'),
+  'provider edit': page('providers', 'Providers'),
+  'provider test': page('providers', 'Providers'),
   'provider list': page('providers', 'Providers'),
   'provider use': tab('chat', 'Chat'),
   rekey: tab('security', 'Security'),
