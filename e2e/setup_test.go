@@ -20,7 +20,8 @@ func (w *Window) waitForEditor(want string) {
 	w.t.Helper()
 	eventually(w.t, func() error {
 		var shown string
-		w.Eval(inEditor+`return editor ? [...editor.querySelectorAll('.cm-line')].map(line => line.textContent).join('\n') : 'no editor'`, &shown)
+		w.Eval(inEditor+`if (!editor) return 'no editor';
+			return [...editor.querySelectorAll('.cm-line')].map(line => line.textContent).join('\n')`, &shown)
 		return expectEqual("the editor", shown, want)
 	})
 }
@@ -28,7 +29,8 @@ func (w *Window) waitForEditor(want string) {
 func (w *Window) waitForEditorFocus(want bool) {
 	w.t.Helper()
 	eventually(w.t, func() error {
-		return w.driver.execute(inEditor+`if (!!editor?.activeElement?.matches('.cm-content') !== arguments[0]) throw new Error('the focus')`, nil, want)
+		return w.driver.execute(inEditor+`const focused = !!editor?.activeElement?.matches('.cm-content');
+			if (focused !== arguments[0]) throw new Error('the focus')`, nil, want)
 	})
 }
 
@@ -44,7 +46,8 @@ func (w *Window) write(text string) {
 func waitForFile(t *testing.T, path, file, column, want string) {
 	t.Helper()
 	eventually(t, func() error {
-		return expectEqual(column+" of "+file, testkit.Query(t, path, `SELECT coalesce(max(CAST(`+column+` AS TEXT)), 'gone') FROM adf_files WHERE path = ?`, file), want)
+		got := testkit.Query(t, path, `SELECT coalesce(max(CAST(`+column+` AS TEXT)), 'gone') FROM adf_files WHERE path = ?`, file)
+		return expectEqual(column+" of "+file, got, want)
 	})
 }
 
@@ -144,7 +147,8 @@ func TestFilesToolsAndFilters(t *testing.T) {
 	w.ChooseFile("Save the file", saved)
 	w.WaitForText("Saved as saved.png")
 	must(t, expectEqual("the saved file", string(testkit.Must(os.ReadFile(saved))), "\x89PNG\x00\xff"))
-	w.Clicks("Dismiss", "More for art/logo.png", "Protection…", "Read-only", "Save", "Dismiss", "More for art/logo.png", "Remove…", "Remove")
+	w.Clicks("Dismiss", "More for art/logo.png", "Protection…", "Read-only", "Save")
+	w.Clicks("Dismiss", "More for art/logo.png", "Remove…", "Remove")
 	w.WaitForText("art/logo.png is protected")
 	w.Click("Remove anyway")
 	waitForFile(t, path, "art/logo.png", "size", "gone")

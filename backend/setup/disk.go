@@ -97,7 +97,8 @@ func (g *Gathering) read(source, to string) error {
 	case len(content) > MaxFileSize:
 		return tooLarge(source)
 	case len(g.Files) == maxGathered || g.size > maxGatheredSize:
-		return fault.New(fault.Refused, "that is past the limit of 2,000 files or 128 MiB at a time").WithHint("Nothing was added. Choose less.")
+		return fault.New(fault.Refused, "that is past the limit of 2,000 files or 128 MiB at a time").
+			WithHint("Nothing was added. Choose less.")
 	}
 	g.Files = append(g.Files, Incoming{to, content})
 	return nil

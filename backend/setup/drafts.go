@@ -72,7 +72,8 @@ func (d *Drafts) Begin(a *agent.Agent, path string) (*Draft, error) {
 			return nil, private.ErrLocked()
 		}
 		if !seal.Believed() {
-			return nil, fault.New(fault.Failed, "the unsaved changes are encrypted under a key that the agent no longer has").WithHint("Discard them.")
+			return nil, fault.New(fault.Failed, "the unsaved changes are encrypted under a key that the agent no longer has").
+				WithHint("Discard them.")
 		}
 		kept.Text = string(plain[1:])
 	}

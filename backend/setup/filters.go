@@ -74,11 +74,12 @@ func AddFilter(a *agent.Agent, point, lambda string, agreed []string) (Outcome, 
 		// ADF Studio runs no other path.
 		const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 		if strings.Trim(file.Path, letters+"@./-") != "" || strings.Trim(function, letters+"$") != "" {
-			return fault.New(fault.Refused, "a filter's file and function are named with plain letters and digits, as in filters/inbox.js:main").
+			return fault.New(fault.Refused, "a filter is named with plain letters and digits, as in filters/inbox.js:main").
 				WithHint("Rename the file, or check the function's name.")
 		}
 		lambda := file.Path + ":" + function
-		if slices.ContainsFunc(filtersOf(e.State), func(filter Filter) bool { return filter.Point == point && sameLambda(filter.Lambda, lambda) }) {
+		isSame := func(filter Filter) bool { return filter.Point == point && sameLambda(filter.Lambda, lambda) }
+		if slices.ContainsFunc(filtersOf(e.State), isSame) {
 			return fault.New(fault.Failed, "%s is already a filter there", lambda).WithCode(fault.Exists)
 		}
 		if !file.Authorized && e.Settings().Security.AuthorizedFiltersOnly {
@@ -93,7 +94,8 @@ func AddFilter(a *agent.Agent, point, lambda string, agreed []string) (Outcome, 
 func RemoveFilter(a *agent.Agent, point, lambda string) (Outcome, error) {
 	return changeFilters(a, point, nil, func(e *edit) error {
 		if !config.RemoveFilter(e.Config, point, func(listed string) bool { return sameLambda(listed, lambda) }) {
-			return fault.New(fault.Failed, "the %s filter has no %.200q", point, lambda).WithCode(fault.NotFound).WithCure("see them", "filters list")
+			return fault.New(fault.Failed, "the %s filter has no %.200q", point, lambda).WithCode(fault.NotFound).
+				WithCure("see them", "filters list")
 		}
 		e.Log("config_changed", lambda, "Removed %s from the %s filter", lambda, point)
 		return nil

@@ -118,7 +118,8 @@ func TestTheLargestFileGoesInAndOutWhole(t *testing.T) {
 
 func TestALargerFileFromAnotherProgramCanStillBeRenamedAndRemoved(t *testing.T) {
 	a := newAgent(t)
-	SQL(t, a.Path(), `INSERT INTO adf_files (path, content, size, created_at, updated_at) VALUES ('/odd//film', zeroblob(12e6), 12e6, '', '')`)
+	SQL(t, a.Path(), `INSERT INTO adf_files (path, content, size, created_at, updated_at)
+		VALUES ('/odd//film', zeroblob(12e6), 12e6, '', '')`)
 	_, err := setup.Read(a, "/odd//film")
 	Fails(t, err, fault.Refused, "limit of 8 MiB")
 	Must(setup.Rename(a, "/odd//film", "film", nil))

@@ -161,7 +161,7 @@ func SetTools(a *agent.Agent, names []string, wanted ToolChange) (Outcome, error
 			}
 			if wanted.Restricted != nil {
 				config.RestrictTool(e.Config, tool.Name, *wanted.Restricted)
-				e.Log("config_changed", tool.Name, "%s the tool %s", either(*wanted.Restricted, "Restricted", "Lifted the restriction of"), tool.Name)
+				e.Log("config_changed", tool.Name, "%s the tool %s", either(*wanted.Restricted, "Restricted", "Unrestricted"), tool.Name)
 			}
 			if wanted.On != nil && *wanted.On && !tool.Runs {
 				e.Note("Keyward does not run %s, so this counts only in other programs, such as ADF Studio.", tool.Name)

@@ -38,7 +38,8 @@ func (c *cli) editCommand() *cobra.Command {
 				return fault.New(fault.Usage, "--authorize needs the PATH of a file")
 			}
 			if a.Details().ReadOnly {
-				return fault.New(fault.Failed, "%s is read-only", filepath.Base(a.Path())).WithCode(fault.ReadOnly).WithHint("Make it writable first.")
+				return fault.New(fault.Failed, "%s is read-only", filepath.Base(a.Path())).WithCode(fault.ReadOnly).
+					WithHint("Make it writable first.")
 			}
 			document, err := setup.Read(a, optional(args, 0, setup.Instructions))
 			if err != nil {
@@ -166,7 +167,8 @@ func (e *editing) save(edited string) error {
 // rescue keeps a private agent's text where it is no more exposed than the document itself, and failing that hands it to the owner.
 func (e *editing) rescue(content []byte) {
 	name := cmp.Or(e.document.Path, "instructions.md") + ".unsaved-" + time.Now().Format("20060102-150405")
-	if outcome, err := setup.Put(e.agent, []setup.Incoming{{Path: name, Content: content}}, true, nil); err == nil && len(outcome.Concerns) == 0 {
+	outcome, err := setup.Put(e.agent, []setup.Incoming{{Path: name, Content: content}}, true, nil)
+	if err == nil && len(outcome.Concerns) == 0 {
 		e.say("Your text is kept inside the agent, as %s", name)
 		return
 	}

@@ -8,7 +8,8 @@ import (
 )
 
 func (c *cli) filtersGroup() *cobra.Command {
-	return suggestedFor("middleware", group("filters", "The code that an agent's messages and web requests pass through", "keyward filters list scout.adf",
+	const short = "The code that an agent's messages and web requests pass through"
+	return suggestedFor("middleware", group("filters", short, "keyward filters list scout.adf",
 		c.build(command{
 			use: "list FILE", short: "List the filters, in the order in which they run", example: "keyward filters list scout.adf",
 			run: c.withAgent(func(a *agent.Agent, _ []string) error {
@@ -18,7 +19,8 @@ func (c *cli) filtersGroup() *cobra.Command {
 				}
 				var rows [][]string
 				for _, filter := range filters {
-					rows = append(rows, []string{filter.Point, filter.Lambda, filter.Problem + choose(filter.Problem == "", "", " Nothing passes.")})
+					problem := choose(filter.Problem == "", "", filter.Problem+" Nothing passes.")
+					rows = append(rows, []string{filter.Point, filter.Lambda, problem})
 				}
 				return c.result(filters, func() { c.stdout.table(rows) })
 			}),

@@ -54,7 +54,8 @@ func (c *cli) toolsGroup() *cobra.Command {
 			run: c.withAgent(c.listTools),
 		}),
 		suggestedFor("enable allow", c.build(command{
-			use: "on FILE TOOL...", short: "Turn tools on", long: "\nA restricted tool asks you at each call, in every mode. Without a flag, that stays as it is.",
+			use: "on FILE TOOL...", short: "Turn tools on",
+			long:    "\nA restricted tool asks you at each call, in every mode. Without a flag, that stays as it is.",
 			example: "keyward tools on scout.adf fs_delete --restricted",
 			flags: func(flags *pflag.FlagSet) {
 				flags.BoolVar(&restricted, "restricted", false, "make it ask at each call")

@@ -15,9 +15,12 @@ export function NewFileDialog({ path, onNamed, onClose }: Omit<FileDialogProps, 
   const [taken, setTaken] = useState<string>();
   async function submit() {
     const document = await ReadDocument(path, name);
-    if (document.version !== '') return setTaken(name);
-    onClose();
-    onNamed(document.path);
+    if (document.version === '') {
+      onClose();
+      onNamed(document.path);
+    } else {
+      setTaken(name);
+    }
   }
   return (
     <FormDialog size="small" title="New file" submitLabel="Continue" ready={name.trim() !== ''} onSubmit={submit} onClose={onClose}>

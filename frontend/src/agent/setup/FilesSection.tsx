@@ -7,7 +7,20 @@ import { count, fileName } from '../../common/format';
 import { searchFor } from '../../common/search';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
-import { Badge, Button, ErrorNotice, escapeInvisible, LongList, Menu, MessageDialog, Names, Spinner, TextField, Untrusted, useToast } from '../../components';
+import {
+  Badge,
+  Button,
+  ErrorNotice,
+  escapeInvisible,
+  LongList,
+  Menu,
+  MessageDialog,
+  Names,
+  Spinner,
+  TextField,
+  Untrusted,
+  useToast,
+} from '../../components';
 import { useReport } from '../../reports/Reports';
 import { NewFileDialog, ProtectDialog, RemoveFileDialog, RenameDialog } from './FileDialogs';
 import { SetupSection } from './SetupSection';
@@ -74,7 +87,12 @@ export function FilesSection({ view, onEdit }: { view: app.AgentView; onEdit: (f
       <LongList items={matching} first={first} keyOf={(file) => file.path}>
         {(file) => (
           <div className="row setup-file">
-            <button type="button" className="link truncate" aria-label={`Edit ${escapeInvisible(file.path)}`} onClick={() => onEdit(file.path)}>
+            <button
+              type="button"
+              className="link truncate"
+              aria-label={`Edit ${escapeInvisible(file.path)}`}
+              onClick={() => onEdit(file.path)}
+            >
               <Untrusted text={file.path} />
             </button>
             {file.authorized && <Badge tone="warning">Authorized</Badge>}

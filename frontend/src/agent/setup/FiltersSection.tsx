@@ -4,7 +4,20 @@ import { Funnel, Plus } from 'lucide-react';
 import { useCallback, useState } from 'react';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
-import { Badge, Button, DialogButton, ErrorNotice, escapeInvisible, FormDialog, LongList, RadioCards, Row, TextField, Untrusted, useToast } from '../../components';
+import {
+  Badge,
+  Button,
+  DialogButton,
+  ErrorNotice,
+  escapeInvisible,
+  FormDialog,
+  LongList,
+  RadioCards,
+  Row,
+  TextField,
+  Untrusted,
+  useToast,
+} from '../../components';
 import { useReport } from '../../reports/Reports';
 import { BuildDialog } from './BuildDialog';
 import type { Edit } from './editor/EditorDialog';
@@ -51,7 +64,9 @@ export function FiltersSection({ view, onEdit }: { view: app.AgentView; onEdit: 
     </DialogButton>
   );
   const unused = filters.length === 0;
-  const description = unused ? 'None. Middleware that checks messages and requests.' : 'Middleware: code that messages and web requests pass through, in this order.';
+  const description = unused
+    ? 'None. Middleware that checks messages and requests.'
+    : 'Middleware: code that messages and web requests pass through, in this order.';
   return (
     <SetupSection title="Filters" description={description} unused={unused} action={action}>
       <ErrorNotice error={error} />
@@ -66,7 +81,11 @@ export function FiltersSection({ view, onEdit }: { view: app.AgentView; onEdit: 
 function FilterRow({ path, filter, readOnly, onEdit }: { path: string; filter: setup.Filter; readOnly: boolean; onEdit: () => void }) {
   const name = escapeInvisible(filter.lambda);
   return (
-    <Row icon={Funnel} title={pointOf(filter.point)?.label} description={<Untrusted text={`${filter.lambda}${filter.problem && ` · ${filter.problem}`}`} />}>
+    <Row
+      icon={Funnel}
+      title={pointOf(filter.point)?.label}
+      description={<Untrusted text={`${filter.lambda}${filter.problem && ` · ${filter.problem}`}`} />}
+    >
       {filter.problem && <Badge tone="danger">Nothing passes</Badge>}
       {filter.file && (
         <Button size="small" aria-label={`Edit ${name}`} onClick={onEdit}>
@@ -91,7 +110,13 @@ function FilterRow({ path, filter, readOnly, onEdit }: { path: string; filter: s
   );
 }
 
-function FilterDialog({ onChoose, onClose }: { onChoose: (point: string, file: string, name: string) => Promise<boolean>; onClose: () => void }) {
+interface FilterDialogProps {
+  /** Gives false if the dialog should stay. */
+  onChoose: (point: string, file: string, name: string) => Promise<boolean>;
+  onClose: () => void;
+}
+
+function FilterDialog({ onChoose, onClose }: FilterDialogProps) {
   const [point, setPoint] = useState('inbox');
   const [typed, setTyped] = useState<string>();
   const [name, setName] = useState('main');
@@ -106,7 +131,13 @@ function FilterDialog({ onChoose, onClose }: { onChoose: (point: string, file: s
       onClose={onClose}
     >
       <RadioCards label="What it filters" options={points} value={point} onChange={setPoint} />
-      <TextField label="File" mono value={file} onChange={setTyped} hint="One of the agent’s files. If it has none of that name, you write it next." />
+      <TextField
+        label="File"
+        mono
+        value={file}
+        onChange={setTyped}
+        hint="One of the agent’s files. If it has none of that name, you write it next."
+      />
       <TextField label="Function" mono value={name} onChange={setName} />
     </FormDialog>
   );

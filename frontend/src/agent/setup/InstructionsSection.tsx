@@ -11,7 +11,12 @@ export function InstructionsSection({ details, onEdit }: { details: agent.Detail
     </Button>
   );
   return (
-    <SetupSection title="Instructions" description={text ? 'What it is for, and how to go about it.' : 'None. Say what it is for.'} unused={!text} action={edit}>
+    <SetupSection
+      title="Instructions"
+      description={text ? 'What it is for, and how to go about it.' : 'None. Say what it is for.'}
+      unused={!text}
+      action={edit}
+    >
       {text && (
         <Card padded>
           <div className="setup-excerpt">

@@ -32,7 +32,9 @@ export function SetupTab({ view }: { view: app.AgentView }) {
 
   // What needed the passphrase opens once that is given.
   const resume = useEffectEvent(() => waiting.current && edit.run(...waiting.current));
-  useEffect(() => void (locked || resume()), [locked]);
+  useEffect(() => {
+    if (!locked) resume();
+  }, [locked]);
 
   return (
     <>

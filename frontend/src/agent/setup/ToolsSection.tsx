@@ -4,7 +4,19 @@ import { SlidersHorizontal } from 'lucide-react';
 import { useCallback } from 'react';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
-import { Badge, Card, DialogButton, ErrorNotice, escapeInvisible, LongList, MessageDialog, Row, Section, Switch, Untrusted } from '../../components';
+import {
+  Badge,
+  Card,
+  DialogButton,
+  ErrorNotice,
+  escapeInvisible,
+  LongList,
+  MessageDialog,
+  Row,
+  Section,
+  Switch,
+  Untrusted,
+} from '../../components';
 import { saysSomething, useReport } from '../../reports/Reports';
 import { SetupSection } from './SetupSection';
 
@@ -24,7 +36,12 @@ export function ToolsSection({ view }: { view: app.AgentView }) {
   );
   const unused = on.length === 0;
   return (
-    <SetupSection title="Tools" description={unused ? 'None. It can only answer.' : 'What it can do besides answer.'} unused={unused} action={choose}>
+    <SetupSection
+      title="Tools"
+      description={unused ? 'None. It can only answer.' : 'What it can do besides answer.'}
+      unused={unused}
+      action={choose}
+    >
       <ErrorNotice error={error} />
       {!unused && (
         <Card padded>
@@ -94,7 +111,13 @@ function ToolRow({ tool, disabled, onChange }: { tool: setup.Tool; disabled: boo
           Restricted
         </label>
       )}
-      <Switch label={tool.does || name} hideLabel checked={tool.enabled} disabled={disabled} onChange={(enabled) => onChange({ enabled })} />
+      <Switch
+        label={tool.does || name}
+        hideLabel
+        checked={tool.enabled}
+        disabled={disabled}
+        onChange={(enabled) => onChange({ enabled })}
+      />
     </Row>
   );
 }

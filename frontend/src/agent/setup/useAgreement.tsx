@@ -19,7 +19,13 @@ export function useAgreement(submitLabel: string) {
   }
 
   const question = asked && (
-    <FormDialog danger title={`${submitLabel}?`} submitLabel={submitLabel} onSubmit={() => asked.answer(true)} onClose={() => asked.answer(false)}>
+    <FormDialog
+      danger
+      title={`${submitLabel}?`}
+      submitLabel={submitLabel}
+      onSubmit={() => asked.answer(true)}
+      onClose={() => asked.answer(false)}
+    >
       {asked.concerns.map((concern) => (
         <p key={concern}>
           <Untrusted text={concern} />

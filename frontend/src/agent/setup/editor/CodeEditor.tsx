@@ -37,7 +37,7 @@ const invisible = /(?![\u200c\u200d])[\p{Cf}\u3164\uffa0\u115f]|\u1160/u;
 export function CodeEditor({ label, fileName, initial, onChange, ref }: CodeEditorProps) {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
-  useImperativeHandle(ref, () => ({ find: () => void (view.current && openSearchPanel(view.current)) }), []);
+  useImperativeHandle(ref, () => ({ find: () => view.current && openSearchPanel(view.current) }), []);
 
   const changed = useEffectEvent(onChange);
   const create = useEffectEvent((root: ShadowRoot) => {

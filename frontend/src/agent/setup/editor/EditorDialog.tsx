@@ -38,7 +38,10 @@ export function EditorDialog({ view, opened, starter, onSaved, onClose }: Editor
   }
 
   const save = useAction(async (andClose: boolean, version: string = draft.version) => {
-    if (!unsaved && version === base.version && version !== '') return andClose && close();
+    if (!unsaved && version === base.version && version !== '') {
+      if (andClose) close();
+      return;
+    }
     setSaving(true);
     try {
       const outcome = await agree((agreed) => SaveDraft(path, { ...draft, version }, agreed));

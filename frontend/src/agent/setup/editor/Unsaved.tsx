@@ -43,7 +43,14 @@ export function QuitQuestion() {
     void AnswerQuit(false);
   }
   return (
-    <FormDialog size="small" danger title="Quit without saving?" submitLabel="Discard and quit" onSubmit={() => AnswerQuit(true)} onClose={stay}>
+    <FormDialog
+      size="small"
+      danger
+      title="Quit without saving?"
+      submitLabel="Discard and quit"
+      onSubmit={() => AnswerQuit(true)}
+      onClose={stay}
+    >
       <Names names={drafts.map(({ agent, path }) => `${agent}: ${titleOf(path)}`)} />
     </FormDialog>
   );

@@ -31,9 +31,9 @@ export function useKeptDraft(did: string, draft: setup.Draft, unsaved: boolean) 
       kept.current = unsaved;
       void (unsaved ? inOrder(() => KeepDraft(did, { path, text, version, authorize })) : dropDraft(did, path));
     }
-    // The first key press counts at once, since the window may be closed right after it.
-    if (!unsaved || !kept.current) return send();
     waiting.current = send;
+    // The first key press counts at once, since the window may be closed right after it.
+    if (!unsaved || !kept.current) send();
     const timer = setTimeout(() => waiting.current?.(), pauseMs);
     return () => clearTimeout(timer);
   }, [did, path, text, version, authorize, unsaved]);
