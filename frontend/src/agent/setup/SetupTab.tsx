@@ -45,8 +45,8 @@ export function SetupTab({ view }: { view: app.AgentView }) {
       <FilesSection view={view} onEdit={edit.run} />
       <ToolsSection view={view} />
       <ServersSection view={view} />
-      <FiltersSection view={view} onEdit={edit.run} />
       <TimersSection view={view} />
+      <FiltersSection view={view} onEdit={edit.run} />
       <PackagesSection view={view} />
     </>
   );
