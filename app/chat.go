@@ -102,9 +102,10 @@ func (c *ChatService) SendChat(path, words string) error {
 		return err
 	}
 	_, err := withSession(c.sessions, path, func(s *session) (<-chan struct{}, error) {
-		return c.startTurn(s, path, runner.Entry{Kind: "owner", Text: words}, func(ctx context.Context, emit func(runner.Event)) (runner.Outcome, error) {
-			return s.runner.Chat(ctx, words, emit)
-		})
+		return c.startTurn(s, path, runner.Entry{Kind: "owner", Text: words},
+			func(ctx context.Context, emit func(runner.Event)) (runner.Outcome, error) {
+				return s.runner.Chat(ctx, words, emit)
+			})
 	})
 	return err
 }

@@ -54,7 +54,8 @@ func (r *run) reserve(state *custody.State, input int, model *provider.Resolved)
 		if reserved.output = min(reserved.output, limit-spent-input); reserved.output >= least {
 			return nil
 		}
-		return fault.New(fault.Failed, "the next step could take %d tokens, and %d of the %d for %s are spent", input+least, spent, limit, period).
+		return fault.New(fault.Failed, "the next step could take %d tokens, and %d of the %d for %s are spent",
+			input+least, spent, limit, period).
 			WithHint("A new conversation makes each step smaller.").WithCure("raise the cap", "permit caps")
 	}
 	if err := fit("one run", r.spent, grants.RunTokens); err != nil {

@@ -40,7 +40,8 @@ func saySummary(model.Request) model.Turn { return model.Say("SUMMARY of it") }
 func (s *scene) addTalk(exchanges, size int) {
 	SQL(s.T, s.path, `WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 2 * ?1 - 1)
 		INSERT INTO adf_loop (role, content_json, created_at)
-		SELECT iif(i % 2, 'assistant', 'user'), json_array(json_object('type', 'text', 'text', printf('old %d. %.*c', i, ?2 / 2, 'x'))), 0 FROM n`,
+		SELECT iif(i % 2, 'assistant', 'user'),
+			json_array(json_object('type', 'text', 'text', printf('old %d. %.*c', i, ?2 / 2, 'x'))), 0 FROM n`,
 		exchanges, size)
 }
 
@@ -74,7 +75,8 @@ func TestAHistoryNearTheLimitIsSummarisedOnceAndKeptWhole(t *testing.T) {
 		last.Messages[at].Role != "assistant" {
 		t.Errorf("the summary is message %d", at)
 	}
-	if Query(t, s.path, oldRows) != before || Query(t, s.path, `SELECT count(*) FROM adf_loop WHERE content_json ->> '$[0].text' LIKE '%SUMMARY%'`) != "0" {
+	if Query(t, s.path, oldRows) != before ||
+		Query(t, s.path, `SELECT count(*) FROM adf_loop WHERE content_json ->> '$[0].text' LIKE '%SUMMARY%'`) != "0" {
 		t.Error("the history was changed, or another program would take the summary for the owner's words")
 	}
 	s.requireShown(strings.Repeat("owner agent ", 45) + "owner summary thinking agent owner thinking agent")
@@ -111,7 +113,8 @@ func TestACompactionThatIsStoppedOrFailsGoesOnFromWhereItWas(t *testing.T) {
 		t.Errorf("under a cap: %v", err)
 	}
 	OK(t, s.agent().SetCaps(0, 0))
-	if outcome := Must(s.tell("hello")); outcome.Text != "done" || s.lastRequest().Last().Text != "hello" || !s.lastRequest().Contains("withdrawn") {
+	if outcome := Must(s.tell("hello")); outcome.Text != "done" || s.lastRequest().Last().Text != "hello" ||
+		!s.lastRequest().Contains("withdrawn") {
 		t.Errorf("got %+v for %q", outcome, s.lastRequest().Last().Text)
 	}
 }
@@ -164,9 +167,11 @@ func TestADFStudiosSummaryIsNotTheOwnersAndItsSideLoopsStayOut(t *testing.T) {
 	s.addTalk(1, 10)
 	SQL(t, s.path, `ALTER TABLE adf_loop ADD COLUMN loop TEXT NOT NULL DEFAULT 'main';
 		INSERT INTO adf_loop (role, content_json, created_at, ord, loop) VALUES
-		('user', '[{"type":"text","text":"[Loop Compacted, audited] THEIRS"}]', 0, 0, 'main'), ('user', '[{"type":"text","text":"ASIDE"}]', 0, NULL, 'research')`)
+		('user', '[{"type":"text","text":"[Loop Compacted, audited] THEIRS"}]', 0, 0, 'main'),
+		('user', '[{"type":"text","text":"ASIDE"}]', 0, NULL, 'research')`)
 	Must(s.tell("hello"))
-	if last := s.lastRequest(); last.Messages[1].Role != "assistant" || !strings.HasSuffix(last.Messages[1].Text, "\nTHEIRS") || last.Contains("ASIDE") {
+	if last := s.lastRequest(); last.Messages[1].Role != "assistant" || !strings.HasSuffix(last.Messages[1].Text, "\nTHEIRS") ||
+		last.Contains("ASIDE") {
 		t.Errorf("the model got %+v", last.Messages)
 	}
 	s.requireShown("summary owner agent owner agent")

@@ -40,7 +40,7 @@ func (s *scene) restart() {
 	old.Close()
 	s.Runner = runner.Of(old.Source)
 	s.ModelTransport, s.Network = old.ModelTransport, old.Network
-	s.Cleanup(s.Runner.Close)
+	s.Cleanup(s.Close)
 }
 
 func (s *scene) lastRequest() model.Request {
@@ -75,7 +75,8 @@ func requireGrowth(t *testing.T, requests []model.Request) {
 	t.Helper()
 	for i, later := range requests[1:] {
 		earlier := requests[i]
-		if later.System != earlier.System || later.JSON.Get("tools").JSON() != earlier.JSON.Get("tools").JSON() || len(later.Messages) < len(earlier.Messages) ||
+		if later.System != earlier.System || later.JSON.Get("tools").JSON() != earlier.JSON.Get("tools").JSON() ||
+			len(later.Messages) < len(earlier.Messages) ||
 			fmt.Sprint(later.Messages[:len(earlier.Messages)]) != fmt.Sprint(earlier.Messages) {
 			t.Fatalf("request %d does not begin with the one before:\n%s\n%s", i+1, later.Body, earlier.Body)
 		}
@@ -103,7 +104,8 @@ func TestEachRequestBeginsWithTheOneBefore(t *testing.T) {
 	}
 	OK(t, s.agent().DeleteSecret("token"))
 	Must(s.tell("seven"))
-	if last := s.lastRequest(); !strings.Contains(last.Last().Text, "by name:\n(nothing)") || last.Contains("CANARY") || last.Contains("provider:p") {
+	if last := s.lastRequest(); !strings.Contains(last.Last().Text, "by name:\n(nothing)") || last.Contains("CANARY") ||
+		last.Contains("provider:p") {
 		t.Errorf("the model is told %s", last.Body)
 	}
 	requireGrowth(t, s.model.Requests())
@@ -143,7 +145,8 @@ func TestTheNextMessageIsNotJoinedToAnUnansweredOne(t *testing.T) {
 		s.restart()
 		Must(s.tell("what time is it?"))
 		sent := s.lastRequest().Messages
-		if last := sent[len(sent)-1]; last.Text != "what time is it?" || last.Results != nil || !strings.Contains(sent[len(sent)-2].Text, test.closing) {
+		if last := sent[len(sent)-1]; last.Text != "what time is it?" || last.Results != nil ||
+			!strings.Contains(sent[len(sent)-2].Text, test.closing) {
 			t.Errorf("%s: the model got %+v", name, sent)
 		}
 	}
@@ -222,7 +225,8 @@ func TestALargeOutputLimitLeavesASmallCapUsable(t *testing.T) {
 	s := newScene(t, "model.max_tokens", "64000")
 	OK(t, s.agent().SetCaps(20_000, 30_000))
 	outcome := Must(s.tell("one", model.Turn{Text: "Half", Truncated: true, InputTokens: 2000, OutputTokens: 15_000}))
-	if limit := s.lastRequest().JSON.Get("max_tokens").Float(); limit < 10_000 || limit >= 20_000 || !strings.Contains(outcome.Reason, "caps") {
+	if limit := s.lastRequest().JSON.Get("max_tokens").Float(); limit < 10_000 || limit >= 20_000 ||
+		!strings.Contains(outcome.Reason, "caps") {
 		t.Errorf("it asked for %v tokens, and ended with %q", limit, outcome.Reason)
 	}
 	s.script = []model.Turn{model.Say("Yes")}
@@ -231,7 +235,8 @@ func TestALargeOutputLimitLeavesASmallCapUsable(t *testing.T) {
 			t.Errorf("during a call, %+v counts as used", used)
 		}
 	}))
-	if s.restart(); s.lastRequest().JSON.Get("max_tokens").Float() >= 13_000 || *Must(s.Overview()).Tokens != (profile.Spending{Run: 15, Today: 17_015}) {
+	if s.restart(); s.lastRequest().JSON.Get("max_tokens").Float() >= 13_000 ||
+		*Must(s.Overview()).Tokens != (profile.Spending{Run: 15, Today: 17_015}) {
 		t.Errorf("%+v were used", Must(s.Overview()).Tokens)
 	}
 	OK(t, s.agent().SetCaps(0, 0))

@@ -194,7 +194,8 @@ func (r row) isStatus() bool { return r.Opens == "" && r.begins(statusPrefix) }
 
 // asks picks the rows that begin a turn, also those that were stored without a mark.
 func (r row) asks() bool {
-	return r.Opens != "" || r.Role == provider.User && !r.has(provider.TypeToolResult) && !r.begins(contextPrefix) && !r.begins(studioSummaryPrefix)
+	return r.Opens != "" || r.Role == provider.User && !r.has(provider.TypeToolResult) && !r.begins(contextPrefix) &&
+		!r.begins(studioSummaryPrefix)
 }
 
 // weight is about how many bytes of the model's window it takes. It also grows with what is stored, so that the history that is sent

@@ -9,9 +9,11 @@ import (
 )
 
 func TestAWholeConversationPassesEachStrictProvider(t *testing.T) {
-	both := model.Turn{Calls: []model.Call{{Name: "fs_list", Arguments: `{}`}, {Name: "fs_write", Arguments: `{"path":"mind.md","content":"my own"}`}}}
+	both := model.Turn{Calls: []model.Call{{Name: "fs_list", Arguments: `{}`},
+		{Name: "fs_write", Arguments: `{"path":"mind.md","content":"my own"}`}}}
 	for _, maker := range model.Makers() {
 		t.Run(maker.Name, func(t *testing.T) {
+			t.Parallel()
 			s := newScene(t)
 			s.useStandIn(maker, saySummary)
 			answers := func(words string) {
@@ -29,11 +31,14 @@ func TestAWholeConversationPassesEachStrictProvider(t *testing.T) {
 				t.Error("the model was not told of mind.md")
 			}
 			// OpenAI's newest models refuse a temperature, which is learned by asking.
-			if refused := slices.DeleteFunc(s.model.Refusals(), func(why string) bool { return strings.Contains(why, "temperature") }); len(refused) > 0 {
+			if refused := slices.DeleteFunc(s.model.Refusals(), func(why string) bool {
+				return strings.Contains(why, "temperature")
+			}); len(refused) > 0 {
 				t.Errorf("a conversation that only grew was refused: %q", refused)
 			}
 			requireGrowth(t, s.model.Requests())
-			if thoughts := s.lastRequest().Thoughts; thoughts == 0 && slices.Contains([]string{"anthropic", "openai", "gemini", "deepseek"}, maker.Name) {
+			if thoughts := s.lastRequest().Thoughts; thoughts == 0 &&
+				slices.Contains([]string{"anthropic", "openai", "gemini", "deepseek"}, maker.Name) {
 				t.Error("none of its reasoning came back")
 			}
 

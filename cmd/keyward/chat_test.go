@@ -13,7 +13,8 @@ import (
 
 func TestChatFailsWithoutAnAnswerAndCountsItsTokens(t *testing.T) {
 	t.Parallel()
-	h, provider := newHost(t), model.Turns(t, model.Turn{}, model.Turn{Status: http.StatusBadRequest}, model.Turn{Text: "Half", Truncated: true})
+	h, provider := newHost(t), model.Turns(t, model.Turn{}, model.Turn{Status: http.StatusBadRequest},
+		model.Turn{Text: "Half", Truncated: true})
 	h.agentWithModel("scout.adf", provider)
 	if said := h.fails(1, "A=", "chat", "scout.adf"); !strings.Contains(said, "empty answer") {
 		t.Errorf("it said %q", said)
@@ -25,7 +26,8 @@ func TestChatFailsWithoutAnAnswerAndCountsItsTokens(t *testing.T) {
 	if history := h.run("", "history", "scout.adf"); strings.Count(history, "hello") != 1 || !strings.Contains(history, "cut off") {
 		t.Errorf("the history is\n%s", history)
 	}
-	if shown := h.run("", "permit", "show", "scout.adf"); !strings.Contains(shown, "the last used 15") || !strings.Contains(shown, "30 used today") {
+	if shown := h.run("", "permit", "show", "scout.adf"); !strings.Contains(shown, "the last used 15") ||
+		!strings.Contains(shown, "30 used today") {
 		t.Errorf("it shows\n%s", shown)
 	}
 }
@@ -33,7 +35,8 @@ func TestChatFailsWithoutAnAnswerAndCountsItsTokens(t *testing.T) {
 func TestAKillDuringASummaryLosesNothing(t *testing.T) {
 	t.Parallel()
 	tooLong, summarising := model.Turn{Status: http.StatusBadRequest, Error: "prompt is too long"}, make(chan struct{})
-	turns := []model.Turn{model.Say(strings.Repeat("long ", 500)), tooLong, {Text: "HALF", Stall: true}, tooLong, model.Say("NOTES"), model.Say("Fits.")}
+	turns := []model.Turn{model.Say(strings.Repeat("long ", 500)), tooLong, {Text: "HALF", Stall: true},
+		tooLong, model.Say("NOTES"), model.Say("Fits.")}
 	h, provider := newHost(t), model.New(t, func(request model.Request) model.Turn {
 		if turns[request.Index].Stall {
 			close(summarising)
@@ -57,7 +60,8 @@ func TestAKillDuringASummaryLosesNothing(t *testing.T) {
 	for _, entry := range h.json("history", "scout.adf").Get("entries").Items() {
 		kinds = append(kinds, entry.Get("kind").Str())
 	}
-	if last := provider.Requests()[5]; strings.Join(kinds, " ") != "owner agent owner summary agent" || last.Contains("HALF") || !last.Contains("NOTES") {
+	if last := provider.Requests()[5]; strings.Join(kinds, " ") != "owner agent owner summary agent" || last.Contains("HALF") ||
+		!last.Contains("NOTES") {
 		t.Errorf("the history is %q, and the model got %+v", kinds, last.Messages)
 	}
 }
