@@ -5,12 +5,12 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"keyward/backend/agent"
 	. "keyward/internal/bench/floor"
+	"keyward/internal/testkit"
 )
 
 func envFile(names int) []byte {
@@ -43,21 +43,10 @@ func benchKeys(w *workshop) {
 	}
 	compare("Import 500 secrets", 100, writing("import", w.path("500.env")), writing("set", "SERVICE_KEY"), "for setting one", 3)
 
+	peer := filepath.Join(testkit.NpmPackage("@dotenvx/dotenvx", "2.38.2"), ".bin", "dotenvx")
 	// It is spared its services and key stores, and has nothing to decrypt.
-	dotenvx := printing(last, npmProgram("@dotenvx/dotenvx", "2.38.2", "dotenvx"),
+	dotenvx := printing(last, peer,
 		"run", "--quiet", "--no-armor", "--no-native", "--no-1password",
 		"--no-bitwarden", "-f", w.path("50.env"), "--", "printenv", "SERVICE_049_KEY")
 	compare("`exec --all` with 50 secrets", 30, execAll, dotenvx, "for dotenvx's `run` on a plain `.env`", 0.1)
-}
-
-// npmProgram installs a peer into .tools, once.
-func npmProgram(name, version, program string) string {
-	folder := Must(filepath.Abs(filepath.Join(".tools", program+"-"+version)))
-	path := filepath.Join(folder, "node_modules", ".bin", program)
-	if _, err := os.Stat(path); err != nil {
-		install := exec.Command("npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", name+"@"+version)
-		install.Stdout, install.Stderr = os.Stderr, os.Stderr
-		Check(install.Run())
-	}
-	return path
 }
