@@ -57,7 +57,8 @@ func TestImportSignInToAndRemoveMCPServers(t *testing.T) {
 
 	w.Clicks("Done", "More for database", "Seal its keys…", "Seal")
 	w.WaitForText("ADF Studio cannot use database")
-	w.Clicks("Done", "More for github", "Remove…", "Delete its keys too")
+	w.waitForNoDialog()
+	w.Clicks("More for github", "Remove…", "Delete its keys too")
 	w.See("mcp:github:GITHUB_TOKEN", "mcp-remove")
 	w.Click("Remove")
 	w.waitForNoDialog()

@@ -45,7 +45,7 @@ func TestMCPServersThatOthersWrote(t *testing.T) {
 	}
 
 	u.says("mcp_everything_echo", "mcp", "test", u.path, "everything")
-	returns(`"API_KEY":"[redacted]"`, `adf["mcp_everything_get-env"]({})`)
+	returns(`"API_KEY": "[redacted]"`, `adf["mcp_everything_get-env"]({})`)
 	returns("a note on disk", `adf.mcp_files_read_text_file({path: "`+filepath.Join(project, "note.txt")+`"})`)
 	returns("Lighthouse", `adf.mcp_memory_create_entities({entities: [{name: "Lighthouse", entityType: "place", observations: ["it is red"]}]})`)
 	returns("it is red", `adf.mcp_memory_read_graph({})`)
