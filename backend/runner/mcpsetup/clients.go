@@ -81,12 +81,16 @@ func ParseConfig(content []byte, folder string) (*Config, error) {
 	if err != nil || strings.Count(document, "[")+strings.Count(document, "{") > maxBrackets {
 		return nil, fault.New(fault.Refused, "the file is not a config of MCP servers")
 	}
+	if !strings.Contains(document, "{") {
+		return nil, fault.New(fault.Refused, "the file is empty, or holds no JSON object")
+	}
 	root, err := hujson.Parse([]byte(document + "\n")) // a last comment needs its line ended
 	if err != nil {
 		// The rest of the message quotes the file, which holds keys.
 		place, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ":")
 		return nil, fault.New(fault.Refused, "the config is not valid JSON at %s", place).
-			WithHint(`Comments and trailing commas are fine. Look for a missing comma or bracket, a curly quote, or a single \ in a path.`)
+			WithHint(`Comments and trailing commas are fine. Look for a missing comma or bracket, a curly quote, ` +
+				`a single \ in a path, or text around the braces.`)
 	}
 	root.Standardize()
 	read := &Config{}

@@ -143,7 +143,7 @@ const vsCode = `{
 	// Asked for at the first start
 	"inputs": [{"id": "key", "password": true}, {"id": "region", "default": "eu"}],
 	"servers": {
-		"My Notes": {"type": "http", "url": "https://notes.test/${input:region}", "headers": {"Authorization": "Bearer ${input:key}", "X-Key": "CANARY-1"}},
+		"My Notes": {"type": "http", "url": "https://notes.test/${input:region}", "headers": {"Authorization": "Bearer\u00a0${input:key}", "X-Key": "CANARY-1"}},
 		"files": {"command": "npx", "args": ["-y", "files", "${workspaceFolder}", "./docs", 7,], "env": {"A": "${env:MY_TOKEN}", "B": "${env:MY_MODE}"}},
 		"files": {"command": "uvx files", "env": {"TOKEN": "CANARY-3", "C": "${env:KEYWARD_SECRET_KEY}", "HOME": "/x"}}, /* twice */
 		"db": {"command": "db", "args": ["postgres://me:CANARY-4@db.test/x", "${PASSED_ON}"]},
@@ -195,8 +195,8 @@ odd skipped it uses ${command:…}, which only its own client can fill in []
 
 func TestABadConfigIsRefusedWithoutQuotingIt(t *testing.T) {
 	for content, words := range map[string]string{
-		"{\n\"mcpServers\": CANARY}": "not valid JSON at line 2, column 15", `{"a": "C:\CANARY"}`: "not valid JSON at line 1", "": "not valid JSON",
-		`{"mcpServers": []}`: "has no MCP servers", `[1]`: "has no MCP servers", strings.Repeat("[", 1<<20): "not a config",
+		"{\n\"mcpServers\": CANARY}": "not valid JSON at line 2, column 15", `{"a": "C:\CANARY"}`: "not valid JSON at line 1", "": "is empty",
+		`{"mcpServers": []}`: "has no MCP servers", `[{}]`: "has no MCP servers", strings.Repeat("[", 1<<20): "not a config",
 	} {
 		_, err := mcpsetup.ParseConfig([]byte(content), ".")
 		if Fails(t, err, fault.Refused, words); strings.Contains(err.Error(), "CANARY") {

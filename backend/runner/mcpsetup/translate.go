@@ -54,7 +54,7 @@ func (t *translation) note(format string, args ...any) {
 
 func (t *translation) readRemote(entry *jsonv.Value, address string) {
 	for name, value := range entry.Get("headers").Members() {
-		written := config.Shown(value)
+		written := strings.ReplaceAll(config.Shown(value), "\u00a0", " ") // as a web page has it after Bearer
 		variable, _, _ := headerSecret(name, written)
 		t.draft.Headers[strings.TrimSpace(name)] = t.expand(written, variable, true)
 	}
