@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"keyward/backend/keyproxy"
 	. "keyward/internal/testkit"
@@ -74,6 +75,9 @@ func TestNeitherSideIsTrustedBlindly(t *testing.T) {
 	s.client = s.newClient(false)
 	s.client.Transport.(*http.Transport).TLSClientConfig.RootCAs = x509.NewCertPool()
 	s.has(s.get(api).text, "unknown authority")
+	for !strings.Contains(s.taken(&s.told), "SSL_CERT_FILE") { // the proxy may learn of it after the program
+		time.Sleep(time.Millisecond)
+	}
 }
 
 func TestTheBundleKeepsWhatTheOwnerTrustsAndNoKey(t *testing.T) {

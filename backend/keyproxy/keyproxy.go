@@ -5,7 +5,7 @@
 // that is merely allowed is reached through a tunnel that the proxy does not read. All others are refused.
 //
 // Call New, hand the program each Placeholder and the Environment, Serve a listener, and Close.
-// The agent's file is followed, so a grant counts from the next request.
+// The agent's file is followed, so a change of its grants counts within a millisecond.
 package keyproxy
 
 import (
@@ -73,6 +73,7 @@ type Proxy struct {
 
 	mu     sync.Mutex
 	latest *rules
+	looked time.Time
 
 	ctx        context.Context
 	stop       context.CancelFunc

@@ -3,6 +3,7 @@ package keyproxy
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"keyward/backend/internal/custody"
 	"keyward/backend/receipt"
@@ -27,10 +28,17 @@ func (r *rules) isTied(origin string) bool    { return slices.Contains(r.tied, o
 func (r *rules) isAllowed(origin string) bool { return slices.Contains(r.allowed, origin) }
 func (r *rules) admits(origin string) bool    { return r.isTied(origin) || r.isAllowed(origin) }
 
+// trusted is how long one look at the agent's file serves. A look for each request of a flood would cost a tenth of its time.
+const trusted = time.Millisecond
+
 // current reads the agent again only if its file has changed.
 func (p *Proxy) current() *rules {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if time.Since(p.looked) < trusted {
+		return p.latest
+	}
+	p.looked = time.Now()
 	switch state, err := p.agent.State(); {
 	case err != nil:
 		p.latest = &rules{unreadable: err, allowed: p.options.Allow, sent: p.latest.sent, patterns: p.latest.patterns}

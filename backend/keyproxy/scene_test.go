@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"keyward/backend/agent"
 	"keyward/backend/keyproxy"
@@ -178,6 +179,7 @@ type reply struct {
 // do fails the test if any of the key comes back.
 func (s *scene) do(request *http.Request) reply {
 	s.Helper()
+	time.Sleep(time.Millisecond) // by then, any change of the agent counts
 	response, err := s.client.Do(request)
 	if err != nil {
 		return reply{text: err.Error()}
