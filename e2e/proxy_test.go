@@ -17,7 +17,8 @@ import (
 func TestARefusedHostIsAllowedFromTheWindow(t *testing.T) {
 	me := newResident(t)
 	scout := me.Create(t, me.file("Scout"), "GITHUB_TOKEN", "ghp_0123456789")
-	proxy := testkit.Must(keyproxy.New(keyproxy.Options{Source: scout.Source(), Secrets: []string{"GITHUB_TOKEN"}, Program: "npm", Open: true}))
+	options := keyproxy.Options{Source: scout.Source(), Secrets: []string{"GITHUB_TOKEN"}, Program: "npm", Open: true}
+	proxy := testkit.Must(keyproxy.New(options))
 	t.Cleanup(func() { must(t, proxy.Close()) })
 	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
 	go func() { _ = proxy.Serve(listener) }()

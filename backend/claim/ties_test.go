@@ -16,7 +16,7 @@ func narrowed(methods, path string) agent.Grant {
 }
 
 func TestNoForkWidensATieAgainUnasked(t *testing.T) {
-	v1, v2 := narrowed("", "/v1"), narrowed("", "/v2")
+	v1, v2, below := narrowed("", "/v1"), narrowed("", "/v2"), narrowed("GET", "/v1/a")
 	for name, c := range map[string]struct {
 		desk, laptop, kept []agent.Grant
 		asks               bool
@@ -26,7 +26,7 @@ func TestNoForkWidensATieAgainUnasked(t *testing.T) {
 		"past a second tie":      {desk: []agent.Grant{v1, v2}, asks: true},
 		"another part of it":     {desk: []agent.Grant{v1}, laptop: []agent.Grant{v1, v2}, kept: []agent.Grant{v1}, asks: true},
 		"narrowed alike":         {desk: []agent.Grant{v1}, laptop: []agent.Grant{v1}, kept: []agent.Grant{v1}},
-		"narrowed further":       {desk: []agent.Grant{v1}, laptop: []agent.Grant{narrowed("GET", "/v1/a")}, kept: []agent.Grant{narrowed("GET", "/v1/a")}},
+		"narrowed further":       {desk: []agent.Grant{v1}, laptop: []agent.Grant{below}, kept: []agent.Grant{below}},
 		"widened again, by hand": {desk: []agent.Grant{v1, tie}, kept: []agent.Grant{tie}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -56,7 +56,8 @@ func TestNoForkBringsBackAConnectionOrPartOfATieUnasked(t *testing.T) {
 	OK(t, p.laptop.Open(t, Copy(t, p.here, p.there)).Allow(narrowed("GET", "/v1")))
 	OK(t, p.onDesk().Withdraw(registry))
 	OK(t, p.onDesk().Withdraw(tie))
-	if seen := p.forkArrives(); !says(seen.Changes, "connect to https://registry.example.net") || !says(seen.Changes, "token to https://api.example") {
+	seen := p.forkArrives()
+	if !says(seen.Changes, "connect to https://registry.example.net") || !says(seen.Changes, "token to https://api.example") {
 		t.Fatalf("it asks about %v", seen.Changes)
 	}
 	Must(p.desk.Accept(t, p.here, claim.Options{}))

@@ -68,7 +68,8 @@ func canBeCertified(name string) bool {
 
 func constrained(title string, names []string) *x509.Certificate {
 	ca := &x509.Certificate{
-		Subject: pkix.Name{CommonName: title + " " + rand.Text()[:8]}, IsCA: true, KeyUsage: x509.KeyUsageCertSign, PermittedDNSDomainsCritical: true,
+		Subject: pkix.Name{CommonName: title + " " + rand.Text()[:8]},
+		IsCA:    true, KeyUsage: x509.KeyUsageCertSign, PermittedDNSDomainsCritical: true,
 	}
 	for _, name := range names {
 		ip := net.ParseIP(name)

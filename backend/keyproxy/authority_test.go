@@ -33,7 +33,9 @@ func (s *scene) chain(origin string) []*x509.Certificate {
 }
 
 func TestTheCAIsConstrainedToTheTiedHosts(t *testing.T) {
-	for origin, want := range map[string]string{api: "[api.example.com] [] [0.0.0.0/0 ::/0]", "https://127.0.0.1": "[invalid] [127.0.0.1/32] []"} {
+	for origin, want := range map[string]string{
+		api: "[api.example.com] [] [0.0.0.0/0 ::/0]", "https://127.0.0.1": "[invalid] [127.0.0.1/32] []",
+	} {
 		t.Run(origin, func(t *testing.T) {
 			s := newScene(t).tie(origin).tie("https://mis..typed").start(other)
 			chain := s.chain(origin)
@@ -57,7 +59,8 @@ func TestTheCertificatesPassStrictVerification(t *testing.T) {
 	s, folder := newScene(t).tie(api).tie("https://127.0.0.1").start(), t.TempDir()
 	for _, origin := range []string{api, "https://127.0.0.1"} {
 		for i, certificate := range s.chain(origin) {
-			OK(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(i)), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw}), 0o600))
+			encoded := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw})
+			OK(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(i)), encoded, 0o600))
 		}
 		verify := exec.Command("openssl", "verify", "-x509_strict", "-purpose", "sslserver", "-CAfile", "2", "-untrusted", "1", "0")
 		verify.Dir = folder

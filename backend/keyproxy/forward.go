@@ -34,7 +34,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, origin string) {
 	}
 	scheme, host, _ := strings.Cut(origin, "://")
 	r = r.WithContext(r.Context())
-	r.URL = &url.URL{Scheme: scheme, Host: host, Path: r.URL.Path, RawPath: r.URL.RawPath, RawQuery: r.URL.RawQuery, ForceQuery: r.URL.ForceQuery}
+	r.URL = &url.URL{Scheme: scheme, Host: host, Path: r.URL.Path, RawPath: r.URL.RawPath, RawQuery: r.URL.RawQuery}
 	x.patterns = x.now.patterns()
 	if err := x.putSecretsIn(r); err != nil {
 		p.answer(w, err)
@@ -43,20 +43,26 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, origin string) {
 	if r.ContentLength != 0 {
 		_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
 	}
-	(&httputil.ReverseProxy{
+	// A host that was sent no secret has none to repeat, and could test guesses by which of its bytes are held back.
+	redacts := x.now.isTied(origin) || p.first.isTied(origin)
+	relay := httputil.ReverseProxy{
 		Transport: p.transports[scheme], BufferPool: &buffers, ErrorLog: p.server.ErrorLog,
 		Rewrite: func(request *httputil.ProxyRequest) {
 			// Host and the query stay as the program wrote them, since it may have signed them.
-			request.Out.URL.RawQuery = request.In.URL.RawQuery
-			x.askForReadable(request.Out)
+			if request.Out.URL.RawQuery = request.In.URL.RawQuery; redacts {
+				x.askForReadable(request.Out)
+			}
 		},
-		ModifyResponse: x.takeSecretsOut,
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			if r.Context().Err() == nil {
 				p.answer(w, x.failure(err))
 			}
 		},
-	}).ServeHTTP(replyWriter{w}, r)
+	}
+	if redacts {
+		relay.ModifyResponse = x.takeSecretsOut
+	}
+	relay.ServeHTTP(replyWriter{w}, r)
 }
 
 // failure redacts, since the error about a malformed reply quotes it.

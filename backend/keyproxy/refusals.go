@@ -71,7 +71,8 @@ func (p *Proxy) refuseHost(now *rules, origin string) error {
 	refused = refused.WithCure("allow it from now on", "permit connection", "FILE", origin).
 		WithCure("send it a secret", "permit host", "FILE", "NAME", origin)
 	if p.tell(refused) {
-		refusal := profile.Refusal{Time: time.Now().UTC(), Origin: origin, Program: text.Shorten(filepath.Base(cmp.Or(p.options.Program, "a program")), 100)}
+		program := text.Shorten(filepath.Base(cmp.Or(p.options.Program, "a program")), 100)
+		refusal := profile.Refusal{Time: time.Now().UTC(), Origin: origin, Program: program}
 		_ = now.state.Home().RecordRefusal(now.state.DID, refusal) // the record only offers what the message has said
 	}
 	return refused

@@ -69,6 +69,17 @@ func TestEveryPartOfAReplyIsRedacted(t *testing.T) {
 	s.has(s.taken(&s.told), "[redacted]")
 }
 
+func TestAHostThatIsOnlyAllowedCannotTestGuesses(t *testing.T) {
+	s := newScene(t).tie(api).start("http://other.example.com")
+	s.mux.HandleFunc("/guess", func(w http.ResponseWriter, _ *http.Request) {
+		write(w, "is it "+key[:9])
+		panic(http.ErrAbortHandler)
+	})
+	if got := s.get("http://other.example.com/guess"); got.body != "is it "+key[:9] {
+		t.Errorf("a right guess was held back: %s", got.text)
+	}
+}
+
 func TestACompressedReplyIsRedactedAndAStoredFileStaysAsItIs(t *testing.T) {
 	s := newScene(t).tie(api).start()
 	s.mux.HandleFunc("/{encoding}", func(w http.ResponseWriter, r *http.Request) {
@@ -76,12 +87,14 @@ func TestACompressedReplyIsRedactedAndAStoredFileStaysAsItIs(t *testing.T) {
 		_, _ = w.Write(zipped("it has " + r.Header.Get("Text")))
 	})
 	for _, accepted := range []string{"br, zstd, gzip", ""} {
-		if got := s.get(api+"/gzip", "Text", "{KEY}", "Accept-Encoding", accepted); got.body != "it has "+blanked(key) || got.header.Get("Content-Encoding") != "" {
+		got := s.get(api+"/gzip", "Text", "{KEY}", "Accept-Encoding", accepted)
+		if got.body != "it has "+blanked(key) || got.header.Get("Content-Encoding") != "" {
 			t.Errorf("the reply is %s", got.text)
 		}
 	}
 	s.has(s.taken(&s.seen), "Accept-Encoding:[gzip]")
-	if got := s.get(api+"/gzip", "Text", "nothing"); got.body != string(zipped("it has nothing")) || got.header.Get("Content-Encoding") != "gzip" {
+	got := s.get(api+"/gzip", "Text", "nothing")
+	if got.body != string(zipped("it has nothing")) || got.header.Get("Content-Encoding") != "gzip" {
 		t.Errorf("the file is %q", got.text)
 	}
 	s.has(s.get(api+"/br", "Text", "{KEY}").text, "502 ", "cannot be searched")
@@ -98,7 +111,9 @@ func TestARangeIsServedAndGivesNoPieceOfAKey(t *testing.T) {
 	})
 	whole := filler + blanked(key) + filler
 	size := len(whole)
-	spans := map[string][2]int{"0-0": {0, 0}, "510-": {510, size - 1}, "-510": {size - 510, size - 1}, "-9999": {0, size - 1}, "900-9999": {900, size - 1}}
+	spans := map[string][2]int{
+		"0-0": {0, 0}, "510-": {510, size - 1}, "-510": {size - 510, size - 1}, "-9999": {0, size - 1}, "900-9999": {900, size - 1},
+	}
 	for at := 495; at < 540; at += 5 {
 		spans[fmt.Sprintf("%d-%d", at, at+4)] = [2]int{at, at + 4}
 	}

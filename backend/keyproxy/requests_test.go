@@ -67,7 +67,8 @@ func TestAPlaceholderIsFoundInsideBasicAuthentication(t *testing.T) {
 	encode := func(login string) string { return base64.StdEncoding.EncodeToString([]byte(login)) }
 	for _, login := range []string{"a:%s", "ab:%s", "abc:%s", "%s:"} {
 		got, filled := s.get(api, "Authorization", "basic "+encode(fmt.Sprintf(login, s.placeholder))), encode(fmt.Sprintf(login, key))
-		if s.has(s.taken(&s.seen), "Basic "+filled); got.header.Get("X-Echo") != "Basic "+blanked(filled) || got.body != "Basic "+blanked(filled)+"||" {
+		s.has(s.taken(&s.seen), "Basic "+filled)
+		if got.header.Get("X-Echo") != "Basic "+blanked(filled) || got.body != "Basic "+blanked(filled)+"||" {
 			t.Errorf("the echo is %s", got.text)
 		}
 	}

@@ -14,7 +14,8 @@ func systemRoots() (roots []byte, path string) {
 		return nil, ""
 	}
 	defer func() { _ = windows.CertCloseStore(store, 0) }()
-	for root, err := windows.CertEnumCertificatesInStore(store, nil); err == nil; root, err = windows.CertEnumCertificatesInStore(store, root) {
+	next := windows.CertEnumCertificatesInStore
+	for root, err := next(store, nil); err == nil; root, err = next(store, root) {
 		roots = append(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: unsafe.Slice(root.EncodedCert, root.Length)})...)
 	}
 	return roots, ""

@@ -145,7 +145,9 @@ func (s *scene) trust() *tls.Config {
 }
 
 func (s *scene) newClient(http2 bool) *http.Client {
-	transport := &http.Transport{Proxy: http.ProxyURL(s.address), TLSClientConfig: s.trust(), ForceAttemptHTTP2: http2, DisableCompression: true}
+	transport := &http.Transport{
+		Proxy: http.ProxyURL(s.address), TLSClientConfig: s.trust(), ForceAttemptHTTP2: http2, DisableCompression: true,
+	}
 	transport.OnProxyConnectResponse = func(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
 		if response.StatusCode != http.StatusOK {
 			return fmt.Errorf("%d %s", response.StatusCode, Must(io.ReadAll(response.Body)))

@@ -126,9 +126,8 @@ func MayClimb(segment string) bool {
 		slices.ContainsFunc([]string{"%2e", "%2f", "%5c", "%25", "%u"}, func(escape string) bool { return strings.Contains(lower, escape) }) {
 		return true
 	}
-	return slices.ContainsFunc(strings.FieldsFunc(segment, func(r rune) bool { return strings.ContainsRune(`/\;?#`, r) }), func(part string) bool {
-		return strings.Contains(part, "..") && strings.Trim(part, ". ") == ""
-	})
+	parts := strings.FieldsFunc(segment, func(r rune) bool { return strings.ContainsRune(`/\;?#`, r) })
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(part, "..") && strings.Trim(part, ". ") == "" })
 }
 
 // isOddInPath is true of bytes that are no UTF-8, as an overlong dot is.

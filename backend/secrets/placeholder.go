@@ -44,13 +44,14 @@ func (h Held) sendable() string {
 // IsNeverSent reports whether a program must read the secret itself, as it does an address or a key to sign with.
 func (h Held) IsNeverSent() bool {
 	value := h.sendable()
-	return strings.Contains(value, "://") || strings.ContainsFunc(value, unicode.IsControl) || strings.HasSuffix(h.row.Purpose, "SECRET_ACCESS_KEY")
+	return strings.Contains(value, "://") || strings.ContainsFunc(value, unicode.IsControl) ||
+		strings.HasSuffix(h.row.Purpose, "SECRET_ACCESS_KEY")
 }
 
 // ForRequest hands a value over for a header or a query.
 func (h Held) ForRequest(use Use) (secret.Text, error) {
 	if h.value = secret.Hide(h.sendable()); strings.ContainsFunc(h.value.Reveal(), unicode.IsControl) {
-		return secret.Text{}, fault.New(fault.Refused, "the secret %.200q has a line break or a tab inside it, which no request can carry", h.row.Purpose)
+		return secret.Text{}, fault.New(fault.Refused, "the secret %.200q has a line break or a tab, which no request can carry", h.row.Purpose)
 	}
 	return h.take(use)
 }

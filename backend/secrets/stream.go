@@ -103,7 +103,8 @@ func (s *Stream) pass(piece []byte, now flow) []byte {
 type stage struct {
 	layer
 	sameLength bool
-	// kept is the end of the text so far that a secret may begin in. Its first sent bytes have gone on, and covered marks those of other secrets.
+	// kept is the end of the text so far that a secret may begin in.
+	// Its first sent bytes have gone on, and covered marks those of other secrets.
 	kept    []byte
 	sent    int
 	covered []bool

@@ -41,7 +41,8 @@ func TestAStreamIsRedactedAsTheWholeTextIsWhereverItIsCut(t *testing.T) {
 		"key", streamedKey, "file", file, "short", "abcabc", "overlaps", "Yc3-and-more", "db", "postgres://u:hunter22@db/shop")
 	state := Must(created.Source().Read())
 	text := strings.Join([]string{
-		streamedKey, streamedKey + streamedKey, streamedKey + "-and-more", streamedKey[:20], "abcabcabcab", "hunter22", url.QueryEscape(streamedKey),
+		streamedKey, streamedKey + streamedKey, streamedKey + "-and-more", streamedKey[:20], "abcabcabcab", "hunter22",
+		url.QueryEscape(streamedKey),
 		hex.EncodeToString([]byte(streamedKey)), base64.StdEncoding.EncodeToString([]byte("me:" + streamedKey)), file,
 		body[:50] + `\r\n  ` + body[50:130] + "\n" + body[130:], "sk-pro",
 	}, " | ")
@@ -75,7 +76,8 @@ func TestOnlyWhatCouldBeginASecretIsHeldBack(t *testing.T) {
 	file, body := keyFile()
 	patterns := secrets.PatternsOf(secret.Hide(streamedKey), secret.Hide(file))
 	for piece, want := range map[string]string{
-		"Password: ": "Password: ", "data: {}\n\n": "data: {}\n\n", "key=sk-pro": "key=", "data: " + body[:1] + "\n\n": "data: " + body[:1] + "\n\n",
+		"Password: ": "Password: ", "data: {}\n\n": "data: {}\n\n", "key=sk-pro": "key=",
+		"data: " + body[:1] + "\n\n": "data: " + body[:1] + "\n\n",
 	} {
 		if got := string(patterns.Stream().Next([]byte(piece))); got != want {
 			t.Errorf("of %q, %q went on", piece, got)
@@ -114,7 +116,9 @@ func BenchmarkStream(b *testing.B) {
 		keys = append(keys, secret.Hide(fmt.Sprintf("sk-%x%x", random.Uint64(), random.Uint64())))
 	}
 	file, _ := keyFile()
-	for name, values := range map[string][]secret.Text{"keys": keys, "short": append(keys, secret.Hide("hunter")), "file": {secret.Hide(file)}} {
+	for name, values := range map[string][]secret.Text{
+		"keys": keys, "short": append(keys, secret.Hide("hunter")), "file": {secret.Hide(file)},
+	} {
 		b.Run(name, func(b *testing.B) {
 			stream := secrets.PatternsOf(values...).SameLength()
 			b.SetBytes(int64(len(piece)))

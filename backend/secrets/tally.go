@@ -52,7 +52,8 @@ func (t *Tally) Flush() (err error) {
 	defer t.mu.Unlock()
 	for kind, count := range t.counts {
 		if count > linesASecond {
-			use := profile.SecretUse{Time: time.Now().UTC(), Name: kind.name, Purpose: kind.purpose, Destination: kind.destination, Times: count - linesASecond}
+			use := profile.SecretUse{Time: time.Now().UTC(), Name: kind.name, Purpose: kind.purpose, Destination: kind.destination}
+			use.Times = count - linesASecond
 			err = errors.Join(err, t.home.RecordSecretUses(kind.agent, []profile.SecretUse{use}))
 		}
 	}

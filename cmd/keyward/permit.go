@@ -38,6 +38,9 @@ func (c *cli) permitGroup() *cobra.Command {
 	host := granting("host FILE NAME URL", "Let a secret be sent to one host, by the agent or through the key proxy",
 		"keyward permit host scout.adf github_token api.github.com --method GET --path /repos/octocat",
 		func(args []string) agent.Grant {
+			if _, below, _ := strings.Cut(strings.Replace(args[1], "://", "", 1), "/"); below != "" && path == "" && !withdraw {
+				c.warn("a path in the URL does not narrow the tie. For that, add --path /%s.", below)
+			}
 			return agent.Grant{Kind: agent.HostGrant, Secret: args[0], Value: args[1], Methods: strings.Join(methods, ","), Path: path}
 		})
 	host.Flags().StringArrayVar(&methods, "method", nil, "only with this `METHOD`; repeat for more")

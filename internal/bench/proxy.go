@@ -79,7 +79,8 @@ func (c caller) get(address, protocol string) {
 	Must(io.CopyN(io.Discard, response.Body, response.ContentLength-int64(len(secretValue))))
 	echo := string(Must(io.ReadAll(response.Body)))
 	Check(response.Body.Close())
-	require(response.StatusCode == http.StatusOK && response.Proto == protocol && (echo == secretValue) == (c.key == secretValue), "redact the echo")
+	require(response.StatusCode == http.StatusOK && response.Proto == protocol, "get its reply")
+	require((echo == secretValue) == (c.key == secretValue), "redact the echo")
 }
 
 // behindProxy borrows what a waiting program was given.
@@ -88,7 +89,8 @@ func (w *workshop) behindProxy(program string, server *httptest.Server) (_ calle
 	Check(tied.Allow(agent.Grant{Kind: agent.HostGrant, Secret: secretName, Value: server.URL}))
 	Check(os.Chtimes(tied.Path(), time.Time{}, time.Now().Add(-time.Hour))) // one that changed a moment ago is read for each request
 	Check(os.WriteFile(w.path("roots.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
-	waiting := w.command(program, "exec", tied.Path(), "--env", "KEY="+secretName, "--proxy", "--", "sh", "-c", `echo "$KEY $HTTPS_PROXY $SSL_CERT_FILE"; cat`)
+	waiting := w.command(program, "exec", tied.Path(), "--env", "KEY="+secretName, "--proxy", "--",
+		"sh", "-c", `echo "$KEY $HTTPS_PROXY $SSL_CERT_FILE"; cat`)
 	waiting.Env = append(waiting.Env, "SSL_CERT_FILE="+w.path("roots.pem"))
 	input, output := Must(waiting.StdinPipe()), Must(waiting.StdoutPipe())
 	Check(waiting.Start())
@@ -96,7 +98,9 @@ func (w *workshop) behindProxy(program string, server *httptest.Server) (_ calle
 	Must(fmt.Fscanln(output, &placeholder, &address, &bundle))
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(Must(os.ReadFile(bundle)))
-	transport := &http.Transport{Proxy: http.ProxyURL(Must(url.Parse(address))), TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: server.EnableHTTP2}
+	transport := &http.Transport{
+		Proxy: http.ProxyURL(Must(url.Parse(address))), TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: server.EnableHTTP2,
+	}
 	return caller{&http.Client{Transport: transport}, placeholder}, waiting.Process.Pid, func() {
 		Check(input.Close())
 		Check(waiting.Wait())
