@@ -32,6 +32,8 @@ type Spec struct {
 	Readable []string
 	// Profile is the folder with the owner's keys. A Folder that holds it is refused.
 	Profile string
+	// Managed says that Keyward made Folder for this, inside Profile. Nothing else of the profile is shown.
+	Managed bool
 	// Hidden are files to hide wherever they are, beyond those that are known by their names.
 	Hidden []string
 

@@ -70,6 +70,10 @@ func (p *plan) guard(ctx context.Context, found, elsewhere findings, settings []
 		p.freezeAll(ctx, found, settings)
 	}
 	p.coverOtherNames()
+	return nil
+}
+
+func (p *plan) checkCount() error {
 	if count := len(p.Masked) + len(p.Frozen) + len(p.Closed) + len(p.pinned()); count > maxGuarded {
 		return unavailable("%s has %d files and folders to hide or protect, and the limit is %d", p.Folder, count, maxGuarded).
 			WithHint("Choose the folder of one project.")

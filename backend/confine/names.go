@@ -7,6 +7,9 @@ import (
 
 // All names here are in lower case, and are compared so: a disk may not tell cases apart.
 
+// folded goes through capitals, since some disks take a long s for an s.
+func folded(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+
 // runLater are the files and folders whose content the owner's tools run without being told to.
 func runLater() []string {
 	return []string{

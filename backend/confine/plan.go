@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -30,7 +31,8 @@ type plan struct {
 	lifeline *os.File
 }
 
-func newPlan(ctx context.Context, spec Spec) (*plan, error) {
+// admitted is a plan that knows its folder, and no more.
+func admitted(spec Spec) (*plan, error) {
 	home, err := os.UserHomeDir()
 	if err != nil || resolved(home) == "/" {
 		home = "/home/sandbox"
@@ -49,12 +51,20 @@ func newPlan(ctx context.Context, spec Spec) (*plan, error) {
 	if info, err := os.Stat(p.Folder); err != nil || !info.IsDir() {
 		return nil, fault.New(fault.Usage, "%s is not a folder", spec.Folder)
 	}
-	if p.Dir = resolved(spec.Dir); spec.Dir == "" || !within(p.Dir, p.Folder) {
-		p.Dir = p.Folder
-	}
 	p.Roots = []string{p.Folder}
 	if shared, err := p.admit(sharedGitFolder(p.Folder)); err == nil && !within(shared, p.Folder) {
 		p.Roots = append(p.Roots, shared)
+	}
+	return p, nil
+}
+
+func newPlan(ctx context.Context, spec Spec) (*plan, error) {
+	p, err := admitted(spec)
+	if err != nil {
+		return nil, err
+	}
+	if p.Dir = resolved(spec.Dir); spec.Dir == "" || !within(p.Dir, p.Folder) {
+		p.Dir = p.Folder
 	}
 	p.rootIdentities = map[string]identity{}
 	for _, root := range p.Roots {
@@ -75,7 +85,7 @@ func newPlan(ctx context.Context, spec Spec) (*plan, error) {
 	if asking.Wait(); ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	if err := p.guard(ctx, found, elsewhere, settings); err != nil {
+	if err := cmp.Or(p.guard(ctx, found, elsewhere, settings), p.checkCount()); err != nil {
 		return nil, err
 	}
 	return p, p.viewGit(found, settings)
@@ -84,7 +94,7 @@ func newPlan(ctx context.Context, spec Spec) (*plan, error) {
 // admit resolves a file or folder that is to be shown whole, or says why it cannot be.
 func (p *plan) admit(given string) (string, error) {
 	if _, err := os.Stat(given); err != nil {
-		return "", fault.New(fault.Usage, "cannot give %q to the sandbox: %w", given, errors.Unwrap(err)).WithCode(fault.NotFound)
+		return "", fault.New(fault.Usage, "cannot give %q to a program: %w", given, errors.Unwrap(err)).WithCode(fault.NotFound)
 	}
 	path, reason := resolved(given), ""
 	holds := func(other string) bool { return within(resolved(other), path) }
@@ -93,7 +103,7 @@ func (p *plan) admit(given string) (string, error) {
 		reason = "it is or holds your home folder"
 	case p.Profile != "" && holdsFolder(path, p.Profile):
 		reason = "it holds the profile, where your keys are"
-	case p.Profile != "" && holdsFolder(p.Profile, path):
+	case p.Profile != "" && holdsFolder(p.Profile, path) && (!p.Managed || path != resolved(p.Folder)):
 		reason = "it is part of the profile, where your keys are"
 	case slices.ContainsFunc([]string{"/usr/bin", "/usr/lib", "/usr/local/bin", "/etc", "/var", "/run", "/tmp", "/var/tmp", "/dev/shm"}, holds),
 		withinAny(path, []string{"/proc", "/sys", ownFolder}), filepath.Dir(path) == "/run/user", path == "/run/user":
@@ -101,7 +111,7 @@ func (p *plan) admit(given string) (string, error) {
 	default:
 		return path, nil
 	}
-	return "", fault.New(fault.Refused, "cannot give %s to the sandbox: %s", path, reason).WithHint("Choose the folder of one project.")
+	return "", fault.New(fault.Refused, "cannot give %s to a program: %s", path, reason).WithHint("Choose the folder of one project.")
 }
 
 // holdsFolder also knows one folder under two names, as through a mount or in another case.

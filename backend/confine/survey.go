@@ -28,6 +28,14 @@ type findings struct {
 // surroundings say what a folder lies in.
 type surroundings struct{ packages, git, branches, runLater bool }
 
+func (s surroundings) holdsKeys(name string) bool {
+	return !s.branches && (isAgentFile(name) || (!s.packages && isEnvFile(name)))
+}
+
+func (s surroundings) isRunLater(name string) bool {
+	return !s.packages && slices.Contains(runLater(), name)
+}
+
 type surveyor struct {
 	ctx context.Context
 	// unlock opens folders that a program has closed to their owner.
@@ -97,15 +105,14 @@ func (s *surveyor) walk(folder string, around surroundings) {
 
 // judge notes one entry, and returns the surroundings of what is in it.
 func (s *surveyor) judge(path string, kind fs.FileMode, around surroundings, inGitFolder bool) surroundings {
-	name := strings.ToLower(filepath.Base(path))
-	holdsKeys := !kind.IsDir() && !around.branches && (isAgentFile(name) || (!around.packages && isEnvFile(name)))
-	if holdsKeys || kind&(fs.ModeSocket|fs.ModeNamedPipe) != 0 {
+	name := folded(filepath.Base(path))
+	if (!kind.IsDir() && around.holdsKeys(name)) || kind&(fs.ModeSocket|fs.ModeNamedPipe) != 0 {
 		s.note(&s.found.secret, path)
 	}
 	if name == ".git" {
 		s.note(&s.found.checkouts, filepath.Dir(path))
 	}
-	if (!around.packages && slices.Contains(runLater(), name)) || (inGitFolder && slices.Contains(steersGit(), name)) ||
+	if around.isRunLater(name) || (inGitFolder && slices.Contains(steersGit(), name)) ||
 		(name == ".git" && !kind.IsDir()) {
 		s.note(&s.found.runLater, path)
 		around.runLater = true
@@ -127,10 +134,14 @@ func list(folder string) ([]fs.DirEntry, error) {
 }
 
 func isGitFolder(folder string, entries []fs.DirEntry) bool {
-	has := func(name string) bool {
+	return strings.EqualFold(filepath.Base(folder), ".git") || MakesGitFolder(func(name string) bool {
 		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return strings.EqualFold(entry.Name(), name) })
-	}
-	return strings.EqualFold(filepath.Base(folder), ".git") || (has("HEAD") && (has("commondir") || (has("objects") && has("refs"))))
+	})
+}
+
+// MakesGitFolder reports whether git takes a folder with some entries for a repository, whatever its name.
+func MakesGitFolder(has func(name string) bool) bool {
+	return has("HEAD") && (has("commondir") || (has("objects") && has("refs")))
 }
 
 func openToOwner(folder string) {

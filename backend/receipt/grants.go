@@ -42,6 +42,8 @@ type Grants struct {
 	Listeners []string `json:"listeners,omitempty"`
 	// Connections are the origins that programs behind the key proxy may reach, and send no secret to.
 	Connections []string `json:"connections,omitempty"`
+	// Seats are its workspaces and screens on all computers. At most one of them holds for a file.
+	Seats []Seat `json:"seats,omitempty"`
 
 	// unknown is the stored form, whose grants from later versions are kept.
 	unknown string
@@ -50,7 +52,7 @@ type Grants struct {
 // Clone shares nothing with the original.
 func (g Grants) Clone() Grants {
 	g.Tools, g.Commands, g.Listeners, g.Hosts = slices.Clone(g.Tools), slices.Clone(g.Commands), slices.Clone(g.Listeners), maps.Clone(g.Hosts)
-	g.Connections = slices.Clone(g.Connections)
+	g.Connections, g.Seats = slices.Clone(g.Connections), slices.Clone(g.Seats)
 	for name, origins := range g.Hosts {
 		g.Hosts[name] = slices.Clone(origins)
 	}
@@ -97,6 +99,8 @@ func (g *Grants) Withdraw(removal Removal) {
 		g.Commands = drop(g.Commands, g.CommandNamed(subject))
 	case ConnectionRight:
 		g.Connections = drop(g.Connections, subject)
+	case WorkspaceRight, ScreenRight:
+		g.withdrawFromSeat(removal)
 	case HostRight:
 		if name, _ := removal.tie(); g.Hosts[name] != nil {
 			g.Hosts[name] = slices.DeleteFunc(g.Hosts[name], removal.isUndoneBy)

@@ -37,6 +37,8 @@ const (
 	CommandRight    Right = "command" // a digest, since a command line may hold a key
 	ListenerRight   Right = "listener"
 	ConnectionRight Right = "connection"
+	WorkspaceRight  Right = "workspace" // a seat's id, a space, and its folder or a part of the grant
+	ScreenRight     Right = "screen"    // a seat's id, a space, and the screen
 	// AnyRight stands for removals up to its place on its line that are not listed: the oldest, and those of versions that listed none.
 	AnyRight Right = "any"
 )
@@ -70,6 +72,11 @@ func (r *Receipt) listedRights() map[string]bool {
 	}
 	for _, command := range r.Grants.Commands {
 		list(CommandRight, commandSubject(command))
+	}
+	for _, seat := range r.Grants.Seats {
+		for _, right := range seat.rights() {
+			rights[right] = true
+		}
 	}
 	return rights
 }

@@ -74,9 +74,9 @@ func (r *Runner) runFilter(ctx context.Context, filter mesh.FilterCall) (string,
 
 // Event is something that happens during a run. Its text is the agent's, and is shown only as text.
 type Event struct {
-	// Kind is text, call, result, question, answered, notice, wait or summary.
+	// Kind is text, call, output, result, question, answered, notice, wait or summary.
 	Kind string `json:"kind"`
-	// Text is a piece of the answer, a call's arguments, its result, a notice, what is waited for, or a summary.
+	// Text is a piece of the answer, a call's arguments, a piece of its output, its result, a notice, what is waited for, or a summary.
 	Text     string         `json:"text"`
 	Tool     string         `json:"tool"`
 	Caller   gate.Caller    `json:"caller"`
@@ -92,6 +92,7 @@ type Event struct {
 const (
 	TextEvent     = "text"
 	CallEvent     = "call"
+	OutputEvent   = "output"
 	ResultEvent   = "result"
 	QuestionEvent = "question"
 	AnsweredEvent = "answered"

@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"backend/adf", "backend/reach", "backend/receipt", "backend/private", "backend/keystore", "backend/profile"},
 	{"backend/internal/custody", "backend/internal/live", "backend/secrets", "backend/timers"},
 	{"backend/claim", "backend/agent", "backend/fleet", "backend/launch", "backend/pack", "backend/setup", "internal/sample"},
-	{"backend/keyproxy", "backend/network"},
+	{"backend/keyproxy", "backend/network", "backend/workspace"},
 	{"backend/runner"},
 	{"backend/daemon"},
 	{"app", "cmd"},

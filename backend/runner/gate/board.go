@@ -19,6 +19,8 @@ type Question struct {
 	// Arguments are whole, as indented JSON or as a command line.
 	Arguments string   `json:"arguments"`
 	Reasons   []string `json:"reasons"`
+	// Diff is the change to a file that is asked for, whole and unified.
+	Diff string `json:"diff,omitempty"`
 	// MayGrant is set if Always is an answer. That allows the whole tool, or only Scope if there is one.
 	MayGrant bool      `json:"may_grant"`
 	Scope    string    `json:"scope,omitempty"`

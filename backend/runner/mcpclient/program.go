@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"keyward/backend/launch"
+
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -30,7 +32,7 @@ type program struct {
 	home          string
 	stdin, stdout *os.File
 	log           *tail
-	group         group
+	group         launch.Group
 	// exited closes once status is set and the rest of the group is killed.
 	exited chan struct{}
 	status string
@@ -70,7 +72,7 @@ func start(s Server, c *credentials, environment []string, log *tail) (_ *progra
 	}
 	defer childOut.Close()
 	cmd.Stdin, cmd.Stdout = childIn, childOut
-	if p.group, err = startGroup(cmd); err != nil {
+	if p.group, err = launch.StartGroup(cmd); err != nil {
 		return nil, err
 	}
 	go p.reap(cmd)
@@ -100,7 +102,7 @@ func (p *program) command(s Server, c *credentials, environment []string) (*exec
 func (p *program) reap(cmd *exec.Cmd) {
 	_ = cmd.Wait()
 	// At once, because the group's number may later be another's.
-	p.group.release()
+	p.group.Release()
 	p.status = cmd.ProcessState.String()
 	close(p.exited)
 	// A process that left the group may still hold the pipe open.
@@ -157,9 +159,9 @@ func (p *program) exitsWithin(patience time.Duration) bool {
 func (p *program) stop() error {
 	p.stdin.Close()
 	if !p.exitsWithin(grace) {
-		p.group.terminate()
+		p.group.Terminate()
 		if !p.exitsWithin(grace) {
-			p.group.kill()
+			p.group.Kill()
 			p.exitsWithin(5 * grace)
 		}
 	}

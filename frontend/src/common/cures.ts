@@ -41,6 +41,7 @@ export const places: Record<string, Place | null> = {
   'package list': tab('setup', 'Setup'),
   'permit caps': tab('permissions', 'Permissions'),
   'permit command': tab('setup', 'Setup'),
+  'workspace add': tab('permissions', 'Permissions'),
   'permit connection': tab('permissions', 'Permissions'),
   'permit host': tab('permissions', 'Permissions'),
   'permit show': tab('permissions', 'Permissions'),

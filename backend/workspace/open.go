@@ -1,0 +1,42 @@
+package workspace
+
+import (
+	"context"
+
+	"keyward/backend/fault"
+	"keyward/backend/internal/custody"
+	"keyward/backend/receipt"
+)
+
+// open is where a grant becomes a Workspace. Each kind has its case.
+func (s *Session) open(ctx context.Context, state *custody.State, grant receipt.Workspace) (Workspace, error) {
+	options := FolderOptions{Workspace: grant, Profile: s.Agent.Source.Profile.Home, Hidden: append([]string{state.Path}, s.Hidden...), Agent: s.Agent}
+	switch {
+	case grant.Kind == receipt.Client && s.Relay != nil:
+		return s.Relay(ctx, state)
+	case grant.Kind == receipt.Client:
+		return nil, fault.New(fault.Failed, "the agent's workspace is the folder that its owner's relay offers, and none is connected")
+	case grant.Encrypted:
+		return nil, fault.New(fault.Refused, "this version of Keyward cannot open an encrypted workspace")
+	case grant.Kind == receipt.Sandboxed || grant.Kind == receipt.Native || grant.Kind == receipt.Managed:
+		return openGranted(options)
+	}
+	return nil, fault.New(fault.Refused, "this version of Keyward does not know a workspace that is %.40q", grant.Kind)
+}
+
+// openGranted refuses a folder that has become a link, since the owner has not granted where that leads.
+func openGranted(options FolderOptions) (Workspace, error) {
+	folder, err := OpenFolder(options)
+	if fault.Is(err, fault.NotFound) {
+		return nil, fault.New(fault.Failed, "the workspace %s is not there", options.Folder).WithCode(fault.NotFound).
+			WithHint("Bring the folder back, or give the agent another.")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if now := folder.Info().Folder; now != options.Folder {
+		_ = folder.Close()
+		return nil, fault.New(fault.Refused, "the workspace %s now leads to %s", options.Folder, now).WithHint("Give the agent the folder again.")
+	}
+	return folder, nil
+}
