@@ -26,10 +26,13 @@ func (c *cli) sections() []section {
 		{"Secrets and sharing:", []entry{
 			{"secret", c.secretGroup}, {"exec", c.execCommand}, {"share", c.shareCommand}, {"share-password", c.sharePasswordGroup}, {"lock", c.lockGroup},
 		}},
-		{"Building an agent:", []entry{{"edit", c.editCommand}, {"files", c.filesCommand}, {"tools", c.toolsGroup}, {"mcp", c.mcpGroup}, {"filters", c.filtersGroup}}},
+		{"Building an agent:", []entry{
+			{"edit", c.editCommand}, {"files", c.filesCommand}, {"tools", c.toolsGroup}, {"mcp", c.mcpGroup}, {"timer", c.timerGroup},
+			{"filters", c.filtersGroup},
+		}},
 		{"Running an agent:", []entry{
 			{"chat", c.chatCommand}, {"history", c.historyCommand}, {"code", c.codeCommand}, {"permit", c.permitGroup},
-			{"provider", c.providerGroup}, {"package", c.packageGroup}, {"private", c.privateGroup}, {"timer", c.timerGroup},
+			{"provider", c.providerGroup}, {"package", c.packageGroup}, {"private", c.privateGroup},
 		}},
 		{"Messages and servers:", []entry{
 			{"send", c.sendCommand}, {"inbox", c.inboxCommand}, {"card", c.cardGroup}, {"message", c.messageGroup},
