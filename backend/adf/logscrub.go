@@ -14,7 +14,8 @@ func (tx *Tx) RewriteLog(event string, rewrite func(message string) string) erro
 		return nil
 	}
 	sealing, rewritten := tx.reader.inForce(), map[string]any{}
-	err := tx.reader.conn.each(`SELECT CAST(id AS TEXT), message FROM adf_logs WHERE `+recentLog+` AND event = ? AND octet_length(message) < 65536`,
+	err := tx.reader.conn.each(`SELECT CAST(id AS TEXT), message FROM adf_logs WHERE `+recentLog+`
+		AND event = ? AND octet_length(message) < 65536`,
 		func(row record) (err error) {
 			state := Intact
 			message := sealing.openText(logTable, "message", row.loose(0), row[1], &state)

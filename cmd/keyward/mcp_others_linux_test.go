@@ -12,7 +12,7 @@ import (
 	. "keyward/internal/testkit"
 )
 
-// othersConfig is in VS Code's form. The Python server has an SDK that never answers again once it is probed.
+// othersConfig is in VS Code's form. The Python server has an SDK from before the probe.
 const othersConfig = `{
 	"servers": {
 		"everything": {"command": "${env:SERVERS}/npm/node_modules/.bin/mcp-server-everything", "env": {"API_KEY": "CANARY-for-everything"}},

@@ -29,7 +29,8 @@ func withoutKeys(commands []string) (clean []string) {
 	return clean
 }
 
-// commandsInForce are the approved ones without their keys. Once an entry has changed or gone, only those that an entry still runs are left.
+// commandsInForce are the approved ones without their keys.
+// Once an entry has changed or gone, only those that an entry still runs are left.
 func (s *State) commandsInForce(approval *receipt.Receipt, now reach.Reach) []string {
 	commands := withoutKeys(approval.Grants.Commands)
 	if len(commands) == 0 || (now.HasServersOf(approval.Reach) && slices.Equal(commands, approval.Grants.Commands)) {

@@ -96,7 +96,8 @@ func (f *flow) run(ctx context.Context, address *url.URL, client *http.Client, c
 	}
 	// The refusal of any request says where to sign in. Without one, the well-known addresses do.
 	resource := &url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path, RawPath: address.RawPath}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, resource.String(), strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
+	ping := strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, resource.String(), ping)
 	if err != nil {
 		return err
 	}

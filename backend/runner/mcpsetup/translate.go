@@ -77,7 +77,8 @@ func (t *translation) readProgram(entry *jsonv.Value) {
 		t.err = fault.New(fault.Refused, "its args are not a list")
 	}
 	// Cursor takes the whole line as the command.
-	if split, _, err := SplitCommand(words[0]); err == nil && len(split) > 1 && len(args.Items()) == 0 && !strings.ContainsAny(split[0], `/\`) {
+	split, _, err := SplitCommand(words[0])
+	if err == nil && len(split) > 1 && len(args.Items()) == 0 && !strings.ContainsAny(split[0], `/\`) {
 		words = split
 	}
 	for _, word := range args.Items() {
