@@ -19,13 +19,13 @@ func (s *Session) open(ctx context.Context, state *custody.State, grant receipt.
 	case grant.Encrypted:
 		return nil, fault.New(fault.Refused, "this version of Keyward cannot open an encrypted workspace")
 	case grant.Kind == receipt.Sandboxed || grant.Kind == receipt.Native || grant.Kind == receipt.Managed:
-		return openGranted(options)
+		return OpenGranted(options)
 	}
 	return nil, fault.New(fault.Refused, "this version of Keyward does not know a workspace that is %.40q", grant.Kind)
 }
 
-// openGranted refuses a folder that has become a link, since the owner has not granted where that leads.
-func openGranted(options FolderOptions) (Workspace, error) {
+// OpenGranted refuses a folder that has become a link, since the owner has not granted where that leads.
+func OpenGranted(options FolderOptions) (Workspace, error) {
 	folder, err := OpenFolder(options)
 	if fault.Is(err, fault.NotFound) {
 		return nil, fault.New(fault.Failed, "the workspace %s is not there", options.Folder).WithCode(fault.NotFound).
