@@ -91,13 +91,20 @@ func newPlan(ctx context.Context, spec Spec) (*plan, error) {
 	return p, p.viewGit(found, settings)
 }
 
+var sharedFolders = sync.OnceValue(func() (folders []string) {
+	for _, folder := range []string{"/usr/bin", "/usr/lib", "/usr/local/bin", "/etc", "/var", "/run", "/tmp", "/var/tmp", "/dev/shm"} {
+		folders = append(folders, resolved(folder))
+	}
+	return folders
+})
+
 // admit resolves a file or folder that is to be shown whole, or says why it cannot be.
 func (p *plan) admit(given string) (string, error) {
 	if _, err := os.Stat(given); err != nil {
 		return "", fault.New(fault.Usage, "cannot give %q to a program: %w", given, errors.Unwrap(err)).WithCode(fault.NotFound)
 	}
 	path, reason := resolved(given), ""
-	holds := func(other string) bool { return within(resolved(other), path) }
+	holds := func(other string) bool { return within(other, path) }
 	switch {
 	case holdsFolder(path, p.home):
 		reason = "it is or holds your home folder"
@@ -105,7 +112,7 @@ func (p *plan) admit(given string) (string, error) {
 		reason = "it holds the profile, where your keys are"
 	case p.Profile != "" && holdsFolder(p.Profile, path) && (!p.Managed || path != resolved(p.Folder)):
 		reason = "it is part of the profile, where your keys are"
-	case slices.ContainsFunc([]string{"/usr/bin", "/usr/lib", "/usr/local/bin", "/etc", "/var", "/run", "/tmp", "/var/tmp", "/dev/shm"}, holds),
+	case slices.ContainsFunc(sharedFolders(), holds),
 		withinAny(path, []string{"/proc", "/sys", ownFolder}), filepath.Dir(path) == "/run/user", path == "/run/user":
 		reason = "it belongs to the system, and other programs share it"
 	default:

@@ -73,7 +73,7 @@ func (p *plan) chooseVisible() (searched []string, err error) {
 		switch {
 		case entry == "" || onWindowsDrive(programs) || slices.Contains(p.path, programs):
 			continue
-		case !filepath.IsAbs(entry) || p.passesThroughRoots(entry):
+		case !filepath.IsAbs(entry) || (programs != entry && p.passesThroughRoots(entry)):
 			// An earlier run could have made it a link to anywhere, so nothing is shown for it.
 			programs = entry
 		case !withinAny(programs, shown):
@@ -110,6 +110,9 @@ func (p *plan) linkedParts(programs string, shown []string) (parts []string) {
 	for _, entry := range entries {
 		link := filepath.Join(programs, entry.Name())
 		if entry.Type() != fs.ModeSymlink {
+			continue
+		}
+		if neighbour, _ := os.Readlink(link); !strings.Contains(neighbour, "/") {
 			continue
 		}
 		target := resolved(link)
