@@ -202,6 +202,7 @@ func (t *Turn) add(event runner.Event) {
 		t.Entries = append(t.Entries, runner.Entry{Kind: "tool", Tool: event.Tool, Text: text.Shorten(event.Text, maxDetail)})
 	case event.Kind == runner.ResultEvent && byModel && last.Kind == "tool":
 		last.Result, last.Failed, last.NotRun = text.Shorten(event.Text, maxDetail), event.Failed, event.NotRun
+		t.showOnly(event.Image)
 	case event.Kind == runner.SummaryEvent:
 		t.Entries = append(t.Entries, runner.Entry{Kind: "summary", Text: event.Text})
 	case event.Kind == runner.WaitEvent:
@@ -211,6 +212,17 @@ func (t *Turn) add(event runner.Event) {
 	case event.Kind == runner.NoticeEvent && !slices.Contains(t.Notices, event.Text):
 		t.Notices = append(t.Notices, event.Text)
 	}
+}
+
+// showOnly gives the last entry an image, and takes the others' away: the whole turn goes to the page many times a second.
+func (t *Turn) showOnly(image string) {
+	if image == "" {
+		return
+	}
+	for i := range t.Entries {
+		t.Entries[i].Image = ""
+	}
+	t.Entries[len(t.Entries)-1].Image = image
 }
 
 // StopChat ends the agent's turn, if it is in one.

@@ -32,7 +32,7 @@ func estimateInput(request provider.Request) int {
 func estimateBlocks(blocks []provider.Block) (tokens int) {
 	for _, block := range blocks {
 		block.Origin, block.ReasoningDetails = nil, nil
-		tokens += estimate(block)
+		tokens += estimate(block) + len(block.Images)*provider.ImageTokens
 	}
 	return tokens
 }

@@ -228,9 +228,11 @@ func (r *run) useTools(ctx context.Context, state *custody.State, calls []provid
 		} else if result.Code != "" && ctx.Err() != nil {
 			content += "\nIt was stopped while it ran, so it may have had its effect."
 		}
-		answers.blocks = append(answers.blocks,
-			provider.Block{Type: provider.TypeToolResult, ToolUseID: call.ID, Content: content, IsError: result.Code != ""})
+		answers.blocks = append(answers.blocks, provider.Block{
+			Type: provider.TypeToolResult, ToolUseID: call.ID, Content: content, IsError: result.Code != "", Images: result.Images,
+		})
 	}
+	dropOlderImages(answers.blocks)
 	return answers
 }
 

@@ -21,6 +21,8 @@ type Entry struct {
 	Tool   string `json:"tool"`
 	Result string `json:"result"`
 	Failed bool   `json:"failed"`
+	// Image is a result's picture, as a data URL. Only the newest few entries have theirs.
+	Image string `json:"image,omitempty"`
 	// NotRun is set for a failed call that was never begun. Any other may have had an effect.
 	NotRun bool   `json:"not_run,omitempty"`
 	Ending Ending `json:"ending,omitempty"`
@@ -44,10 +46,10 @@ func (r *Runner) Conversation() (conversation Conversation, err error) {
 			return err
 		}
 		var rows []row
-		room, redact := 1<<20, secrets.Redactor(state)
+		room, images, redact := 1<<20, imageRoom{}, secrets.Redactor(state)
 		cut, err := reader.TurnsBackward(func(turn adf.Turn) bool {
 			if read, spoken := readRow(turn, redact); spoken {
-				if room -= len(turn.Content); room < 0 && len(rows) > 0 {
+				if room -= len(turn.Content) - images.take(read.blocks); room < 0 && len(rows) > 0 {
 					return false
 				}
 				rows = append(rows, read)
@@ -103,6 +105,7 @@ func (t *transcript) addBlock(in row, block provider.Block, entry Entry) {
 	case block.Type == provider.TypeToolResult && answers && in.Seal == t.entries[at].Seal:
 		call := &t.entries[at]
 		call.Result, call.Failed, call.NotRun = block.Content, block.IsError, slices.Contains(in.NotRun, block.ToolUseID)
+		call.Image = shownImage(block.Images)
 	case block.Type == provider.TypeToolUse && len(block.Input) > 0:
 		entry.Kind, entry.Tool, entry.Text = "tool", block.Name, string(block.Input)
 		t.add(entry)

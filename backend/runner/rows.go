@@ -141,7 +141,7 @@ func (r *run) store(next row) error {
 }
 
 func (r row) addTo(work *adf.Work) error {
-	content, err := valueOf(r.blocks)
+	content, err := valueOf(provider.AsStored(r.blocks))
 	if err != nil {
 		return err
 	}
@@ -201,10 +201,10 @@ func (r row) asks() bool {
 // weight is about how many bytes of the model's window it takes. It also grows with what is stored, so that the history that is sent
 // always stays within what can be read.
 func (r row) weight() int {
-	const perRow = 256
+	const perRow, perImage = 256, 4 * provider.ImageTokens
 	size := 0
 	for _, block := range r.blocks {
-		size += len(block.Text) + len(block.Content) + len(block.Thinking) + len(block.Input)
+		size += len(block.Text) + len(block.Content) + len(block.Thinking) + len(block.Input) + len(block.Images)*perImage
 	}
 	for _, note := range r.Notes {
 		size += len(note)

@@ -84,6 +84,8 @@ type Event struct {
 	Question *gate.Question `json:"question"`
 	// NotRun is set for the result of a call that was never begun.
 	NotRun bool `json:"not_run,omitempty"`
+	// Image is a result's picture, as a data URL.
+	Image string `json:"image,omitempty"`
 	// Seconds is how long a wait lasts, if that is known. Any later event ends it too.
 	Seconds int `json:"seconds,omitempty"`
 }
@@ -131,7 +133,10 @@ func (r *Runner) newRun(emit func(Event)) *run {
 	current.box.Watch = func(tool, arguments string, caller gate.Caller) func(tools.Result) {
 		emit(Event{Kind: CallEvent, Tool: tool, Caller: caller, Text: arguments})
 		return func(result tools.Result) {
-			emit(Event{Kind: ResultEvent, Tool: tool, Caller: caller, Text: result.Text, Failed: result.Code != "", NotRun: !result.Began})
+			emit(Event{
+				Kind: ResultEvent, Tool: tool, Caller: caller, Text: result.Text, Failed: result.Code != "", NotRun: !result.Began,
+				Image: shownImage(result.Images),
+			})
 		}
 	}
 	return current

@@ -70,7 +70,11 @@ func anthropicBlock(block Block) any {
 		if strings.TrimSpace(content) == "" {
 			content = "(no output)"
 		}
-		result := object{"type": "tool_result", "tool_use_id": block.ToolUseID, "content": textParts(content)}
+		parts := textParts(content)
+		for _, picture := range block.Images {
+			parts = append(parts, anthropicImage(picture))
+		}
+		result := object{"type": "tool_result", "tool_use_id": block.ToolUseID, "content": parts}
 		if block.IsError {
 			result["is_error"] = true
 		}
@@ -82,8 +86,12 @@ func anthropicBlock(block Block) any {
 		}
 		return object{"type": "thinking", "thinking": jsonv.NewString(block.Thinking), "signature": item.Get("signature").Str()}
 	}
-	mediaType, data, _ := block.image()
-	return object{"type": "image", "source": object{"type": "base64", "media_type": mediaType, "data": data}}
+	picture, _ := block.image()
+	return anthropicImage(picture)
+}
+
+func anthropicImage(picture Image) object {
+	return object{"type": "image", "source": object{"type": "base64", "media_type": picture.MediaType, "data": picture.Base64}}
 }
 
 func (anthropicFormat) events(response *http.Response) eventStream {

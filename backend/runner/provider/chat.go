@@ -68,10 +68,16 @@ func (c *call) chatMessages(message Message) (messages []object) {
 				"function": object{"name": block.Name, "arguments": objectOf(block.Input).JSON()}}, block))
 		case TypeToolResult:
 			messages = append(messages, object{"role": "tool", "tool_call_id": block.ToolUseID, "content": block.Content})
+			// A tool's message takes only text, so its images go in the user's, and say whose they are.
+			for _, picture := range block.Images {
+				whose := "[Context: image] This is part of the result of the call " + block.ToolUseID + ". Your owner did not send it."
+				images = append(images, textParts(whose)[0], chatImage(picture))
+			}
 		case TypeThinking:
 			c.addThinking(rest, block)
 		default:
-			images = append(images, object{"type": "image_url", "image_url": object{"url": block.imageURL()}})
+			picture, _ := block.image()
+			images = append(images, chatImage(picture))
 		}
 	}
 	if len(texts)+len(calls)+len(images) == 0 {
@@ -89,6 +95,10 @@ func (c *call) chatMessages(message Message) (messages []object) {
 		c.standIn(rest, calls[0])
 	}
 	return append(messages, rest)
+}
+
+func chatImage(picture Image) object {
+	return object{"type": "image_url", "image_url": object{"url": picture.URL()}}
 }
 
 func addExtra(to object, block Block) object {

@@ -26,6 +26,8 @@ type lessons struct {
 	// Unsigned and Unreasoned put a stand-in where a call has no signature for Gemini, or no reasoning for DeepSeek.
 	Unsigned   bool `json:"unsigned,omitempty"`
 	Unreasoned bool `json:"unreasoned,omitempty"`
+	// Blind leaves out the images in results.
+	Blind bool `json:"blind,omitempty"`
 }
 
 // roomToThink is the limit of an answer where the owner has chosen none. A model that allows less says so.
@@ -56,7 +58,7 @@ func (c *call) learn(refused *refusal, body object) bool {
 		once(&c.Unbound, c.entry.Type == Anthropic && refused.says("different conversation")) ||
 		once(&c.Unsigned, chat && missing && refused.says("thought_signature", "thought signature")) ||
 		once(&c.Unreasoned, chat && missing && refused.says("reasoning_content")) ||
-		c.forgetReasoning(refused) || c.leaveOut(refused, body) || c.lowerLimit(refused)
+		c.forgetReasoning(refused) || c.leaveOut(refused, body) || c.goBlind(refused) || c.lowerLimit(refused)
 }
 
 func (r *refusal) unsupported() bool {

@@ -77,7 +77,7 @@ func (m *mender) addUser(blocks []Block, vision bool) {
 				m.open = slices.Delete(m.open, at, at+1)
 				m.add(User, block)
 			}
-		} else if _, _, isImage := block.image(); hasText(block) || (vision && isImage) {
+		} else if _, isImage := block.image(); hasText(block) || (vision && isImage) {
 			m.add(User, block)
 		}
 	}

@@ -44,6 +44,8 @@ type Block struct {
 	ToolUseID string
 	Content   string
 	IsError   bool
+	// Images are part of a result. They are stored only by way of AsStored.
+	Images []Image
 
 	Thinking string
 	// ReasoningDetails is OpenRouter's signed form of the thinking.
@@ -107,7 +109,9 @@ func ParseBlocks(contentJSON string) []Block {
 	}
 	var blocks []Block
 	for _, item := range content.Items() {
-		blocks = append(blocks, blockOf(item))
+		if !joinResult(blocks, item) {
+			blocks = append(blocks, blockOf(item))
+		}
 	}
 	return blocks
 }
@@ -209,19 +213,13 @@ func objectOf(raw []byte) *jsonv.Value {
 }
 
 // image is the content of an image block, if it is held inline in a format that all providers read.
-func (b Block) image() (mediaType, base64 string, ok bool) {
-	if b.Type != "image_url" {
-		return "", "", false
-	}
-	header, base64, _ := strings.Cut(valueOf(b.Raw).Get("image_url", "url").Str(), ";base64,")
+func (b Block) image() (Image, bool) { return imageIn(valueOf(b.Raw)) }
+
+func imageIn(block *jsonv.Value) (Image, bool) {
+	header, base64, _ := strings.Cut(block.Get(typeImage, "url").Str(), ";base64,")
 	switch header {
 	case "data:image/png", "data:image/jpeg", "data:image/gif", "data:image/webp":
-		return strings.TrimPrefix(header, "data:"), base64, base64 != ""
+		return Image{strings.TrimPrefix(header, "data:"), base64}, base64 != "" && block.Get("type").Str() == typeImage
 	}
-	return "", "", false
-}
-
-func (b Block) imageURL() string {
-	mediaType, data, _ := b.image()
-	return "data:" + mediaType + ";base64," + data
+	return Image{}, false
 }

@@ -88,6 +88,9 @@ func (c *call) ownHistory() []Message {
 			if block.Type == TypeToolUse {
 				block.Input = c.tools.toWire(block.Name, block.Input)
 			}
+			if c.Blind && len(block.Images) > 0 {
+				block.Content, block.Images = block.Content+unseenImage, nil
+			}
 			if block.Type != TypeThinking || o.Item != nil || o.Member != "" || block.ReasoningDetails != nil {
 				kept = append(kept, block)
 			}

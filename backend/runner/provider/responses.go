@@ -78,11 +78,27 @@ func responsesItem(role string, block Block) any {
 	case TypeToolUse:
 		return object{"type": "function_call", "call_id": block.ID, "name": block.Name, "arguments": objectOf(block.Input).JSON()}
 	case TypeToolResult:
-		return object{"type": "function_call_output", "call_id": block.ToolUseID, "output": block.Content}
+		return object{"type": "function_call_output", "call_id": block.ToolUseID, "output": responsesOutput(block)}
 	case TypeThinking:
 		return block.item().Pick("id", "summary", "encrypted_content").SetString("type", "reasoning")
 	}
-	return object{"role": role, "content": []object{{"type": "input_image", "image_url": block.imageURL()}}}
+	picture, _ := block.image()
+	return object{"role": role, "content": []object{responsesImage(picture)}}
+}
+
+func responsesImage(picture Image) object {
+	return object{"type": "input_image", "image_url": picture.URL()}
+}
+
+func responsesOutput(result Block) any {
+	if len(result.Images) == 0 {
+		return result.Content
+	}
+	parts := []object{{"type": "input_text", "text": result.Content}}
+	for _, picture := range result.Images {
+		parts = append(parts, responsesImage(picture))
+	}
+	return parts
 }
 
 func (responsesFormat) events(response *http.Response) eventStream {

@@ -18,6 +18,7 @@ import (
 	"keyward/backend/network/netguard"
 	"keyward/backend/receipt"
 	"keyward/backend/runner/gate"
+	"keyward/backend/runner/provider"
 	"keyward/backend/runner/sandbox"
 	"keyward/backend/secrets"
 	"keyward/internal/text"
@@ -60,6 +61,8 @@ type Call struct {
 	tool      Tool
 	rehearsed rehearsal
 	began     bool
+	// images are what the tool adds to its result.
+	images []provider.Image
 }
 
 // Result is what the caller gets. Code is empty unless the call failed.
@@ -68,7 +71,9 @@ type Result struct {
 	Code string `json:"code"`
 	// Began is set once the tool itself has started, so that even a failed call may have had an effect.
 	Began bool `json:"-"`
-	gives Output
+	// Images reach the model, and not code. Nothing in them can be redacted.
+	Images []provider.Image `json:"-"`
+	gives  Output
 }
 
 // Call is the executor: it runs a tool, if the gate lets it. A failure is a Result too, for the agent to read.
@@ -81,7 +86,9 @@ func (b *Box) Call(ctx context.Context, caller gate.Caller, name, arguments stri
 	call.Args, _ = jsonv.Parse(arguments) // refused below, once the tool is known to be there
 	if b.Watch != nil {
 		ended := b.Watch(name, redact(call.shownArguments().JSON()), caller)
-		defer func() { ended(Result{Text: redact(result.Text), Code: result.Code, Began: call.began}) }()
+		defer func() {
+			ended(Result{Text: redact(result.Text), Code: result.Code, Began: call.began, Images: result.Images})
+		}()
 	}
 	output, err := call.perform(ctx)
 	if refusal, ok := errors.AsType[*sandbox.CallError](err); ok {
@@ -89,7 +96,7 @@ func (b *Box) Call(ctx context.Context, caller gate.Caller, name, arguments stri
 	} else if err != nil {
 		output, result.Code = strings.TrimSpace(err.Error()+". "+fault.From(err).Hint), "TOOL_ERROR"
 	} else {
-		result.gives = call.tool.Gives
+		result.gives, result.Images = call.tool.Gives, call.images
 	}
 	if caller != gate.Model || result.Code != "" {
 		call.log(cmp.Or(result.Code, "done"), redact)

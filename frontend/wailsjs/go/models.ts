@@ -858,6 +858,7 @@ export namespace runner {
 	    tool: string;
 	    result: string;
 	    failed: boolean;
+	    image?: string;
 	    not_run?: boolean;
 	    ending?: string;
 	    seal?: string;

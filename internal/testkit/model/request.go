@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -51,6 +52,8 @@ type Message struct {
 	Text    string
 	Calls   []Call
 	Results []Result
+	// Images are the bytes of those in its results, and of its own.
+	Images [][]byte
 }
 
 // Result is what a tool returned. OpenAI's format has no IsError.
@@ -120,6 +123,27 @@ func textOf(content *jsonv.Value) string {
 	return content.Str() + strings.Join(texts, "\n\n")
 }
 
+// imagesOf reads the parts that are images as this format has them.
+func (r *Request) imagesOf(content *jsonv.Value) (images [][]byte) {
+	for _, part := range content.Items() {
+		var encoded string
+		switch kind := part.Get("type").Str(); {
+		case r.Format == Anthropic && kind == "tool_result":
+			images = append(images, r.imagesOf(part.Get("content"))...)
+		case r.Format == Anthropic && kind == "image":
+			encoded = part.Get("source", "data").Str()
+		case r.Format == OpenAI && kind == "image_url":
+			_, encoded, _ = strings.Cut(part.Get("image_url", "url").Str(), ";base64,")
+		case r.Format == Responses && kind == "input_image":
+			_, encoded, _ = strings.Cut(part.Get("image_url").Str(), ";base64,")
+		}
+		if data, err := base64.StdEncoding.DecodeString(encoded); err == nil && len(data) > 0 {
+			images = append(images, data)
+		}
+	}
+	return images
+}
+
 func (r *Request) readAnthropic() error {
 	if r.Header.Get("Anthropic-Version") == "" || !r.JSON.Get("max_tokens").Truthy() {
 		return errors.New("anthropic-version and max_tokens are required")
@@ -130,7 +154,7 @@ func (r *Request) readAnthropic() error {
 		if content.Str() == "" && len(content.Items()) == 0 {
 			return errors.New("a message has no content")
 		}
-		message := Message{Role: sent.Get("role").Str(), Text: textOf(content)}
+		message := Message{Role: sent.Get("role").Str(), Text: textOf(content), Images: r.imagesOf(content)}
 		for i, block := range content.Items() {
 			switch kind := block.Get("type").Str(); {
 			case kind == "tool_use" && block.Get("input").Kind() == jsonv.Object:
@@ -164,11 +188,12 @@ func (r *Request) readOpenAI() error {
 			last := &r.Messages[len(r.Messages)-1]
 			last.Results = append(last.Results, Result{CallID: sent.Get("tool_call_id").Str(), Content: text})
 		case role == "user" && afterTool:
-			r.Messages[len(r.Messages)-1].Text = text
+			last := &r.Messages[len(r.Messages)-1]
+			last.Text, last.Images = text, r.imagesOf(sent.Get("content"))
 		case !sent.Get("content").Truthy() && !sent.Get("tool_calls").Truthy():
 			return errors.New("a message has no content")
 		default:
-			message := Message{Role: role, Text: text}
+			message := Message{Role: role, Text: text, Images: r.imagesOf(sent.Get("content"))}
 			for _, call := range sent.Get("tool_calls").Items() {
 				message.Calls = append(message.Calls,
 					Call{call.Get("id").Str(), call.Get("function", "name").Str(), call.Get("function", "arguments").Str()})
@@ -197,12 +222,14 @@ func (r *Request) readResponses() error {
 		case kind == "message" && item.Get("content").Truthy():
 			message := of(item.Get("role").Str())
 			message.Text = strings.TrimPrefix(message.Text+"\n\n"+textOf(item.Get("content")), "\n\n")
+			message.Images = append(message.Images, r.imagesOf(item.Get("content"))...)
 		case kind == "function_call":
 			message := of("assistant")
 			message.Calls = append(message.Calls, Call{id, item.Get("name").Str(), item.Get("arguments").Str()})
 		case kind == "function_call_output" && item.Get("output") != nil:
 			message := of("user")
 			message.Results = append(message.Results, Result{CallID: id, Content: textOf(item.Get("output"))})
+			message.Images = append(message.Images, r.imagesOf(item.Get("output"))...)
 		case kind != "reasoning" || item.Get("summary").Kind() != jsonv.Array:
 			return fmt.Errorf("item %d, of type %q, is unknown or incomplete", i, kind)
 		}

@@ -3,10 +3,16 @@ package model
 import (
 	"fmt"
 	"net/http"
+	"slices"
 )
 
 func (r *Request) countTokens() int {
-	size := len(r.System) + len(fmt.Sprint(r.Messages))
+	const perImage = 4 * 1400
+	size, messages := len(r.System), slices.Clone(r.Messages)
+	for i := range messages {
+		size, messages[i].Images = size+perImage*len(messages[i].Images), nil
+	}
+	size += len(fmt.Sprint(messages))
 	if tools := r.JSON.Get("tools"); tools != nil {
 		size += len(tools.JSON())
 	}

@@ -5,6 +5,7 @@ import { Badge, CopyButton, Stack, TextBlock, Untrusted } from '../../components
 import { SealMark, sealMeaning } from '../private/SealMark';
 import { Arguments } from './Arguments';
 import { Markdown } from './markdown/Markdown';
+import { ResultImage } from './ResultImage';
 
 /** The values of a call's arguments, on one line. Those that are cut short do not parse. */
 function gist(argumentsText: string): string {
@@ -75,7 +76,14 @@ function Said({ entry }: { entry: runner.Entry }) {
       </p>
     );
   }
-  if (entry.kind === 'tool') return <ToolCall entry={entry} />;
+  if (entry.kind === 'tool') {
+    return (
+      <>
+        <ToolCall entry={entry} />
+        {entry.image && <ResultImage source={entry.image} />}
+      </>
+    );
+  }
   return (
     <p className={`said-${entry.kind}`} data-ending={entry.ending}>
       <Untrusted text={entry.text} multiline />
