@@ -67,7 +67,7 @@ function VariableRow({ noun, variable, secrets, onChange, onRemove }: VariableRo
   const kind = variable.secret === '' ? typedKind : 'secret';
   const chooseKind = (chosen: string) =>
     onChange({ ...variable, sealed: chosen !== 'text', secret: chosen === 'secret' ? (usable[0]?.name ?? '') : '' });
-  const kinds = [['key', 'Key, to be sealed'], ['text', 'Plain text'], ...(usable.length > 0 ? [['secret', 'A secret it has']] : [])];
+  const kinds = [['key', 'Sealed key'], ['text', 'Plain text'], ...(usable.length > 0 ? [['secret', 'Its secret']] : [])];
   return (
     <div className="server-variable">
       <TextField
