@@ -27,7 +27,8 @@ func (s *scene) authority() *x509.Certificate {
 
 // chain is what a program is shown for an origin, from the leaf to the root.
 func (s *scene) chain(origin string) []*x509.Certificate {
-	response := Must(s.client.Do(s.request("GET", origin, "")))
+	response, err := s.client.Do(s.request("GET", origin, ""))
+	OK(s, err)
 	defer func() { _ = response.Body.Close() }()
 	return response.TLS.VerifiedChains[0]
 }

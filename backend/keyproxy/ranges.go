@@ -1,6 +1,7 @@
 package keyproxy
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -73,7 +74,7 @@ func (x *exchange) narrowRange(response *http.Response, redacted io.Reader) (io.
 		response.StatusCode = http.StatusRequestedRangeNotSatisfiable
 		response.Header.Set("Content-Range", "bytes */"+total)
 	}
-	if _, err := io.CopyN(io.Discard, redacted, first-got.first); err != nil && err != io.EOF {
+	if _, err := io.CopyN(io.Discard, redacted, first-got.first); err != nil && !errors.Is(err, io.EOF) {
 		return redacted, err
 	}
 	return io.LimitReader(redacted, response.ContentLength), nil

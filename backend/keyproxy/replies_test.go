@@ -160,7 +160,8 @@ func TestEventsArriveOneByOne(t *testing.T) {
 	})
 	for major := 1; major <= 2; major++ {
 		for _, kind := range []string{"events", "sized", "zipped"} {
-			response := Must(s.newClient(major == 2).Do(s.request("GET", api+"/"+kind, "", "Accept-Encoding", "gzip")))
+			response, err := s.newClient(major == 2).Do(s.request("GET", api+"/"+kind, "", "Accept-Encoding", "gzip"))
+			OK(t, err)
 			lines := bufio.NewReader(response.Body)
 			for range 3 {
 				if line := Must(lines.ReadString('\n')); line != "data: "+blanked(key)+" s\n" || response.ProtoMajor != major {
@@ -216,7 +217,8 @@ func TestBodiesOfAnySizeFlowBothWaysAtOnce(t *testing.T) {
 		sent, got := sha256.New(), sha256.New()
 		request := s.request("POST", api+"/mirror", "")
 		request.Body, request.ContentLength = io.NopCloser(io.TeeReader(io.LimitReader(rand.NewChaCha8([32]byte{}), size), sent)), size
-		response := Must(s.newClient(http2).Do(request))
+		response, err := s.newClient(http2).Do(request)
+		OK(t, err)
 		if n := Must(io.Copy(got, response.Body)); n != size || !bytes.Equal(sent.Sum(nil), got.Sum(nil)) {
 			t.Errorf("%d bytes of %d came back, or others", n, size)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"compress/zlib"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -72,7 +73,7 @@ type redacting struct {
 func (r *redacting) Read(into []byte) (int, error) {
 	for len(r.ready) == 0 && r.err == nil && len(into) > 0 {
 		var n int
-		if n, r.err = r.from.Read(into); r.err == io.EOF {
+		if n, r.err = r.from.Read(into); errors.Is(r.err, io.EOF) {
 			r.ready = r.stream.Last(into[:n])
 		} else {
 			r.ready = r.stream.Next(into[:n])

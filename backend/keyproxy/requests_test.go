@@ -284,9 +284,10 @@ func TestAProgramThatIgnoresProxiesIsServedAtTheHostsOwnPort(t *testing.T) {
 		listeners[fmt.Sprint(port)] = listener.Addr().String()
 		go func() { _ = s.proxy.ServeDirect(listener, port) }()
 	}
-	s.client = &http.Client{Transport: &http.Transport{TLSClientConfig: s.trust(), Dial: func(network, address string) (net.Conn, error) {
+	dial := func(_ context.Context, network, address string) (net.Conn, error) {
 		return net.Dial(network, listeners[address[strings.LastIndex(address, ":")+1:]])
-	}}}
+	}
+	s.client = &http.Client{Transport: &http.Transport{TLSClientConfig: s.trust(), DialContext: dial}}
 	for _, origin := range []string{api, "http://api.example.com", "https://127.0.0.1"} {
 		s.sent(s.get(origin))
 	}
