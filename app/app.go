@@ -111,6 +111,7 @@ func (a *App) Shutdown() {
 	a.sessions.closeAll()
 	a.receiver.close()
 	a.relay.close()
+	a.relay.folders.close()
 	if home, err := a.core.profile(); err == nil {
 		home.Vault.LockAll()
 	}

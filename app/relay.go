@@ -13,19 +13,20 @@ import (
 	"keyward/backend/secret"
 )
 
-// RelayService is the key relay in Settings.
+// RelayService is the key relay and the shared folders in Settings.
 type RelayService struct {
 	*core
 	relay *relayLink
 }
 
-// relayLink is the window's one connection to a daemon.
+// relayLink is the key relay's one connection to a daemon, and the folders, which have their own.
 type relayLink struct {
 	// switching is held across a start or a stop, and guards end. mu guards state.
 	switching sync.Mutex
 	end       func()
 	mu        sync.Mutex
 	state     RelayState
+	folders   sharedFolders
 }
 
 // RelayState is the relay as Settings shows it.
@@ -121,13 +122,21 @@ func (r *relayLink) start(address string, run func(context.Context)) {
 	defer r.switching.Unlock()
 	r.stop()
 	r.set(RelayState{On: true, Address: address})
+	end := inBackground(run)
+	r.end = func() {
+		end()
+		r.set(RelayState{Address: address})
+	}
+}
+
+// inBackground gives the function that ends the run and waits for it.
+func inBackground(run func(context.Context)) (end func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { run(ctx) })
-	r.end = func() {
+	return func() {
 		cancel()
 		running.Wait()
-		r.set(RelayState{Address: address})
 	}
 }
 

@@ -24,6 +24,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/network/edge"
 	"keyward/backend/network/gateway"
+	"keyward/backend/network/relay"
 	"keyward/backend/profile"
 	"keyward/backend/timers"
 )
@@ -67,6 +68,7 @@ type Daemon struct {
 	gateway           *gateway.Gateway
 	public            bool
 	roster            roster
+	offers            *relay.Offers
 	memory            memory
 	clock             *timers.Clock
 	started           time.Time
@@ -108,6 +110,7 @@ func Start(options Options) (*Daemon, error) {
 		}
 	}
 	d.ctx, d.stop = context.WithCancel(context.Background())
+	d.offers = relay.NewOffers(d.stateOf, d.Log)
 	d.clock = timers.NewClock(d.Now, d.ring)
 	unsettled := d.rescan()
 	d.serve(meshPort, d.meshHandler())

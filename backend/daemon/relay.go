@@ -1,8 +1,10 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/coder/websocket"
@@ -35,7 +37,7 @@ func (d *Daemon) addRelayRoute(routes *http.ServeMux) {
 		defer cancel()
 		defer context.AfterFunc(d.ctx, cancel)()
 		lent := false
-		err = relay.Borrower{Key: key, Vault: &d.Profile.Vault, Agents: d.states, Unlocked: func(state *custody.State) {
+		err = relay.Borrower{Key: key, Vault: &d.Profile.Vault, Agents: d.states, Offers: d.offers, Unlocked: func(state *custody.State) {
 			lent = true
 			d.unlocked(state)
 		}}.Borrow(ctx, connection)
@@ -54,6 +56,14 @@ func (d *Daemon) states() (states []*custody.State) {
 		}
 	}
 	return states
+}
+
+// stateOf is states for one handle or DID.
+func (d *Daemon) stateOf(name string) *custody.State {
+	if m := cmp.Or(d.roster.find(name), d.roster.find(strings.ToLower(name))); m != nil {
+		return m.seen
+	}
+	return nil
 }
 
 // unlocked wakes an agent for the mail that came, and the timers that fell due, while it was locked.

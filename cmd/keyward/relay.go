@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -16,21 +17,31 @@ import (
 func (c *cli) relayCommand() *cobra.Command {
 	var keyFile, newFile string
 	var change, reset bool
+	var sharing shareFlags
 	return c.build(command{
-		use: "relay [URL]", short: "Run the key relay, which keeps bound private agents unlocked on a daemon",
+		use: "relay [URL]", short: "Connect to a daemon, to unlock its private agents or to share a folder with an agent",
 		long: `
-URL is the daemon's listener, and is remembered. The relay's passphrase comes from
-the terminal or --password-file. When this stops, the daemon forgets the keys.`,
-		example: "keyward relay office:7295\nkeyward relay --change-passphrase",
+URL is the daemon's listener, and is remembered. By itself this is the key relay,
+whose passphrase comes from the terminal or --password-file. When it stops, the
+daemon forgets the keys.
+
+--share offers a folder to an agent there that has a client workspace, and needs no
+passphrase. AGENT is its handle, its DID, or your copy of its file. The limits hold
+for every folder, and the daemon cannot change them.`,
+		example: "keyward relay office:7295\nkeyward relay office:7295 --share scout=. --shell\nkeyward relay --change-passphrase",
 		flags: func(flags *pflag.FlagSet) {
 			gatewayKeyFlag(flags, &keyFile)
+			sharing.add(flags)
 			flags.BoolVar(&change, "change-passphrase", false, "change the relay's passphrase instead; agents stay bound")
 			flags.BoolVar(&reset, "reset-passphrase", false, "the relay's passphrase is lost: set a new one, and then bind each agent again")
 			flags.StringVar(&newFile, "new-password-file", "", "read the new passphrase from this `file` (- for stdin)")
 		},
 		run: func(args []string) error {
+			shares, err := sharing.shares()
 			switch {
-			case (change && reset) || ((change || reset) && len(args) > 0) || (newFile != "" && !change && !reset):
+			case err != nil:
+				return err
+			case (change && reset) || ((change || reset) && len(args)+len(sharing.folders) > 0) || (newFile != "" && !change && !reset):
 				return fault.New(fault.Usage, "the relay either connects, changes its passphrase or resets it").
 					WithHint("Give a URL, --change-passphrase or --reset-passphrase. Only the last two take a new passphrase.")
 			case change:
@@ -38,7 +49,7 @@ the terminal or --password-file. When this stops, the daemon forgets the keys.`,
 			case reset:
 				return c.resetRelayPassphrase(newFile)
 			default:
-				return c.runRelay(optional(args, 0, ""), keyFile)
+				return c.runRelay(optional(args, 0, ""), keyFile, shares, sharing.keys)
 			}
 		},
 	})
@@ -56,7 +67,7 @@ func (c *cli) openRelay() (opened *relay.Relay, passphrase secret.Text, err erro
 	return opened, passphrase, err
 }
 
-func (c *cli) runRelay(address, keyFile string) error {
+func (c *cli) runRelay(address, keyFile string, shares []relay.Share, withKeys bool) error {
 	settings, err := c.home.Settings()
 	if address = cmp.Or(address, settings.RelayTo); err != nil || address == "" {
 		return cmp.Or[error](err, fault.New(fault.Usage, "the relay has no daemon's address yet").WithHint("Give the URL of its listener, such as office:7295."))
@@ -69,18 +80,38 @@ func (c *cli) runRelay(address, keyFile string) error {
 	if err != nil {
 		return err
 	}
-	opened, _, err := c.openRelay()
-	if err != nil {
-		return err
+	opened := relay.WithoutKey(c.home)
+	_, noKey := c.home.RelayKey()
+	if withKeys = withKeys || len(shares) == 0 || (c.passphraseFile != "" && !fault.Is(noKey, fault.NotFound)); withKeys {
+		if opened, _, err = c.openRelay(); err != nil {
+			return err
+		}
 	}
 	ctx, release := untilSignal()
 	defer release()
+	hidden := slices.DeleteFunc([]string{keyFile, c.passphraseFile}, func(path string) bool { return path == "" })
+	if err := opened.Offer(ctx, relay.Sharing{Shares: shares, Hidden: hidden, Warn: func(note string) { c.warn("%s", note) }}); err != nil {
+		return err
+	}
 	return opened.Run(ctx, client, address, func(status relay.Status) {
-		_ = c.result(status, func() { // a failed write is reported at the end
-			c.say("%s", choose(status.Connected, fmt.Sprintf("Connected. Agents unlocked: %d.", status.Unlocked),
-				"Not connected, and trying again: "+status.Problem+"."))
-		})
+		_ = c.result(status, func() { c.sayRelayStatus(status, withKeys) }) // a failed write is reported at the end
 	})
+}
+
+func (c *cli) sayRelayStatus(status relay.Status, withKeys bool) {
+	if !status.Connected {
+		c.say("Not connected, and trying again: %s.", status.Problem)
+		return
+	}
+	c.say("Connected.%s", choose(withKeys, fmt.Sprintf(" Agents unlocked: %d.", status.Unlocked), ""))
+	for _, share := range status.Shares {
+		if share.Problem != "" {
+			c.say("%s does not have %s yet: %s.", share.Agent, share.Folder, share.Problem)
+		} else {
+			c.say("%s can %s %s, with %s.", share.Agent, choose(share.ReadOnly, "read", "read and change"), share.Folder,
+				choose(share.Shell, "a shell in the sandbox", "no shell"))
+		}
+	}
 }
 
 func (c *cli) changeRelayPassphrase(newFile string) error {

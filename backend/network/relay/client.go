@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"reflect"
 	"strings"
 	"time"
 
@@ -24,10 +25,16 @@ import (
 	"keyward/internal/text"
 )
 
-// Relay is the owner's end. It holds the relay key, open, for as long as it is kept.
+const retry = 3 * time.Second
+
+// Relay is the owner's end.
 type Relay struct {
 	home *profile.Profile
-	key  *identity.EncryptionKey
+	// key is the relay key, open for as long as the relay is kept. Without it, nothing is unlocked.
+	key     *identity.EncryptionKey
+	folders []*folder
+	// id tells a daemon that a new connection replaces one whose end it has not noticed yet.
+	id string
 }
 
 // Status is a connection at one moment.
@@ -37,6 +44,8 @@ type Status struct {
 	Unlocked int `json:"unlocked"`
 	// Problem says why it is not connected. It goes on trying.
 	Problem string `json:"problem"`
+	// Shares are what the daemon says of each folder, while connected.
+	Shares []ShareStatus `json:"shares,omitempty"`
 }
 
 // Open unlocks this computer's relay key.
@@ -45,10 +54,12 @@ func Open(home *profile.Profile, passphrase secret.Text) (*Relay, error) {
 	return &Relay{home: home, key: key}, err
 }
 
+// WithoutKey is a relay that can only share folders, and so needs no passphrase.
+func WithoutKey(home *profile.Profile) *Relay { return &Relay{home: home} }
+
 // Run serves one daemon until the context ends, and dials again when the connection breaks.
 // It gives up only on what trying again cannot mend. report is told of each change.
 func (r *Relay) Run(ctx context.Context, client *http.Client, typed string, report func(Status)) error {
-	const retry = 3 * time.Second
 	address, err := mesh.ParseAddress(typed)
 	if err != nil {
 		return err
@@ -57,7 +68,7 @@ func (r *Relay) Run(ctx context.Context, client *http.Client, typed string, repo
 	address.Path = strings.TrimSuffix(address.Path, Path) + Path
 	var last Status
 	tell := func(status Status) {
-		if status != last {
+		if !reflect.DeepEqual(status, last) {
 			if status.Connected && !last.Connected {
 				r.remember(typed, true)
 			}
@@ -104,19 +115,58 @@ func (r *Relay) connect(ctx context.Context, client *http.Client, address *url.U
 		return broken(address.Host, err)
 	}
 	defer func() { _ = connection.CloseNow() }()
-	connection.SetReadLimit(maxFrame)
-	for round := 0; ; round++ {
-		asked, err := r.round(ctx, connection)
-		if err != nil {
-			return broken(address.Host, err)
+	return broken(address.Host, r.converse(ctx, connection, tell))
+}
+
+// converse answers until something fails. Whatever the daemon had begun here has ended when it returns.
+func (r *Relay) converse(ctx context.Context, connection *websocket.Conn, tell func(Status)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	link := newLink[question](ctx, connection)
+	defer func() { _ = link.stream.Close() }()
+	host := r.newHost()
+	defer host.close()
+	silence := time.NewTimer(patience)
+	defer silence.Stop()
+	var status Status
+	for rounds := 0; ; {
+		select {
+		case asked := <-link.messages:
+			if err := r.round(ctx, link, host, asked); err != nil {
+				return err
+			}
+			rounds++
+			status.Unlocked = asked.Unlocked
+			silence.Reset(patience)
+		case status.Shares = <-host.verdicts:
+		case ended := <-host.ended:
+			select {
+			case err := <-link.gone: // which may have the daemon's reason
+				return err
+			case <-time.After(time.Second):
+				return ended
+			}
+		case err := <-link.gone:
+			return err
+		case <-silence.C:
+			return context.DeadlineExceeded
 		}
-		if round > 0 { // only a second question shows that the first answer was taken
-			tell(Status{Connected: true, Unlocked: asked.Unlocked})
+		// Only a second question shows that the first answer was taken.
+		if status.Connected = rounds > 1 && len(status.Shares) == len(r.folders); status.Connected {
+			tell(status)
 		}
 	}
 }
 
+// passing is a failure that is already in plain words, and worth another try.
+type passing string
+
+func (p passing) Error() string { return string(p) }
+
 func broken(host string, err error) error {
+	if _, worded := errors.AsType[passing](err); worded {
+		return err
+	}
 	if closed, ok := errors.AsType[websocket.CloseError](err); ok && closed.Reason != "" {
 		return errors.New(closed.Reason)
 	}
@@ -149,36 +199,54 @@ func refusal(host string, response *http.Response) error {
 	}
 }
 
-func (r *Relay) round(ctx context.Context, connection *websocket.Conn) (asked question, _ error) {
+func (r *Relay) round(ctx context.Context, link *link[question], host *host, asked question) error {
+	daemon, _ := identity.ParseRecipient(asked.DaemonKey) // one that is no key is not trusted
+	install, err := r.trusting(daemon)
+	if err != nil {
+		return err
+	}
+	given := answer{Delegation: install.Delegation}
+	if len(r.folders) > 0 {
+		if given.Invitation, err = host.admit(ctx, link.stream, daemon, asked); err != nil {
+			return err
+		}
+	}
+	if given.Keys, err = r.lend(daemon, asked); err != nil {
+		return err
+	}
+	runtime, err := install.Runtime()
+	if err != nil {
+		return err
+	}
+	given.Signature = runtime.Signing.Sign(given.signedBytes(asked))
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := wsjson.Read(ctx, connection, &asked); err != nil {
-		return asked, err
-	}
-	given, err := r.answer(asked)
-	if err != nil {
-		return asked, err
-	}
-	return asked, wsjson.Write(ctx, connection, given)
+	return wsjson.Write(ctx, link.socket, given)
 }
 
-// answer reads the settings each time, so revoking a daemon ends its connection too.
-func (r *Relay) answer(asked question) (answer, error) {
+// trusting reads the settings each time, so revoking a daemon ends its connection too.
+func (r *Relay) trusting(daemon identity.Recipient) (*profile.Install, error) {
 	install, err := r.home.Install()
 	if err != nil {
-		return answer{}, err
+		return nil, err
 	}
 	trusted, err := install.Settings.DaemonKeys()
 	if err != nil {
-		return answer{}, err
+		return nil, err
 	}
-	daemon, _ := identity.ParseRecipient(asked.DaemonKey) // one that is no key is not trusted
-	session, _ := identity.ParseRecipient(asked.SessionKey)
 	if known, isTrusted := trusted[envelope.DaemonLabel(daemon)]; !isTrusted || known != daemon {
-		return answer{}, fault.New(fault.Refused, "the daemon there, with the fingerprint %s, is not one that you trust", daemon.Fingerprint()).
-			WithHint("It got no key.").WithCure("see the daemons that you trust", "daemons list")
+		return nil, fault.New(fault.Refused, "the daemon there, with the fingerprint %s, is not one that you trust", daemon.Fingerprint()).
+			WithHint("It gets nothing from this computer.").WithCure("see the daemons that you trust", "daemons list")
 	}
+	return install, nil
+}
+
+func (r *Relay) lend(daemon identity.Recipient, asked question) (map[string][]byte, error) {
+	session, _ := identity.ParseRecipient(asked.SessionKey) // nothing can be sealed to one that is no key
 	keys := map[string][]byte{}
+	if r.key == nil {
+		return keys, nil
+	}
 	for _, want := range asked.Wanted[:min(len(asked.Wanted), maxWanted)] {
 		// A wrap opens only for the daemon that the owner bound it to.
 		raw := private.OpenFor(r.key, private.WrapPurpose(want.KeyID, private.Relay, daemon.String()), want.Wrap)
@@ -190,12 +258,8 @@ func (r *Relay) answer(asked question) (answer, error) {
 			keys[want.KeyID], err = private.SealFor(daemon, transferPurpose+want.KeyID, inner)
 		}
 		if err != nil {
-			return answer{}, err
+			return nil, err
 		}
 	}
-	runtime, err := install.Runtime()
-	if err != nil {
-		return answer{}, err
-	}
-	return answer{Keys: keys, Delegation: install.Delegation, Signature: runtime.Signing.Sign(signedBytes(asked, keys))}, nil
+	return keys, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/coder/websocket"
@@ -27,6 +28,8 @@ type Borrower struct {
 	Agents func() []*custody.State
 	// Unlocked is told of each agent that has just got its key.
 	Unlocked func(*custody.State)
+	// Offers takes the folders that the relay shares.
+	Offers *Offers
 }
 
 // Borrow keeps asking until the relay goes, falls silent or fails a challenge. It then zeroes every key that it got.
@@ -35,15 +38,22 @@ func (b Borrower) Borrow(ctx context.Context, connection *websocket.Conn) error 
 	session := identity.NewEncryptionKey()
 	lender := session.Recipient().String()
 	defer b.Vault.Recall(lender)
-	connection.SetReadLimit(maxFrame)
-	answers, gone := make(chan answer), make(chan error, 1)
-	go func() { gone <- receive(ctx, connection, answers) }()
+	link := newLink[answer](ctx, connection)
+	defer func() { _ = link.stream.Close() }()
+	var visiting sync.WaitGroup
+	defer visiting.Wait()
+	visit, leave := context.WithCancel(ctx)
+	defer leave()
+	visitEnded := make(chan error, 1)
 
-	asked, lent := question{DaemonKey: b.Key.Recipient().String(), SessionKey: lender}, map[string]bool{}
+	asked, lent := question{DaemonKey: b.Key.Recipient().String(), SessionKey: lender, TakesFolders: true}, map[string]bool{}
 	var owner identity.DID
+	var invited *invitation
 	for pause := time.Duration(0); ; {
 		select {
-		case err := <-gone:
+		case <-link.gone:
+			return errDisconnected
+		case err := <-visitEnded:
 			return err
 		case <-time.After(pause):
 		}
@@ -56,12 +66,21 @@ func (b Borrower) Borrow(ctx context.Context, connection *websocket.Conn) error 
 			wrap, _ := state.Privacy.Find(private.Relay, asked.DaemonKey)
 			asked.Wanted = append(asked.Wanted, wanted{id, wrap.Key})
 		}
-		given, err := ask(ctx, connection, asked, answers, gone)
+		first := owner == ""
+		given, err := ask(ctx, link, asked, visitEnded)
 		if err == nil {
 			owner, err = b.authenticate(given, asked, owner)
 		}
 		if err != nil {
 			return err
+		}
+		if first && given.Invitation != nil {
+			invited = given.Invitation
+			owner := owner
+			visiting.Go(func() { visitEnded <- b.Offers.visit(visit, link.stream, b.Key, given.Invitation, owner) })
+		}
+		if !invited.same(given.Invitation) {
+			return errors.New("the answer is another relay's")
 		}
 		for id, state := range locked {
 			raw := private.OpenFor(session, transferPurpose+id, private.OpenFor(b.Key, transferPurpose+id, given.Keys[id]))
@@ -74,30 +93,20 @@ func (b Borrower) Borrow(ctx context.Context, connection *websocket.Conn) error 
 	}
 }
 
-func receive(ctx context.Context, connection *websocket.Conn, answers chan<- answer) error {
-	for {
-		var next answer
-		if err := wsjson.Read(ctx, connection, &next); err != nil {
-			return errors.New("the relay disconnected")
-		}
-		select {
-		case answers <- next:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
+var errDisconnected = errors.New("the relay disconnected")
 
-func ask(ctx context.Context, connection *websocket.Conn, asked question, answers <-chan answer, gone <-chan error) (answer, error) {
+func ask(ctx context.Context, link *link[answer], asked question, visitEnded <-chan error) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := wsjson.Write(ctx, connection, asked); err != nil {
-		return answer{}, errors.New("the relay disconnected")
+	if err := wsjson.Write(ctx, link.socket, asked); err != nil {
+		return answer{}, errDisconnected
 	}
 	select {
-	case given := <-answers:
+	case given := <-link.messages:
 		return given, nil
-	case err := <-gone:
+	case <-link.gone:
+		return answer{}, errDisconnected
+	case err := <-visitEnded:
 		return answer{}, err
 	case <-ctx.Done():
 		return answer{}, errors.New("the relay went silent")

@@ -6,6 +6,10 @@
 // keep the daemon unlocked. A data key travels sealed both to the daemon's own
 // key and to one made for this connection: the first shuts out an impostor, and
 // the second someone who records the traffic and later takes the daemon's disk.
+//
+// The same connection can offer folders to the daemon's agents. The calls on them
+// are HTTP/2 in mutual TLS, inside the WebSocket, since that may have no TLS or
+// lose it at a proxy. The relay is the server, and decides what each call may do.
 package relay
 
 import (
@@ -19,6 +23,7 @@ const Path = "/relay"
 
 const (
 	signingPrefix   = "keyward-relay-v1\n"
+	sharingPrefix   = "keyward-relay-sharing-v1\n"
 	transferPurpose = "keyward-relay-transfer-v1\x00"
 	maxFrame        = 1 << 20
 	maxWanted       = 1000
@@ -32,6 +37,8 @@ type question struct {
 	Wanted     []wanted `json:"wanted"`
 	// Unlocked is how many agents this connection holds open.
 	Unlocked int `json:"unlocked"`
+	// TakesFolders is missing from the questions of a daemon that is too old for them.
+	TakesFolders bool `json:"takes_folders,omitempty"`
 }
 
 type wanted struct {
@@ -45,13 +52,21 @@ type answer struct {
 	Keys       map[string][]byte `json:"keys"`
 	Delegation string            `json:"delegation"`
 	Signature  string            `json:"signature"`
+	// Invitation is in every answer of a relay that offers folders, and is the same throughout a connection.
+	Invitation *invitation `json:"invitation,omitempty"`
 }
 
-func signedBytes(asked question, keys map[string][]byte) []byte {
-	encoded, _ := json.Marshal([]any{asked.DaemonKey, asked.SessionKey, asked.Challenge, keys}) // these types always encode
-	return append([]byte(signingPrefix), encoded...)
+// signedBytes differ for a relay that offers folders. It may run without the relay's passphrase, so its answers must be of no use
+// for keeping up another connection, on which keys were lent.
+func (a answer) signedBytes(asked question) []byte {
+	prefix, signed := signingPrefix, []any{asked.DaemonKey, asked.SessionKey, asked.Challenge, a.Keys}
+	if a.Invitation != nil {
+		prefix, signed = sharingPrefix, append(signed, a.Invitation)
+	}
+	encoded, _ := json.Marshal(signed) // these types always encode
+	return append([]byte(prefix), encoded...)
 }
 
 func (a answer) signedBy(install identity.DID, asked question) bool {
-	return install.Verify(signedBytes(asked, a.Keys), a.Signature)
+	return install.Verify(a.signedBytes(asked), a.Signature)
 }

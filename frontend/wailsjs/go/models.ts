@@ -316,6 +316,14 @@ export namespace app {
 	    no_history: boolean;
 	    with_private: boolean;
 	}
+	export interface SharedFolder {
+	    id: string;
+	    address: string;
+	    share: relay.Share;
+	    status: relay.Status;
+	    warnings: string[];
+	    failure?: Failure;
+	}
 	
 	
 	
@@ -581,6 +589,7 @@ export namespace gate {
 	    caller: string;
 	    arguments: string;
 	    reasons: string[];
+	    diff?: string;
 	    may_grant: boolean;
 	    scope?: string;
 	    expires: string;
@@ -841,10 +850,24 @@ export namespace reach {
 
 export namespace relay {
 	
+	export interface Share {
+	    agent: string;
+	    folder: string;
+	    read_only: boolean;
+	    shell: boolean;
+	}
+	export interface ShareStatus {
+	    agent: string;
+	    folder: string;
+	    read_only: boolean;
+	    shell: boolean;
+	    problem: string;
+	}
 	export interface Status {
 	    connected: boolean;
 	    unlocked: number;
 	    problem: string;
+	    shares?: ShareStatus[];
 	}
 
 }

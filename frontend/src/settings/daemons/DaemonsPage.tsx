@@ -23,12 +23,14 @@ import {
 } from '../../components';
 import { OutcomeDialog } from '../../reports/Outcome';
 import { Relay } from './Relay';
+import { SharedFolders } from './SharedFolders';
 
 export function DaemonsPage() {
   return (
     <>
       <TrustedDaemons />
       <Relay />
+      <SharedFolders />
     </>
   );
 }

@@ -2,7 +2,7 @@ import { ChangeRelayPassphrase, ConnectRelay, DisconnectRelay, ReadRelay, ResetR
 import type { app } from '@wails/go/models';
 import { Cable } from 'lucide-react';
 import { useState } from 'react';
-import { asSentence, inSentences } from '../../common/errors';
+import { inSentences } from '../../common/errors';
 import { count } from '../../common/format';
 import { useLive } from '../../common/useLive';
 import {
@@ -24,6 +24,7 @@ import {
   useRepeatedPassword,
   useToast,
 } from '../../components';
+import { stillTrying } from './stillTrying';
 
 export function Relay() {
   const { data: relay, error } = useLive(ReadRelay);
@@ -46,12 +47,11 @@ export function Relay() {
 }
 
 function Connection({ relay: { address, status } }: { relay: app.RelayState }) {
-  const trying = status.problem === '' ? 'Connecting…' : `${asSentence(status.problem)} It goes on trying.`;
   return (
     <Row
       icon={Cable}
       title={<Untrusted text={address} />}
-      description={status.connected ? `${count(status.unlocked, 'agent')} unlocked there.` : <Untrusted text={trying} />}
+      description={status.connected ? `${count(status.unlocked, 'agent')} unlocked there.` : <Untrusted text={stillTrying(status.problem)} />}
     >
       {status.connected && <Badge tone="success">Connected</Badge>}
       {!status.connected && status.problem !== '' && <Badge tone="warning">Not reached</Badge>}

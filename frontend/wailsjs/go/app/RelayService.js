@@ -14,10 +14,22 @@ export function DisconnectRelay() {
   return window['go']['app']['RelayService']['DisconnectRelay']();
 }
 
+export function ListSharedFolders() {
+  return window['go']['app']['RelayService']['ListSharedFolders']();
+}
+
 export function ReadRelay() {
   return window['go']['app']['RelayService']['ReadRelay']();
 }
 
 export function ResetRelayPassphrase(arg1) {
   return window['go']['app']['RelayService']['ResetRelayPassphrase'](arg1);
+}
+
+export function ShareFolder(arg1, arg2, arg3) {
+  return window['go']['app']['RelayService']['ShareFolder'](arg1, arg2, arg3);
+}
+
+export function StopSharing(arg1) {
+  return window['go']['app']['RelayService']['StopSharing'](arg1);
 }
