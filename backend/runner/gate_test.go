@@ -29,6 +29,7 @@ var everyTool = map[string]string{
 	"sys_update_config": `restricted {"path":"description","value":"a"}`, "sys_create_adf": `restricted {"name":"a"}`,
 	"model_invoke": `use {"prompt":"a"}`, "get_identity": `use {}`, "set_identity": `change {"purpose":"a","value":"b"}`, "identity_status": `read {}`,
 	"attestation_list": `read {}`, "attestation_add": `change {"attestation":{}}`, "attestation_issue": `restricted {"subject":"a","role":"b"}`,
+	"sys_set_timer": `change {"schedule":{"type":"delay"},"scope":[]}`, "sys_list_timers": `read {}`, "sys_delete_timer": `change {"id":1}`,
 	"mcp_server_tool": `change {}`,
 }
 

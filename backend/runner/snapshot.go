@@ -49,8 +49,9 @@ func describeServers(state *custody.State) []map[string]any {
 	for _, entry := range state.Settings().Servers {
 		server := map[string]any{"name": entry.Name, "pinned_to_app_registration": false, "transport": entry.Transport, "env_names": entry.Variables}
 		optional := map[string]string{"command": entry.Command, "run_location": entry.Location, "package": entry.Package()}
-		if address, err := url.Parse(entry.MaskedURL()); err == nil && address.Host != "" {
-			optional = map[string]string{"url": (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()}
+		if address, err := url.Parse(entry.URL); err == nil && address.Host != "" {
+			entry.URL = address.Scheme + "://" + address.Host + address.Path
+			optional = map[string]string{"url": entry.MaskedURL()}
 		}
 		for field, value := range optional {
 			if value != "" {
