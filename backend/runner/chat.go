@@ -68,7 +68,7 @@ func (r *run) answer(ctx context.Context, by, words string) (Outcome, error) {
 	if err != nil {
 		return Outcome{Unsent: true}, err
 	}
-	r.addServers(ctx, state)
+	r.equip(ctx, state)
 	outcome, err := r.converse(ctx, state.Settings().Limits.Steps)
 	switch {
 	case err != nil && errors.Is(context.Cause(ctx), errClosing): // left as a kill would leave it, to be taken up

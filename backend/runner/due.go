@@ -142,7 +142,7 @@ func (r *run) runTimerCode(ctx context.Context, state *custody.State, timer adf.
 	}
 	event := jsonv.NewObject().SetString("id", rand.Text()).SetString("type", "timer").SetString("source", "agent:"+state.Name()).
 		SetString("time", attest.Timestamp(now)).Set("data", jsonv.NewObject().Set("timer", row))
-	r.addServers(ctx, state)
+	r.equip(ctx, state)
 	script := sandbox.Script{Path: path, Source: source, Function: function, Argument: event.JSON()}
 	script.Timeout = state.Settings().Limits.CodeTime
 	_, err = sandbox.Run(ctx, script, r.box.Host(file.Authorized))

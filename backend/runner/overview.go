@@ -9,6 +9,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
+	"keyward/backend/receipt"
 	"keyward/backend/runner/mcpclient"
 	"keyward/backend/runner/tools"
 	"keyward/internal/text"
@@ -91,7 +92,7 @@ func notRun(state *custody.State) []string {
 	for _, declared := range settings.Tools.All {
 		has := slices.ContainsFunc(builtin, func(tool tools.Tool) bool { return tool.Name == declared.Name })
 		fromServer := strings.HasPrefix(declared.Name, "mcp_") && !config.IsBuiltin(declared.Name)
-		if declared.Enabled && !has && !fromServer {
+		if declared.Enabled && !has && !fromServer && !strings.HasPrefix(declared.Name, receipt.WorkspaceTools) {
 			missing = append(missing, declared.Name)
 		}
 	}

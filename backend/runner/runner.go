@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"keyward/backend/agent"
+	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/internal/custody"
 	"keyward/backend/network/mesh"
@@ -19,6 +20,7 @@ import (
 	"keyward/backend/runner/gate"
 	"keyward/backend/runner/sandbox"
 	"keyward/backend/runner/tools"
+	"keyward/backend/workspace"
 )
 
 // usualControlPort is refused to an agent's requests even where no daemon runs it.
@@ -37,12 +39,17 @@ type Runner struct {
 	// ModelTransport and StallTimeout, if set, replace the provider's own.
 	ModelTransport http.RoundTripper
 	StallTimeout   time.Duration
+	// Relay opens the folder that the owner's relay offers, where one can connect.
+	Relay func(context.Context, *custody.State) (workspace.Workspace, error)
+	// HiddenFiles are kept from the agent, wherever in its workspace they are.
+	HiddenFiles []string
 
 	mu   sync.Mutex
 	stop context.CancelFunc
 	// granted are the grants of a daemon that cannot sign a receipt. They end with it.
-	granted []agent.Grant
-	servers servers
+	granted   []agent.Grant
+	servers   servers
+	workspace *workspace.Session
 	// held is how much of the day's count is reserved for calls that are under way.
 	held atomic.Int64
 }
@@ -88,6 +95,8 @@ type Event struct {
 	Image string `json:"image,omitempty"`
 	// Seconds is how long a wait lasts, if that is known. Any later event ends it too.
 	Seconds int `json:"seconds,omitempty"`
+	// Cure is the step that a notice offers, if any.
+	Cure *fault.Cure `json:"-"`
 }
 
 // The kinds of event.
@@ -204,6 +213,7 @@ func (r *Runner) begin(ctx context.Context) (_ context.Context, end func(), err 
 	r.stop = stop
 	return ctx, func() {
 		stop()
+		r.closeWorkspace()
 		r.mu.Lock()
 		r.stop = nil
 		r.mu.Unlock()
@@ -250,6 +260,6 @@ func (r *Runner) Code(ctx context.Context, name, source string, emit func(Event)
 	}
 	current := r.newRun(emit)
 	ctx = context.WithValue(ctx, r, current)
-	current.addServers(ctx, state)
+	current.equip(ctx, state)
 	return sandbox.Run(ctx, sandbox.Script{Path: name, Source: source, Timeout: state.Settings().Limits.CodeTime}, current.box.Host(false))
 }

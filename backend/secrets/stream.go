@@ -29,8 +29,10 @@ func ready(sets ...patterns) Patterns {
 	return Patterns{secret.Hide(layers)}
 }
 
-// PatternsIn are those of all an agent's secrets.
-func PatternsIn(state *custody.State) Patterns { return ready(patternsIn(state, nil)) }
+// PatternsIn are those of all an agent's secrets, and of some others.
+func PatternsIn(state *custody.State, others ...Held) Patterns {
+	return ready(patternsIn(state, others))
+}
 
 // PatternsOf are those of values that have been handed over.
 func PatternsOf(values ...secret.Text) Patterns {

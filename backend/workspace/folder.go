@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"sync"
+	"time"
 
 	"keyward/backend/confine"
 	"keyward/backend/fault"
@@ -33,8 +34,9 @@ type Folder struct {
 	root    *os.Root
 
 	mu sync.Mutex
-	// known are the rules as they were last found. A command may outdate them.
-	known *confine.Rules
+	// known are the rules as they were last found. A command may outdate them, and so may the owner.
+	known   *confine.Rules
+	knownAt time.Time
 }
 
 // OpenFolder fails for a folder that no program may be given. It starts no sandbox.
@@ -50,25 +52,27 @@ func OpenFolder(options FolderOptions) (_ *Folder, err error) {
 }
 
 // Info is as the options were, with the folder's links followed.
-func (f *Folder) Info() Info { return infoOf(f.options.Workspace) }
+func (f *Folder) Info() Info { return InfoOf(f.options.Workspace) }
 
-func infoOf(w receipt.Workspace) Info {
+// InfoOf is what a grant allows.
+func InfoOf(w receipt.Workspace) Info {
 	return Info{Kind: w.Kind, Folder: w.Folder, ReadOnly: w.ReadOnly, Shell: w.Shell, Sandboxed: w.Kind != receipt.Native}
 }
 
 // Close lets go of the folder.
 func (f *Folder) Close() error { return f.root.Close() }
 
-// rules search the folder when they are first needed. Names that came since are judged all the same.
+// rules search the folder again after a few seconds. Names that came since are judged all the same.
 func (f *Folder) rules(ctx context.Context) (*confine.Rules, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.known == nil {
+	const shelfLife = 3 * time.Second
+	if f.known == nil || time.Since(f.knownAt) > shelfLife {
 		found, err := confine.RulesOf(ctx, f.options.spec())
 		if err != nil {
 			return nil, err
 		}
-		f.known = found
+		f.known, f.knownAt = found, time.Now()
 	}
 	return f.known, context.Cause(ctx)
 }

@@ -8,6 +8,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/internal/live"
+	"keyward/backend/network/checklist"
 	"keyward/backend/receipt"
 )
 
@@ -21,6 +22,8 @@ type Session struct {
 	Hidden []string
 	// Relay opens the folder that the owner's relay offers to an agent. It is nil where no relay can connect.
 	Relay func(context.Context, *custody.State) (Workspace, error)
+	// Changing, if set, is called before each call that may change the folder, and returns what to call after it.
+	Changing func(context.Context, Workspace) (done func())
 
 	mu     sync.Mutex
 	grant  receipt.Workspace
@@ -55,7 +58,7 @@ func (s *Session) Use(ctx context.Context, operation Operation, call func(contex
 		return err
 	}
 	// A relay sets its own limits, and the grant can only narrow them.
-	for _, limits := range []Info{infoOf(grant), opened.Info()} {
+	for _, limits := range []Info{InfoOf(grant), opened.Info()} {
 		if err := limits.Allow(operation); err != nil {
 			return err
 		}
@@ -63,11 +66,17 @@ func (s *Session) Use(ctx context.Context, operation Operation, call func(contex
 	if operation == Exec && grant.ReadOnly && !opened.Info().ReadOnly {
 		return fault.New(fault.Refused, "the workspace is read-only, and this shell could write").WithCode(fault.ReadOnly)
 	}
+	if operation == Exec && !opened.Info().Sandboxed && checklist.PublicMode(s.Agent.Source.Profile) {
+		return fault.New(fault.Refused, "public mode refuses a shell that has no sandbox")
+	}
 	ctx, end := context.WithCancelCause(ctx)
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	defer end(nil)
 	watching.Go(func() { end(s.awaitWithdrawal(ctx, grant)) })
+	if s.Changing != nil && !grant.ReadOnly && operation != List && operation != Read && operation != Search {
+		defer s.Changing(ctx, opened)()
+	}
 	return call(ctx, opened)
 }
 

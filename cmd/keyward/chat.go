@@ -19,6 +19,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/runner"
 	"keyward/backend/runner/gate"
+	"keyward/internal/advice"
 	"keyward/internal/text"
 )
 
@@ -41,6 +42,7 @@ func (c *cli) running(run func(*runner.Runner, []string) error) agentFunc {
 	return func(a *agent.Agent, args []string) error {
 		r := runner.Of(a.Source())
 		defer r.Close()
+		r.HiddenFiles = c.passwordFiles()
 		return run(r, args)
 	}
 }
@@ -86,7 +88,7 @@ func untilSignal() (context.Context, context.CancelFunc) {
 func (c *cli) turn(r *runner.Runner, words string) error {
 	ctx, release := untilSignal()
 	defer release()
-	midLine := false
+	midLine, output := false, &margin{to: c.stderr}
 	endLine := func() {
 		if midLine {
 			c.stdout.raw("\n")
@@ -94,7 +96,9 @@ func (c *cli) turn(r *runner.Runner, words string) error {
 		midLine = false
 	}
 	outcome, err := r.Chat(ctx, words, func(event runner.Event) {
-		if event.Kind != runner.TextEvent {
+		if event.Kind == runner.OutputEvent {
+			output.flow(event.Text)
+		} else if output.end(); event.Kind != runner.TextEvent {
 			endLine()
 			c.show(ctx, r, event)
 		} else if !c.json && event.Text != "" {
@@ -117,6 +121,25 @@ func (c *cli) turn(r *runner.Runner, words string) error {
 	return c.result(outcome, nil)
 }
 
+// margin sets a command's output apart as it comes, so that none of it can pass for Keyward's own words.
+type margin struct {
+	to      *output
+	midLine bool
+}
+
+func (m *margin) flow(piece string) {
+	for line := range strings.Lines(strings.ReplaceAll(piece, "\r\n", "\n")) {
+		m.to.flowing(choose(m.midLine, "", "  > ") + line)
+		m.midLine = !strings.HasSuffix(line, "\n")
+	}
+}
+
+func (m *margin) end() {
+	if m.midLine {
+		m.flow("\n")
+	}
+}
+
 func (c *cli) show(ctx context.Context, r *runner.Runner, event runner.Event) {
 	switch event.Kind {
 	case runner.CallEvent:
@@ -126,7 +149,7 @@ func (c *cli) show(ctx context.Context, r *runner.Runner, event runner.Event) {
 			c.say("  failed: %s", text.Shorten(event.Text, 300))
 		}
 	case runner.NoticeEvent:
-		c.warn("%s", event.Text)
+		c.warn("%s", advice.Words(event.Text, event.Cure))
 	case runner.WaitEvent:
 		c.say("· %s%s", event.Text, choose(event.Seconds > 0, " ("+text.Count(event.Seconds, "second")+")", ""))
 	case runner.QuestionEvent:
@@ -144,7 +167,10 @@ func (c *cli) approval(ctx context.Context, question gate.Question) gate.Answer 
 		return gate.Deny
 	}
 	tty.line("The agent's %s asks for %s:", choose(question.Caller == gate.Model, "model", "code"), question.Tool)
-	tty.block("  | ", question.Arguments)
+	if question.Diff == "" || strings.Contains(question.Diff, "[redacted]") {
+		tty.block("  | ", question.Arguments)
+	}
+	tty.block("  | ", question.Diff)
 	for _, reason := range question.Reasons {
 		tty.line("%s", reason)
 	}

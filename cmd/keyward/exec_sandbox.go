@@ -63,12 +63,7 @@ func (c *cli) execInSandbox(a *agent.Agent, plan *launch.Plan, argv []string, ch
 	defer c.closeProxy(proxy.Proxy)
 	spec := confine.Spec{
 		Command: argv, Environment: proxy.variables, Proxy: proxy.ForSandbox(),
-		Folder: chosen.sandbox.folder, Readable: chosen.sandbox.readable, Profile: c.home.Home, Hidden: []string{a.Path()},
-	}
-	for _, path := range []string{c.lockFile, c.passphraseFile} {
-		if path != "" {
-			spec.Hidden = append(spec.Hidden, path)
-		}
+		Folder: chosen.sandbox.folder, Readable: chosen.sandbox.readable, Profile: c.home.Home, Hidden: append(c.passwordFiles(), a.Path()),
 	}
 	spec.Dir, _ = os.Getwd()
 	spec.Limits, _ = chosen.sandbox.limits() // they were checked before the agent was opened

@@ -80,13 +80,15 @@ func (o *output) block(margin, content string) {
 
 // flowing prints a piece of text that more will follow.
 func (o *output) flowing(piece string) {
+	var safe strings.Builder
 	for _, r := range piece {
 		if r == '\n' || r == '\t' {
-			o.raw(string(r))
+			safe.WriteRune(r)
 		} else {
-			o.raw(text.Line(string(r)))
+			safe.WriteString(text.Line(string(r)))
 		}
 	}
+	o.raw(safe.String())
 }
 
 // content gives a program the exact bytes, and a person text that cannot drive the terminal.

@@ -1,6 +1,7 @@
 package custody
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"os"
@@ -111,3 +112,30 @@ func (e *Edit) ChangeSeat(change func(*receipt.Seat) error) error {
 
 // DropSeats takes away the workspaces and screens of all computers.
 func (e *Edit) DropSeats() { e.previous.Grants.Seats = nil }
+
+// SeatFindings say, for a review, what the agent may use of this computer once it is accepted.
+func (s *State) SeatFindings() (findings []reach.Finding) {
+	if s.latest() == nil || !s.Yours() {
+		return nil
+	}
+	grants := s.latest().Grants.Clone()
+	for _, removal := range s.arrival.returned {
+		grants.Withdraw(removal)
+	}
+	seat := s.seatAmong(grants.Seats)
+	w := seat.Workspace
+	found := func(applies bool, severity reach.Severity, text, detail string) {
+		if applies {
+			findings = append(findings, reach.Finding{Severity: severity, Text: text, Detail: detail})
+		}
+	}
+	folder := cmp.Or(w.Folder, "The folder that your relay offers")
+	found(seat.HasNativeShell(), reach.High, "Can run any command as you, with no sandbox", folder)
+	found(seat.Screen == receipt.RealScreen, reach.High, "Can see your screen, and use your mouse and keyboard", "")
+	found(w.Kind != "" && !w.ReadOnly, reach.Medium, "Can read and change the files in its workspace", folder)
+	found(w.ReadOnly, reach.Medium, "Can read the files in its workspace", folder)
+	found(w.Shell && w.Kind == receipt.Client, reach.Medium, "Can run commands there, if your relay allows it", "")
+	found(w.Shell && w.Kind != receipt.Client && !seat.HasNativeShell(), reach.Medium, "Can run commands there, in the sandbox", "")
+	found(seat.Screen == receipt.VirtualScreen, reach.Low, "Can use a virtual screen", "")
+	return findings
+}

@@ -16,35 +16,45 @@ import (
 	"keyward/internal/text"
 )
 
-// agentRule is one thing that must hold for an agent that outsiders can write to.
+// agentRule is one thing that must hold for a served agent.
 type agentRule struct {
 	id, title string
 	// problem follows the file's name, and cure has a place for it.
 	problem, cure string
 	broken        func(*custody.State) bool
+	// everyAgent is set if it also holds for those that outsiders reach only through another agent.
+	everyAgent bool
 }
 
 func agentRules() []agentRule {
 	return []agentRule{{
 		"signed_messages", "Outward-facing agents must take only signed messages",
-		"takes unsigned messages", "keyward config set %s security.allow_unsigned false",
-		func(state *custody.State) bool { return !message.RequiresSignature(state.Config) },
+		"faces outward and takes unsigned messages", "keyward config set %s security.allow_unsigned false",
+		func(state *custody.State) bool { return !message.RequiresSignature(state.Config) }, false,
 	}, {
 		"permission_mode", "Outward-facing agents must ask before they act",
-		"runs in auto mode", "keyward permit mode %s default",
-		func(state *custody.State) bool { return state.Grants().Mode == receipt.Auto },
+		"faces outward and runs in auto mode", "keyward permit mode %s default",
+		func(state *custody.State) bool { return state.Grants().Mode == receipt.Auto }, false,
 	}, {
 		// A cap on one run bounds nothing when strangers can start runs.
 		"spending_cap", "Outward-facing agents must have a daily spending cap",
-		"has no daily spending cap", "keyward permit caps %s --day 200000",
-		func(state *custody.State) bool { return state.Grants().DayTokens <= 0 },
+		"faces outward and has no daily spending cap", "keyward permit caps %s --day 200000",
+		func(state *custody.State) bool { return state.Grants().DayTokens <= 0 }, false,
+	}, {
+		"native_shell", "No agent may have a shell outside the sandbox",
+		"has a shell with no sandbox", "keyward workspace rm %s",
+		func(state *custody.State) bool { return state.Seat().HasNativeShell() }, true,
+	}, {
+		"real_screen", "No agent may use your real screen",
+		"may use the real screen", "keyward permit screen %s off",
+		func(state *custody.State) bool { return state.Seat().Screen == receipt.RealScreen }, true,
 	}}
 }
 
 func (r agentRule) apply(agents ...*custody.State) (findings []Finding) {
 	for _, state := range agents {
-		if r.broken(state) {
-			finding := fail(state.FileName()+" faces outward and "+r.problem, "").
+		if (r.everyAgent || facesOutward(state)) && r.broken(state) {
+			finding := fail(state.FileName()+" "+r.problem, "").
 				typed("As its owner, run `" + fmt.Sprintf(r.cure, text.Pasteable(state.FileName(), "FILE")) + "`.")
 			finding.Path = state.Path
 			findings = append(findings, finding)
@@ -61,9 +71,6 @@ func facesOutward(state *custody.State) bool {
 
 // CheckAgent says why public mode does not serve an agent as it is now.
 func CheckAgent(state *custody.State) error {
-	if !facesOutward(state) {
-		return nil
-	}
 	var unsafe Unsafe
 	for _, rule := range agentRules() {
 		unsafe = append(unsafe, rule.apply(state)...)
@@ -74,8 +81,8 @@ func CheckAgent(state *custody.State) error {
 	return fault.New(fault.Refused, "public mode does not serve it: %w", unsafe).WithHint("%s", unsafe.cures())
 }
 
-// outwardAgents only warns of a file that would not be served, or else anyone who could add one could stop the daemon.
-func (e examination) outwardAgents() (agents []*custody.State, unjudged []Finding) {
+// servedAgents only warns of a file that would not be served, or else anyone who could add one could stop the daemon.
+func (e examination) servedAgents() (agents []*custody.State, unjudged []Finding) {
 	skip := func(path string, why Finding) {
 		why.Path = path
 		unjudged = append(unjudged, why)
@@ -97,9 +104,7 @@ func (e examination) outwardAgents() (agents []*custody.State, unjudged []Findin
 				skip(path, warn(state.FileName()+" has no slot for this daemon, and so is not served", "").
 					typed("Run `keyward daemons key` here and `keyward daemons trust` on the owner's computer, then bring it here again."))
 			}
-			if facesOutward(state) {
-				agents = append(agents, state)
-			}
+			agents = append(agents, state)
 		}
 	}
 	return agents, unjudged

@@ -51,7 +51,8 @@ type Report struct {
 
 // Check is one line of the checklist.
 type Check struct {
-	// ID is key_store, master_password, owner, transport, control_api, gateway, signed_messages, permission_mode, spending_cap or synced_folder.
+	// ID is key_store, master_password, owner, transport, control_api, gateway, signed_messages, permission_mode, spending_cap,
+	// native_shell, real_screen or synced_folder.
 	ID string `json:"id"`
 	// Title says what should be so.
 	Title string `json:"title"`
@@ -118,7 +119,7 @@ func Examine(setup Setup) Report {
 		}
 		report.Checks, report.Safe = append(report.Checks, check), report.Safe && check.Status != Fail
 	}
-	agents, unjudged := e.outwardAgents()
+	agents, unjudged := e.servedAgents()
 	add("key_store", "The recovery phrase must not be in a plain file", append(failed("", unreadable), e.keyStore()...))
 	add("master_password", "A master password, if there is one, must be strong", e.masterPassword())
 	add("owner", "Only agents that their owner approved may be served", append(e.owner(), unjudged...))

@@ -21,6 +21,7 @@ import (
 	"keyward/backend/runner/provider"
 	"keyward/backend/runner/sandbox"
 	"keyward/backend/secrets"
+	"keyward/backend/workspace"
 	"keyward/internal/text"
 )
 
@@ -44,6 +45,10 @@ type Box struct {
 	ResultLimit int
 	// Hidden are secrets to redact beside the agent's own.
 	Hidden []secrets.Held
+	// Workspace is for the tools of OfWorkspace. Stream, if set, gets a command's output as it comes, and Tell its notes.
+	Workspace *workspace.Session
+	Stream    func(tool string, caller gate.Caller, piece string)
+	Tell      func(workspace.Note)
 }
 
 // Redactor replaces those, and the agent's own, in a text.
@@ -63,6 +68,11 @@ type Call struct {
 	began     bool
 	// images are what the tool adds to its result.
 	images []provider.Image
+	shown  workspaceCall
+	// ctx is for an Effect that looks outside the agent.
+	ctx context.Context
+	// remark is what the owner should know if asked, and is no reason to ask.
+	remark string
 }
 
 // Result is what the caller gets. Code is empty unless the call failed.
@@ -134,7 +144,7 @@ func (c *Call) perform(ctx context.Context) (string, error) {
 	if c.tool.Subject != "" {
 		c.Scope = fmt.Sprintf("for %q", c.text(c.tool.Subject))
 	}
-	if c.tool.Effect != nil {
+	if c.ctx = ctx; c.tool.Effect != nil {
 		if err := c.tool.Effect(c); err != nil {
 			return "", err
 		}
@@ -167,6 +177,11 @@ func (c *Call) pass(ctx context.Context) (err error) {
 		if decision.MayGrant {
 			question.Scope = c.Scope
 		}
+		if c.remark != "" {
+			question.Reasons = append(question.Reasons, c.remark)
+		}
+		// The diff quotes the file too, which may hold a secret. What the agent itself wrote is whole in the arguments.
+		question.Diff = c.Redactor(c.State)(c.shown.diff)
 		resume := sandbox.Pause(ctx)
 		answer := c.Ask(ctx, question)
 		if resume(); answer != gate.Deny {

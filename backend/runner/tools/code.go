@@ -21,7 +21,7 @@ func codeTools() []Tool {
 		Schema:      object(properties{"code": aString("The body of an async function"), "timeout": aNumber("Milliseconds")}, "code"),
 	}, {
 		Name: "sys_lambda", Class: gate.Use, Effect: checkLambda, Run: runLambda,
-		Description: "Call a function in a JavaScript or TypeScript file of your workspace.",
+		Description: "Call a function in one of your own JavaScript or TypeScript files.",
 		Schema: object(properties{
 			"source": aString("path/file.ts:function; the function defaults to main"), "args": {Type: "object"}, "timeout": aNumber("Milliseconds"),
 		}, "source"),

@@ -21,12 +21,12 @@ import (
 func fileTools() []Tool {
 	return []Tool{
 		{
-			Name: "fs_read", Class: gate.Read, Run: readFile, Description: "Read a file of your workspace. Binary content comes as base64.",
+			Name: "fs_read", Class: gate.Read, Run: readFile, Description: "Read one of your own files. Binary content comes as base64.",
 			Schema: object(properties{"path": aString(""), "start_line": aNumber("The first line, from 1"), "end_line": aNumber("The last line")}, "path"),
 		},
-		{Name: "fs_list", Class: gate.Read, Run: listFiles, Description: "List the files of your workspace.", Schema: object(properties{"prefix": aString("")})},
+		{Name: "fs_list", Class: gate.Read, Run: listFiles, Description: "List your own files, which are kept inside you.", Schema: object(properties{"prefix": aString("")})},
 		editing(writeFile, Tool{
-			Name: "fs_write", Class: gate.Change, Description: "Write, append to or edit a file of your workspace.",
+			Name: "fs_write", Class: gate.Change, Description: "Write, append to or edit one of your own files.",
 			Schema: object(properties{
 				"path": aString(""), "mode": oneOf("", "write", "append", "edit"), "content": aString(""), "encoding": oneOf("", "utf8", "base64"),
 				"mime_type": aString(""), "protection": oneOf("For a new file", "none", "no_delete", "read_only"),
@@ -35,7 +35,7 @@ func fileTools() []Tool {
 			}, "path"),
 		}),
 		editing(deleteFile, Tool{
-			Name: "fs_delete", Class: gate.Change, Description: "Delete a file of your workspace.", Schema: object(properties{"path": aString("")}, "path"),
+			Name: "fs_delete", Class: gate.Change, Description: "Delete one of your own files.", Schema: object(properties{"path": aString("")}, "path"),
 		}),
 	}
 }

@@ -30,6 +30,8 @@ type Tool struct {
 
 	// Method is set for what only code may call, under the config's code_execution.
 	Method bool
+	// Granted is set for what a grant offers. The config need not name it, and can still turn it off or restrict it.
+	Granted bool
 	// Server is the MCP server that offers it, if any, and serverSchema the schema in that server's words.
 	Server       string
 	serverSchema json.RawMessage
@@ -64,7 +66,8 @@ func (t Tool) Declared(settings *config.Settings) config.Tool {
 	case t.Server != "":
 		return settings.ServerTool(t.Server, t.Name)
 	default:
-		declared, _ := settings.Tools.Find(t.Name)
+		declared, named := settings.Tools.Find(t.Name)
+		declared.Enabled = declared.Enabled || (t.Granted && !named)
 		return declared
 	}
 }

@@ -20,6 +20,8 @@ const curesInTabs: Record<string, { tab: string; cure: string }> = {
   signed_messages: { tab: 'security', cure: 'Under Security, turn off “Take unsigned messages”.' },
   permission_mode: { tab: 'permissions', cure: 'Under Permissions, choose a mode in which it asks you.' },
   spending_cap: { tab: 'permissions', cure: 'Under Permissions, cap its tokens for one day.' },
+  native_shell: { tab: 'permissions', cure: 'Under Permissions, give it a sandboxed workspace, or none.' },
+  real_screen: { tab: 'permissions', cure: 'Under Permissions, switch off its screen.' },
 };
 
 const curesAtListener: Record<string, { guard: Guard; label: string }> = {
