@@ -26,6 +26,9 @@ type resident struct {
 func (d *Daemon) join(path string) *resident {
 	r := &resident{Runner: runner.Of(d.source(path)), synced: checklist.SyncedWarning(path)}
 	r.Foreground = false
+	if len(d.Paths) > 0 { // the window takes no relay
+		r.Relay = d.offers.Open
+	}
 	r.Network.ForbiddenPorts = append(r.Network.ForbiddenPorts, d.controlPort)
 	r.Neighbours = func() (neighbours []*mesh.Agent) {
 		for _, m := range d.roster.members() {

@@ -118,15 +118,24 @@ func (s *served) stop() {
 }
 
 func (s *served) call(method, path, body string, headers ...string) string {
+	answer, err := s.try(method, path, body, headers...)
+	OK(s, err)
+	return answer
+}
+
+func (s *served) try(method, path, body string, headers ...string) (string, error) {
 	request := Must(http.NewRequestWithContext(s.Context(), method, s.control+path, strings.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(string(Must(os.ReadFile(s.path("home/daemon-token"))))))
 	if len(headers) > 0 {
 		request.Header.Set(headers[0], headers[1])
 	}
 	response, err := http.DefaultClient.Do(request)
-	OK(s, err)
+	if err != nil {
+		return "", err
+	}
 	defer func() { _ = response.Body.Close() }()
-	return string(Must(io.ReadAll(response.Body)))
+	answer, err := io.ReadAll(response.Body)
+	return string(answer), err
 }
 
 func (h host) agentWithModel(name string, provider *model.Server) {
