@@ -71,7 +71,7 @@ func TestImportDrillAndRotate(t *testing.T) {
 	w.Click("Copy the list")
 	w.WaitForClipboard("This computer: provider:openai:apiKey\n" + me.file("Archivist") + ": token\n" + me.file("Courier") + ": token\n" + me.file("Traveller") + ": token")
 	w.Clicks("Done", "Later")
-	w.WaitForText("Seed not backed up")
+	w.WaitForText("Phrase not backed up")
 
 	t.Log("an agent that was deleted")
 	w.ScrollTo("Not reached yet")

@@ -105,9 +105,9 @@ func (w *Window) backUp() (words []string) {
 	}
 	answer(func(int) string { return "wrongly" })
 	w.See("does not match your phrase", "backup-check")
-	w.WaitForText("Seed not backed up")
+	w.WaitForText("Phrase not backed up")
 	answer(func(position int) string { return words[position-1] })
-	w.WaitForNoText("Seed not backed up")
+	w.WaitForNoText("Phrase not backed up")
 	w.waitForNoDialog()
 	return words
 }

@@ -127,7 +127,7 @@ export function Sidebar({ view, progress, onNew, onOpen, onChat }: SidebarProps)
         ))}
         {!identity.backed_up && (
           <button type="button" className="sidebar-link tone-warning" onClick={backUp}>
-            <TriangleAlert size={16} /> Seed not backed up
+            <TriangleAlert size={16} /> Phrase not backed up
           </button>
         )}
         {identity.key_store_warning && (
