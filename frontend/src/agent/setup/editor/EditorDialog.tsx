@@ -3,11 +3,12 @@ import type { app, setup } from '@wails/go/models';
 import { Search } from 'lucide-react';
 import { useRef, useState, type KeyboardEvent } from 'react';
 import { useAction } from '../../../common/useAction';
-import { Button, Checkbox, Dialog, ErrorNotice, FormDialog, Notice, TextBlock, Untrusted } from '../../../components';
+import { Button, Checkbox, Dialog, ErrorNotice, Notice, TextBlock, Untrusted } from '../../../components';
 import { saysSomething, useReport } from '../../../reports/Reports';
 import { useAgreement } from '../useAgreement';
 import { CodeEditor, type EditorHandle } from './CodeEditor';
 import { instructions, isCode, titleOf } from './kinds';
+import { DiscardDialog } from './Unsaved';
 import { useDocument } from './useDocument';
 import { useKeptDraft } from './useKeptDraft';
 
@@ -122,17 +123,7 @@ export function EditorDialog({ view, opened, starter, onSaved, onClose }: Editor
           {!(theirs && save.error?.code === 'changed') && <ErrorNotice error={save.error} />}
         </div>
       </Dialog>
-      {asking === 'discard' && (
-        <FormDialog
-          size="small"
-          danger
-          title="Discard your changes?"
-          submitLabel="Discard"
-          cancelLabel="Keep editing"
-          onSubmit={close}
-          onClose={goOn}
-        />
-      )}
+      {asking === 'discard' && <DiscardDialog cancelLabel="Keep editing" onDiscard={close} onClose={goOn} />}
       {asking === 'compare' && theirs && (
         <CompareDialog theirs={theirs} onTake={take} onOverwrite={(version) => save.run(false, version)} onClose={goOn} />
       )}

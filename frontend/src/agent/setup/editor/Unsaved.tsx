@@ -3,7 +3,7 @@ import type { setup } from '@wails/go/models';
 import { useState } from 'react';
 import { useAsync } from '../../../common/useAsync';
 import { useEvent } from '../../../common/useEvent';
-import { Button, FormDialog, Inline, Names, Notice, Untrusted } from '../../../components';
+import { Button, DialogButton, FormDialog, Inline, Names, Notice, Untrusted } from '../../../components';
 import { titleOf } from './kinds';
 import { dropDraft, listDrafts } from './useKeptDraft';
 
@@ -19,9 +19,9 @@ export function UnsavedNotices({ did, onEdit }: { did: string; onEdit: (file: st
         title={<Untrusted text={`Unsaved changes: ${titleOf(path)}`} />}
         action={
           <Inline>
-            <Button size="small" onClick={() => void dropDraft(did, path).then(reload)}>
-              Discard
-            </Button>
+            <DialogButton label="Discard…">
+              {(close) => <DiscardDialog onDiscard={() => dropDraft(did, path).then(reload)} onClose={close} />}
+            </DialogButton>
             <Button size="small" variant="primary" onClick={() => onEdit(path)}>
               Go on editing
             </Button>
@@ -31,6 +31,10 @@ export function UnsavedNotices({ did, onEdit }: { did: string; onEdit: (file: st
         They are kept until you quit Keyward.
       </Notice>
     ));
+}
+
+export function DiscardDialog({ onDiscard, ...dialog }: { cancelLabel?: string; onDiscard: () => unknown; onClose: () => void }) {
+  return <FormDialog {...dialog} size="small" danger title="Discard your changes?" submitLabel="Discard" onSubmit={onDiscard} />;
 }
 
 /** Asks before the window closes over unsaved work. */
