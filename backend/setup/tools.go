@@ -36,7 +36,7 @@ Files:
 	fs_transfer Move files in and out of a container
 Web and code:
 	sys_fetch Fetch web pages and call APIs
-	sys_code Write code and run it in a sandbox
+	sys_code Write code and run it
 	sys_lambda Run code from its own files
 	adf_shell Reach its other tools through a shell
 	compute_exec Run commands in a container

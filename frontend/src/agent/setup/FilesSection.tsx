@@ -108,7 +108,7 @@ export function FilesSection({ view, onEdit }: { view: app.AgentView; onEdit: (f
       {leftOut.length > 0 && (
         <MessageDialog
           title="These were left out"
-          description="A folder does not bring hidden files, keys, agents, links or node_modules. To add one all the same, choose it as a file."
+          description="A folder brings no hidden files, keys, agents, links or node_modules. To add one anyway, choose it as a file."
           onClose={() => setLeftOut([])}
         >
           <Names names={leftOut.map(fileName)} />

@@ -65,8 +65,8 @@ export function FiltersSection({ view, onEdit }: { view: app.AgentView; onEdit: 
   );
   const unused = filters.length === 0;
   const description = unused
-    ? 'None. Middleware that checks messages and requests.'
-    : 'Middleware: code that messages and web requests pass through, in this order.';
+    ? 'None. A filter checks messages and requests.'
+    : 'Code that messages and web requests pass through, in this order.';
   return (
     <SetupSection title="Filters" description={description} unused={unused} action={action}>
       <ErrorNotice error={error} />

@@ -47,7 +47,9 @@ export function ToolsSection({ view }: { view: app.AgentView }) {
         <Card padded>
           <dl className="facts">
             {groupsOf(on).map(({ group, members }) => [
-              <dt key="group">{group}</dt>,
+              <dt key="group">
+                <Untrusted text={group} />
+              </dt>,
               <dd key="tools">
                 <Untrusted text={members.slice(0, 20).map(wordsFor).join(' · ') + (members.length > 20 ? ' …' : '')} />
               </dd>,
@@ -79,7 +81,7 @@ function ToolsDialog({ path, tools, readOnly, onClose }: { path: string; tools: 
       onClose={onClose}
     >
       {groupsOf(tools.filter(({ runs }) => runs)).map(({ group, members }) => (
-        <Section key={group} title={group}>
+        <Section key={group} title={<Untrusted text={group} />}>
           {list(members)}
         </Section>
       ))}
@@ -96,7 +98,7 @@ function ToolsDialog({ path, tools, readOnly, onClose }: { path: string; tools: 
 function ToolRow({ tool, disabled, onChange }: { tool: setup.Tool; disabled: boolean; onChange: (wanted: setup.ToolChange) => void }) {
   const name = escapeInvisible(tool.name);
   return (
-    <Row title={<Untrusted text={tool.does || tool.name} />} description={tool.does && <code>{tool.name}</code>}>
+    <Row title={<Untrusted text={tool.does || tool.name} />} description={tool.does && <code>{name}</code>}>
       {tool.code_only && <Badge>Only its code</Badge>}
       {tool.enabled && (
         <label className="code-access muted small" aria-label={`Restrict ${name}`}>
@@ -112,7 +114,7 @@ function ToolRow({ tool, disabled, onChange }: { tool: setup.Tool; disabled: boo
         </label>
       )}
       <Switch
-        label={tool.does || name}
+        label={escapeInvisible(tool.does) || name}
         hideLabel
         checked={tool.enabled}
         disabled={disabled}
