@@ -1,7 +1,8 @@
-import type { LucideIcon } from 'lucide-react';
+import { ChevronDown, type LucideIcon } from 'lucide-react';
 import { useId, type ComponentProps, type ReactNode } from 'react';
 import { classes } from '../common/classes';
 import './TextField.css';
+import { escapeInvisible } from './Untrusted';
 
 /** Keeps the system from correcting, remembering or translating what is typed. */
 export const verbatimInput = {
@@ -27,7 +28,7 @@ interface FieldProps {
   below?: ReactNode;
 }
 
-type PropsFor<Tag extends 'input' | 'textarea'> = FieldProps & Omit<ComponentProps<Tag>, keyof FieldProps>;
+type PropsFor<Tag extends 'input' | 'textarea' | 'select'> = FieldProps & Omit<ComponentProps<Tag>, keyof FieldProps>;
 
 export type TextFieldProps = PropsFor<'input'>;
 
@@ -74,4 +75,19 @@ export function TextField(props: TextFieldProps) {
 export function TextArea(props: PropsFor<'textarea'>) {
   const { control, frame } = useField(props);
   return frame(<textarea rows={4} {...control} />);
+}
+
+type SelectFieldProps = Omit<PropsFor<'select'>, 'children'> & { options: (readonly [value: string, words: string])[] };
+
+export function SelectField({ options, ...props }: SelectFieldProps) {
+  const { control, frame } = useField({ ...props, trailing: <ChevronDown size={15} className="field-chevron" /> });
+  return frame(
+    <select {...control}>
+      {options.map(([value, words]) => (
+        <option key={value} value={value}>
+          {escapeInvisible(words)}
+        </option>
+      ))}
+    </select>,
+  );
 }

@@ -1,10 +1,9 @@
 import { ChoosePEM, ReceivingFor, StartReceiving } from '@wails/go/app/ReceivingService';
 import type { profile } from '@wails/go/models';
-import { ChevronDown } from 'lucide-react';
-import { useId, useState } from 'react';
+import { useState } from 'react';
 import { useAction } from '../../common/useAction';
 import { useAsync } from '../../common/useAsync';
-import { Button, Checkbox, ErrorNotice, escapeInvisible, FormDialog, MessageDialog, TextField } from '../../components';
+import { Button, Checkbox, ErrorNotice, FormDialog, MessageDialog, SelectField, TextField } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
 import './Inbox.css';
 
@@ -114,21 +113,13 @@ function FileField({ label, value, onChange }: FieldProps & { label: string }) {
 }
 
 function AgentField({ value, onChange }: FieldProps) {
-  const id = useId();
   const paths = useWorkspace().overview.agents.flatMap((agent) => (agent.needs_review ? [] : agent.path));
   return (
-    <div className="field">
-      <label htmlFor={id}>Agent that holds it</label>
-      <div className="field-box">
-        <select id={id} className="field-input" value={value} onChange={(event) => onChange(event.target.value)}>
-          {[...new Set(['', ...paths, value])].map((path) => (
-            <option key={path} value={path}>
-              {escapeInvisible(path.split(/[\\/]/).slice(-2).join('/')) || 'Choose one'}
-            </option>
-          ))}
-        </select>
-        <ChevronDown size={15} className="field-chevron" />
-      </div>
-    </div>
+    <SelectField
+      label="Agent that holds it"
+      value={value}
+      onChange={onChange}
+      options={[...new Set(['', ...paths, value])].map((path) => [path, path.split(/[\\/]/).slice(-2).join('/') || 'Choose one'])}
+    />
   );
 }

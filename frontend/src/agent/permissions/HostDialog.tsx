@@ -1,8 +1,7 @@
 import { Allow } from '@wails/go/app/PermissionsService';
 import type { agent } from '@wails/go/models';
-import { ChevronDown } from 'lucide-react';
-import { useId, useState } from 'react';
-import { escapeInvisible, TextField } from '../../components';
+import { useState } from 'react';
+import { SelectField, TextField } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 
 interface HostDialogProps {
@@ -13,7 +12,6 @@ interface HostDialogProps {
 }
 
 export function HostDialog({ path, secrets, origin = '', onClose }: HostDialogProps) {
-  const id = useId();
   const [secret, setSecret] = useState('');
   const [host, setHost] = useState(origin);
   const [methods, setMethods] = useState('');
@@ -28,20 +26,12 @@ export function HostDialog({ path, secrets, origin = '', onClose }: HostDialogPr
       done="Secret tied to the host"
       onClose={onClose}
     >
-      <div className="field">
-        <label htmlFor={id}>Secret</label>
-        <div className="field-box">
-          <select id={id} className="field-input" value={secret} onChange={(event) => setSecret(event.target.value)}>
-            <option value="">Choose one</option>
-            {secrets.map(({ name }) => (
-              <option key={name} value={name}>
-                {escapeInvisible(name)}
-              </option>
-            ))}
-          </select>
-          <ChevronDown size={15} className="field-chevron" />
-        </div>
-      </div>
+      <SelectField
+        label="Secret"
+        value={secret}
+        onChange={setSecret}
+        options={[['', 'Choose one'], ...secrets.map(({ name }) => [name, name] as const)]}
+      />
       <TextField
         label="Host"
         value={host}

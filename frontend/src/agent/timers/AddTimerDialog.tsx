@@ -1,9 +1,8 @@
 import { AddTimer, PreviewTimer } from '@wails/go/app/TimersService';
 import type { timers } from '@wails/go/models';
-import { ChevronDown } from 'lucide-react';
-import { useCallback, useId, useState } from 'react';
+import { useCallback, useState } from 'react';
 import { useAsync } from '../../common/useAsync';
-import { Checkbox, Stack, TextArea, TextField } from '../../components';
+import { Checkbox, SelectField, Stack, TextArea, TextField } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import './Timers.css';
 
@@ -25,7 +24,6 @@ const blank: timers.Typed = {
 };
 
 export function AddTimerDialog({ path, onClose }: { path: string; onClose: () => void }) {
-  const id = useId();
   const [kind, setKind] = useState<Kind>('at');
   const [typed, setTyped] = useState(blank);
   const [runs, setRuns] = useState('');
@@ -49,19 +47,12 @@ export function AddTimerDialog({ path, onClose }: { path: string; onClose: () =>
       done="Timer added"
       onClose={onClose}
     >
-      <div className="field">
-        <label htmlFor={id}>When</label>
-        <div className="field-box">
-          <select id={id} className="field-input" value={kind} onChange={(event) => setKind(event.target.value as Kind)}>
-            {Object.entries(kinds).map(([value, { choice }]) => (
-              <option key={value} value={value}>
-                {choice}
-              </option>
-            ))}
-          </select>
-          <ChevronDown size={15} className="field-chevron" />
-        </div>
-      </div>
+      <SelectField
+        label="When"
+        value={kind}
+        onChange={(chosen) => setKind(chosen as Kind)}
+        options={Object.entries(kinds).map(([value, { choice }]) => [value, choice])}
+      />
       <TextField
         autoFocus
         label={kinds[kind].label}
@@ -90,7 +81,7 @@ export function AddTimerDialog({ path, onClose }: { path: string; onClose: () =>
         onChange={(value) => edit({ note: value })}
         hint="The agent gets this when it wakes. Anyone who has the file can read it."
       />
-      <details className="timer-more">
+      <details>
         <summary>More</summary>
         <Stack>
           <TextField
