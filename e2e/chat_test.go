@@ -153,7 +153,7 @@ func TestAProviderFromSettingsRunsAnAgent(t *testing.T) {
 	w.Choose("Secret", "github_token")
 	w.Type("Host", "api.example.net")
 	w.Screenshot("permissions-host")
-	w.Click("Allow")
+	w.Click("Tie")
 	w.WaitForText("may be sent the secret github_token")
 	w.ScrollTo("What you have allowed")
 	w.Screenshot("permissions-grants")

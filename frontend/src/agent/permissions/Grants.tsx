@@ -2,7 +2,7 @@ import { Allow, Withdraw } from '@wails/go/app/PermissionsService';
 import type { agent } from '@wails/go/models';
 import { Globe, KeyRound, Radio, SquareTerminal, Wrench, type LucideIcon } from 'lucide-react';
 import { useState } from 'react';
-import { Button, Card, DialogButton, Inline, LongList, Row, Section, TextField, Untrusted } from '../../components';
+import { Button, Card, DialogButton, escapeInvisible, Inline, LongList, Row, Section, TextField, Untrusted } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { useChange } from '../useChange';
 import { HostDialog } from './HostDialog';
@@ -41,7 +41,11 @@ export function Grants({ path, grants, secrets }: { path: string; grants: agent.
               </>
             }
           >
-            <Button size="small" onClick={() => change.run(() => Withdraw(path, grant))}>
+            <Button
+              size="small"
+              aria-label={escapeInvisible(`Withdraw ${subject(grant)} ${grant.secret}`)}
+              onClick={() => change.run(() => Withdraw(path, grant))}
+            >
               Withdraw
             </Button>
           </Row>
@@ -61,7 +65,7 @@ function ListenerDialog({ path, onClose }: { path: string; onClose: () => void }
   return (
     <ChangeDialog
       title="Name a listener"
-      description="A listener is where a computer takes messages for its agents. This agent can then find and write to those there, even on your own network."
+      description="It is where a computer takes messages for its agents. This one can then find and write to them, even on your network."
       submitLabel="Allow"
       ready={address.trim() !== ''}
       change={() => Allow(path, { kind: 'listener', value: address, secret: '' })}

@@ -19,8 +19,8 @@ export function HostDialog({ path, secrets, origin = '', onClose }: HostDialogPr
   return (
     <ChangeDialog
       title="Tie a secret to a host"
-      description="Keyward adds the value on the way to this host only. Neither the model nor a program behind the key proxy sees it."
-      submitLabel="Allow"
+      description="Keyward adds the value on the way to this host only. Neither the model nor a sandboxed program sees it."
+      submitLabel="Tie"
       ready={secret !== '' && host.trim() !== ''}
       change={() => Allow(path, { kind: 'host', value: host, secret, methods, path: prefix })}
       done="Secret tied to the host"
