@@ -40,7 +40,7 @@ export function ModelDialog({ path, overview, onClose }: ModelProps & { onClose:
   const shared = providers.filter(({ id }) => !own.includes(id));
   const options = [
     ...own.map((id) => ({ value: id, label: <Untrusted text={id} />, description: 'Set up in this agent’s file' })),
-    ...shared.map((one) => ({ value: one.id, label: one.id, description: describeProvider(one) })),
+    ...shared.map((one) => ({ value: one.id, label: one.id, description: <Untrusted text={describeProvider(one)} /> })),
   ];
   const usual = shared.find(({ id }) => id === chosen)?.default_model;
   const offered = options.some(({ value }) => value === chosen);

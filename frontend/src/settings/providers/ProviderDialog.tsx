@@ -9,9 +9,9 @@ import './Providers.css';
 
 const compatible = 'openai-compatible';
 const types = [
-  { value: 'anthropic', label: 'Anthropic', hint: 'Only for a gateway in front of Anthropic.' },
-  { value: 'openai', label: 'OpenAI', hint: 'Only for Azure or a gateway.' },
-  { value: 'openrouter', label: 'OpenRouter', hint: 'Only for a gateway in front of OpenRouter.' },
+  { value: 'anthropic', label: 'Anthropic', hint: 'Leave it empty, unless you reach Anthropic through another service.' },
+  { value: 'openai', label: 'OpenAI', hint: 'Leave it empty, unless you use Azure or another service.' },
+  { value: 'openrouter', label: 'OpenRouter', hint: 'Leave it empty, unless you reach OpenRouter through another service.' },
   {
     value: compatible,
     label: 'OpenAI-compatible',
@@ -89,6 +89,7 @@ export function ProviderDialog({ stored, taken = [], onAdded, onClose }: Provide
           onChange={setAddress}
         />
         <PasswordField
+          autoFocus={!stored}
           label="API key"
           placeholder={stored?.has_key ? 'Leave it empty to keep the saved key' : undefined}
           value={key}

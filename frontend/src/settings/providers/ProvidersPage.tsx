@@ -13,6 +13,7 @@ import {
   PasswordField,
   Row,
   Section,
+  Untrusted,
   useToast,
 } from '../../components';
 import { describeProvider, ProviderDialog } from './ProviderDialog';
@@ -33,18 +34,20 @@ export function ProvidersPage() {
       <ErrorNotice error={error} />
       <LongList items={providers ?? []} first={50} keyOf={({ id }) => id}>
         {(provider) => (
-          <Row icon={Cpu} title={provider.id} description={describeProvider(provider)}>
-            <DialogButton label="Edit…">{(close) => <ProviderDialog stored={provider} onClose={close} />}</DialogButton>
+          <Row icon={Cpu} title={provider.id} description={<Untrusted text={describeProvider(provider)} />}>
+            <DialogButton label="Edit…" aria-label={`Edit ${provider.id}`}>
+              {(close) => <ProviderDialog stored={provider} onClose={close} />}
+            </DialogButton>
             <DialogButton label={provider.has_key ? 'Replace key…' : 'Add a key…'}>
               {(close) => <KeyDialog provider={provider} onClose={close} />}
             </DialogButton>
-            <DialogButton label="Delete…">
+            <DialogButton label="Delete…" aria-label={`Delete ${provider.id}`}>
               {(close) => (
                 <FormDialog
                   size="small"
                   danger
                   title={`Delete ${provider.id}?`}
-                  description="Its key is erased from this computer. Agents that use it stop until you choose another, unless they hold a key of their own for it."
+                  description="Its key is erased here. Agents that use it stop until you choose another, unless they hold their own key."
                   submitLabel="Delete"
                   onSubmit={() => RemoveProvider(provider.id).then(close)}
                   onClose={close}
