@@ -15,7 +15,7 @@ interface ImportDialogProps {
 
 const changes: Record<string, string> = {
   add: 'New.',
-  replace: 'The agent has another value. Ticking this erases it.',
+  replace: 'The agent has another value. Tick this to replace it for good.',
   unchanged: 'The agent has this value already.',
 };
 
@@ -39,7 +39,7 @@ export function ImportDialog({ path, agentName, source, onClose }: ImportDialogP
 
   if (notes) {
     return (
-      <MessageDialog title={names.size > 0 ? `${count(names.size, 'secret')} imported` : 'Hosts saved'} onClose={onClose}>
+      <MessageDialog title={names.size > 0 ? `${count(names.size, 'secret')} imported` : `${count(ties.length, 'secret')} tied`} onClose={onClose}>
         {notes.length > 0 && <Untrusted text={notes.join(' ')} />}
         <Notice tone="warning" title="The file still holds the keys in the clear">
           Delete <Path path={source} /> once you no longer need it.
@@ -63,7 +63,7 @@ export function ImportDialog({ path, agentName, source, onClose }: ImportDialogP
         {({ name, change, remark }) => (
           <Checkbox
             label={<Untrusted text={name} />}
-            description={`${changes[change] ?? ''} ${remark}`}
+            description={<Untrusted text={`${changes[change] ?? ''} ${remark}`} />}
             disabled={change === 'unchanged'}
             checked={names.has(name)}
             onChange={(on) => setTicked(toggled([...names], name, on))}

@@ -40,7 +40,7 @@ export function NoteDialog({ path, known, onClose }: { path: string; known: agen
         placeholder="2030-12-31"
         value={expires}
         onChange={setExpires}
-        hint="Health reminds you from 30 days before. The date ends when the secret gets a new value."
+        hint="Health reminds you from 30 days before. Replacing the secret clears the date."
       />
       <TextArea label="Note" rows={3} value={note} onChange={setNote} />
     </ChangeDialog>

@@ -61,7 +61,9 @@ export function SecretRow({ path, secret, known }: { path: string; secret: agent
       title={<Untrusted text={name} />}
       description={
         <>
-          <code className={hidden ? undefined : 'secret-value'}>{hidden ? '••••••••••••' : <Untrusted text={value} multiline />}</code>
+          <code className={hidden ? undefined : 'secret-value'}>
+            {hidden ? '••••••••••••' : <Untrusted text={value} multiline />}
+          </code>
           {known && <Known {...known} />}
         </>
       }
@@ -99,7 +101,7 @@ export function SecretRow({ path, secret, known }: { path: string; secret: agent
             { label: 'Replace…', icon: Pencil, onSelect: opener('replace') },
             { label: 'Replace in every agent…', icon: Replace, onSelect: opener('everywhere') },
             { label: 'Rename…', icon: TextCursorInput, onSelect: opener('rename') },
-            { label: 'Note and expiry…', icon: StickyNote, onSelect: opener('note') },
+            { label: 'Note and expiry…', icon: StickyNote, disabled: !known, onSelect: opener('note') },
             { label: 'Delete…', icon: Trash2, danger: true, onSelect: opener('delete') },
           ]}
         />

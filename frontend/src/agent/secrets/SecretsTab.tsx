@@ -5,7 +5,7 @@ import { useCallback, useState } from 'react';
 import { searchFor } from '../../common/search';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
-import { Button, Card, DialogButton, EmptyState, Inline, LongList, Section, TextField, useToast } from '../../components';
+import { Button, Card, DialogButton, EmptyState, ErrorNotice, Inline, LongList, Section, TextField, useToast } from '../../components';
 import { DiscardLocked, Dropped } from './Dropped';
 import { ExportDialog } from './ExportDialog';
 import { ImportDialog } from './ImportDialog';
@@ -42,6 +42,7 @@ export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.
     <>
       {dropped.length > 0 && <Dropped path={details.path} names={dropped} />}
       <Section title="Secrets" description="Values are sealed in the file. Their names are not." action={actions}>
+        <ErrorNotice error={known.error} />
         {(secrets.length > fewEnoughToScan || filter !== '') && (
           <TextField
             label="Find a secret"

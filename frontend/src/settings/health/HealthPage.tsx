@@ -3,27 +3,28 @@ import type { fleet } from '@wails/go/models';
 import { ShieldCheck } from 'lucide-react';
 import { asSentence } from '../../common/errors';
 import { useLive } from '../../common/useLive';
-import { Badge, Button, CopyButton, EmptyState, Inline, LongList, Path, Row, Section, Untrusted } from '../../components';
+import { Badge, Button, CopyButton, EmptyState, ErrorNotice, Inline, LongList, Path, Row, Section, Untrusted } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
 import { CopyChecklist } from '../../reports/Outcome';
 import { AllSecrets } from './AllSecrets';
 import { DismissSecrets, ExposedRow } from './Exposed';
 
 export function HealthPage() {
+  const unused = useLive(UnusedSecrets);
   return (
     <>
-      <Concerns />
+      <ErrorNotice error={unused.error} />
+      <Concerns unused={unused.data} />
       <AllSecrets />
     </>
   );
 }
 
-function Concerns() {
+function Concerns({ unused }: { unused: fleet.Concern[] | undefined }) {
   const { overview, show, showAgent } = useWorkspace();
-  const unused = useLive(UnusedSecrets);
-  const concerns = [...overview.health, ...(unused.data ?? [])];
+  const concerns = [...overview.health, ...(unused ?? [])];
   if (concerns.length === 0) {
-    if (!unused.data && !unused.error) return null;
+    if (!unused) return null;
     return (
       <EmptyState icon={ShieldCheck} title="Nothing needs attention">
         Keyward looks for secrets to change, expiring and unused secrets, readable keys, share passwords left on, duplicates and stray
@@ -67,7 +68,8 @@ function Concerns() {
       key={kind}
       title={
         <>
-          {title} <Badge tone={kind === 'plain_keys' || kind === 'exposed' ? 'danger' : 'neutral'}>{files.length.toLocaleString('en')}</Badge>
+          {title}{' '}
+          <Badge tone={kind === 'plain_keys' || kind === 'exposed' ? 'danger' : 'neutral'}>{files.length.toLocaleString('en')}</Badge>
         </>
       }
       description={advice}
