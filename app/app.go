@@ -82,6 +82,7 @@ func (a *App) Services() []any {
 		&ServersService{core: a.core, agents: a.agents},
 		&SharingService{core: a.core, agents: a.agents},
 		&TimersService{agents: a.agents},
+		&WorkspaceService{core: a.core, agents: a.agents, sessions: a.sessions},
 	}
 }
 

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -41,8 +42,10 @@ type Turn struct {
 	Questions []gate.Question `json:"questions"`
 	Notices   []string        `json:"notices"`
 	Wait      *Wait           `json:"wait"`
-	Stopped   bool            `json:"stopped"`
-	Failure   *Failure        `json:"failure"`
+	// Output is the end of what the running command has written.
+	Output  string   `json:"output"`
+	Stopped bool     `json:"stopped"`
+	Failure *Failure `json:"failure"`
 }
 
 // Wait is why a running turn shows nothing new.
@@ -151,7 +154,7 @@ func (c *ChatService) runTurn(ctx context.Context, s *session, path string, run 
 	if !outcome.Unsent || s.turn.Words == "" { // the owner's words stay in sight even if they never reached the history
 		s.turn.Entries = nil
 	}
-	s.before = runner.Conversation{}
+	s.before, s.turn.Output = runner.Conversation{}, ""
 	s.mu.Unlock()
 	c.sessions.tidy(path)
 	c.announceChange()
@@ -191,7 +194,13 @@ func (t *Turn) add(event runner.Event) {
 	if event.Kind != runner.NoticeEvent {
 		t.Wait = nil
 	}
+	if event.Kind == runner.ResultEvent {
+		t.Output = ""
+	}
 	switch byModel := event.Caller == gate.Model; {
+	case event.Kind == runner.OutputEvent:
+		t.Output += event.Text
+		t.Output = strings.ToValidUTF8(t.Output[max(len(t.Output)-maxDetail, 0):], "")
 	case event.Kind == runner.WakeEvent && last.Kind == "wake":
 		last.Text = event.Text
 	case event.Kind == runner.TextEvent && last.Kind == "agent":

@@ -13,6 +13,7 @@ import (
 	"keyward/backend/runner/provider"
 	"keyward/backend/runner/tools"
 	"keyward/backend/secrets"
+	"keyward/backend/workspace"
 	"keyward/internal/text"
 )
 
@@ -28,6 +29,8 @@ type Outcome struct {
 	// Ending is empty after a whole answer. Otherwise Reason says what happened, as a sentence.
 	Ending Ending `json:"ending,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Changes are those in its workspace, if there were any.
+	Changes *workspace.Changes `json:"changes,omitempty"`
 	// Unsent is set if the turn failed before its message was part of the conversation.
 	Unsent bool `json:"-"`
 }
@@ -69,7 +72,9 @@ func (r *run) answer(ctx context.Context, by, words string) (Outcome, error) {
 		return Outcome{Unsent: true}, err
 	}
 	r.equip(ctx, state)
+	changes := r.followChanges(ctx)
 	outcome, err := r.converse(ctx, state.Settings().Limits.Steps)
+	outcome.Changes = changes()
 	switch {
 	case err != nil && errors.Is(context.Cause(ctx), errClosing): // left as a kill would leave it, to be taken up
 		outcome.Stopped, err = true, nil

@@ -24,7 +24,7 @@ func (r *run) addWorkspace(state *custody.State) {
 	}
 	r.mu.Lock()
 	if r.workspace == nil {
-		r.workspace = &workspace.Session{Agent: r.Agent.Agent, Hidden: r.HiddenFiles, Relay: r.Relay}
+		r.workspace = r.NewWorkspace()
 	}
 	r.box.Workspace = r.workspace
 	r.mu.Unlock()
@@ -33,6 +33,11 @@ func (r *run) addWorkspace(state *custody.State) {
 		r.emit(Event{Kind: OutputEvent, Tool: tool, Caller: caller, Text: piece})
 	}
 	r.box.Tell = func(note workspace.Note) { r.emit(Event{Kind: NoticeEvent, Text: note.Text, Cure: note.Cure}) }
+}
+
+// NewWorkspace opens nothing yet. Its caller closes it.
+func (r *Runner) NewWorkspace() *workspace.Session {
+	return &workspace.Session{Agent: r.Agent.Agent, Hidden: r.HiddenFiles, Relay: r.Relay}
 }
 
 func (r *Runner) closeWorkspace() {

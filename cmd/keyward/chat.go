@@ -106,7 +106,8 @@ func (c *cli) turn(r *runner.Runner, words string) error {
 			midLine = !strings.HasSuffix(event.Text, "\n")
 		}
 	})
-	if endLine(); err != nil {
+	endLine()
+	if c.sumUpChanges(outcome.Changes); err != nil {
 		return err
 	}
 	switch outcome.Ending {

@@ -76,7 +76,7 @@ keyward workspace add scout.adf --managed`,
 				return a.Allow(grant)
 			}),
 		}),
-		exec,
+		exec, c.workspaceChangesCommand(), c.workspaceUndoCommand(),
 	)
 }
 

@@ -31,7 +31,7 @@ func main() {
 	}{
 		{"open", benchOpen}, {"cold", benchCold}, {"write", benchWrites}, {"sweep", benchSweep}, {"many", benchManyAgents}, {"large", benchLargeFile},
 		{"keys", benchKeys}, {"proxy", benchProxy},
-		{"sandbox", benchSandbox},
+		{"sandbox", benchSandbox}, {"workspace", benchWorkspace},
 		{"messages", benchMessages}, {"idle", benchIdleDaemon}, {"private", benchPrivate}, {"window", benchWindow},
 	} {
 		if regexp.MustCompile(*only).MatchString(group.name) {

@@ -44,6 +44,8 @@ type beginning struct {
 	// sealed is set if no secret may change.
 	sealed     map[string]string
 	serverKeys []config.PlainKey
+
+	undoFolder, undoPurpose string
 }
 
 // ending is what becomes of the receipt.
@@ -60,6 +62,7 @@ const (
 func beginEdit(state *State, tx *adf.Tx) *Edit {
 	e := &Edit{State: state, Tx: tx, Report: NewReport(), ending: newReceipt}
 	e.began = beginning{path: state.Path, known: state.Known, reach: state.Reach, privacy: state.Privacy.Marshal(), serverKeys: state.ServerKeys()}
+	e.began.undoFolder, e.began.undoPurpose = state.UndoFolder()
 	if state.Privacy != nil {
 		e.began.vaultName = state.VaultName()
 	}
@@ -155,6 +158,7 @@ func (e *Edit) committed(outcome adf.Outcome) (err error) {
 	if e.Path, err = adf.Resolve(e.Path); err != nil {
 		return err
 	}
+	e.dropUndo()
 	if e.Remember(); e.hadCommands {
 		e.scrubRecords()
 	}

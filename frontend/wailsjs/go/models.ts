@@ -218,6 +218,7 @@ export namespace app {
 	    questions: gate.Question[];
 	    notices: string[];
 	    wait?: Wait;
+	    output: string;
 	    stopped: boolean;
 	    failure?: Failure;
 	}
@@ -327,6 +328,12 @@ export namespace app {
 	
 	
 	
+	export interface WorkspaceChoice {
+	    kind: string;
+	    folder: string;
+	    read_only: boolean;
+	    shell: boolean;
+	}
 	export interface WrapRequest {
 	    passphrase?: string;
 	    escrow?: string;
@@ -1042,6 +1049,43 @@ export namespace timers {
 	    code: string;
 	    also_wake: boolean;
 	    locked: boolean;
+	}
+
+}
+
+export namespace workspace {
+	
+	export interface FileChange {
+	    path: string;
+	    change: string;
+	    stays?: string;
+	}
+	export interface Changes {
+	    id: string;
+	    time: string;
+	    files: FileChange[];
+	    more: number;
+	    git: string;
+	    unwatched: string;
+	    undone: boolean;
+	}
+	
+	export interface Status {
+	    kind: string;
+	    folder: string;
+	    read_only: boolean;
+	    shell: boolean;
+	    encrypted: boolean;
+	    screen: string;
+	    allowed: string[];
+	    secrets: string[];
+	    elsewhere: number;
+	}
+	export interface Undone {
+	    restored: number;
+	    left: FileChange[];
+	    more: number;
+	    git: string;
 	}
 
 }

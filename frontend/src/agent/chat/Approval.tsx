@@ -4,6 +4,7 @@ import { useEffect, useRef, type MouseEvent } from 'react';
 import { timeOfDay } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { Button, Inline, TextBlock, Untrusted, useToast } from '../../components';
+import { Diff, DiffInBrief } from '../workspace/Diff';
 import { Arguments, ArgumentsInBrief } from './Arguments';
 
 export function Approval({ path, question }: { path: string; question: gate.Question }) {
@@ -33,9 +34,10 @@ export function Approval({ path, question }: { path: string; question: gate.Ques
             </>
           )}
         </h3>
-        {!command && <ArgumentsInBrief text={question.arguments} />}
+        {question.diff ? <DiffInBrief diff={question.diff} /> : !command && <ArgumentsInBrief text={question.arguments} />}
       </header>
-      {command ? <TextBlock label="Command" text={question.arguments} /> : <Arguments text={question.arguments} />}
+      {command && <TextBlock label="Command" text={question.arguments} />}
+      {question.diff ? <Diff diff={question.diff} /> : !command && <Arguments text={question.arguments} />}
       <ul className="muted small">
         {question.reasons.map((reason, index) => (
           <li key={index}>

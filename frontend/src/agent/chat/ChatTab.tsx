@@ -1,16 +1,18 @@
 import { NewConversation, SendChat } from '@wails/go/app/ChatService';
 import type { app, runner } from '@wails/go/models';
 import { ArrowDown, MessageSquare } from 'lucide-react';
-import { useLayoutEffect, useState } from 'react';
+import { Fragment, useLayoutEffect, useState } from 'react';
 import { Button, DialogButton, EmptyState, ErrorNotice, Notice, Untrusted } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { modeName } from '../permissions/modes';
+import { Changes } from '../workspace/Changes';
+import { useChanges } from '../workspace/useChanges';
 import { Approval } from './Approval';
 import './Chat.css';
 import { Composer, returnToDraft } from './Composer';
 import { ChatEntry } from './Entry';
 import { ModelDialog, ModelProblem } from './Model';
-import { Unanswered, Working } from './TurnState';
+import { CommandOutput, Unanswered, Working } from './TurnState';
 import { useChat } from './useChat';
 import { useFollowing } from './useFollowing';
 
@@ -46,6 +48,9 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
 
   // A failure is told in full for as long as the window knows it, and then by the history's shorter line.
   const shown = entries.slice(start, turn.failure && entries.at(-1)?.ending === 'failed' ? -1 : undefined);
+  const last = useChanges(path, history.entries);
+  // Changes follow their turn, even if its last entry is not shown.
+  const changesAfter = last && Math.min(last.after, start + shown.length);
 
   return (
     <div className="chat">
@@ -88,8 +93,14 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
               </EmptyState>
             )}
             {shown.map((entry, index) => (
-              <ChatEntry key={start + index} entry={entry} />
+              <Fragment key={start + index}>
+                <ChatEntry entry={entry} />
+                {last && changesAfter === start + index + 1 && (
+                  <Changes key={last.changes.id} path={path} changes={last.changes} running={turn.running} />
+                )}
+              </Fragment>
             ))}
+            {turn.output && <CommandOutput text={turn.output} />}
             {turn.notices.map((notice) => (
               <Notice key={notice} tone="warning">
                 <Untrusted text={notice} />

@@ -1,11 +1,12 @@
 import type { runner } from '@wails/go/models';
-import { AlarmClock, ChevronRight } from 'lucide-react';
-import { memo, useState, type ReactNode } from 'react';
-import { Badge, CopyButton, Stack, TextBlock, Untrusted } from '../../components';
+import { AlarmClock } from 'lucide-react';
+import { memo } from 'react';
+import { Badge, CopyButton, TextBlock, Untrusted } from '../../components';
 import { SealMark, sealMeaning } from '../private/SealMark';
 import { Arguments } from './Arguments';
 import { Markdown } from './markdown/Markdown';
 import { ResultImage } from './ResultImage';
+import { Step } from './Step';
 
 /** The values of a call's arguments, on one line. Those that are cut short do not parse. */
 function gist(argumentsText: string): string {
@@ -17,19 +18,6 @@ function gist(argumentsText: string): string {
     // Shown as they are.
   }
   return text.slice(0, 160).replace(/\s+/g, ' ');
-}
-
-function Step({ summary, children }: { summary: ReactNode; children: ReactNode }) {
-  const [open, setOpen] = useState(false);
-  return (
-    <details className="step" onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>
-        <ChevronRight size={14} />
-        {summary}
-      </summary>
-      {open && <Stack gap={1}>{children}</Stack>}
-    </details>
-  );
 }
 
 export const ChatEntry = memo(function ChatEntry({ entry }: { entry: runner.Entry }) {

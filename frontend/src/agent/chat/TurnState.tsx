@@ -26,6 +26,15 @@ export function Working({ wait }: { wait: app.Wait | undefined }) {
   );
 }
 
+/** The end of what a running command has written. */
+export function CommandOutput({ text }: { text: string }) {
+  return (
+    <pre className="text-block command-output" tabIndex={0} aria-label="Output">
+      <Untrusted text={text} multiline />
+    </pre>
+  );
+}
+
 interface UnansweredProps {
   path: string;
   turn: app.Turn;

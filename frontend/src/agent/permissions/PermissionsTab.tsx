@@ -16,6 +16,7 @@ import {
 } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { useChange } from '../useChange';
+import { WorkspaceSection } from '../workspace/WorkspaceSection';
 import { Grants } from './Grants';
 import { modes } from './modes';
 import { RefusedHosts } from './RefusedHosts';
@@ -46,6 +47,7 @@ export function PermissionsTab({ view: { details, secrets } }: { view: app.Agent
           onChange={(mode) => change.run(() => SetMode(path, mode))}
         />
       </Section>
+      <WorkspaceSection path={path} />
       <Grants path={path} grants={permissions.grants} secrets={secrets} />
       <Section title="Spending" description="Providers charge by the token, which is about four letters." action={changeCaps}>
         <Card>
