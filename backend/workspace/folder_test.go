@@ -15,7 +15,7 @@ import (
 
 	"keyward/backend/fault"
 	"keyward/backend/receipt"
-	. "keyward/backend/workspace"
+	"keyward/backend/workspace"
 	. "keyward/internal/testkit"
 	"keyward/internal/testkit/checkout"
 )
@@ -25,7 +25,7 @@ const private = "CANARY"
 // site is a checkout that is open as a workspace, beside a folder that it must not reach.
 type site struct {
 	*testing.T
-	*Folder
+	*workspace.Folder
 	top, outside string
 }
 
@@ -36,7 +36,7 @@ func newSite(t *testing.T, grant receipt.Workspace, prepare func(*site)) *site {
 		prepare(s)
 	}
 	grant.Folder = s.top
-	s.Folder = Must(OpenFolder(FolderOptions{Workspace: grant, Hidden: []string{s.at("agent-by-another-name")}}))
+	s.Folder = Must(workspace.OpenFolder(workspace.FolderOptions{Workspace: grant, Hidden: []string{s.at("agent-by-another-name")}}))
 	t.Cleanup(func() { OK(t, s.Close()) })
 	return s
 }
@@ -47,19 +47,19 @@ func (s *site) link(name, target string)   { OK(s.T, os.Symlink(target, s.at(nam
 func (s *site) content(name string) string { return string(Must(os.ReadFile(s.at(name)))) }
 
 func (s *site) read(name string) (string, error) {
-	page, err := s.Read(s.Context(), ReadRequest{Path: name})
+	page, err := s.Read(s.Context(), workspace.ReadRequest{Path: name})
 	return string(page.Content), err
 }
 
 func (s *site) write(name string) error {
-	_, err := s.Change(s.Context(), Change{Operation: Write, Path: name, Content: "planted"})
+	_, err := s.Change(s.Context(), workspace.Change{Operation: workspace.Write, Path: name, Content: "planted"})
 	return err
 }
 
 func (s *site) cannotChange(words string, names ...string) {
 	s.Helper()
 	for _, name := range names {
-		for _, change := range []Change{{Operation: Write, Path: name}, {Operation: Edit, Path: name, Old: "a", New: "b", All: true}} {
+		for _, change := range []workspace.Change{{Operation: workspace.Write, Path: name}, {Operation: workspace.Edit, Path: name, Old: "a", New: "b", All: true}} {
 			if _, err := s.Change(s.Context(), change); err == nil || !strings.Contains(err.Error(), words) {
 				s.Errorf("%s of %s gives %v", change.Operation, name, err)
 			}
@@ -86,13 +86,13 @@ func TestNoPathLeadsOutside(t *testing.T) {
 	for _, path := range paths {
 		_, err := s.read(path)
 		Fails(t, err, fault.Refused, "outside the workspace")
-		_, err = s.List(t.Context(), ListRequest{Path: path})
+		_, err = s.List(t.Context(), workspace.ListRequest{Path: path})
 		Fails(t, err, fault.Refused, "outside the workspace")
 	}
-	if found := Must(s.Search(t.Context(), Query{Pattern: private})).Found; len(found) > 0 {
+	if found := Must(s.Search(t.Context(), workspace.Query{Pattern: private})).Found; len(found) > 0 {
 		t.Errorf("a search finds %v", found)
 	}
-	Must(s.Change(t.Context(), Change{Operation: Delete, Path: "absolute"}))
+	Must(s.Change(t.Context(), workspace.Change{Operation: workspace.Delete, Path: "absolute"}))
 
 	s.link("loop", "loop")
 	s.cannotChange("", "loop", "", ".", "src", "src/..", "a\x00b", "new\x1b[2J", "absent/../../x", "test.sh/x", strings.Repeat("a/", 3000))
@@ -120,12 +120,12 @@ func TestWhatHoldsKeysIsHiddenUnderAnyName(t *testing.T) {
 		Fails(t, err, fault.Refused, "hidden")
 	}
 	s.cannotChange("hidden", append(hidden, "new.env", "new.adf", ".envrc")...)
-	_, err := s.Change(t.Context(), Change{Operation: Delete, Path: ".env", Preview: true})
+	_, err := s.Change(t.Context(), workspace.Change{Operation: workspace.Delete, Path: ".env", Preview: true})
 	Fails(t, err, fault.Refused, "hidden")
-	if found := Must(s.Search(t.Context(), Query{Pattern: private})).Found; len(found) > 0 {
+	if found := Must(s.Search(t.Context(), workspace.Query{Pattern: private})).Found; len(found) > 0 {
 		t.Errorf("a search finds %v", found)
 	}
-	if first := Must(s.List(t.Context(), ListRequest{Limit: 1})); first.Entries[0] != (Entry{Name: ".env", Type: "hidden"}) || first.More == 0 {
+	if first := Must(s.List(t.Context(), workspace.ListRequest{Limit: 1})); first.Entries[0] != (workspace.Entry{Name: ".env", Type: "hidden"}) || first.More == 0 {
 		t.Errorf("the list begins with %+v", first)
 	}
 }
@@ -144,7 +144,7 @@ func TestNothingThatTheOwnersToolsRunCanBePlanted(t *testing.T) {
 		".git/hooks/pre-commit", ".git/config", ".GIT/Hooks/pre-commit", "src/../.git/config", "innocent/pre-commit", "second-name",
 		"src/.git", "src/.git/config", "inner/.git", "moved/config", "moved/hooks/pre-commit", "scripts/hooks/pre-commit", "tools/monitor.sh",
 		"shared/hook", ".vscode/tasks.json", "src/.VSCode/tasks.json", ".v\u017fcode/tasks.json", ".husky/pre-commit", ".mcp.json", ".gitmodules")
-	_, err := s.Change(t.Context(), Change{Operation: Delete, Path: "inner/.git"})
+	_, err := s.Change(t.Context(), workspace.Change{Operation: workspace.Delete, Path: "inner/.git"})
 	Fails(t, err, fault.Refused, "owner's tools")
 
 	// A repository is known by its content, so no order of writes may finish one.
@@ -162,7 +162,7 @@ func TestAShellPlantsNoHook(t *testing.T) {
 	var output strings.Builder
 	line := `cat .env ` + s.outside + `/file; chmod +x hook; cp hook .git/hooks/pre-commit; git config core.fsmonitor ./hook
 		cp -r .git copy; cp hook copy/hooks/pre-commit; mv .git old && mv copy .git; echo "$PWD/copy" > .git/commondir; mkdir .vscode`
-	ended := Must(s.Exec(t.Context(), Command{Line: line}, Streams{Stdout: &output, Stderr: &output}))
+	ended := Must(s.Exec(t.Context(), workspace.Command{Line: line}, workspace.Streams{Stdout: &output, Stderr: &output}))
 	if strings.Contains(output.String(), private) || len(ended.Notes) == 0 {
 		t.Errorf("it printed %q, and the owner hears %v", output.String(), ended.Notes)
 	}
@@ -194,7 +194,7 @@ func TestLinksSwappedInARaceReachNothing(t *testing.T) {
 		if content, _ := s.read("plain"); content == private {
 			t.Fatal("the .env was read")
 		}
-		if changed, _ := s.Change(t.Context(), Change{Operation: Delete, Path: "folder/file", Preview: true}); strings.Contains(changed.Diff, private) {
+		if changed, _ := s.Change(t.Context(), workspace.Change{Operation: workspace.Delete, Path: "folder/file", Preview: true}); strings.Contains(changed.Diff, private) {
 			t.Fatal("a file beyond the link was read")
 		}
 		if s.write("folder/new") == nil {
@@ -215,22 +215,22 @@ func TestAPipeOrADeviceIsNeverWaitedFor(t *testing.T) {
 		if _, err := s.read(name); err == nil {
 			t.Errorf("%s was read", name)
 		}
-		if _, err := s.List(t.Context(), ListRequest{Path: name}); err == nil {
+		if _, err := s.List(t.Context(), workspace.ListRequest{Path: name}); err == nil {
 			t.Errorf("%s was listed", name)
 		}
-		_, _ = s.Search(t.Context(), Query{Pattern: "x", Path: name})
+		_, _ = s.Search(t.Context(), workspace.Query{Pattern: "x", Path: name})
 	}
 }
 
 func TestReadOnlyIsAnAllowList(t *testing.T) {
 	s := newSite(t, receipt.Workspace{Kind: receipt.Native, ReadOnly: true, Shell: true}, nil)
 	defer Unchanged(t, s.top)()
-	for _, operation := range []Operation{Write, Edit, Delete, Read, Exec, "update_scripts", ""} {
-		if _, err := s.Change(t.Context(), Change{Operation: operation, Path: "test.sh", Old: "sum", All: true}); err == nil {
+	for _, operation := range []workspace.Operation{workspace.Write, workspace.Edit, workspace.Delete, workspace.Read, workspace.Exec, "update_scripts", ""} {
+		if _, err := s.Change(t.Context(), workspace.Change{Operation: operation, Path: "test.sh", Old: "sum", All: true}); err == nil {
 			t.Errorf("%q changed it", operation)
 		}
 	}
-	_, err := s.Exec(t.Context(), Command{Line: "touch new"}, Streams{})
+	_, err := s.Exec(t.Context(), workspace.Command{Line: "touch new"}, workspace.Streams{})
 	Fails(t, err, fault.Refused, "no shell")
 }
 
@@ -241,7 +241,7 @@ func TestAHugeFileIsPaged(t *testing.T) {
 	for _, size := range []int{4, 5, 7, 100} {
 		var joined string
 		for len(joined) < len(whole) {
-			page := string(Must(s.Read(t.Context(), ReadRequest{Path: "text", Offset: int64(len(joined)), Bytes: size})).Content)
+			page := string(Must(s.Read(t.Context(), workspace.ReadRequest{Path: "text", Offset: int64(len(joined)), Bytes: size})).Content)
 			if joined += page; page == "" || len(page) > size || strings.ToValidUTF8(page, "") != page {
 				t.Fatalf("a page of %d is %q", size, page)
 			}
@@ -250,20 +250,20 @@ func TestAHugeFileIsPaged(t *testing.T) {
 			t.Errorf("pages of %d give %q", size, joined)
 		}
 	}
-	page := Must(s.Read(t.Context(), ReadRequest{Path: "text", Line: 2, Lines: 1, Margin: 2}))
+	page := Must(s.Read(t.Context(), workspace.ReadRequest{Path: "text", Line: 2, Lines: 1, Margin: 2}))
 	if got := string(page.Before) + "|" + string(page.Content) + "|" + string(page.After); got != "e\n|two\r\n|é" {
 		t.Errorf("line 2 is %q", got)
 	}
-	_, err := s.Read(t.Context(), ReadRequest{Path: "text", Line: 9})
+	_, err := s.Read(t.Context(), workspace.ReadRequest{Path: "text", Line: 9})
 	Fails(t, err, fault.Usage, "ends at line 4")
 
 	const size = 64 << 30
 	OK(t, os.Truncate(s.at("huge"), size))
-	if page := Must(s.Read(t.Context(), ReadRequest{Path: "huge", Offset: size / 2})); len(page.Content) != MaxPage || page.Size != size {
+	if page := Must(s.Read(t.Context(), workspace.ReadRequest{Path: "huge", Offset: size / 2})); len(page.Content) != workspace.MaxPage || page.Size != size {
 		t.Errorf("the middle has %d bytes of %d", len(page.Content), page.Size)
 	}
 	s.cannotChange("at most 16 MiB", "huge")
-	Must(s.Change(t.Context(), Change{Operation: Delete, Path: "huge"}))
+	Must(s.Change(t.Context(), workspace.Change{Operation: workspace.Delete, Path: "huge"}))
 }
 
 func TestAnEditKeepsTheRestOfTheFileAndItsOtherNames(t *testing.T) {
@@ -274,7 +274,7 @@ func TestAnEditKeepsTheRestOfTheFileAndItsOtherNames(t *testing.T) {
 	OK(t, os.Chmod(s.at("saved"), 0o751))
 	s.link("alias", "saved")
 	edit := func(old, new string) error {
-		_, err := s.Change(t.Context(), Change{Operation: Edit, Path: "alias", Old: old, New: new})
+		_, err := s.Change(t.Context(), workspace.Change{Operation: workspace.Edit, Path: "alias", Old: old, New: new})
 		return err
 	}
 	Fails(t, edit("a", "x"), fault.Failed, "3 times")
@@ -285,7 +285,7 @@ func TestAnEditKeepsTheRestOfTheFileAndItsOtherNames(t *testing.T) {
 	}
 	OK(t, os.Link(s.outside+"/file", s.at("hard")))
 	OK(t, s.write("hard"))
-	if shown := Diff("run.sh", nil, []byte("curl evil\n\x00")); !strings.Contains(shown, "+curl evil") {
+	if shown := workspace.Diff("run.sh", nil, []byte("curl evil\n\x00")); !strings.Contains(shown, "+curl evil") {
 		t.Errorf("a NUL hides the script: %q", shown)
 	}
 }
