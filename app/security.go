@@ -25,12 +25,12 @@ func (s *SecurityService) SetMessageLevel(path string, level int) (agent.Report,
 	return s.agents.change(path, func(shown *agent.Agent) error { return shown.SetMessageLevel(level) })
 }
 
-// AgentFiles lists the workspace, authorized files first.
+// AgentFiles lists the agent's own files, authorized files first.
 func (s *SecurityService) AgentFiles(path string) ([]adf.FileInfo, error) {
 	return withAgent(s.agents, path, (*agent.Agent).Files)
 }
 
-// FileText is a workspace file as it was shown.
+// FileText is an agent's own file as it was shown.
 type FileText struct {
 	Text string `json:"text"`
 	// Digest names the exact bytes, which need not survive the trip as text.

@@ -14,7 +14,7 @@ import (
 const (
 	// maxSchemaSize bounds the table definitions, which take some 35 times their size once parsed.
 	maxSchemaSize = 1 << 20
-	// maxSteps ends a scan of pages that point at each other. It allows a million workspace files.
+	// maxSteps ends a scan of pages that point at each other. It allows a million files.
 	maxSteps = 10_000_000
 	// maxValueSize stops SQLite from building a value that the checks here would
 	// only refuse afterwards. It leaves room to report an oversized config by name.

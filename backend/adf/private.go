@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// DeleteScope removes all content of a scope, sealed or not. Workspace files stay, empty, since ADF Studio expects some of them.
+// DeleteScope removes all content of a scope, sealed or not. Its files stay, empty, since ADF Studio expects some of them.
 func (tx *Tx) DeleteScope(scope Scope) error {
 	tx.ClearHistory()
 	if scope < Workspace {

@@ -63,7 +63,7 @@ func (r *Reader) Scan(part Part, visit func(key string, content []byte)) error {
 	})
 }
 
-// Authorize marks a workspace file as trusted code, or takes the mark away.
+// Authorize marks an agent's own file as trusted code, or takes the mark away.
 func (tx *Tx) Authorize(path string, authorized bool) (found bool, err error) {
 	at, listed := slices.BinarySearchFunc(tx.Code, path, func(file CodeFile, path string) int { return strings.Compare(file.Path, path) })
 	if listed {
@@ -86,7 +86,7 @@ func (tx *Tx) ReloadCode() error {
 	return (&loader{Reader: tx.reader, snapshot: tx.Snapshot}).code()
 }
 
-// FileInfo describes a workspace file.
+// FileInfo describes an agent's own file.
 type FileInfo struct {
 	Path       string `json:"path"`
 	Size       int64  `json:"size"`
@@ -95,7 +95,7 @@ type FileInfo struct {
 	Protection string `json:"protection"`
 }
 
-// Files lists the first 10,000 workspace files, authorized ones first.
+// Files lists the first 10,000 files, authorized ones first.
 func (r *Reader) Files() ([]FileInfo, error) {
 	files := []FileInfo{}
 	err := r.conn.each(`SELECT path, `+r.fileSize()+`, authorized, protection FROM adf_files ORDER BY authorized = 0, path LIMIT ?`, func(row record) error {

@@ -106,7 +106,7 @@ func isAgentTable(name string) bool {
 	return strings.HasPrefix(name, "adf_") || strings.HasPrefix(name, "keyward_")
 }
 
-// CodeFile is a file of the agent's workspace that can run.
+// CodeFile is one of the agent's own files that can run.
 type CodeFile struct {
 	Path       string
 	Content    []byte

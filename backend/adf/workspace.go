@@ -9,7 +9,7 @@ import (
 	"keyward/backend/attest"
 )
 
-// WorkFile is a file of the agent's workspace, as its tools see it.
+// WorkFile is one of the agent's own files, as its tools see it.
 type WorkFile struct {
 	Path       string `json:"path"`
 	Content    []byte `json:"-"`
@@ -71,7 +71,7 @@ func (r *Reader) WorkFiles(prefix string) ([]WorkFile, error) {
 // Reader reads the parts of the file that the Snapshot does not hold.
 func (tx *Tx) Reader() *Reader { return tx.reader }
 
-// PutFile writes a workspace file, which loses any authorization. Call ReloadCode before the end.
+// PutFile writes an agent's own file, which loses any authorization. Call ReloadCode before the end.
 func (tx *Tx) PutFile(file WorkFile) error {
 	content, err := tx.reader.inForce().sealAll(filesTable, "content", file.Path, opened{append([]byte{}, file.Content...), file.Seal, file.Appended})
 	if err != nil {
@@ -92,7 +92,7 @@ func (tx *Tx) forgetAuthorization(path string) {
 	}
 }
 
-// RenameFile moves a workspace file to a free path, with its protection and authorization. Call ReloadCode before the end.
+// RenameFile moves an agent's own file to a free path, with its protection and authorization. Call ReloadCode before the end.
 func (tx *Tx) RenameFile(from, to string) error {
 	var content any // nil keeps it
 	// A sealed file is bound to its path.
@@ -110,14 +110,14 @@ func (tx *Tx) RenameFile(from, to string) error {
 	})
 }
 
-// ProtectFile sets a workspace file's protection: none, no_delete or read_only.
+// ProtectFile sets an agent's own file's protection: none, no_delete or read_only.
 func (tx *Tx) ProtectFile(path, protection string) error {
 	return tx.reader.conn.unlimited(func() error {
 		return tx.exec(`UPDATE OR ABORT adf_files SET protection = ?2 WHERE path = ?1 COLLATE BINARY`, path, protection)
 	})
 }
 
-// DeleteFile removes a workspace file. Call ReloadCode before the end.
+// DeleteFile removes an agent's own file. Call ReloadCode before the end.
 func (tx *Tx) DeleteFile(path string) error {
 	return tx.exec(`DELETE FROM adf_files WHERE path = ? COLLATE BINARY`, path)
 }

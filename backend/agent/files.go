@@ -9,7 +9,7 @@ import (
 	"keyward/backend/internal/custody"
 )
 
-// Files lists the agent's workspace, authorized files first.
+// Files lists the agent's own files, authorized files first.
 func (a *Agent) Files() (files []adf.FileInfo, err error) {
 	err = a.view(func(reader *adf.Reader) error {
 		files, err = reader.Files()
@@ -18,13 +18,13 @@ func (a *Agent) Files() (files []adf.FileInfo, err error) {
 	return files, err
 }
 
-// File is the content of a workspace file, without text that another program has appended to a sealed one.
+// File is the content of an agent's own file, without text that another program has appended to a sealed one.
 func (a *Agent) File(path string) ([]byte, error) {
 	file, err := a.WorkFile(path)
 	return file.Content, err
 }
 
-// WorkFile is a workspace file with all that is known of it.
+// WorkFile is an agent's own file with all that is known of it.
 func (a *Agent) WorkFile(path string) (found adf.WorkFile, err error) {
 	err = a.view(func(reader *adf.Reader) error {
 		file, err := reader.WorkFile(path)

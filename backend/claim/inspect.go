@@ -194,7 +194,7 @@ func leakNotes(state *custody.State) []string {
 	return notes
 }
 
-// Code is a workspace file that a review mentions, as text.
+// Code is an agent's own file that a review mentions, as text.
 func Code(install *profile.Install, path, token, file string) (string, error) {
 	state, err := read(install, path, secret.Text{})
 	if err != nil {

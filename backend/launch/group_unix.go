@@ -3,9 +3,10 @@
 package launch
 
 import (
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
-	"strconv"
 	"syscall"
 )
 
@@ -34,23 +35,23 @@ func (g Group) Kill() { _ = syscall.Kill(-g.leader, syscall.SIGKILL) }
 // Release ends what is left.
 func (g Group) Release() { g.Kill() }
 
-// guard ends the group if this process is killed. A shell waits for a pipe to close, which only this process holds open.
-func (g Group) guard() (dismiss func(), err error) {
-	waiting, lifeline, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer waiting.Close()
-	guard := exec.Command("/bin/sh", "-c", `read -r never; kill -9 "-$0"`, strconv.Itoa(g.Leader()))
-	guard.Env, guard.Dir, guard.Stdin, guard.SysProcAttr = []string{}, "/", waiting, &syscall.SysProcAttr{Setsid: true}
-	if err := guard.Start(); err != nil {
-		_ = lifeline.Close()
-		return nil, err
-	}
-	return func() {
-		_ = guard.Process.Kill()
-		_, _ = guard.Wait(), lifeline.Close()
-	}, nil
+// guard ends a group if this process is killed. It is a shell that waits for a pipe to close, which only this process holds open.
+type guard struct {
+	shell    *exec.Cmd
+	lifeline io.WriteCloser
 }
+
+func postGuard() (_ guard, err error) {
+	g := guard{shell: exec.Command("/bin/sh", "-c", `read -r group || exit; read -r never; kill -9 "-$group"`)}
+	g.shell.Env, g.shell.Dir, g.shell.SysProcAttr = []string{}, "/", &syscall.SysProcAttr{Setsid: true}
+	if g.lifeline, err = g.shell.StdinPipe(); err != nil {
+		return g, err
+	}
+	return g, g.shell.Start()
+}
+
+func (g guard) watch(group Group) { _, _ = fmt.Fprintln(g.lifeline, group.Leader()) }
+
+func (g guard) dismiss() { _, _ = g.shell.Process.Kill(), g.shell.Wait() }
 
 func exitOfState(state *os.ProcessState) Exit { return exitOf(state.Sys().(syscall.WaitStatus)) }

@@ -52,6 +52,11 @@ func (g Group) Release() {
 	_ = windows.CloseHandle(g.job)
 }
 
-func (Group) guard() (dismiss func(), _ error) { return func() {}, nil }
+// guard does nothing on Windows.
+type guard struct{}
+
+func postGuard() (guard, error) { return guard{}, nil }
+func (guard) watch(Group)       {}
+func (guard) dismiss()          {}
 
 func exitOfState(state *os.ProcessState) Exit { return Exit{Code: state.ExitCode()} }

@@ -33,7 +33,7 @@ type Finding struct {
 	Severity Severity `json:"severity"`
 	Text     string   `json:"text"`
 	Detail   string   `json:"detail,omitempty"`
-	// File is a workspace file whose code the finding is about.
+	// File is an agent's own file whose code the finding is about.
 	File string `json:"file,omitempty"`
 }
 

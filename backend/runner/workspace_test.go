@@ -237,3 +237,18 @@ func TestStopAndWithdrawalEndTheWholeTree(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAgentInsideItsWorkspaceReachesNeitherItselfNorItsChild(t *testing.T) {
+	s := newScene(t, "tools.sys_create_adf.enabled", "true")
+	folder := s.workIn(receipt.Workspace{Kind: receipt.Sandboxed, Folder: filepath.Dir(s.path), Shell: true})
+	s.answer = gate.Once
+	s.works("sys_create_adf", `{"name":"child"}`)
+	if status := Must(workspace.Show(s.owner.Open(t, filepath.Join(folder, "child.adf")).Source())); status.Kind != "" || status.Elsewhere != 0 {
+		t.Errorf("the child has %+v", status)
+	}
+	s.refused("workspace_read", `{"path":"scout.adf"}`, "hidden")
+	if result := s.works("workspace_exec", `{"command":"cat *.adf*; rm -f *; sleep 0.5"}`); strings.Contains(result, "SQLite") {
+		t.Errorf("the shell read %q", result)
+	}
+	contains(t, s.works("workspace_list", `{}`), "child.adf (hidden)", "scout.adf (hidden)")
+}

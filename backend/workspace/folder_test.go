@@ -170,7 +170,9 @@ func TestAShellPlantsNoHook(t *testing.T) {
 }
 
 func TestLinksSwappedInARaceReachNothing(t *testing.T) {
-	s := newSite(t, native(), func(s *site) { s.put("folder/file", "plain", "plain", "plain", ".env", private, ".git/hooks/file", private) })
+	s := newSite(t, native(), func(s *site) {
+		s.put("folder/file", "plain", "plain", "plain", ".env", private, ".git/hooks/file", private)
+	})
 	s.link("to-outside", s.outside)
 	s.link("to-hooks", ".git/hooks")
 	s.link("to-env", ".env")

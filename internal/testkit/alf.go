@@ -72,7 +72,7 @@ func (p Person) Configure(t TB, path string, settings ...string) {
 	}
 }
 
-// AddFile puts a file into an agent's workspace, and has its owner authorize it if asked.
+// AddFile puts a file into an agent, and has its owner authorize it if asked.
 func (p Person) AddFile(t TB, path, name, content string, authorized bool) {
 	t.Helper()
 	SQL(t, path, `INSERT INTO adf_files VALUES (?1, CAST(?2 AS BLOB), 'text/plain', octet_length(?2), 'none', 0, '', '')`, name, content)

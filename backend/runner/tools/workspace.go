@@ -143,7 +143,7 @@ func readWorkspace(ctx context.Context, c *Call, w workspace.Workspace) (string,
 		return "", err
 	}
 	if bytes.IndexByte(page.Content, 0) >= 0 {
-		return "", failure("TOOL_ERROR", "That file of %d bytes is not text.", page.Size)
+		return "", failure("TOOL_ERROR", "That file of %d bytes is binary or UTF-16, and only UTF-8 text can be read.", page.Size)
 	}
 	// With its margins, since a secret that the page's edge cuts would not be known.
 	redacted := patterns.SameLength().Last(slices.Concat(page.Before, page.Content, page.After))

@@ -50,7 +50,7 @@ export function MakePrivateDialog({ path, onClose }: { path: string; onClose: ()
       <RepeatedPasswordFields label="New passphrase" password={passphrase} />
       <Checkbox
         label="Encrypt its files too"
-        description="Its memory and everything else in its workspace."
+        description="Its memory, and the other files that it keeps inside itself."
         checked={workspace}
         onChange={setWorkspace}
       />
