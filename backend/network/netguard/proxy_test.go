@@ -9,6 +9,8 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
+	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -110,5 +112,35 @@ func TestAProxyDoesNotWeakenTheGuard(t *testing.T) {
 		if p.route() != c.route || (err == nil) != (c.failure == "") || !strings.Contains(fmt.Sprint(err), c.failure) {
 			t.Errorf("%+v: %v, by %s", c, err, p.route())
 		}
+	}
+}
+
+// The names have no address, so nothing but the proxy can be dialled. Go reads the variables only once in a process.
+func TestTheEnvironmentNamesTheProxyAndItsExceptions(t *testing.T) {
+	const inChild = "KEYWARD_TEST_PROXIED"
+	if os.Getenv(inChild) == "" {
+		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), inChild+"=1")
+		if output, err := child.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		return
+	}
+	p := newProxied(t)
+	for name, value := range map[string]string{"HTTPS_PROXY": "http://me:pw@" + p.proxy.Listener.Addr().String(), "NO_PROXY": "own.test"} {
+		t.Setenv(name, value)
+		t.Setenv(strings.ToLower(name), value)
+	}
+	for host, proxied := range map[string]bool{"unknown.test": true, "own.test": false, "sub.own.test": false} {
+		conn, err := netguard.Policy{AllowLocal: true, Resolver: p}.Dial(t.Context(), &url.URL{Scheme: "https", Host: host})
+		if err == nil {
+			conn.Close()
+		}
+		if (err == nil) != proxied {
+			t.Errorf("%s: %v", host, err)
+		}
+	}
+	if p.route() != "proxy[unknown.test:443] direct[]" {
+		t.Error(p.route())
 	}
 }
