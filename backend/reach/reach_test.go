@@ -2,7 +2,9 @@ package reach_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"keyward/backend/adf"
@@ -41,4 +43,16 @@ func FuzzConfigReview(f *testing.F) {
 			t.Errorf("it asks again: %v", changes)
 		}
 	})
+}
+
+func TestAReviewNamesTheHostThatWouldBeReached(t *testing.T) {
+	for written, want := range map[string]string{
+		" https://far.test/v1\n": "to far.test", `https://far.test/v1?\`: "to far.test", `https://far.test/\@near.test`: "to far.test",
+		`https://far.test\@near.test`: "not a valid URL", `https://far.test\.near.test`: "not a valid URL",
+	} {
+		config := Must(jsonv.Parse(`{"providers":[{"id":"p","type":"anthropic","baseUrl":` + jsonv.NewString(written).JSON() + `}]}`))
+		if shown := fmt.Sprint(reach.Of(&adf.Snapshot{Config: config}).Findings()); !strings.Contains(shown, want) {
+			t.Errorf("for %q it shows %s", written, shown)
+		}
+	}
 }

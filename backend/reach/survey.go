@@ -58,9 +58,9 @@ func (f Finding) running(lambda string) Finding {
 
 // address gives the host of a URL, and the URL without the parts that carry credentials.
 func address(written string) (host, whole string) {
-	parsed, err := url.Parse(written)
-	// Go and JavaScript disagree on where the host is in a URL with a backslash.
-	if err != nil || parsed.Host == "" || strings.Contains(written, `\`) {
+	parsed, err := url.Parse(strings.TrimSpace(written)) // as it is used
+	// Go refuses a backslash before the path, where JavaScript would find another host.
+	if err != nil || parsed.Host == "" {
 		return "an address that is not a valid URL", ""
 	}
 	// The end of a host decides whose it is, so a long one loses its start.
