@@ -133,6 +133,7 @@ func importInto(e *custody.Edit, entries []dotenv.Entry, options ImportOptions) 
 		if one.Change == importReplaces && !isAmong(replace, one.Name) {
 			contested = append(contested, one.Name)
 		} else if one.Change != importKeeps {
+			keepAddress(e, one.Name)
 			stored, err = append(stored, one.Name), e.PutSecret(one.Name, entries[i].Value)
 		}
 		if one.Tied = one.Host != "" && isAmong(tie, one.Name); one.Tied && err == nil {

@@ -135,6 +135,7 @@ func (a *Agent) RenameSecret(from, to string) error {
 			e.Note("A model provider or an MCP server that used it still looks for %s.", row.Purpose)
 		}
 		e.Log("secret_renamed", name, "Renamed the secret %s to %s", row.Purpose, name)
+		keepAddress(e, name)
 		e.RenameSecret(row, name)
 		return nil
 	})

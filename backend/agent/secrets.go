@@ -122,7 +122,10 @@ func IsPadded(value secret.Text) bool {
 
 // SetSecret adds or replaces a secret with exactly this value. Code cannot read a new one.
 func (a *Agent) SetSecret(name string, value secret.Text) error {
-	return a.change(func(e *custody.Edit) error { return PutSecret(e, name, value) })
+	return a.change(func(e *custody.Edit) error {
+		keepAddress(e, StoredName(e.Snapshot, name))
+		return PutSecret(e, name, value)
+	})
 }
 
 // ReplaceSecret is SetSecret for one that must exist already.

@@ -102,11 +102,17 @@ func (p Provider) Entry() *jsonv.Value {
 	return entry
 }
 
+// PutProvider stores an entry in place of any with its id.
+func PutProvider(tree, entry *jsonv.Value) {
+	same := func(old *jsonv.Value) bool { return Shown(old.Get("id")) == Shown(entry.Get("id")) }
+	others := slices.DeleteFunc(slices.Clone(tree.Get("providers").Items()), same)
+	tree.Set("providers", jsonv.NewArray(append(others, entry.Clone())...))
+}
+
 // SetModel chooses a provider by its id. An entry, if one is given, takes the place of any with that id.
 func SetModel(tree *jsonv.Value, provider, model string, entry *jsonv.Value) {
 	if entry != nil {
-		others := slices.DeleteFunc(slices.Clone(tree.Get("providers").Items()), func(old *jsonv.Value) bool { return Shown(old.Get("id")) == provider })
-		tree.Set("providers", jsonv.NewArray(append(others, entry.Clone())...))
+		PutProvider(tree, entry)
 	}
 	tree.SetPath([]string{"model", "provider"}, jsonv.NewString(provider))
 	tree.SetPath([]string{"model", "model_id"}, jsonv.NewString(model))

@@ -45,6 +45,14 @@ func (i *Identity) leave(old, next Provider) {
 	i.FormerProviders = i.FormerProviders[max(len(i.FormerProviders)-remembered, 0):]
 }
 
+// MovedProvider gives the present place of a provider that has left this one.
+func (i *Identity) MovedProvider(from Provider) (Provider, bool) {
+	if at := i.providerAt(from.ID); at >= 0 && slices.Contains(i.FormerProviders, from.place()) {
+		return i.Providers[at].place(), true
+	}
+	return Provider{}, false
+}
+
 // PutProvider adds or replaces a provider. Without a new key it keeps the old one, if that goes to the same host.
 func (i *Install) PutProvider(provider Provider, key secret.Text) error {
 	replacesExposed := i.replacesExposedKey(provider.ID, key)

@@ -105,6 +105,10 @@ func TestAnAgentFollowsAnEditedAddress(t *testing.T) {
 	if reached := s.lastReached(); reached != "two.example/v1/chat/completions sk-NEW-KEY" {
 		t.Errorf("on another host: %s", reached)
 	}
+	OK(t, s.agent().SetSecret("provider:shared:apiKey", secret.Hide("sk-its-own")))
+	if reached := s.lastReached(); reached != "two.example/v1/chat/completions sk-its-own" {
+		t.Errorf("with its first key of its own: %s", reached)
+	}
 }
 
 func TestModelsAreListedWithTheKeyThatTheAgentWouldUse(t *testing.T) {
