@@ -51,6 +51,14 @@ func (s Server) IsGiven(name string) bool {
 		slices.ContainsFunc(s.Secrets(), func(secret ServerSecret) bool { return slices.Contains(secret.Names, name) })
 }
 
+// FillsArguments reports whether a secret's value becomes part of the program's command line.
+func (s Server) FillsArguments(name string) bool {
+	return !s.Remote() && slices.ContainsFunc(s.Secrets(), func(secret ServerSecret) bool {
+		return slices.Contains(secret.Names, name) &&
+			slices.ContainsFunc(s.Args, func(word string) bool { return strings.Contains(word, Reference(secret.Variable)) })
+	})
+}
+
 // SignInName is the secret that holds the tokens of a sign-in. It is empty for a server that can have none.
 func (s Server) SignInName() string {
 	if !s.Remote() || !slices.Contains(s.namespaces, s.Name) {

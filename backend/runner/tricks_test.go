@@ -11,6 +11,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/runner"
 	"keyward/backend/runner/gate"
+	"keyward/backend/secret"
 	. "keyward/internal/testkit"
 	"keyward/internal/testkit/model"
 )
@@ -124,4 +125,17 @@ func TestAToolSwitchedOffWhileItsQuestionWaitsDoesNotRun(t *testing.T) {
 		}
 	})
 	Fails(t, err, fault.Failed, "switched off")
+}
+
+func TestCodeCannotRewriteACommandThroughASecret(t *testing.T) {
+	s := newScene(t, "mcp.servers", `[{"name":"m","command":"c","args":["--run=${secret:A}"],"env_keys":["B"],"run_location":"shared"}]`)
+	OK(t, s.agent().SetMode("auto"))
+	for _, name := range []string{"mcp:m:A", "mcp:m:B"} {
+		OK(t, s.agent().SetSecret(name, secret.Hide("the owner's")))
+		OK(t, s.agent().SetCodeAccess(name, true))
+		s.code(`await adf.set_identity({purpose: "` + name + `", value: "its own"})`)
+	}
+	if now := Readable(s.agent()); now["mcp:m:A"] != "the owner's" || now["mcp:m:B"] != "its own" {
+		t.Errorf("the secrets are %q", now)
+	}
 }

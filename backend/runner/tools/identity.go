@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"keyward/backend/agent"
+	"keyward/backend/config"
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
@@ -71,6 +72,9 @@ func setIdentity(c *Call, e *custody.Edit) (string, error) {
 		c.Protections = append(c.Protections, "This replaces the secret "+name+", which code may not read. The old value is lost.")
 	case !existed && (strings.HasPrefix(name, "provider:") || strings.HasPrefix(name, "mcp:")):
 		c.Protections = append(c.Protections, "The secret "+name+" decides whose account the agent's work goes to.")
+	}
+	if slices.ContainsFunc(e.Settings().Servers, func(server config.Server) bool { return server.FillsArguments(name) }) {
+		c.Concerns = append(c.Concerns, "The secret "+name+" is part of an MCP server's command, so this changes what is run.")
 	}
 	if err := agent.PutSecret(e, name, secret.Hide(c.text("value"))); err != nil {
 		return "", failure("WRITE_ERROR", "%v.", err)
