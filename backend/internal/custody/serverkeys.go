@@ -79,8 +79,11 @@ func (e *Edit) sealServerKeys() error {
 	settings := e.Settings()
 	for _, key := range e.ServerKeys() {
 		name, taken := e.secretFor(settings, key)
-		// Writing a new key into the entry is how its owner replaces the old one.
-		replaces := taken && key.Portable() && !isAmong(e.began.serverKeys, key) && e.keys.holdsKeyOf(e.homeOf(name))
+		// Writing a new key into the entry is how its owner replaces the old one, but never another server's.
+		shared := taken && slices.ContainsFunc(settings.Servers, func(other config.Server) bool {
+			return other.Name != key.Server && other.IsGiven(name)
+		})
+		replaces := taken && !shared && key.Portable() && !isAmong(e.began.serverKeys, key) && e.keys.holdsKeyOf(e.homeOf(name))
 		if replaces || e.owesSealing(settings, key) {
 			if err := e.sealAs(name, key); err != nil {
 				return err
