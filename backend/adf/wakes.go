@@ -29,7 +29,8 @@ func readWakes(each querier, layout layout) (wakes []Wake, err error) {
 		}
 		wakes = append(wakes, Wake{
 			ID: row.integer(0), Timer: row.integer(1), Note: row.loose(2),
-			At: row.integer(3), NextAt: row.integer(4), Attempts: row.integer(5), Tokens: row.integer(6),
+			At: row.integer(3), NextAt: row.integer(4), Attempts: row.integer(5),
+			Tokens: max(row.integer(6), 0), // less would add to the cap on a run
 		})
 		return nil
 	}, maxListed)

@@ -20,7 +20,11 @@ func wakingOf(state *custody.State, now time.Time) *waking {
 	if len(state.Timers)+len(state.Wakes) == 0 || !maySweep(state) {
 		return nil
 	}
-	kept := &waking{Quiet: timers.QuietOf(state.Settings(), state.Timers, state.Wakes, now)}
+	active := state.Timers
+	if state.Approval.HoldsTimers() {
+		active = nil
+	}
+	kept := &waking{Quiet: timers.QuietOf(state.Settings(), active, state.Wakes, now)}
 	if kept.Until == 0 {
 		return nil
 	}

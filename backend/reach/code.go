@@ -79,6 +79,11 @@ func (s *survey) middleware() []middlewareChain {
 	}
 }
 
+// HasTimers reports whether the agent had any when it was approved.
+func (a Approved) HasTimers() bool {
+	return slices.ContainsFunc(a.Capabilities, func(id string) bool { return strings.HasPrefix(id, "timer:") })
+}
+
 func (s *survey) timers() {
 	// Any timer may set off the code that the config runs on timers, with its text as the argument.
 	var forAny, forSystem bool

@@ -51,6 +51,8 @@ type Receipt struct {
 	Sealed map[string]string `json:"sealed"`
 	// Copies are the secrets that an MCP server has under a name of its own, each with the name of the one that it follows.
 	Copies map[string]string `json:"copied_secrets,omitempty"`
+	// TimersFire is set if its timers were approved in a version that fires them.
+	TimersFire bool `json:"timers_fire,omitempty"`
 	// Retired are digests of the latest values replaced or deleted under the current keys.
 	Retired      []string `json:"retired,omitempty"`
 	Instructions string   `json:"instructions"`
@@ -62,6 +64,9 @@ type Receipt struct {
 	// unknown is an earlier body, whose fields from later versions are kept. digest names this one.
 	unknown, digest string
 }
+
+// HoldsTimers reports whether its timers were approved in a version that fired none, and so wait for their owner's word.
+func (r *Receipt) HoldsTimers() bool { return r != nil && !r.TimersFire && r.Reach.HasTimers() }
 
 // Fingerprints name the keys in use. An envelope that is absent or closed has none.
 type Fingerprints struct {

@@ -386,3 +386,16 @@ func TestAnOlderSchemaKeepsNoEndedTimer(t *testing.T) {
 		t.Errorf("it lists %+v", s.list())
 	}
 }
+
+func TestAWakeInTheFileCannotRaiseTheCap(t *testing.T) {
+	s := newTimed(t)
+	s.add(timers.Typed{In: "1m"})
+	s.pass(time.Hour, outage()...)
+	asked := len(s.model.Requests())
+	OK(t, s.agent().SetCaps(10, 1_000_000))
+	s.Rest()
+	SQL(t, s.path, `UPDATE keyward_wakes SET tokens = -1000000`)
+	if round := s.pass(3 * time.Hour); !fault.Is(round.Failure, fault.RunCapReached) || len(s.model.Requests()) != asked {
+		t.Errorf("it ended with %v", round.Failure)
+	}
+}

@@ -78,6 +78,9 @@ func (r Request) Put(e *custody.Edit, now time.Time) (Entry, error) {
 		return Entry{}, err
 	}
 	entry := entryOf(timer, e.Settings(), now)
+	if e.Approval.HoldsTimers() {
+		entry.Next, entry.Obstacle = nil, neverFired
+	}
 	e.Log("timer_added", fmt.Sprint(timer.ID), "Added timer %d: %s", timer.ID, entry.Words)
 	return entry, nil
 }
@@ -96,7 +99,9 @@ func Delete(e *custody.Edit, id int64) error {
 }
 
 // FileOf is the file that a state was read from.
-func FileOf(state *custody.State) File { return File{state.Source().Profile, state.DID, state.Path} }
+func FileOf(state *custody.State) File {
+	return File{state.Source().Profile, state.DID, state.Path, state.Approval.HoldsTimers()}
+}
 
 // Add is the owner's new timer. Adding it approves its code.
 func Add(source custody.Source, typed Typed, now time.Time) (entry Entry, _ error) {
@@ -134,18 +139,20 @@ func Pause(source custody.Source, onlyHere bool) error {
 	return source.Profile.ChangeTimerSeat(state.DID, func(seat *profile.TimerSeat) { seat.Paused = true })
 }
 
-// Resume undoes either pause, and makes this file the copy that fires.
+// Resume undoes any pause, and makes this file the copy that fires.
 func Resume(source custody.Source) error {
 	state, err := source.Read()
 	if err != nil {
 		return err
 	}
 	err = source.Profile.ChangeTimerSeat(state.DID, func(seat *profile.TimerSeat) { *seat = profile.TimerSeat{Path: state.Path} })
-	if err != nil || !state.Settings().TimersPaused() {
+	if err != nil || (!state.Settings().TimersPaused() && !state.Approval.HoldsTimers()) {
 		return err
 	}
 	return source.Sign(func(e *custody.Edit) error {
-		config.ResumeTimers(e.Config)
+		if e.ApproveTimers(); e.Settings().TimersPaused() {
+			config.ResumeTimers(e.Config)
+		}
 		e.Log("timers_resumed", "", "Resumed the timers")
 		return nil
 	})

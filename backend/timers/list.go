@@ -61,6 +61,8 @@ type Listing struct {
 	Failures  []Failure `json:"failures"`
 }
 
+const neverFired = "Its timers are paused until you resume them, since you approved them when Keyward fired none."
+
 // List changes nothing.
 func List(source custody.Source, now time.Time) (listing Listing, _ error) {
 	state, err := source.Read()
@@ -74,6 +76,8 @@ func List(source custody.Source, now time.Time) (listing Listing, _ error) {
 	switch listing.Resumable = true; {
 	case state.Settings().TimersPaused():
 		listing.Held = "Its timers are paused."
+	case state.Approval.HoldsTimers():
+		listing.Held = neverFired
 	case seat.Paused:
 		listing.Held = "Its timers are paused on this computer."
 	case seat.Path != state.Path:

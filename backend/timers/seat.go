@@ -12,6 +12,8 @@ type File struct {
 	Home *profile.Profile
 	DID  identity.DID
 	Path string
+	// held is set while its timers wait for their owner's word.
+	held bool
 }
 
 // Seat is the profile's choice. One for a file that is gone, or is another agent now, falls to this copy.
@@ -39,7 +41,7 @@ func (f File) isAlsoAt(path string) bool {
 // Fires reports whether timers fire in this copy.
 func (f File) Fires() bool {
 	seat, err := f.Seat()
-	return err == nil && !seat.Paused && seat.Path == f.Path
+	return err == nil && !f.held && !seat.Paused && seat.Path == f.Path
 }
 
 // Offer gives this copy the seat unless another has it.

@@ -41,6 +41,7 @@ func (e *Edit) nextReceipt() *receipt.Receipt {
 		Revoked: e.revocations(), Private: e.privacyDigest(), Unreviewed: e.previous.Unreviewed, OwnerProof: e.ownerProof,
 		Copies: e.previous.Copies,
 	}
+	next.TimersFire = next.Reach.HasTimers() && !e.previous.HoldsTimers()
 	next.Grants.KeepTies(func(name string) bool { return hasKey(next.Sealed, name) })
 	if e.Known != nil { // versions without clocks go by the counter alone
 		next.Counter = max(next.Counter, e.Known.Counter+1)
@@ -65,6 +66,9 @@ func (e *Edit) nextReceipt() *receipt.Receipt {
 	}
 	return next
 }
+
+// ApproveTimers lets those fire that were approved when none did.
+func (e *Edit) ApproveTimers() { e.previous.TimersFire = true }
 
 func sameCredentialsKey(a, b *receipt.Receipt) bool {
 	return a.Keys.Credentials == b.Keys.Credentials && a.Keys.Lock == b.Keys.Lock
