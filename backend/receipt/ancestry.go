@@ -95,8 +95,11 @@ func (r *Receipt) Follow(parent *Receipt, line string, shown, made []Removal) {
 	r.Removals = slices.Concat(parent.removals(), shown)
 	again := map[string]bool{}
 	for i := range made {
-		made[i].Line, made[i].At, again[made[i].Of] = line, r.Counter, true
+		made[i].Line, made[i].At, again[made[i].Of] = line, r.Counter, made[i].To == ""
 	}
-	r.Removals = slices.DeleteFunc(r.Removals, func(earlier Removal) bool { return again[earlier.Of] && r.Clock[earlier.Line] >= earlier.At })
+	// A rename neither stands for a replacement, nor the reverse.
+	r.Removals = slices.DeleteFunc(r.Removals, func(earlier Removal) bool {
+		return again[earlier.Of] && earlier.To == "" && r.Clock[earlier.Line] >= earlier.At
+	})
 	r.Removals = bounded(append(r.Removals, made...))
 }

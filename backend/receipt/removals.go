@@ -14,7 +14,9 @@ type Removal struct {
 	// Of is the right's kind, a colon, and its subject.
 	Of string `json:"of"`
 	// Now is what took the place of a cap, a tie or a secret's value.
-	Now  string `json:"now,omitempty"`
+	Now string `json:"now,omitempty"`
+	// To is the name that a secret has now, if its value went from the old one by a rename.
+	To   string `json:"to,omitempty"`
 	Line string `json:"line"`
 	At   int64  `json:"at"`
 }
@@ -178,7 +180,7 @@ func (r *Receipt) knows(removal Removal, seenIn Clock) bool {
 	}
 	return slices.ContainsFunc(r.Removals, func(listed Removal) bool {
 		// Where both copies replaced a secret, neither has the old value.
-		replacedToo := kind == ValueRight && seenIn[listed.Line] < listed.At
+		replacedToo := kind == ValueRight && listed.To == "" && seenIn[listed.Line] < listed.At
 		listedKind, _ := listed.Right()
 		return listed == removal || (listed.Of == removal.Of && (covered || replacedToo)) ||
 			(listedKind == AnyRight && listed.Line == removal.Line && listed.At >= removal.At)
@@ -193,6 +195,7 @@ func (r *Receipt) BringsBack(removals []Removal, seenIn Clock, newest *Receipt) 
 	}
 	has := r.having()
 	for _, removal := range removals {
+		removal = r.underNewName(removal, removals, seenIn)
 		switch kind, _ := removal.Right(); {
 		case r.knows(removal, seenIn):
 		case kind != AnyRight && has(removal):

@@ -80,6 +80,11 @@ func (e *Edit) removalsMade(next *receipt.Receipt) []receipt.Removal {
 		resealed := before.Sealed[name] == "" || !sameCredentialsKey(next, before)
 		return IsSecret(name) && (!hasKey(next.Sealed, name) || !resealed || slices.Contains(e.replaced, name))
 	})
+	for i, removal := range made {
+		if kind, name := removal.Right(); kind == receipt.ValueRight && !hasKey(next.Sealed, name) {
+			made[i].To = e.renamedTo(name)
+		}
+	}
 	widened := e.began.reach.Widened(next.Reach)
 	return slices.DeleteFunc(made, func(removal receipt.Removal) bool {
 		kind, subject := removal.Right()

@@ -81,6 +81,16 @@ func (e *Edit) RenameSecret(row adf.Row, name string) {
 	e.PutNote(note)
 }
 
+// renamedTo is the name that this edit gave a secret, or empty.
+func (e *Edit) renamedTo(former string) string {
+	for _, note := range e.Notes {
+		if !hasKey(e.began.approval.Sealed, note.Purpose) && strings.HasSuffix("\n"+note.Former, "\n"+former) {
+			return note.Purpose
+		}
+	}
+	return ""
+}
+
 // FormerNames are those that a secret has had, oldest first.
 func (s *State) FormerNames(name string) []string {
 	return strings.FieldsFunc(s.NoteOn(name).Former, func(r rune) bool { return r == '\n' })
