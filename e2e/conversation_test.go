@@ -135,5 +135,6 @@ func TestTheComposerLosesNothingAndTheChatFollowsOnlyFromItsEnd(t *testing.T) {
 	w.say("Too much for this model.")
 	w.Click("Edit the message")
 	w.WaitForValue("Message", "Too much for this model.")
+	must(t, expectEqual("the focused messages", fmt.Sprint(len(w.Texts(".composer textarea:focus"))), "1"))
 	w.Screenshot("chat-overflow")
 }

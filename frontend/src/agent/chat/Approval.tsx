@@ -15,7 +15,8 @@ export function Approval({ path, question }: { path: string; question: gate.Ques
   const deny = useRef<HTMLButtonElement>(null);
   useEffect(() => {
     // Someone in a field may be about to type, even if it is empty, and a space would press the button.
-    if (!document.activeElement?.matches('input, textarea, [contenteditable], dialog, dialog *')) deny.current?.focus({ preventScroll: true });
+    const typing = document.activeElement?.matches('input, textarea, [contenteditable], dialog, dialog *');
+    if (!typing) deny.current?.focus({ preventScroll: true });
   }, []);
 
   const command = question.tool === 'start_mcp_server';

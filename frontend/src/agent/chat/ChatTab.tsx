@@ -120,6 +120,7 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
       <ModelProblem path={path} overview={overview} />
       <Composer
         key={returns}
+        autoFocus={returns > 0}
         path={path}
         running={turn.running}
         ready={!overview.problem && !overview.privacy.inherited}

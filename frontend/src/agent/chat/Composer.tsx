@@ -24,10 +24,11 @@ interface ComposerProps {
   path: string;
   running: boolean;
   ready: boolean;
+  autoFocus: boolean;
   send: (words: string) => Promise<void>;
 }
 
-export function Composer({ path, running, ready, send }: ComposerProps) {
+export function Composer({ path, running, ready, autoFocus, send }: ComposerProps) {
   const [draft, setDraft] = useState(drafts.get(path) ?? '');
   const submit = useAction(async () => {
     await send(draft);
@@ -87,6 +88,7 @@ export function Composer({ path, running, ready, send }: ComposerProps) {
         placeholder="Write to the agent. Shift+Enter starts a new line."
         rows={1}
         dir="auto"
+        autoFocus={autoFocus}
         value={draft}
         onChange={edit}
         onKeyDown={handleKey}
