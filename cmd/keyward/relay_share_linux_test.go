@@ -101,7 +101,13 @@ func TestAModelMendsACheckoutThroughARelayThatIsCutOff(t *testing.T) {
 		}
 		relay = s.relay(daemon)
 	}
-	cut(func() { OK(t, daemon.process.Process.Kill()) })
+	cut(func() {
+		if Stressed(0, 1) == 1 { // a daemon that only falls silent takes 15 seconds to notice
+			OK(t, daemon.process.Process.Signal(syscall.SIGSTOP))
+			s.awaitHeld(false)
+		}
+		OK(t, daemon.process.Process.Kill())
+	})
 	_ = daemon.process.Wait()
 
 	daemon = s.serve("--listen", strings.TrimPrefix(daemon.listen, "http://"))

@@ -64,3 +64,15 @@ func TestASecondFolderWaitsAndIsNotTakenForTheFirst(t *testing.T) {
 	Must(folder.Change(t.Context(), write))
 	Must(os.Stat(filepath.Join(other, "new.txt")))
 }
+
+func TestARelayThatDialsAgainReplacesItsOwnConnection(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	relay := WithoutKey(s.owner.Profile)
+	OK(t, relay.Offer(t.Context(), Sharing{Shares: []Share{{Agent: "scout", Folder: s.folder}}}))
+	former := s.start(relay, s.address)
+	former.next()
+	if status := s.start(relay, s.address).next(); !status.Connected || status.Shares[0].Problem != "" || former.next().Connected {
+		t.Errorf("the new connection is told %+v, or the former one goes on", status)
+	}
+}

@@ -39,12 +39,14 @@ func TestARelayOpensOnlyWhatItsOwnerBoundToThatDaemon(t *testing.T) {
 		OK(t, private.ChangeWraps(t.Context(), agent.WrapChange{BindRelay: daemonKey}, nil))
 	}
 	// run connects until the status is one that it waits for, and says how many keys the daemon then holds.
-	run := func(person Person, server *profile.Profile, until func(relay.Status) bool) (held int, err error) {
+	run := func(person Person, server *profile.Profile, until func(relay.Status) bool, shares ...relay.Share) (held int, err error) {
 		d := Must(daemon.Start(daemon.Options{Profile: server, Paths: []string{folder}, Owner: owner.Me().OwnerDID, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler)}))
 		defer d.Stop()
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
-		err = Must(relay.Open(person.Profile, passphrase)).Run(ctx, mesh.OwnersClient(), d.Address, func(status relay.Status) {
+		opened := Must(relay.Open(person.Profile, passphrase))
+		OK(t, opened.Offer(ctx, relay.Sharing{Shares: shares}))
+		err = opened.Run(ctx, mesh.OwnersClient(), d.Address, func(status relay.Status) {
 			if until(status) {
 				held = server.Vault.Open()
 				stop()
@@ -54,6 +56,10 @@ func TestARelayOpensOnlyWhatItsOwnerBoundToThatDaemon(t *testing.T) {
 	}
 	if held := Must(run(owner, bound, func(status relay.Status) bool { return status.Unlocked > 0 })); held != 1 {
 		t.Errorf("the bound daemon holds %d keys", held)
+	}
+	both := func(status relay.Status) bool { return status.Unlocked > 0 && len(status.Shares) == 1 }
+	if held := Must(run(owner, bound, both, relay.Share{Agent: "bound", Folder: t.TempDir()})); held != 1 {
+		t.Errorf("beside a shared folder, it holds %d keys", held)
 	}
 	if held := Must(run(owner, other, func(status relay.Status) bool { return status.Connected })); held != 0 {
 		t.Errorf("another trusted daemon holds %d keys", held)

@@ -89,6 +89,10 @@ type running struct {
 func (s *scene) run(who Person, address string, shares ...Share) *running {
 	relay := WithoutKey(who.Profile)
 	OK(s, relay.Offer(s.Context(), Sharing{Shares: shares}))
+	return s.start(relay, address)
+}
+
+func (s *scene) start(relay *Relay, address string) *running {
 	ctx, cancel := context.WithCancel(s.Context())
 	var done sync.WaitGroup
 	r := &running{s.T, make(chan Status, 100), make(chan error, 1), func() { cancel(); done.Wait() }}
