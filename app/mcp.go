@@ -2,10 +2,13 @@ package app
 
 import (
 	"context"
+	"strings"
 
 	"github.com/wailsapp/wails/v2/pkg/runtime"
 
 	"keyward/backend/agent"
+	"keyward/backend/confine"
+	"keyward/backend/fault"
 	"keyward/backend/runner"
 	"keyward/backend/runner/mcpsetup"
 )
@@ -53,6 +56,26 @@ func (s *ServersService) RemoveServer(path, name string, withSecrets bool) (agen
 // SealServer seals the keys that are left in its entry.
 func (s *ServersService) SealServer(path, name string) (agent.Report, error) {
 	return s.change(path, func(source agent.Source) (agent.Report, error) { return mcpsetup.Seal(source, name) })
+}
+
+// SandboxProblem says why no program can be sandboxed on this computer, and is empty if one can.
+func (s *ServersService) SandboxProblem() string {
+	if err := confine.Probe(context.Background()); err != nil {
+		return strings.TrimSpace("The sandbox does not work here. " + fault.From(err).Hint)
+	}
+	return ""
+}
+
+// ServerSandbox describes the one that a program has, or would get.
+func (s *ServersService) ServerSandbox(path, name string) (*mcpsetup.Sandboxed, error) {
+	return withAgent(s.agents, path, func(shown *agent.Agent) (*mcpsetup.Sandboxed, error) { return mcpsetup.SandboxOf(shown.Source(), name) })
+}
+
+// ConfineServer approves the command that was shown, to run as is chosen.
+func (s *ServersService) ConfineServer(path, name, command string, chosen mcpsetup.Confinement) (agent.Report, error) {
+	return s.change(path, func(source agent.Source) (agent.Report, error) {
+		return mcpsetup.Confine(source, name, command, chosen)
+	})
 }
 
 // FindConfigs lists those of other clients on this computer.

@@ -69,9 +69,24 @@ func TestImportSignInToAndRemoveMCPServers(t *testing.T) {
 	w.Click("Add a key or variable")
 	w.Type("Name of variable 1", "CITY_CODE")
 	w.Type("Value of variable 1", "CANARY-4")
-	w.See("in no sandbox", "mcp-add")
+	w.See("Run it in the sandbox", "mcp-add")
 	w.Click("Add and approve")
 	w.waitForNoDialog()
+	w.Click("Allow weather")
+	w.WaitForText("Its key CITY_CODE is tied to no host")
+	w.Type("Hosts that get CITY_CODE", "api.weather.test")
+	w.Type("Other hosts that it may reach", "maps.test")
+	w.See("Folders that it may change", "mcp-sandbox")
+	w.Click("Save")
+	w.waitForNoDialog()
+	w.ScrollTo("MCP servers")
+	w.See("Sandboxed", "mcp-sandboxed")
+	granted := fmt.Sprint(me.Open(t, path).Permissions().Grants)
+	for _, part := range []string{"# sandboxed # hosts: https://maps.test", "https://api.weather.test mcp:weather:CITY_CODE"} {
+		if !strings.Contains(granted, part) {
+			t.Errorf("the grants lack %q: %s", part, granted)
+		}
+	}
 	w.Click("Test weather")
 	w.WaitForText("needs the program weather-server")
 

@@ -152,6 +152,16 @@ func PutGrant(e *custody.Edit, grant Grant, allowed bool) error {
 func SetGrant(grants *receipt.Grants, grant Grant, allowed bool) error {
 	if grant.Kind == CommandGrant {
 		grant.Value = config.WithoutKeys(grant.Value)
+		// A bare line stands for its approval in a sandbox, so it never lifts one, and leaves none behind when it is withdrawn.
+		line := config.ApprovedLine(grant.Value)
+		if held := config.ApprovalOf(grants.Commands, line); held != "" && line == grant.Value {
+			grant.Value = held
+		}
+		if allowed || slices.Contains(grants.Commands, grant.Value) {
+			grants.Commands = slices.DeleteFunc(grants.Commands, func(other string) bool {
+				return other != grant.Value && config.ApprovedLine(other) == line
+			})
+		}
 	}
 	list := map[string]*[]string{
 		ToolGrant: &grants.Tools, CommandGrant: &grants.Commands, ListenerGrant: &grants.Listeners, ConnectionGrant: &grants.Connections,

@@ -49,8 +49,9 @@ func (s Server) CommandLine(home string) string {
 
 // WithoutKeys is a command line, or the start of one, as it reads once its keys are sealed. Earlier versions stored them whole.
 func WithoutKeys(line string) string {
-	if c := parseCommand(line); c.hideKeys() {
-		return c.line()
+	command, sandbox := cutSandbox(line)
+	if c := parseCommand(command); c.hideKeys() {
+		return c.line() + sandbox
 	}
 	return line
 }

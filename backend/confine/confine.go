@@ -30,6 +30,12 @@ type Spec struct {
 	Dir string
 	// Readable are further files and folders to read.
 	Readable []string
+	// Writable are further folders to change, guarded as Folder is.
+	Writable []string
+	// Cache is a folder that Keyward made for this program alone, and that nothing outside a sandbox runs. It is not guarded.
+	Cache string
+	// Path is the PATH whose toolchains are shown, if that is not this process's.
+	Path string
 	// Profile is the folder with the owner's keys. A Folder that holds it is refused.
 	Profile string
 	// Managed says that Keyward made Folder for this, inside Profile. Nothing else of the profile is shown.

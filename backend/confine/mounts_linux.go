@@ -84,6 +84,9 @@ func (p *plan) describe(v *invocation, self string) {
 		v.add("--ro-bind", path, path)
 	}
 	p.describeFolder(v)
+	if p.Cache != "" {
+		v.add("--bind", p.Cache, p.Cache)
+	}
 	if os.Geteuid() == 0 {
 		// Root needs no privilege to write the kernel's settings, some of which name a program for the kernel to run.
 		v.add("--remount-ro", "/proc")

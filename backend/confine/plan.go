@@ -66,6 +66,9 @@ func newPlan(ctx context.Context, spec Spec) (*plan, error) {
 	if p.Dir = resolved(spec.Dir); spec.Dir == "" || !within(p.Dir, p.Folder) {
 		p.Dir = p.Folder
 	}
+	if err := p.addWritable(); err != nil {
+		return nil, err
+	}
 	p.rootIdentities = map[string]identity{}
 	for _, root := range p.Roots {
 		if info, err := os.Lstat(root); err == nil {

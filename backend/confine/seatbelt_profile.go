@@ -41,6 +41,9 @@ func (p *plan) seatbeltProfile(scratch string, port int) string {
 	rule("deny file-read*", "subpath", "/usr/local/var")
 	rule("allow file-read*", "subpath", slices.Concat(p.visible, p.Roots)...)
 	rule("allow file-read* file-write* network-bind network-inbound network-outbound", "subpath", scratch)
+	if p.Cache != "" {
+		rule("allow file-read* file-write*", "subpath", resolved(p.Cache))
+	}
 	if p.Terminal != nil {
 		rule("allow file-read* file-write-data file-ioctl", "literal", p.Terminal.Name())
 	}

@@ -68,7 +68,7 @@ func (p *plan) chooseVisible() (searched []string, err error) {
 	}
 	shown := append(systemFolders(), p.Roots...)
 	var parts []string
-	for _, entry := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/bin", "/bin") {
+	for _, entry := range append(filepath.SplitList(cmp.Or(p.Path, os.Getenv("PATH"))), "/usr/bin", "/bin") {
 		programs := resolved(entry)
 		switch {
 		case entry == "" || onWindowsDrive(programs) || slices.Contains(p.path, programs):

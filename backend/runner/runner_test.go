@@ -13,11 +13,13 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/agent"
 	"keyward/backend/claim"
+	"keyward/backend/confine"
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
 	"keyward/backend/keystore"
 	"keyward/backend/runner"
 	"keyward/backend/runner/gate"
+	"keyward/backend/runner/mcpsetup"
 	"keyward/backend/secret"
 	. "keyward/internal/testkit"
 	"keyward/internal/testkit/mcpserver"
@@ -197,6 +199,11 @@ func TestAnMCPServerStartsOnlyWithThatExactCommandApproved(t *testing.T) {
 		t.Fatalf("asked %+v", s.questions)
 	}
 	s.answer = gate.Always
+	sandboxed := confine.Probe(t.Context()) == nil
+	if got := s.works("mcp_m_env", `{"name":"TOKEN"}`); (got != "[redacted]") != sandboxed {
+		t.Errorf("the key shows as %q, where sandboxed is %t", got, sandboxed)
+	}
+	Must(mcpsetup.Confine(s.Source, "m", "", mcpsetup.Confinement{Sandbox: "off"}))
 	if got := s.works("mcp_m_env", `{"name":"TOKEN"}`); got != "[redacted]" {
 		t.Errorf("the server's variable shows as %q", got)
 	}

@@ -19,6 +19,8 @@ type TestedServer struct {
 	Protocol string   `json:"protocol"`
 	// Log is what a program wrote beside its messages.
 	Log string `json:"log"`
+	// Hindrance says what its sandbox refused it, or is known to lack, though it started.
+	Hindrance *mcpclient.Need `json:"hindrance,omitempty"`
 }
 
 func (r *Runner) serverNamed(name string) (*custody.State, mcpclient.Server, error) {
@@ -40,11 +42,13 @@ func (r *Runner) TestServer(ctx context.Context, name string) (TestedServer, err
 	if err != nil {
 		return TestedServer{}, err
 	}
-	if !r.mayStart(state, server) {
+	approval := r.approvalOf(state, server)
+	if approval == "" && !server.Remote() {
 		return TestedServer{}, fault.New(fault.Usage, "you have not approved this command: %s", text.Shorten(server.CommandLine(), 2000)).
-			WithCure("approve it", "permit command", "FILE", "LINE")
+			WithCure("approve it", "mcp sandbox", "FILE", text.Pasteable(name, "NAME"), "--on").
+			WithCure("approve it with no sandbox", "permit command", "FILE", "LINE")
 	}
-	session, err := mcpclient.Connect(ctx, server, r.optionsFor(state, server))
+	session, err := mcpclient.Connect(ctx, server, r.optionsUnder(approval, state, server))
 	if err != nil {
 		return TestedServer{}, err
 	}
@@ -53,6 +57,9 @@ func (r *Runner) TestServer(ctx context.Context, name string) (TestedServer, err
 		tested.Tools = append(tested.Tools, tool.Name)
 	}
 	err = session.Close()
+	if hindrance := session.Hindrance(true); hindrance != nil {
+		tested.Hindrance = &mcpclient.Need{Text: secrets.Redactor(state)(hindrance.Error()), Cure: *fault.From(hindrance).Cure}
+	}
 	tested.Log = secrets.Redactor(state)(session.Log())
 	return tested, err
 }

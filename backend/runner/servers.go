@@ -1,22 +1,24 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"net"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"keyward/backend/adf"
 	"keyward/backend/agent"
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/network/netguard"
 	"keyward/backend/receipt"
-	"keyward/backend/runner/gate"
 	"keyward/backend/runner/mcpclient"
 	"keyward/backend/runner/tools"
 	"keyward/backend/secret"
@@ -39,7 +41,9 @@ type servers struct {
 type started struct {
 	*mcpclient.Session
 	command, version string
-	secrets          []string
+	// approval is the command line, with its sandbox if it has one.
+	approval string
+	secrets  []string
 	// granted is unset for one that the owner let start once.
 	granted bool
 }
@@ -124,8 +128,10 @@ func (r *Runner) withdrawnIn(state *custody.State) func(string, *started) bool {
 	return func(name string, session *started) bool {
 		server, declared := state.Settings().Server(name)
 		wasGranted := session.granted
-		session.granted = slices.Contains(grants.Commands, session.command)
-		return !declared || custody.CommandLine(server) != session.command || (wasGranted && !session.granted) ||
+		approval := config.ApprovalOf(grants.Commands, session.command)
+		session.granted = approval != ""
+		return !declared || custody.CommandLine(server) != session.command ||
+			((wasGranted || session.granted) && approval != session.approval) ||
 			grants.Mode == receipt.ReadOnly || slices.ContainsFunc(session.secrets, func(name string) bool {
 			_, stored := state.Row(name)
 			return !stored
@@ -139,7 +145,8 @@ func startedFrom(state *custody.State, server mcpclient.Server) *started {
 	from.secrets = state.SecretNames(func(row adf.Row) bool { return server.IsGiven(row.Purpose) })
 	for _, name := range from.secrets {
 		if from.version += name; name != server.SignInName() {
-			from.version += state.SecretsDigest(name)
+			// A sandboxed program trusts certificates only for the hosts that were tied at its start.
+			from.version += state.SecretsDigest(name) + strings.Join(state.Grants().Hosts[name], " ")
 		}
 	}
 	return from
@@ -157,12 +164,12 @@ func (r *run) addServers(ctx context.Context, state *custody.State) {
 			return
 		}
 		if err != nil {
-			r.notice(r.box.Redactor(state)("The MCP server " + server.Name + " is not running: " + err.Error() + "."))
+			r.tellOfServer(state, "The MCP server "+server.Name+" is not running: "+err.Error()+".", err)
 			continue
 		}
 		for _, offered := range session.Tools() {
 			if !slices.ContainsFunc(r.box.Tools, func(tool tools.Tool) bool { return tool.Name == offered.Name }) {
-				r.box.Tools = append(r.box.Tools, tools.FromServer(server.Name, session, offered))
+				r.box.Tools = append(r.box.Tools, tools.FromServer(server.Name, watchedSession{session, r, state}, offered))
 			}
 		}
 	}
@@ -181,21 +188,21 @@ func (r *run) connect(ctx context.Context, state *custody.State, server mcpclien
 		}
 		r.servers.end(func(name string, _ *started) bool { return name == server.Name })
 	}
+	var once string
 	if !r.mayStart(state, server) {
-		question := gate.Question{
-			Tool: startServer, Caller: gate.Model, Arguments: fresh.command, MayGrant: true,
-			Reasons: []string{"This starts a program on this computer, outside any sandbox. It can do whatever you can."},
-		}
-		if r.ask(ctx, question, agent.Grant{Kind: agent.CommandGrant, Value: fresh.command}) == gate.Deny {
+		if once = r.askToStart(ctx, server); once == "" {
 			return nil, errNotApproved
 		}
 	}
 	if state, err = r.State(); err != nil {
 		return nil, err
 	}
-	fresh.granted = slices.Contains(r.grants(state).Commands, fresh.command)
+	granted := r.approvalOf(state, server)
+	if fresh.approval, fresh.granted = cmp.Or(granted, once), granted != ""; fresh.approval == "" && !server.Remote() {
+		return nil, errNotApproved
+	}
 	r.servers.awaitEnds() // the former program may hold a port or a lock
-	if fresh.Session, err = mcpclient.Connect(ctx, server, r.optionsFor(state, server)); err != nil {
+	if fresh.Session, err = mcpclient.Connect(ctx, server, r.optionsUnder(fresh.approval, state, server)); err != nil {
 		return nil, err
 	}
 	r.keepServer(server.Name, fresh)
@@ -209,7 +216,7 @@ func (r *run) connect(ctx context.Context, state *custody.State, server mcpclien
 var errNotApproved = errors.New("you did not approve its command")
 
 func (r *Runner) mayStart(state *custody.State, server mcpclient.Server) bool {
-	return server.Remote() || slices.Contains(r.grants(state).Commands, server.CommandLine())
+	return server.Remote() || r.approvalOf(state, server) != ""
 }
 
 func (r *Runner) optionsFor(state *custody.State, server mcpclient.Server) mcpclient.Options {

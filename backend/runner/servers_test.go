@@ -20,6 +20,7 @@ func (s *scene) addStrictServer(server mcpserver.Strict) {
 	command, args := server.Command()
 	Must(mcpsetup.Add(s.Source, mcpsetup.Typed{
 		Name: "m", Words: append([]string{command}, args...), Variables: []mcpsetup.Variable{{Name: "K", Secret: "token"}},
+		Confinement: mcpsetup.Confinement{Sandbox: "off"},
 	}))
 }
 

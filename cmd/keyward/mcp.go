@@ -13,6 +13,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/runner"
 	"keyward/backend/runner/mcpsetup"
+	"keyward/internal/advice"
 	"keyward/internal/text"
 )
 
@@ -20,7 +21,7 @@ func (c *cli) mcpGroup() *cobra.Command {
 	var withSecrets bool
 	var clientID string
 	return group("mcp", "Give an agent the tools of MCP servers", "keyward mcp add scout.adf time -- uvx mcp-server-time",
-		c.mcpAddCommand(), c.mcpImportCommand(),
+		c.mcpAddCommand(), c.mcpImportCommand(), c.mcpSandboxCommand(),
 		c.build(command{
 			use: "list FILE [NAME]", short: "List its servers, and what each still needs", example: "keyward mcp list scout.adf",
 			run: c.withAgent(c.listServers),
@@ -65,10 +66,11 @@ func (c *cli) changingServers(run func(*agent.Agent, []string) (agent.Report, er
 func (c *cli) mcpAddCommand() *cobra.Command {
 	var typed mcpsetup.Typed
 	var variables, headers, settings []string
+	var confinement confinementFlags
 	cmd := c.build(command{
 		use: "add FILE NAME [COMMAND...]", short: "Add a server, and approve its command",
-		long: "\nA program runs on this computer with your rights, in no sandbox. With --url, the secret of --env is sent as the bearer token.",
-		example: `keyward mcp add scout.adf github --env GITHUB_TOKEN=github_token -- npx -y @example/github-server
+		long: "\nA program runs in the sandbox, where that works. With --url, the secret of --env is sent as the bearer token.",
+		example: `keyward mcp add scout.adf github --env TOKEN=github_token --tie TOKEN=https://api.github.com -- npx -y @example/github-server
 keyward mcp add scout.adf notes --url https://mcp.example.net/mcp`,
 		flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&typed.URL, "url", "", "the `address` of a remote server")
@@ -76,17 +78,26 @@ keyward mcp add scout.adf notes --url https://mcp.example.net/mcp`,
 			flags.StringArrayVar(&headers, "header", nil, "send a secret to a remote server, as `HEADER=SECRET`")
 			flags.StringArrayVar(&settings, "set", nil, "a variable or header that is no secret, as `NAME=VALUE`")
 			flags.BoolVar(&typed.Replace, "replace", false, "take the place of a server of this name")
+			confinement.addSwitches(flags, "sandbox", "no-sandbox")
+			confinement.addAllowances(flags)
 		},
 		run: c.changingServers(func(a *agent.Agent, args []string) (agent.Report, error) {
 			folder, err := os.Getwd()
 			if err == nil {
 				typed.Variables, err = serverVariables(typed.URL != "", variables, headers, settings)
 			}
+			if err == nil {
+				typed.Confinement, err = confinement.chosen()
+			}
 			if err != nil {
 				return agent.Report{}, err
 			}
 			typed.Name, typed.Words = args[0], mcpsetup.Anchor(args[1:], folder)
-			return mcpsetup.Add(a.Source(), typed)
+			report, err := mcpsetup.Add(a.Source(), typed)
+			if err == nil {
+				c.warnOfNew(a, typed.Name)
+			}
+			return report, err
 		}),
 	})
 	cmd.Use, cmd.DisableFlagsInUseLine = "add FILE NAME [--env VAR=SECRET]... (-- COMMAND ... | --url URL)", true
@@ -119,6 +130,7 @@ func serverVariables(remote bool, variables, headers, settings []string) (all []
 func (c *cli) mcpImportCommand() *cobra.Command {
 	var choices mcpsetup.Choices
 	var dryRun bool
+	var confinement confinementFlags
 	return c.build(command{
 		use: "import FILE CONFIG", short: "Add the servers of Claude Desktop, Cursor or VS Code, and approve their commands",
 		long:    "\nTheir keys become sealed secrets. The config itself is left as it is.",
@@ -127,8 +139,14 @@ func (c *cli) mcpImportCommand() *cobra.Command {
 			flags.BoolVar(&dryRun, "dry-run", false, "show what would be added, and change nothing")
 			flags.StringArrayVar(&choices.Only, "only", nil, "take only the server of this `name`; repeat for more")
 			flags.BoolVar(&choices.Replace, "replace", false, "take the place of the agent's servers of the same names")
+			confinement.addSwitches(flags, "sandbox", "no-sandbox")
 		},
 		run: c.withAgent(func(a *agent.Agent, args []string) error {
+			chosen, err := confinement.chosen()
+			if err != nil {
+				return err
+			}
+			choices.Sandbox = chosen.Sandbox
 			content, err := c.read("config", args[0], mcpsetup.MaxConfig)
 			if err != nil {
 				return err
@@ -164,6 +182,10 @@ func (c *cli) printImport(result mcpsetup.Result, dryRun bool) {
 		for _, note := range server.Notes {
 			c.stdout.line("  %s", note)
 		}
+		if server.Sandbox != nil {
+			c.stdout.line("  It runs in the sandbox.")
+			c.warnOfNeeds(server.Listed)
+		}
 	}
 }
 
@@ -175,7 +197,8 @@ func (c *cli) listServers(a *agent.Agent, args []string) error {
 	servers, rows := []mcpsetup.Listed{}, [][]string{}
 	for _, server := range all {
 		if server.Name == optional(args, 0, server.Name) {
-			servers, rows = append(servers, server), append(rows, []string{server.Name, needsOf(server), server.Command + server.URL})
+			servers = append(servers, server)
+			rows = append(rows, []string{server.Name, needsOf(server), whereItRuns(server), server.Command + server.URL})
 		}
 	}
 	if len(servers) == 0 && len(args) > 0 {
@@ -195,6 +218,9 @@ func needsOf(server mcpsetup.Listed) string {
 	}
 	if len(server.Missing) > 0 {
 		needs = append(needs, "needs "+strings.Join(server.Missing, " and "))
+	}
+	if server.Sandbox != nil && len(server.Sandbox.Needs) > 0 {
+		needs = append(needs, "may lack access (see mcp sandbox)")
 	}
 	if server.PlainKeys > 0 {
 		needs = append(needs, text.Count(server.PlainKeys, "key")+" in clear (see mcp seal)")
@@ -229,11 +255,14 @@ func (c *cli) testServers(r *runner.Runner, names []string) error {
 			failed++
 			continue
 		case len(names) == 1:
-			all.Protocol, all.Log = tested.Protocol, tested.Log
+			all.Protocol, all.Log, all.Hindrance = tested.Protocol, tested.Log, tested.Hindrance
 		}
 		all.Tools = append(all.Tools, tested.Tools...)
 		if c.say("%s has %s, and speaks MCP %s.", name, text.Count(len(tested.Tools), "tool"), tested.Protocol); tested.Log != "" {
 			c.stderr.block("  ", tested.Log)
+		}
+		if hindrance := tested.Hindrance; hindrance != nil {
+			c.warn("%s. %s", hindrance.Text, advice.Words("", &hindrance.Cure))
 		}
 	}
 	if failed > 0 {

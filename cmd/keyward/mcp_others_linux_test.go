@@ -44,6 +44,12 @@ func TestMCPServersThatOthersWrote(t *testing.T) {
 		}
 	}
 
+	u.says("--folder "+project, "mcp", "test", u.path, "files")
+	for _, name := range []string{"files", "memory"} {
+		u.says("sandboxed", "mcp", "sandbox", u.path, name, "--folder", project)
+	}
+	returns(`"API_KEY"`, `adf["mcp_everything_get-env"]({})`)
+	u.says("sandboxed", "mcp", "sandbox", u.path, "everything", "--expose", "API_KEY")
 	u.says("mcp_everything_echo", "mcp", "test", u.path, "everything")
 	returns(`"API_KEY": "[redacted]"`, `adf["mcp_everything_get-env"]({})`)
 	returns("a note on disk", `adf.mcp_files_read_text_file({path: "`+filepath.Join(project, "note.txt")+`"})`)
@@ -55,5 +61,6 @@ func TestMCPServersThatOthersWrote(t *testing.T) {
 	}
 	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "a page") }))
 	defer page.Close()
+	u.says("sandboxed", "mcp", "sandbox", u.path, "fetch", "--allow", page.URL)
 	returns("a page", `adf.mcp_fetch_fetch({url: "`+page.URL+`", raw: true})`)
 }

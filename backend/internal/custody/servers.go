@@ -40,7 +40,7 @@ func (s *State) commandsInForce(approval *receipt.Receipt, now reach.Reach) []st
 	for _, server := range s.Settings().Servers {
 		run = append(run, CommandLine(server))
 	}
-	return slices.DeleteFunc(commands, func(command string) bool { return !slices.Contains(run, command) })
+	return slices.DeleteFunc(commands, func(command string) bool { return !slices.Contains(run, config.ApprovedLine(command)) })
 }
 
 // serversDue reports whether the file has a key in clear that need not be, or an approval that has outlived its entry.

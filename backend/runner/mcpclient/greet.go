@@ -62,7 +62,7 @@ func (s *Session) restart(ctx context.Context) (*program, error) {
 	if err := cmp.Or(s.open.Err(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	started, err := start(s.server, s.credentials, variables, &s.log)
+	started, err := start(s.server, s.credentials, variables, &s.log, s.jail)
 	s.program.Store(started)
 	return started, err
 }

@@ -32,13 +32,15 @@ type program struct {
 	home          string
 	stdin, stdout *os.File
 	log           *tail
-	group         launch.Group
+	// terminate asks all of its processes to end, and kill ends them.
+	terminate, kill func()
 	// exited closes once status is set and the rest of the group is killed.
 	exited chan struct{}
 	status string
 }
 
-func start(s Server, c *credentials, environment []string, log *tail) (_ *program, err error) {
+// start uses no sandbox only if jail is nil.
+func start(s Server, c *credentials, environment []string, log *tail, jail *jail) (_ *program, err error) {
 	p := &program{exited: make(chan struct{}), log: log}
 	if p.home, err = os.MkdirTemp("", "keyward-mcp-"); err != nil {
 		return nil, err
@@ -57,52 +59,64 @@ func start(s Server, c *credentials, environment []string, log *tail) (_ *progra
 		}
 	}
 
-	cmd, err := p.command(s, c, environment)
-	if err != nil {
-		return nil, err
-	}
 	// The pipes are not cmd's, which Wait would close with the last answer unread.
 	var childIn, childOut *os.File
+	defer func() {
+		if jail == nil || err != nil { // the sandbox copies to and from them, and closes them at its end
+			_, _ = childIn.Close(), childOut.Close()
+		}
+	}()
 	if childIn, p.stdin, err = os.Pipe(); err != nil {
 		return nil, err
 	}
-	defer childIn.Close()
 	if p.stdout, childOut, err = os.Pipe(); err != nil {
 		return nil, err
 	}
-	defer childOut.Close()
-	cmd.Stdin, cmd.Stdout = childIn, childOut
-	if p.group, err = launch.StartGroup(cmd); err != nil {
-		return nil, err
+	words, environment := p.command(s, c, environment)
+	path, err := lookUp(words[0], pathIn(environment))
+	switch {
+	case err != nil:
+	case jail != nil:
+		err = jail.start(p, words, environment, childIn, childOut)
+	default:
+		cmd := exec.Command(path, words[1:]...)
+		cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.home, environment, childIn, childOut, p.log, grace/4
+		err = p.startFree(cmd)
 	}
-	go p.reap(cmd)
-	return p, nil
-}
-
-func (p *program) command(s Server, c *credentials, environment []string) (*exec.Cmd, error) {
-	environment = slices.Concat(systemEnv(p.home), environment, []string{"HOME=" + p.home})
-	for name, value := range c.env {
-		environment = append(environment, name+"="+value)
-	}
-	path, err := lookUp(s.words[0], pathIn(environment))
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(path)
+	return p, nil
+}
+
+func (p *program) command(s Server, c *credentials, common []string) (words, environment []string) {
+	environment = slices.Concat(systemEnv(p.home), common, []string{"HOME=" + p.home})
+	for name, value := range c.env {
+		environment = append(environment, name+"="+value)
+	}
+	words = []string{s.words[0]}
 	for _, word := range s.words[1:] {
 		if s.IsCredentialFile(word) {
 			word = inHome(p.home, word)
 		}
-		cmd.Args = append(cmd.Args, c.fill(word))
+		words = append(words, c.fill(word))
 	}
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = p.home, environment, p.log, grace/4
-	return cmd, nil
+	return words, environment
 }
 
-func (p *program) reap(cmd *exec.Cmd) {
+func (p *program) startFree(cmd *exec.Cmd) error {
+	group, err := launch.StartGroup(cmd)
+	if err == nil {
+		p.terminate, p.kill = group.Terminate, group.Kill
+		go p.reap(cmd, group)
+	}
+	return err
+}
+
+func (p *program) reap(cmd *exec.Cmd, group launch.Group) {
 	_ = cmd.Wait()
 	// At once, because the group's number may later be another's.
-	p.group.Release()
+	group.Release()
 	p.status = cmd.ProcessState.String()
 	close(p.exited)
 	// A process that left the group may still hold the pipe open.
@@ -159,9 +173,9 @@ func (p *program) exitsWithin(patience time.Duration) bool {
 func (p *program) stop() error {
 	p.stdin.Close()
 	if !p.exitsWithin(grace) {
-		p.group.Terminate()
+		p.terminate()
 		if !p.exitsWithin(grace) {
-			p.group.Kill()
+			p.kill()
 			p.exitsWithin(5 * grace)
 		}
 	}

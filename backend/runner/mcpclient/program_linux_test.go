@@ -3,6 +3,7 @@ package mcpclient
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -22,7 +23,7 @@ func TestCredentialFilesArePrivate(t *testing.T) {
 func TestAFrozenProgramEndsWithItsChildren(t *testing.T) {
 	s := connect(t, overStdio()+`,"tool_call_timeout_ms":1500`, holding())
 	child := call(t, s, "spawn", "")
-	OK(t, syscall.Kill(-s.program.Load().group.Leader(), syscall.SIGSTOP))
+	OK(t, syscall.Kill(-Must(syscall.Getpgid(Must(strconv.Atoi(child)))), syscall.SIGSTOP))
 	// More than the pipe holds, so that the write itself blocks.
 	_, _, err := s.Call(t.Context(), "mcp_s_echo", `{"text":"`+strings.Repeat("x", 1<<20)+`"}`)
 	Fails(t, err, fault.Failed, "did not answer")

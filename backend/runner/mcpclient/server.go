@@ -1,6 +1,6 @@
 // Package mcpclient uses the tools of an agent's MCP servers, over stdio or HTTP.
 //
-// Connect starts whatever it is given: have the owner approve CommandLine first.
+// Connect starts whatever it is given: have the owner approve CommandLine, and its sandbox, first.
 package mcpclient
 
 import (

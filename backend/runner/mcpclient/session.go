@@ -41,6 +41,8 @@ type Options struct {
 	Client *http.Client
 	// Cache is a folder in which npx and uvx keep what they download. Without one, they download at each start.
 	Cache string
+	// Sandbox is nil for a program that runs with its owner's rights.
+	Sandbox *Confinement
 }
 
 // Session is a connection to one server. Calls may overlap.
@@ -49,6 +51,7 @@ type Session struct {
 	options     Options
 	credentials *credentials
 	log         tail
+	jail        *jail
 	// One of remote and program is nil. starting is held while the program or the client is replaced.
 	remote   *remote
 	program  atomic.Pointer[program]
@@ -68,7 +71,13 @@ func Connect(ctx context.Context, server Server, options Options) (_ *Session, e
 		return nil, err
 	}
 	s := &Session{server: server, options: options}
-	if s.credentials, err = server.credentials(options.Secrets); err != nil {
+	if options.Sandbox != nil {
+		if err := s.confine(); err != nil {
+			return nil, err
+		}
+	}
+	if s.credentials, err = server.credentials(s.options.Secrets); err != nil {
+		s.jail.close()
 		return nil, err
 	}
 	if server.Remote() {
@@ -88,7 +97,9 @@ func Connect(ctx context.Context, server Server, options Options) (_ *Session, e
 		return s.list(ctx)
 	})
 	if err != nil {
-		s.Close()
+		if s.Close(); s.jail != nil {
+			err = s.hindered(fault.From(err), true)
+		}
 		return nil, err
 	}
 	return s, nil
@@ -166,7 +177,11 @@ func (s *Session) await(ctx context.Context, limit time.Duration, work func(cont
 	defer cancel()
 	defer context.AfterFunc(s.open, cancel)()
 	done := make(chan error, 1)
-	go func() { done <- work(bounded) }()
+	if s.open.Err() != nil { // the work could finish before it heard of that
+		done <- s.open.Err()
+	} else {
+		go func() { done <- work(bounded) }()
+	}
 	var err error
 	select {
 	case err = <-done:
@@ -176,6 +191,7 @@ func (s *Session) await(ctx context.Context, limit time.Duration, work func(cont
 
 	name, program := s.server.label(), s.program.Load()
 	answered, _ := errors.AsType[*jsonrpc.Error](err)
+	sandbox, _ := errors.AsType[unstarted](err)
 	switch {
 	case err == nil:
 		return nil
@@ -192,6 +208,8 @@ func (s *Session) await(ctx context.Context, limit time.Duration, work func(cont
 	case errors.Is(err, exec.ErrNotFound):
 		return fault.New(fault.Failed, "%s needs the program %s, which was not found", name, shown(s.server.words[0])).
 			WithHint("Install it, or give its whole path.")
+	case sandbox.cause != nil:
+		return s.unconfinable(sandbox.cause)
 	case s.remote == nil && program == nil:
 		return fault.New(fault.Failed, "%s could not start: %s", name, s.quote(err))
 	// The pipe closes a moment before the exit can be seen.
@@ -232,6 +250,7 @@ func (s *Session) Close() (err error) {
 		}
 		s.starting.Lock()
 		defer s.starting.Unlock()
+		defer s.jail.close()
 		if program := s.program.Load(); program != nil {
 			if failure := program.stop(); failure != nil {
 				err = fault.New(fault.Failed, "%s was stopped, but %s", s.server.label(), s.quote(failure))

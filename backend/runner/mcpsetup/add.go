@@ -25,7 +25,8 @@ type Typed struct {
 	URL       string     `json:"url"`
 	Variables []Variable `json:"variables"`
 	// Replace lets it take the place of a server, or of secrets, with its name.
-	Replace bool `json:"replace"`
+	Replace     bool        `json:"replace"`
+	Confinement Confinement `json:"confinement"`
 }
 
 // Variable is one of a program's environment, or a remote server's header. A bare token in Authorization is sent as a bearer's.
@@ -68,7 +69,7 @@ func Add(source agent.Source, typed Typed) (agent.Report, error) {
 		if planned.OnlyInKeyward() {
 			e.Note("%s", onlyInKeyward(planned.Name))
 		}
-		return store(e, planned)
+		return store(e, typed.Confinement, planned)
 	})
 }
 
@@ -189,15 +190,20 @@ func (p plan) obstacle(state *custody.State, replace bool) error {
 	return nil
 }
 
-func store(e *custody.Edit, plans ...plan) error {
-	var servers []config.Server
+func store(e *custody.Edit, chosen Confinement, plans ...plan) error {
+	var servers []approving
 	for _, planned := range plans {
+		before := approving{name: planned.Name}
+		if former, replaces := e.Settings().Server(planned.Name); replaces {
+			before.former, before.approved = sandboxOf(e.State, former)
+			before.approved = before.approved && custody.CommandLine(former) == custody.CommandLine(planned.Server)
+		}
 		if err := planned.put(e); err != nil {
 			return err
 		}
-		servers = append(servers, planned.Server)
+		servers = append(servers, before)
 	}
-	return approve(e, servers...)
+	return approve(e, chosen, servers...)
 }
 
 func (p plan) put(e *custody.Edit) error {

@@ -49,6 +49,8 @@ type Choices struct {
 	Replace bool `json:"replace"`
 	// Values are for missing secrets, by name.
 	Values map[string]string `json:"values"`
+	// Sandbox is as in Confinement, for all of them.
+	Sandbox string `json:"sandbox"`
 	// Token, if set, is the preview's. Nothing is imported unless the config and the agent still give the same.
 	Token string `json:"token"`
 }
@@ -78,12 +80,19 @@ func (c *Config) ImportInto(source agent.Source, choices Choices) (result Result
 		case len(plans) == 0:
 			return nothingIn(result)
 		}
-		return store(e, plans...)
+		return store(e, Confinement{Sandbox: choices.Sandbox}, plans...)
 	})
 	if errors.Is(err, errNothingNew) {
 		return result, nil
 	}
-	result.Report = report
+	if result.Report = report; err == nil {
+		stored, _ := List(source) // the import holds without it
+		for i, one := range result.Servers {
+			if at := slices.IndexFunc(stored, func(other Listed) bool { return other.Name == one.Name }); at >= 0 && one.Outcome != Skipped {
+				result.Servers[i].Sandbox = stored[at].Sandbox
+			}
+		}
+	}
 	return result, err
 }
 

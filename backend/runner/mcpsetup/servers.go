@@ -2,6 +2,7 @@
 package mcpsetup
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -30,6 +31,8 @@ type Listed struct {
 	PlainKeys int `json:"plain_keys"`
 	// Problem says why Keyward does not run it, and is empty if it does.
 	Problem string `json:"problem"`
+	// Sandbox is nil unless its program is approved to run in one.
+	Sandbox *Sandboxed `json:"sandbox"`
 }
 
 // List describes the agent's servers.
@@ -38,16 +41,28 @@ func List(source agent.Source) ([]Listed, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, approved := []Listed{}, state.Grants().Commands
+	listed := []Listed{}
 	for _, server := range mcpclient.ServersOf(state.Settings()) {
 		one := describe(server.Server, func(name string) bool { return has(state, name) })
-		one.Approved = server.Remote() || slices.Contains(approved, one.Command)
+		box, approved := sandboxOf(state, server.Server)
+		if one.Approved = server.Remote() || approved; box != nil {
+			one.Sandbox = describeSandbox(state, server, *box)
+		}
 		if err := server.NotRun(); err != nil {
 			one.Problem = err.Error()
 		}
 		listed = append(listed, one)
 	}
 	return listed, nil
+}
+
+// Describe is List for one server.
+func Describe(source agent.Source, name string) (Listed, error) {
+	all, err := List(source)
+	if at := slices.IndexFunc(all, func(one Listed) bool { return one.Name == name }); at >= 0 {
+		return all[at], nil
+	}
+	return Listed{}, cmp.Or(err, NoSuchServer(name))
 }
 
 func describe(server config.Server, stored func(name string) bool) Listed {
@@ -140,7 +155,7 @@ func release(e *custody.Edit, former config.Server, withSecrets bool) (kept []st
 // Seal moves the keys that are left in an entry into secrets: those in its arguments or its address, which only Keyward fills in again.
 func Seal(source agent.Source, name string) (agent.Report, error) {
 	return changeServer(source, name, func(e *custody.Edit, server config.Server) error {
-		approved := slices.Contains(e.Grants().Commands, custody.CommandLine(server))
+		former, approved := sandboxOf(e.State, server)
 		for _, key := range server.PlainKeys() {
 			if err := e.SealServerKey(key); err != nil {
 				return err
@@ -150,7 +165,7 @@ func Seal(source agent.Source, name string) (agent.Report, error) {
 			e.Note("%s", onlyInKeyward(name))
 		}
 		if approved {
-			return approve(e, server)
+			return approve(e, Confinement{}, approving{name, former, true})
 		}
 		return nil
 	})
@@ -158,21 +173,6 @@ func Seal(source agent.Source, name string) (agent.Report, error) {
 
 func onlyInKeyward(name string) string {
 	return "ADF Studio cannot use " + name + ", since only Keyward puts a sealed key into an argument, an address or a longer value."
-}
-
-// approve is called once in an edit, whose Grants are those that it began with.
-func approve(e *custody.Edit, servers ...config.Server) error {
-	grants := e.Grants()
-	for _, server := range servers {
-		if line := custody.CommandLine(server); !server.Remote() {
-			if err := agent.SetGrant(&grants, agent.Grant{Kind: agent.CommandGrant, Value: line}, true); err != nil {
-				return err
-			}
-			e.Log("permissions_changed", "", "Allowed the command %.200s", line)
-		}
-	}
-	e.SetGrants(grants)
-	return nil
 }
 
 func sortedKeys[V any](byName map[string]V) []string { return slices.Sorted(maps.Keys(byName)) }

@@ -59,7 +59,8 @@ func (s scene) approved() string {
 }
 
 func (s scene) add(command string, variables ...mcpsetup.Variable) error {
-	_, err := mcpsetup.Add(s.source, mcpsetup.Typed{Name: "m", Words: strings.Fields(command), Variables: variables})
+	free := mcpsetup.Confinement{Sandbox: "off"}
+	_, err := mcpsetup.Add(s.source, mcpsetup.Typed{Name: "m", Words: strings.Fields(command), Variables: variables, Confinement: free})
 	return err
 }
 

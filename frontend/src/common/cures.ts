@@ -38,6 +38,7 @@ export const places: Record<string, Place | null> = {
   'lock set': tab('security', 'Security'),
   'mcp list': tab('setup', 'Setup'),
   'mcp login': tab('setup', 'Setup'),
+  'mcp sandbox': tab('setup', 'Setup'),
   'package list': tab('setup', 'Setup'),
   'permit caps': tab('permissions', 'Permissions'),
   'permit command': tab('setup', 'Setup'),

@@ -423,6 +423,17 @@ export namespace claim {
 
 }
 
+export namespace config {
+	
+	export interface Sandbox {
+	    hosts: string[];
+	    folders: string[];
+	    reads: string[];
+	    exposed: string[];
+	}
+
+}
+
 export namespace custody {
 	
 	export interface Report {
@@ -604,18 +615,55 @@ export namespace gate {
 
 }
 
+export namespace mcpclient {
+	
+	export interface Key {
+	    name: string;
+	    secret: string;
+	    file: boolean;
+	}
+	export interface Need {
+	    text: string;
+	    cure: fault.Cure;
+	    folder?: string;
+	}
+
+}
+
 export namespace mcpsetup {
 	
 	export interface Choices {
 	    only: string[];
 	    replace: boolean;
 	    values: Record<string, string>;
+	    sandbox: string;
 	    token: string;
+	}
+	export interface Tie {
+	    variable: string;
+	    host: string;
+	}
+	export interface Confinement {
+	    sandbox: string;
+	    allow: config.Sandbox;
+	    ties: Tie[];
+	    withdraw: boolean;
+	    exact: boolean;
 	}
 	export interface Found {
 	    client: string;
 	    path: string;
 	    servers: number;
+	}
+	export interface Sandboxed {
+	    hosts: string[];
+	    folders: string[];
+	    reads: string[];
+	    exposed: string[];
+	    keys: mcpclient.Key[];
+	    ties: Tie[];
+	    needs: mcpclient.Need[];
+	    refused: string[];
 	}
 	export interface Imported {
 	    name: string;
@@ -627,6 +675,7 @@ export namespace mcpsetup {
 	    missing: string[];
 	    plain_keys: number;
 	    problem: string;
+	    sandbox?: Sandboxed;
 	    from: string;
 	    outcome: string;
 	    notes: string[];
@@ -641,6 +690,7 @@ export namespace mcpsetup {
 	    missing: string[];
 	    plain_keys: number;
 	    problem: string;
+	    sandbox?: Sandboxed;
 	}
 	export interface Result {
 	    servers: Imported[];
@@ -649,6 +699,8 @@ export namespace mcpsetup {
 	    dropped: string[];
 	    notes: string[];
 	}
+	
+	
 	export interface Variable {
 	    name: string;
 	    secret: string;
@@ -661,6 +713,7 @@ export namespace mcpsetup {
 	    url: string;
 	    variables: Variable[];
 	    replace: boolean;
+	    confinement: Confinement;
 	}
 
 }
@@ -929,6 +982,7 @@ export namespace runner {
 	    tools: string[];
 	    protocol: string;
 	    log: string;
+	    hindrance?: mcpclient.Need;
 	}
 
 }

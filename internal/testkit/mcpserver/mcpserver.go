@@ -1,7 +1,8 @@
 // Package mcpserver is a real MCP server for tests, over stdio or HTTP.
 //
 // Its tools are echo {text}, env {name}, read {path} (relative to HOME), fail {text},
-// hang, and, over stdio only, exit {text} and spawn. Strict is another, which refuses what it may.
+// hang, and, over stdio only, exit {text} and spawn. With Shell it also has sh {text}.
+// Strict is another, which refuses what it may.
 package mcpserver
 
 import (
@@ -22,6 +23,8 @@ const (
 	serveArgument = "serve-mcp"
 	// Silent, as the argument of Command, gives a program that never answers.
 	Silent = "silent"
+	// Shell gives one that runs a line, to show what it can reach.
+	Shell = "shell"
 )
 
 // Command runs the test binary as the server. Its TestMain must call ServeIfAsked.
@@ -52,6 +55,12 @@ func ServeIfAsked() {
 		return "", nil
 	})
 	addTool(server, "spawn", "Starts an idle process and returns its id.", spawn)
+	if len(os.Args) > 2 && os.Args[2] == Shell {
+		addTool(server, "sh", "Runs the text.", func(ctx context.Context, in textInput) (string, error) {
+			output, err := exec.CommandContext(ctx, "/bin/sh", "-c", in.Text).CombinedOutput()
+			return string(output), err
+		})
+	}
 	_ = server.Run(context.Background(), &mcp.StdioTransport{})
 	os.Exit(0)
 }

@@ -2,17 +2,19 @@ import { AddServer } from '@wails/go/app/ServersService';
 import type { agent, mcpsetup } from '@wails/go/models';
 import { ChevronDown, Plus, X } from 'lucide-react';
 import { useState } from 'react';
-import { Button, escapeInvisible, IconButton, Notice, Stack, TextField } from '../../components';
+import { Button, escapeInvisible, IconButton, Stack, TextField } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
+import { onlyWhere, SandboxChoice, useSandboxChoice } from './SandboxChoice';
 
 export function AddServerDialog({ path, secrets, onClose }: { path: string; secrets: agent.Secret[]; onClose: () => void }) {
   const [name, setName] = useState('');
   const [target, setTarget] = useState('');
   const [variables, setVariables] = useState<mcpsetup.Variable[]>([]);
+  const sandbox = useSandboxChoice(true);
   const remote = /^\s*https?:\/\//i.test(target);
   const given = variables.filter((variable) => variable.name + variable.value + variable.secret !== '');
   const blank = { name: remote && variables.length === 0 ? 'Authorization' : '', secret: '', value: '', sealed: true };
-  const typed = { name, words: [], url: remote ? target : '', variables: given, replace: false };
+  const typed = { name, words: [], url: remote ? target : '', variables: given, replace: false, confinement: onlyWhere(sandbox.on) };
   return (
     <ChangeDialog
       title="Add an MCP server"
@@ -48,7 +50,7 @@ export function AddServerDialog({ path, secrets, onClose }: { path: string; secr
           </Button>
         </div>
       </Stack>
-      {!remote && target.trim() !== '' && <Notice tone="warning">It runs on this computer with your rights, in no sandbox.</Notice>}
+      {!remote && target.trim() !== '' && <SandboxChoice choice={sandbox} />}
     </ChangeDialog>
   );
 }

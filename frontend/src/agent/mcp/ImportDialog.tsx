@@ -12,7 +12,6 @@ import {
   ErrorNotice,
   escapeInvisible,
   MessageDialog,
-  Notice,
   PasswordField,
   Path,
   Row,
@@ -21,6 +20,7 @@ import {
   Untrusted,
 } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
+import { SandboxChoice, useSandboxChoice } from './SandboxChoice';
 
 const title = 'Import MCP servers';
 
@@ -56,13 +56,15 @@ function Preview({ path, file, ...dialog }: { path: string; file: string; onBack
   const [values, setValues] = useState<Record<string, string>>({});
   const servers = preview?.servers ?? [];
   const chosen = servers.filter((server) => server.outcome === 'added' && !leftOut[server.name]);
-  const choices = { only: chosen.map((server) => server.name), replace: false, values, token: preview?.token ?? '' };
+  const sandbox = useSandboxChoice(true);
+  const only = chosen.map((server) => server.name);
+  const choices = { only, replace: false, values, sandbox: sandbox.on ? 'on' : 'off', token: preview?.token ?? '' };
   return (
     <ChangeDialog
       {...dialog}
       size="large"
       title={title}
-      description="Their keys become sealed secrets. The other app’s file stays as it is, keys included."
+      description="Their commands are approved, and their keys sealed. The other app’s file stays as it is, keys included."
       submitLabel={chosen.length === 0 ? 'Import' : `Import ${count(chosen.length, 'server')}`}
       ready={chosen.length > 0}
       change={() => ImportServers(path, file, choices)}
@@ -70,9 +72,7 @@ function Preview({ path, file, ...dialog }: { path: string; file: string; onBack
     >
       {loading && <Spinner />}
       <ErrorNotice error={error} />
-      {chosen.some((server) => server.command !== '') && (
-        <Notice tone="warning">Importing a command approves it. It runs on this computer with your rights, in no sandbox.</Notice>
-      )}
+      {chosen.some((server) => server.command !== '') && <SandboxChoice choice={sandbox} label="Run their programs in the sandbox" />}
       {servers.map((server, index) => (
         <Stack key={index} gap={2}>
           <Checkbox

@@ -16,6 +16,7 @@ import {
   Notice,
   TextBlock,
   TextField,
+  Untrusted,
   useToast,
 } from '../../components';
 import { nameOf, type ServerDialogProps } from './ServerDialogs';
@@ -27,7 +28,7 @@ const stopping = (close: () => void) => () => {
   close();
 };
 
-export function TestDialog({ path, server, onClose, onSignIn }: ServerDialogProps & { onSignIn: () => void }) {
+export function TestDialog({ path, server, onClose, onSignIn, onSandbox }: ServerDialogProps & Record<'onSignIn' | 'onSandbox', () => void>) {
   const { name } = server;
   const { data: tested, error, loading } = useAsync(useCallback(() => TestServer(path, name), [path, name]));
   const signIn = error?.code === 'sign_in_needed' && (
@@ -35,13 +36,23 @@ export function TestDialog({ path, server, onClose, onSignIn }: ServerDialogProp
       Sign in…
     </Button>
   );
+  const sandbox = (
+    <Button size="small" onClick={onSandbox}>
+      Sandbox…
+    </Button>
+  );
   return (
     <MessageDialog title={`Test ${nameOf(server)}`} closeLabel={loading ? 'Stop' : 'Done'} onClose={stopping(onClose)}>
       {loading && <JobProgress job={job} stoppable={false} label={server.url === '' ? 'Starting it. A first start may download it' : 'Connecting'} />}
-      <ErrorNotice error={error} action={signIn} />
+      <ErrorNotice error={error} action={server.sandbox ? sandbox : signIn} />
       {tested && (
         <>
           <Notice tone="success" title={`It works, and has ${count(tested.tools.length, 'tool')}`} />
+          {tested.hindrance && (
+            <Notice tone="warning" title="It may lack access" action={sandbox}>
+              <Untrusted text={tested.hindrance.text} />
+            </Notice>
+          )}
           <Names names={tested.tools.map((tool) => tool.replace(`mcp_${name}_`, ''))} />
           {tested.log !== '' && (
             <details>

@@ -1,9 +1,8 @@
-import { Allow } from '@wails/go/app/PermissionsService';
 import { SetSecret } from '@wails/go/app/SecretsService';
 import { RemoveServer, SealServer } from '@wails/go/app/ServersService';
 import type { mcpsetup } from '@wails/go/models';
 import { useState } from 'react';
-import { Checkbox, escapeInvisible, Names, PasswordField, TextBlock } from '../../components';
+import { Checkbox, escapeInvisible, Names, PasswordField } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 
 export interface ServerDialogProps {
@@ -13,21 +12,6 @@ export interface ServerDialogProps {
 }
 
 export const nameOf = (server: mcpsetup.Listed) => escapeInvisible(server.name.slice(0, 60));
-
-export function ApproveDialog({ path, server, onClose }: ServerDialogProps) {
-  return (
-    <ChangeDialog
-      title={`Let ${nameOf(server)} start?`}
-      description="This program runs on this computer, outside any sandbox. It can do whatever you can."
-      submitLabel="Approve"
-      change={() => Allow(path, { kind: 'command', value: server.command, secret: '' })}
-      done="Command approved"
-      onClose={onClose}
-    >
-      <TextBlock label="Command" text={server.command} />
-    </ChangeDialog>
-  );
-}
 
 export function MissingDialog({ path, server, onClose }: ServerDialogProps) {
   const [value, setValue] = useState('');

@@ -1,6 +1,6 @@
 import { ListServers } from '@wails/go/app/ServersService';
 import type { app, mcpsetup } from '@wails/go/models';
-import { Globe, KeyRound, LogIn, Plus, SquareTerminal, Trash2 } from 'lucide-react';
+import { Box, Globe, KeyRound, LogIn, Play, Plus, SquareTerminal, Trash2 } from 'lucide-react';
 import { useCallback, useState } from 'react';
 import { count } from '../../common/format';
 import { useLive } from '../../common/useLive';
@@ -9,10 +9,11 @@ import { SetupSection } from '../setup/SetupSection';
 import { AddServerDialog } from './AddServerDialog';
 import { ImportDialog } from './ImportDialog';
 import { SignInDialog, TestDialog } from './ReachDialogs';
-import { ApproveDialog, MissingDialog, RemoveDialog, SealDialog, type ServerDialogProps } from './ServerDialogs';
+import { SandboxDialog } from './SandboxDialog';
+import { MissingDialog, RemoveDialog, SealDialog, type ServerDialogProps } from './ServerDialogs';
 import './Servers.css';
 
-type Task = 'test' | 'signIn' | 'approve' | 'missing' | 'seal' | 'remove';
+type Task = 'test' | 'signIn' | 'sandbox' | 'missing' | 'seal' | 'remove';
 
 export function ServersSection({ view: { details, secrets } }: { view: app.AgentView }) {
   const { path, read_only } = details;
@@ -44,8 +45,8 @@ export function ServersSection({ view: { details, secrets } }: { view: app.Agent
 }
 
 function TaskDialog({ task, begin, ...props }: ServerDialogProps & { task: Task; begin: (task: Task) => void }) {
-  if (task === 'test') return <TestDialog {...props} onSignIn={() => begin('signIn')} />;
-  const Shown = { signIn: SignInDialog, approve: ApproveDialog, missing: MissingDialog, seal: SealDialog, remove: RemoveDialog }[task];
+  if (task === 'test') return <TestDialog {...props} onSignIn={() => begin('signIn')} onSandbox={() => begin('sandbox')} />;
+  const Shown = { signIn: SignInDialog, sandbox: SandboxDialog, missing: MissingDialog, seal: SealDialog, remove: RemoveDialog }[task];
   return <Shown {...props} />;
 }
 
@@ -58,8 +59,9 @@ function ServerRow({ server, readOnly, begin }: { server: mcpsetup.Listed; readO
     onSelect: () => begin(task),
   });
   const items = [
-    ...(server.url === '' ? [] : [item('signIn', server.signed_in ? 'Sign in again…' : 'Sign in…', LogIn)]),
+    ...(server.url === '' ? [item('sandbox', 'Sandbox…', Box)] : [item('signIn', server.signed_in ? 'Sign in again…' : 'Sign in…', LogIn)]),
     ...(server.plain_keys === 0 ? [] : [item('seal', 'Seal its keys…', KeyRound)]),
+    ...(nextStep(server)[1] === 'Allow…' ? [item('test', 'Test', Play)] : []),
     item('remove', 'Remove…', Trash2),
   ];
   const [task, label] = nextStep(server);
@@ -73,6 +75,7 @@ function ServerRow({ server, readOnly, begin }: { server: mcpsetup.Listed; readO
         </span>
       }
     >
+      {server.approved && server.url === '' && <Badge icon={server.sandbox ? Box : undefined}>{server.sandbox ? 'Sandboxed' : 'No sandbox'}</Badge>}
       <StateBadge server={server} />
       {server.problem === '' && (
         <Button size="small" aria-label={`${label.replace('…', '')} ${server.name}`} onClick={() => begin(task)}>
@@ -84,8 +87,9 @@ function ServerRow({ server, readOnly, begin }: { server: mcpsetup.Listed; readO
   );
 }
 
-function nextStep({ approved, missing }: mcpsetup.Listed): [Task, string] {
-  if (!approved) return ['approve', 'Approve…'];
+function nextStep({ approved, missing, sandbox }: mcpsetup.Listed): [Task, string] {
+  if (!approved) return ['sandbox', 'Approve…'];
+  if (missing.length === 0 && sandbox?.needs.length) return ['sandbox', 'Allow…'];
   return missing.length > 0 ? ['missing', 'Enter…'] : ['test', 'Test'];
 }
 
@@ -94,6 +98,7 @@ function StateBadge({ server }: { server: mcpsetup.Listed }) {
   if (server.problem !== '') return <Badge>Not run</Badge>;
   if (!server.approved) return <Badge tone="warning">Not approved</Badge>;
   if (server.missing.length > 0) return <Badge tone="warning">Needs {count(server.missing.length, 'secret')}</Badge>;
+  if (server.sandbox?.needs.length) return <Badge tone="warning">May lack access</Badge>;
   if (server.signed_in) return <Badge tone="success">Signed in</Badge>;
   return server.secrets.length > 0 && <Badge icon={KeyRound}>{count(server.secrets.length, 'secret')}</Badge>;
 }

@@ -8,6 +8,8 @@ export function AddServer(arg1:string,arg2:string,arg3:mcpsetup.Typed):Promise<c
 
 export function ChooseConfig():Promise<string>;
 
+export function ConfineServer(arg1:string,arg2:string,arg3:string,arg4:mcpsetup.Confinement):Promise<custody.Report>;
+
 export function FindConfigs():Promise<Array<mcpsetup.Found>>;
 
 export function ImportServers(arg1:string,arg2:string,arg3:mcpsetup.Choices):Promise<custody.Report>;
@@ -18,7 +20,11 @@ export function PreviewImport(arg1:string,arg2:string):Promise<mcpsetup.Result>;
 
 export function RemoveServer(arg1:string,arg2:string,arg3:boolean):Promise<custody.Report>;
 
+export function SandboxProblem():Promise<string>;
+
 export function SealServer(arg1:string,arg2:string):Promise<custody.Report>;
+
+export function ServerSandbox(arg1:string,arg2:string):Promise<mcpsetup.Sandboxed>;
 
 export function SignIn(arg1:string,arg2:string,arg3:string):Promise<void>;
 

@@ -10,6 +10,10 @@ export function ChooseConfig() {
   return window['go']['app']['ServersService']['ChooseConfig']();
 }
 
+export function ConfineServer(arg1, arg2, arg3, arg4) {
+  return window['go']['app']['ServersService']['ConfineServer'](arg1, arg2, arg3, arg4);
+}
+
 export function FindConfigs() {
   return window['go']['app']['ServersService']['FindConfigs']();
 }
@@ -30,8 +34,16 @@ export function RemoveServer(arg1, arg2, arg3) {
   return window['go']['app']['ServersService']['RemoveServer'](arg1, arg2, arg3);
 }
 
+export function SandboxProblem() {
+  return window['go']['app']['ServersService']['SandboxProblem']();
+}
+
 export function SealServer(arg1, arg2) {
   return window['go']['app']['ServersService']['SealServer'](arg1, arg2);
+}
+
+export function ServerSandbox(arg1, arg2) {
+  return window['go']['app']['ServersService']['ServerSandbox'](arg1, arg2);
 }
 
 export function SignIn(arg1, arg2, arg3) {
