@@ -65,7 +65,8 @@ func typedFolder(typed string) (string, error) {
 		return filepath.Join(home, below), err
 	}
 	if folder != "" && !filepath.IsAbs(folder) {
-		return "", fault.New(fault.Usage, "%.200s is not a folder's whole path", folder).WithHint("Choose the folder, or begin its path with ~/.")
+		return "", fault.New(fault.Usage, "%.200s is not a folder's whole path", folder).
+			WithHint("Choose the folder, or begin its path with ~/.")
 	}
 	return folder, nil
 }

@@ -14,7 +14,6 @@ import (
 )
 
 func TestAnAgentEditsAFolderAndIsUndone(t *testing.T) {
-	t.Parallel()
 	const broken = "def add(a, b):\n    return a - b\n"
 	me := newResident(t)
 	server := model.Turns(t,

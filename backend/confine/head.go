@@ -22,7 +22,8 @@ func HeadOf(checkout string) (head Head) {
 	if branch, named := strings.CutPrefix(commit, "ref: refs/heads/"); named && filepath.IsLocal(branch) {
 		head.Branch = branch
 		if commit = strings.TrimSpace(string(readPlain(filepath.Join(common, "refs", "heads", branch), 4096))); commit == "" {
-			if above, _, packed := strings.Cut(string(readPlain(filepath.Join(common, "packed-refs"), 64<<20)), " refs/heads/"+branch+"\n"); packed {
+			refs := string(readPlain(filepath.Join(common, "packed-refs"), 64<<20))
+			if above, _, packed := strings.Cut(refs, " refs/heads/"+branch+"\n"); packed {
 				commit = above[strings.LastIndexByte(above, '\n')+1:]
 			}
 		}

@@ -58,7 +58,8 @@ func (i *ignores) cover(full string, isFolder bool) bool {
 			if p.anchored && names == nil {
 				names = strings.Split(full[len(i.prefix):], "/")
 			}
-			if (isFolder || !p.onlyFolders) && (p.anchored && matchesNames(p.parts, names) || !p.anchored && matchesName(p.parts[0], name)) {
+			matches := p.anchored && matchesNames(p.parts, names) || !p.anchored && matchesName(p.parts[0], name)
+			if matches && (isFolder || !p.onlyFolders) {
 				return !p.negated
 			}
 		}

@@ -50,7 +50,7 @@ func (l *lineFinder) needed(tree *syntax.Regexp) (texts []string) {
 		}
 	case syntax.OpCapture, syntax.OpPlus, syntax.OpConcat:
 		for _, part := range tree.Sub {
-			if next := l.needed(part); next != nil && (texts == nil || len(slices.MinFunc(next, byLength)) > len(slices.MinFunc(texts, byLength))) {
+			if next := l.needed(part); shortest(next) > shortest(texts) {
 				texts = next
 			}
 		}
@@ -67,6 +67,13 @@ func (l *lineFinder) needed(tree *syntax.Regexp) (texts []string) {
 }
 
 func byLength(a, b string) int { return len(a) - len(b) }
+
+func shortest(texts []string) int {
+	if texts == nil {
+		return 0
+	}
+	return len(slices.MinFunc(texts, byLength))
+}
 
 // blur makes ASCII capitals small. That it merges some other bytes too only lets more lines through.
 func blur(into, content []byte) []byte {

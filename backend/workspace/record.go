@@ -47,11 +47,13 @@ type record struct {
 }
 
 func compare(before, after snapshot, turn openTurn) record {
-	r := record{ID: turn.ID, Pack: before.Pack, Time: time.Unix(0, turn.Began), Before: nodes{}, After: nodes{}, Strays: nodes{}, Arrivals: nodes{}}
+	r := record{ID: turn.ID, Pack: before.Pack, Time: time.Unix(0, turn.Began)}
+	r.Before, r.After, r.Strays, r.Arrivals = nodes{}, nodes{}, nodes{}, nodes{}
 	var ignored []string
 	for _, all := range []nodes{before.Nodes, after.Nodes} {
 		for name := range all {
-			if was, is := before.Nodes[name], after.Nodes[name]; !was.sameAs(is) && !before.isBelowUnreadable(name) && !after.isBelowUnreadable(name) {
+			was, is := before.Nodes[name], after.Nodes[name]
+			if !was.sameAs(is) && !before.isBelowUnreadable(name) && !after.isBelowUnreadable(name) {
 				r.Before[name], r.After[name] = was, is
 			}
 		}

@@ -27,7 +27,8 @@ func fillFolder(t *testing.T, folder string, files map[string]string) {
 func searchable(t *testing.T, files map[string]string) *Folder {
 	folder := t.TempDir()
 	fillFolder(t, folder, files)
-	opened := testkit.Must(OpenFolder(FolderOptions{Workspace: receipt.Workspace{Kind: receipt.Native, Folder: folder}, Profile: t.TempDir()}))
+	grant := receipt.Workspace{Kind: receipt.Native, Folder: folder}
+	opened := testkit.Must(OpenFolder(FolderOptions{Workspace: grant, Profile: t.TempDir()}))
 	t.Cleanup(func() { testkit.OK(t, opened.Close()) })
 	return opened
 }
@@ -50,12 +51,14 @@ func TestSearchIgnoresWhatGitDoes(t *testing.T) {
 		"sub/.gitignore": "!*.log\n/local\n",
 	}
 	for name := range strings.SplitSeq("x.log|keep.log|sub/x.log|top|sub/top|build/f|sub/build|doc/a.html|doc/deep/a.html|sub/doc/a.html|"+
-		"gen/out|p/q/gen/out/f|a/z|a/b/c/z|a/b/y|all/f|all/but|#hash|space |space|dx|ax|broken[|1.tmp|12.tmp|sub/local|local|mine|.github/f", "|") {
+		"gen/out|p/q/gen/out/f|a/z|a/b/c/z|a/b/y|"+
+		"all/f|all/but|#hash|space |space|dx|ax|broken[|1.tmp|12.tmp|sub/local|local|mine|.github/f", "|") {
 		files[name] = "needle\n"
 	}
 	folder := searchable(t, files)
 	git := func(arguments ...string) string {
-		command := exec.Command("git", append([]string{"-C", folder.Info().Folder, "-c", "core.excludesFile=" + os.DevNull}, arguments...)...)
+		command := exec.Command("git", append([]string{"-c", "core.excludesFile=" + os.DevNull}, arguments...)...)
+		command.Dir = folder.Info().Folder
 		return string(testkit.Must(command.Output()))
 	}
 	git("init")
@@ -99,7 +102,8 @@ func TestSearchGivesTheFirstMatchesAndCountsLinesAcrossReads(t *testing.T) {
 	wantMatches(t, folder, Query{Pattern: "far"}, "long:50001 long:50002")
 	wantMatches(t, folder, Query{Pattern: "NEEDLE", IgnoreCase: true, Limit: 3}, "d0/000:1 d0/003:1 d0/006:1")
 	for limit, more := range map[int]bool{899: true, 900: false} {
-		if matches := testkit.Must(folder.Search(t.Context(), Query{Pattern: "needle", Limit: limit})); matches.More != more || len(matches.Found) != limit {
+		matches := testkit.Must(folder.Search(t.Context(), Query{Pattern: "needle", Limit: limit}))
+		if matches.More != more || len(matches.Found) != limit {
 			t.Errorf("a limit of %d gave %d matches, and more is %t", limit, len(matches.Found), matches.More)
 		}
 	}
@@ -110,7 +114,8 @@ func TestTheShortCutMissesNoLine(t *testing.T) {
 		return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12), func(drawn []string) string { return strings.Join(drawn, "") })
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		pattern := joined("a", "k", "S", "é", "ab", "|", "(?i)", "(a|kb)", "?", "+", "*", "{0,2}", "^", "$", ".", `\n`, `\x{fffd}`).Draw(t, "pattern")
+		pattern := joined("a", "k", "S", "é", "ab", "|", "(?i)", "(a|kb)", "?", "+", "*", "{0,2}", "^", "$", ".", `\n`, `\x{fffd}`).
+			Draw(t, "pattern")
 		content := joined("a", "A", "b", "k", "\u212a", "s", "\u017f", "É", "é", "\n", "\n", "\xff", "*").Draw(t, "content")
 		finder, err := newLineFinder(pattern)
 		if err != nil {

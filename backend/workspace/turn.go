@@ -214,7 +214,8 @@ func (s store) finish(ctx context.Context, folder *Folder, before snapshot, open
 func (o openTurn) covers(changed int64) bool {
 	tick := tickOf(changed)
 	// A file keeps its old time when its folder is renamed.
-	return changed < o.Began || slices.ContainsFunc(o.Steps, func(step [2]int64) bool { return step[0]-tick <= changed && changed <= step[1] })
+	return changed < o.Began ||
+		slices.ContainsFunc(o.Steps, func(step [2]int64) bool { return step[0]-tick <= changed && changed <= step[1] })
 }
 
 // tickOf is how far a file's time may lag behind the clock.

@@ -64,7 +64,8 @@ func (s *Session) LastChanges(ctx context.Context) (*Changes, error) {
 func (s store) recordOf(id string) (record, error) {
 	last, found := load[record](s, lastFile)
 	if !found || last.ID != id {
-		return last, fault.New(fault.Failed, "these are no longer the agent's latest changes").WithCode(fault.Changed).WithHint("Look at them again.")
+		return last, fault.New(fault.Failed, "these are no longer the agent's latest changes").WithCode(fault.Changed).
+			WithHint("Look at them again.")
 	}
 	return last, nil
 }

@@ -106,11 +106,13 @@ func (s turns) undo(changes *Changes) []FileChange {
 }
 
 func TestAnUndoPutsBackEveryKindOfChange(t *testing.T) {
-	s := newTurns(t, map[string]string{"edit": "one\n", "same": "x", "empty": "", "run": "x", "old/deep/f": "f", "file": "x", "dir/g": "g", "from": "m"})
+	s := newTurns(t, map[string]string{
+		"edit": "one\n", "same": "x", "empty": "", "run": "x", "old/deep/f": "f", "file": "x", "dir/g": "g", "from": "m",
+	})
 	s.owner("ln -s edit link; touch -t 200101010000 from")
 	before := contents(s.folder)
-	changes := s.turn(`echo two >edit; touch same; rm -r empty old file dir; chmod +x run; mkdir -p new/deep file bare; echo >new/deep/f; echo >dir
-		ln -sfn /etc link; mv from to`)
+	changes := s.turn(`echo two >edit; touch same; rm -r empty old file dir; chmod +x run; mkdir -p new/deep file bare
+		echo >new/deep/f; echo >dir; ln -sfn /etc link; mv from to`)
 	s.want(changes.Files, "added bare/: .", "changed dir: .", "deleted dir/g: .", "changed edit: .", "deleted empty: .", "changed file: .",
 		"deleted from: .", "changed link: .", "added new/deep/f: .", "deleted old/deep/f: .", "changed run: .", "added to: .")
 	if diff := testkit.Must(s.Diffs(changes.ID, "edit"))[0]; !strings.Contains(diff, "-one\n+two\n") {
@@ -140,7 +142,8 @@ func TestAnUndoLeavesTheOwnersWorkAndFollowsNoLink(t *testing.T) {
 	s.owner("echo mine >during")
 	changes := testkit.Must(turn.End(t.Context()))
 	s.owner("echo 3 >a; echo mine | tee c new made/mine; rm -r out; ln -s " + outside + " out; mv in other; ln -s other in")
-	s.want(s.undo(changes), "changed a: it was changed after", "deleted c: it was changed after", "changed during: it was changed while none",
+	s.want(s.undo(changes), "changed a: it was changed after", "deleted c: it was changed after",
+		"changed during: it was changed while none",
 		"changed in/f: its folder was replaced", "added new: it was changed after", "changed out/f: its folder was replaced")
 	if got := s.owner("cat a b c during new made/* out/f in/f | tr -d '\n'"); got != "31minemineminemine22" {
 		t.Errorf("the files hold %s", got)
@@ -149,7 +152,8 @@ func TestAnUndoLeavesTheOwnersWorkAndFollowsNoLink(t *testing.T) {
 
 func TestAnUndoSaysWhatItCannotDo(t *testing.T) {
 	s := newTurns(t, map[string]string{".gitignore": "data/\ncache/\nlocal\n", "data/only": "copy", "cache/f": "x", "local": "1", "f": "1"})
-	s.owner(fmt.Sprintf("dd if=/dev/zero of=large bs=1 count=1 seek=%d; git init; git add f; git commit -m one; git pack-refs --all", MaxFile))
+	s.owner(fmt.Sprintf("dd if=/dev/zero of=large bs=1 count=1 seek=%d", MaxFile))
+	s.owner("git init; git add f; git commit -m one; git pack-refs --all")
 	first := s.owner("git rev-parse HEAD")
 	changes := s.turn("rm .gitignore; mv data moved; mv large larger; echo 2 | tee local f; git commit -am two")
 	s.want(s.undo(changes), "deleted data/: git ignores it", "deleted large: no copy was kept", "added larger: it is older than the turn",

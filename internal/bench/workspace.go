@@ -22,7 +22,8 @@ func benchWorkspace(w *workshop) {
 	Check(exec.Command("git", "init", "--quiet", project).Run())
 	Check(os.WriteFile(filepath.Join(project, ".gitignore"), []byte("*.o\n*.log\n/build/\nnode_modules/\n**/generated/*.go\n"), 0o600))
 	// The files are pieces of real code, of 4 KiB on average.
-	code := Must(os.ReadFile(filepath.Join(strings.TrimSpace(string(Must(exec.Command("go", "env", "GOROOT").Output()))), "src/net/http/server.go")))
+	goRoot := strings.TrimSpace(string(Must(exec.Command("go", "env", "GOROOT").Output())))
+	code := Must(os.ReadFile(filepath.Join(goRoot, "src/net/http/server.go")))
 	for i := range files {
 		folder := filepath.Join(project, fmt.Sprintf("part%d/package%d", i/2000, i/20))
 		from := i * 7919 % (len(code) - 8192)

@@ -122,7 +122,7 @@ function UndoDialog({ path, changes, onClose }: ChangesProps & { onClose: () => 
     <FormDialog
       danger
       title="Undo these changes?"
-      description="Its files go back to how they were before this answer, and those that it added are deleted. One that you have changed since stays."
+      description="Its files go back to how they were before this answer, and new ones are deleted. What you changed since stays."
       submitLabel="Undo the changes"
       onSubmit={undo}
       onClose={onClose}

@@ -41,7 +41,9 @@ export function WorkspaceDialog({ path, status, onClose }: { path: string; statu
       <div className="workspace-kinds">
         <RadioCards label="Kind" options={kinds} value={kind} onChange={chooseKind} />
       </div>
-      {isOwnFolder(kind) && <TextField label="Folder" value={folder} onChange={setFolder} placeholder="~/code/shop" trailing={browse} autoFocus />}
+      {isOwnFolder(kind) && (
+        <TextField label="Folder" value={folder} onChange={setFolder} placeholder="~/code/shop" trailing={browse} autoFocus />
+      )}
       <div className="workspace-limits">
         <Checkbox label="Read-only" description="It can change nothing there." checked={readOnly} onChange={setReadOnly} />
         <Checkbox
