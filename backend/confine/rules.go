@@ -50,7 +50,8 @@ func RulesOf(ctx context.Context, spec Spec) (*Rules, error) {
 		}
 		return set
 	}
-	rules := &Rules{hidden: inFolder(sortedKeys(p.Masked)), protected: inFolder(sortedKeys(p.Frozen), sortedKeys(p.Links), p.Absent, p.GitFolders)}
+	rules := &Rules{hidden: inFolder(sortedKeys(p.Masked))}
+	rules.protected = inFolder(sortedKeys(p.Frozen), sortedKeys(p.Links), p.Absent, p.GitFolders)
 	for _, path := range slices.Concat(p.Hidden, sortedKeys(p.Masked)) {
 		if info, err := os.Stat(path); err == nil {
 			rules.hiddenFiles = append(rules.hiddenFiles, info)

@@ -34,8 +34,9 @@ type notes map[string]string
 func noteFiles() []string { return []string{"soul.md", "mind.md"} }
 
 func (n notes) paragraphs(withEmpty bool) (paragraphs []string) {
+	titles := map[string]string{secretsNote: "The secrets that you may use, by name", workspaceNote: "Your workspace"}
 	for _, name := range append(noteFiles(), secretsNote, workspaceNote) {
-		title := cmp.Or(map[string]string{secretsNote: "The secrets that you may use, by name", workspaceNote: "Your workspace"}[name], "Your file "+name)
+		title := cmp.Or(titles[name], "Your file "+name)
 		if note, has := n[name]; note != "" || has && withEmpty {
 			paragraphs = append(paragraphs, title+":\n"+cmp.Or(note, "(nothing)"))
 		}

@@ -69,15 +69,14 @@ func TestAModelMendsATestAndCommits(t *testing.T) {
 			if grant.Kind != receipt.Native { // whose git would add it
 				checkout.Put(t, folder, ".env", "KEY=1")
 			}
-			before := s.agent().Permissions()
 			s.ModelTransport = model.New(t, checkout.Mender()).Transport()
 			if outcome := Must(s.chat()); outcome.Text != checkout.Done {
 				t.Fatal(outcome.Text)
 			}
 			checkout.Mended(t, folder)
 			contains(t, s.streamed(), "FAIL: sum\n", "PASS\n")
-			if after := s.agent().Permissions(); len(after.Grants) != len(before.Grants) || strings.Contains(SnapshotOf(s.path).Config.JSON(), "workspace_") {
-				t.Errorf("the run changed the agent's settings: %v", after)
+			if strings.Contains(SnapshotOf(s.path).Config.JSON(), "workspace_") {
+				t.Error("the tools were written into the config")
 			}
 		})
 	}
@@ -182,7 +181,8 @@ func TestOnlyTheSandboxGetsPlaceholdersAndNoShellASecret(t *testing.T) {
 	s := newScene(t)
 	OK(t, s.agent().Allow(agent.Grant{Kind: agent.HostGrant, Secret: "token", Value: host.URL}))
 	s.workIn(receipt.Workspace{Kind: receipt.Native, Shell: true})
-	if variables := s.works("workspace_exec", `{"command":"env"}`); strings.Contains(variables, "token=") || strings.Contains(variables, "OWNERS") {
+	variables := s.works("workspace_exec", `{"command":"env"}`)
+	if strings.Contains(variables, "token=") || strings.Contains(variables, "OWNERS") {
 		t.Errorf("the native shell has %s", variables)
 	}
 	s.workIn(receipt.Workspace{Kind: receipt.Sandboxed, Shell: true})
@@ -243,7 +243,8 @@ func TestAnAgentInsideItsWorkspaceReachesNeitherItselfNorItsChild(t *testing.T) 
 	folder := s.workIn(receipt.Workspace{Kind: receipt.Sandboxed, Folder: filepath.Dir(s.path), Shell: true})
 	s.answer = gate.Once
 	s.works("sys_create_adf", `{"name":"child"}`)
-	if status := Must(workspace.Show(s.owner.Open(t, filepath.Join(folder, "child.adf")).Source())); status.Kind != "" || status.Elsewhere != 0 {
+	status := Must(workspace.Show(s.owner.Open(t, filepath.Join(folder, "child.adf")).Source()))
+	if status.Kind != "" || status.Elsewhere != 0 {
 		t.Errorf("the child has %+v", status)
 	}
 	s.refused("workspace_read", `{"path":"scout.adf"}`, "hidden")

@@ -130,7 +130,8 @@ func (c Change) applyTo(before []byte) ([]byte, error) {
 		return []byte(c.Content), checkSize(len(c.Content))
 	}
 	// A model writes line feeds, whatever the file has.
-	if crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n"); bytes.Contains(before, []byte("\r\n")) && crlf.Replace(string(before)) == string(before) {
+	if ends := bytes.Count(before, []byte("\n")); ends > 0 && ends == bytes.Count(before, []byte("\r\n")) {
+		crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
 		c.Old, c.New = crlf.Replace(c.Old), crlf.Replace(c.New)
 	}
 	count := bytes.Count(before, []byte(c.Old))
@@ -138,7 +139,8 @@ func (c Change) applyTo(before []byte) ([]byte, error) {
 	case c.Old == "":
 		return nil, fault.New(fault.Usage, "the text to replace is empty")
 	case count == 0:
-		return nil, fault.New(fault.Failed, "the text to replace is not in %.300q", c.Path).WithHint("Read the file, and copy the text exactly.")
+		return nil, fault.New(fault.Failed, "the text to replace is not in %.300q", c.Path).
+			WithHint("Read the file, and copy the text exactly.")
 	case count > 1 && !c.All:
 		return nil, fault.New(fault.Failed, "the text to replace is in %.300q %d times", c.Path, count).
 			WithHint("Give more of the text around it, or replace all.")

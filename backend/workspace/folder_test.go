@@ -59,7 +59,8 @@ func (s *site) write(name string) error {
 func (s *site) cannotChange(words string, names ...string) {
 	s.Helper()
 	for _, name := range names {
-		for _, change := range []workspace.Change{{Operation: workspace.Write, Path: name}, {Operation: workspace.Edit, Path: name, Old: "a", New: "b", All: true}} {
+		for _, operation := range []workspace.Operation{workspace.Write, workspace.Edit} {
+			change := workspace.Change{Operation: operation, Path: name, Old: "a", New: "b", All: true}
 			if _, err := s.Change(s.Context(), change); err == nil || !strings.Contains(err.Error(), words) {
 				s.Errorf("%s of %s gives %v", change.Operation, name, err)
 			}
@@ -125,7 +126,8 @@ func TestWhatHoldsKeysIsHiddenUnderAnyName(t *testing.T) {
 	if found := Must(s.Search(t.Context(), workspace.Query{Pattern: private})).Found; len(found) > 0 {
 		t.Errorf("a search finds %v", found)
 	}
-	if first := Must(s.List(t.Context(), workspace.ListRequest{Limit: 1})); first.Entries[0] != (workspace.Entry{Name: ".env", Type: "hidden"}) || first.More == 0 {
+	first := Must(s.List(t.Context(), workspace.ListRequest{Limit: 1}))
+	if first.Entries[0] != (workspace.Entry{Name: ".env", Type: "hidden"}) || first.More == 0 {
 		t.Errorf("the list begins with %+v", first)
 	}
 }
@@ -142,13 +144,15 @@ func TestNothingThatTheOwnersToolsRunCanBePlanted(t *testing.T) {
 	})
 	s.cannotChange("owner's tools",
 		".git/hooks/pre-commit", ".git/config", ".GIT/Hooks/pre-commit", "src/../.git/config", "innocent/pre-commit", "second-name",
-		"src/.git", "src/.git/config", "inner/.git", "moved/config", "moved/hooks/pre-commit", "scripts/hooks/pre-commit", "tools/monitor.sh",
-		"shared/hook", ".vscode/tasks.json", "src/.VSCode/tasks.json", ".v\u017fcode/tasks.json", ".husky/pre-commit", ".mcp.json", ".gitmodules")
+		"src/.git", "src/.git/config", "inner/.git", "moved/config", "moved/hooks/pre-commit",
+		"scripts/hooks/pre-commit", "tools/monitor.sh",
+		"shared/hook", ".vscode/tasks.json", "src/.VSCode/tasks.json", ".v\u017fcode/tasks.json",
+		".husky/pre-commit", ".mcp.json", ".gitmodules")
 	_, err := s.Change(t.Context(), workspace.Change{Operation: workspace.Delete, Path: "inner/.git"})
 	Fails(t, err, fault.Refused, "owner's tools")
 
 	// A repository is known by its content, so no order of writes may finish one.
-	for _, name := range []string{"bare/config", "bare/objects/x", "bare/refs/x", "other/HEAD", "other/refs/x", "scripts/build.sh", ".gitignore"} {
+	for name := range strings.FieldsSeq("bare/config bare/objects/x bare/refs/x other/HEAD other/refs/x scripts/build.sh .gitignore") {
 		OK(t, s.write(name))
 	}
 	s.cannotChange("owner's tools", "bare/HEAD", "other/objects/x", "other/commondir")
@@ -183,9 +187,10 @@ func TestLinksSwappedInARaceReachNothing(t *testing.T) {
 	var over atomic.Bool
 	defer swapping.Wait()
 	defer over.Store(true)
+	pairs := [][2]string{{"folder", "to-outside"}, {"folder", "to-hooks"}, {"folder", "pipe"}, {"plain", "to-env"}, {"plain", "pipe"}}
 	swapping.Go(func() {
 		for !over.Load() {
-			for _, pair := range [][2]string{{"folder", "to-outside"}, {"folder", "to-hooks"}, {"folder", "pipe"}, {"plain", "to-env"}, {"plain", "pipe"}} {
+			for _, pair := range pairs {
 				for range 2 {
 					_ = unix.Renameat2(unix.AT_FDCWD, s.at(pair[0]), unix.AT_FDCWD, s.at(pair[1]), unix.RENAME_EXCHANGE)
 				}
@@ -196,7 +201,8 @@ func TestLinksSwappedInARaceReachNothing(t *testing.T) {
 		if content, _ := s.read("plain"); content == private {
 			t.Fatal("the .env was read")
 		}
-		if changed, _ := s.Change(t.Context(), workspace.Change{Operation: workspace.Delete, Path: "folder/file", Preview: true}); strings.Contains(changed.Diff, private) {
+		changed, _ := s.Change(t.Context(), workspace.Change{Operation: workspace.Delete, Path: "folder/file", Preview: true})
+		if strings.Contains(changed.Diff, private) {
 			t.Fatal("a file beyond the link was read")
 		}
 		if s.write("folder/new") == nil {
@@ -227,7 +233,7 @@ func TestAPipeOrADeviceIsNeverWaitedFor(t *testing.T) {
 func TestReadOnlyIsAnAllowList(t *testing.T) {
 	s := newSite(t, receipt.Workspace{Kind: receipt.Native, ReadOnly: true, Shell: true}, nil)
 	defer Unchanged(t, s.top)()
-	for _, operation := range []workspace.Operation{workspace.Write, workspace.Edit, workspace.Delete, workspace.Read, workspace.Exec, "update_scripts", ""} {
+	for _, operation := range []workspace.Operation{"write", "edit", "delete", "read", "exec", "update_scripts", ""} {
 		if _, err := s.Change(t.Context(), workspace.Change{Operation: operation, Path: "test.sh", Old: "sum", All: true}); err == nil {
 			t.Errorf("%q changed it", operation)
 		}
@@ -261,7 +267,8 @@ func TestAHugeFileIsPaged(t *testing.T) {
 
 	const size = 64 << 30
 	OK(t, os.Truncate(s.at("huge"), size))
-	if page := Must(s.Read(t.Context(), workspace.ReadRequest{Path: "huge", Offset: size / 2})); len(page.Content) != workspace.MaxPage || page.Size != size {
+	page = Must(s.Read(t.Context(), workspace.ReadRequest{Path: "huge", Offset: size / 2}))
+	if len(page.Content) != workspace.MaxPage || page.Size != size {
 		t.Errorf("the middle has %d bytes of %d", len(page.Content), page.Size)
 	}
 	s.cannotChange("at most 16 MiB", "huge")

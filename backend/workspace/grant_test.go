@@ -93,7 +93,8 @@ func TestAGrantStaysWithItsFileAndItsComputer(t *testing.T) {
 	g.has(g.owner, orphan, "")
 	g.has(g.owner, g.beside("third.adf"), g.folder)
 	Must(g.owner.Claim(t, g.beside("third.adf"), claim.Options{}))
-	if status := Must(workspace.Show(g.source(g.beside("third.adf")))); status.Kind != "" || status.Screen != "off" || status.Elsewhere != 0 {
+	status := Must(workspace.Show(g.source(g.beside("third.adf"))))
+	if status.Kind != "" || status.Screen != "off" || status.Elsewhere != 0 {
 		t.Errorf("after a claim it has %+v", status)
 	}
 }
@@ -104,7 +105,8 @@ func TestNoOlderCopyBringsAGrantBack(t *testing.T) {
 	} {
 		g := newGranted(t)
 		Must(workspace.SetScreen(g.source(g.path), "real"))
-		if review := g.review(g.path); !strings.Contains(review, "high Can run any command as you") || !strings.Contains(review, "high Can see your screen") {
+		review := g.review(g.path)
+		if !strings.Contains(review, "high Can run any command as you") || !strings.Contains(review, "high Can see your screen") {
 			t.Errorf("the review says %s", review)
 		}
 		older := Copy(t, g.path, g.beside("backup"))

@@ -10,7 +10,8 @@ import (
 
 // open is where a grant becomes a Workspace. Each kind has its case.
 func (s *Session) open(ctx context.Context, state *custody.State, grant receipt.Workspace) (Workspace, error) {
-	options := FolderOptions{Workspace: grant, Profile: s.Agent.Source.Profile.Home, Hidden: append([]string{state.Path}, s.Hidden...), Agent: s.Agent}
+	options := FolderOptions{Workspace: grant, Profile: s.Agent.Source.Profile.Home, Agent: s.Agent}
+	options.Hidden = append([]string{state.Path}, s.Hidden...)
 	switch {
 	case grant.Kind == receipt.Client && s.Relay != nil:
 		return s.Relay(ctx, state)
@@ -36,7 +37,8 @@ func OpenGranted(options FolderOptions) (Workspace, error) {
 	}
 	if now := folder.Info().Folder; now != options.Folder {
 		_ = folder.Close()
-		return nil, fault.New(fault.Refused, "the workspace %s now leads to %s", options.Folder, now).WithHint("Give the agent the folder again.")
+		return nil, fault.New(fault.Refused, "the workspace %s now leads to %s", options.Folder, now).
+			WithHint("Give the agent the folder again.")
 	}
 	return folder, nil
 }

@@ -158,7 +158,8 @@ func (p *place) enter(name string, seen fs.FileInfo) error {
 
 // requireVisible refuses what the sandbox would hide.
 func (p *place) requireVisible() error {
-	if (p.info == nil || !p.info.IsDir()) && p.rules.Hides(p.path(), p.info) && (p.info == nil || p.info.Mode()&fs.ModeType&^fs.ModeSymlink == 0) {
+	isFileOrLink := p.info == nil || p.info.Mode().Type()&^fs.ModeSymlink == 0
+	if isFileOrLink && p.rules.Hides(p.path(), p.info) {
 		return fault.New(fault.Refused, "%.300q is hidden, since it may hold keys", p.path())
 	}
 	return nil

@@ -41,7 +41,8 @@ func (f *Folder) Exec(ctx context.Context, command Command, streams Streams) (En
 	defer f.forgetRules()
 	limit := confine.Limits{}.OrDefaults().Time
 	limit = time.Duration(bounded(command.Seconds, int(limit.Seconds()))) * time.Second
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fault.New(fault.Refused, "the command was ended at its limit of %s", confine.Span(limit)))
+	tooLong := fault.New(fault.Refused, "the command was ended at its limit of %s", confine.Span(limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, tooLong)
 	defer cancel()
 	if f.Info().Sandboxed {
 		return f.execConfined(ctx, argv, streams)

@@ -93,7 +93,8 @@ func (c *cli) privateOnCommand() *cobra.Command {
 		flags: func(flags *pflag.FlagSet) {
 			given = flags
 			c.dropUnopenedFlag(flags)
-			flags.BoolVar(&options.Workspace, "workspace", false, "encrypt the files and memory inside it too, and not a workspace's folder; =false decrypts them")
+			flags.BoolVar(&options.Workspace, "workspace", false,
+				"encrypt the files and memory inside it too, and not a workspace's folder; =false decrypts them")
 			flags.BoolVar(&options.Phrase, "phrase", false, "let your recovery phrase open it too, and so anyone who gets into your key store")
 			flags.StringVar(&escrowFile, "escrow-file", "", "read a second passphrase from this `file`")
 		},

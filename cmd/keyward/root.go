@@ -31,7 +31,8 @@ func (c *cli) sections() []section {
 			{"filters", c.filtersGroup},
 		}},
 		{"Running an agent:", []entry{
-			{"chat", c.chatCommand}, {"history", c.historyCommand}, {"code", c.codeCommand}, {"permit", c.permitGroup}, {"workspace", c.workspaceGroup},
+			{"chat", c.chatCommand}, {"history", c.historyCommand}, {"code", c.codeCommand}, {"permit", c.permitGroup},
+			{"workspace", c.workspaceGroup},
 			{"provider", c.providerGroup}, {"package", c.packageGroup}, {"private", c.privateGroup},
 		}},
 		{"Messages and servers:", []entry{

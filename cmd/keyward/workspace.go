@@ -49,7 +49,8 @@ keyward workspace add scout.adf --managed`,
 			run: c.withAgent(func(a *agent.Agent, args []string) error { return c.addWorkspace(a, chosen, args) }),
 		}),
 		c.build(command{
-			use: "show FILE", short: "Show an agent's workspace", example: "keyward workspace show scout.adf", run: c.withAgent(c.showWorkspace),
+			use: "show FILE", short: "Show an agent's workspace", example: "keyward workspace show scout.adf",
+			run: c.withAgent(c.showWorkspace),
 		}),
 		suggestedFor("remove delete", c.build(command{
 			use: "rm FILE", short: "Take an agent's workspace away, and delete no file", example: "keyward workspace rm scout.adf",
@@ -84,7 +85,8 @@ func (f workspaceFlags) grant(folder string) (receipt.Workspace, error) {
 	grant := receipt.Workspace{
 		Kind: receipt.Sandboxed, Folder: folder, ReadOnly: f.readOnly, Shell: f.shell || (!f.native && !f.readOnly), Encrypted: f.encrypted,
 	}
-	for kind, chosen := range map[receipt.WorkspaceKind]bool{receipt.Native: f.native, receipt.Managed: f.managed, receipt.Client: f.client} {
+	kinds := map[receipt.WorkspaceKind]bool{receipt.Native: f.native, receipt.Managed: f.managed, receipt.Client: f.client}
+	for kind, chosen := range kinds {
 		if chosen && grant.Kind != receipt.Sandboxed {
 			return grant, fault.New(fault.Usage, "choose one of --native, --managed and --client")
 		} else if chosen {
@@ -143,7 +145,8 @@ func (c *cli) showWorkspace(a *agent.Agent, _ []string) error {
 		return err
 	}
 	return c.result(status, func() {
-		rows := [][]string{{"Workspace", choose(status.Kind == "", "none on this computer", describeWorkspace(status))}, {"Screen", status.Screen}}
+		described := choose(status.Kind == "", "none on this computer", describeWorkspace(status))
+		rows := [][]string{{"Workspace", described}, {"Screen", status.Screen}}
 		for _, origin := range status.Allowed {
 			rows = append(rows, []string{"Allowed host", origin})
 		}

@@ -38,7 +38,8 @@ func TestChatShowsADiffAndACommandsOutput(t *testing.T) {
 		}
 	}
 	OK(t, chat.Wait())
-	for _, want := range []string{"  > FAIL: sum\n", "  | -  echo $(($1 - $2))\n  | +  echo $(($1 + $2))\n", "in the sandbox", checkout.Done} {
+	const diff = "  | -  echo $(($1 - $2))\n  | +  echo $(($1 + $2))\n"
+	for _, want := range []string{"  > FAIL: sum\n", diff, "in the sandbox", checkout.Done} {
 		if !strings.Contains(screen, want) {
 			t.Errorf("%q is not in\n%s", want, screen)
 		}

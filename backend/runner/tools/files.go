@@ -24,7 +24,10 @@ func fileTools() []Tool {
 			Name: "fs_read", Class: gate.Read, Run: readFile, Description: "Read one of your own files. Binary content comes as base64.",
 			Schema: object(properties{"path": aString(""), "start_line": aNumber("The first line, from 1"), "end_line": aNumber("The last line")}, "path"),
 		},
-		{Name: "fs_list", Class: gate.Read, Run: listFiles, Description: "List your own files, which are kept inside you.", Schema: object(properties{"prefix": aString("")})},
+		{
+			Name: "fs_list", Class: gate.Read, Run: listFiles, Description: "List your own files, which are kept inside you.",
+			Schema: object(properties{"prefix": aString("")}),
+		},
 		editing(writeFile, Tool{
 			Name: "fs_write", Class: gate.Change, Description: "Write, append to or edit one of your own files.",
 			Schema: object(properties{
@@ -35,7 +38,8 @@ func fileTools() []Tool {
 			}, "path"),
 		}),
 		editing(deleteFile, Tool{
-			Name: "fs_delete", Class: gate.Change, Description: "Delete one of your own files.", Schema: object(properties{"path": aString("")}, "path"),
+			Name: "fs_delete", Class: gate.Change, Description: "Delete one of your own files.",
+			Schema: object(properties{"path": aString("")}, "path"),
 		}),
 	}
 }

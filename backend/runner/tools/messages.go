@@ -46,8 +46,9 @@ func messageTools() []Tool {
 				"content": aString(""), "recipient": aString("A DID, or the handle of an agent on this computer"),
 				"address":   aString("The URL of its inbox or card, if it is elsewhere"),
 				"parent_id": aString("The id of the message that this answers, which then gives recipient and address"),
-				"thread_id": aString(""), "subject": aString(""), "content_type": aString(""), "attachments": listOf("string", "Paths of your own files"),
-				"meta": {Type: "object"}, "message_meta": {Type: "object"},
+				"thread_id": aString(""), "subject": aString(""), "content_type": aString(""),
+				"attachments": listOf("string", "Paths of your own files"),
+				"meta":        {Type: "object"}, "message_meta": {Type: "object"},
 			}, "content"),
 		},
 		{

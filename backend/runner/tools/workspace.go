@@ -23,11 +23,14 @@ type workspaceCall struct {
 	basis, diff string
 }
 
-type workspaceRun func(context.Context, *Call, workspace.Workspace) (string, error)
+type (
+	workspaceEffect func(context.Context, *Call, workspace.Workspace) error
+	workspaceRun    func(context.Context, *Call, workspace.Workspace) (string, error)
+)
 
 // OfWorkspace are the tools that a grant offers. Each call is held to the grant as it is then.
 func OfWorkspace(grant receipt.Workspace) (offered []Tool) {
-	offer := func(operation workspace.Operation, effect func(context.Context, *Call, workspace.Workspace) error, run workspaceRun, tool Tool) {
+	offer := func(operation workspace.Operation, effect workspaceEffect, run workspaceRun, tool Tool) {
 		if grant.Kind == "" || workspace.InfoOf(grant).Allow(operation) != nil {
 			return
 		}
@@ -78,7 +81,8 @@ func OfWorkspace(grant receipt.Workspace) (offered []Tool) {
 	change(workspace.Write, "Make or replace a file of your workspace, and the folders that it needs.",
 		object(properties{"path": path, "content": aString("")}, "path", "content"))
 	change(workspace.Edit, "Replace a piece of text in a file of your workspace.", object(properties{
-		"path": path, "old_text": aString("Exactly as it is in the file, where it occurs once"), "new_text": aString(""), "replace_all": yes,
+		"path": path, "old_text": aString("Exactly as it is in the file, where it occurs once"),
+		"new_text": aString(""), "replace_all": yes,
 	}, "path", "old_text", "new_text"))
 	change(workspace.Delete, "Delete a file, a link or an empty folder of your workspace.", object(properties{"path": path}, "path"))
 	offer(workspace.Exec, previewCommand, runCommand, commandTool())
