@@ -70,6 +70,7 @@ func TestEachReleaseFromHistory(t *testing.T) {
 		}
 		t.Run(commit+" files", func(t *testing.T) { checkFiles(t, newComputer(t)) })
 		t.Run(commit+" keys of MCP servers", func(t *testing.T) { checkServerKeys(t, newComputer(t), newComputer(t)) })
+		t.Run(commit+" timers", func(t *testing.T) { checkTimers(t, newComputer(t)) })
 		t.Run(commit+" side by side", func(t *testing.T) { checkSideBySide(t, newComputer(t), newComputer(t)) })
 		t.Run(commit+" narrow tie", func(t *testing.T) { checkNarrowTie(t, newComputer(t)) })
 		t.Run(commit+" relays", func(t *testing.T) { checkRelays(t, newComputer(t)) })
