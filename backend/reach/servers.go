@@ -25,6 +25,12 @@ func (r Reach) HasServersOf(approved Approved) bool {
 	return !slices.ContainsFunc(approved.Capabilities, func(id string) bool { return strings.HasPrefix(id, "mcp:") && !now[id] })
 }
 
+// HasServer reports whether an entry was approved as it is.
+func (a Approved) HasServer(server config.Server) bool {
+	own := idOf("mcp", server.Covered)
+	return slices.ContainsFunc(a.Capabilities, func(id string) bool { return strings.HasPrefix(id, own) })
+}
+
 // serverAddress is address, without a key that stands in the path.
 func serverAddress(server *config.Server) (host, whole string) {
 	host, _ = address(server.URL)

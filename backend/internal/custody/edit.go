@@ -68,7 +68,8 @@ func beginEdit(state *State, tx *adf.Tx) *Edit {
 	}
 	if latest := state.latest(); latest != nil && state.Yours() {
 		e.began.approval, e.previous = *latest, *latest
-		e.previous.Grants = state.grantsOf(latest)
+		e.previous.Grants, e.previous.Copies = state.grantsOf(latest), state.trueCopies(latest.Copies)
+		e.endHiddenCommands()
 		if state.origin != state.DID { // a version without clocks drops it
 			e.began.approval.Origin = state.origin
 		}
