@@ -66,7 +66,7 @@ func (r *Runner) Chat(ctx context.Context, words string, emit func(Event)) (Outc
 
 // answer is one turn, in a run that has begun.
 func (r *run) answer(ctx context.Context, by, words string) (Outcome, error) {
-	ctx = context.WithValue(ctx, r.Runner, r)
+	ctx, r.by = context.WithValue(ctx, r.Runner, r), by
 	state, err := r.open(by, words)
 	if err != nil {
 		return Outcome{Unsent: true}, err

@@ -21,6 +21,7 @@ import (
 	"keyward/backend/runner/sandbox"
 	"keyward/backend/runner/tools"
 	"keyward/backend/workspace"
+	"keyward/backend/workspace/screen"
 )
 
 // usualControlPort is refused to an agent's requests even where no daemon runs it.
@@ -41,6 +42,8 @@ type Runner struct {
 	StallTimeout   time.Duration
 	// Relay opens the folder that the owner's relay offers, where one can connect.
 	Relay func(context.Context, *custody.State) (workspace.Workspace, error)
+	// RelayScreen acts on the virtual screen that it offers.
+	RelayScreen func(context.Context, *custody.State, screen.Action) (screen.Picture, error)
 	// HiddenFiles are kept from the agent, wherever in its workspace they are.
 	HiddenFiles []string
 
@@ -50,6 +53,7 @@ type Runner struct {
 	granted   []agent.Grant
 	servers   servers
 	workspace *workspace.Session
+	screens   screens
 	// held is how much of the day's count is reserved for calls that are under way.
 	held atomic.Int64
 }
@@ -118,6 +122,8 @@ type run struct {
 	box   *tools.Box
 	emit  func(Event)
 	spent int
+	// by is who began the turn, if it is one.
+	by string
 	// room is the weight of history that the model is taken to read. It shrinks when the model says that it cannot.
 	room int
 	// goesOnLong is set once a compaction that could wait has failed.
@@ -152,12 +158,16 @@ func (r *Runner) newRun(emit func(Event)) *run {
 }
 
 func (r *run) ask(ctx context.Context, question gate.Question, always agent.Grant) gate.Answer {
+	defer r.Source.Profile.Shield()()
 	answer := r.Board.Ask(ctx, question, func(posted gate.Question) {
 		question = posted
 		r.emit(Event{Kind: QuestionEvent, Tool: posted.Tool, Caller: posted.Caller, Question: &posted})
 	})
 	r.emit(Event{Kind: AnsweredEvent, Tool: question.Tool, Text: string(answer), Failed: answer == gate.Deny, Question: &question})
 	if answer == gate.Always {
+		if question.InPerson {
+			r.screens.agreed.Store(true)
+		}
 		if err := r.SetGrant(always, true); err != nil {
 			r.notice("It runs this once, but the grant could not be kept: " + err.Error() + ".")
 		}
@@ -212,6 +222,7 @@ func (r *Runner) begin(ctx context.Context) (_ context.Context, end func(), err 
 	defer r.mu.Unlock()
 	r.stop = stop
 	return ctx, func() {
+		r.leaveScreen(ctx.Err() != nil)
 		stop()
 		r.closeWorkspace()
 		r.mu.Lock()
@@ -241,6 +252,7 @@ func (r *Runner) Stop() {
 func (r *Runner) Close() {
 	r.Stop()
 	r.servers.closeAll()
+	r.EndScreen()
 	r.Rest()
 }
 

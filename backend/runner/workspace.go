@@ -15,6 +15,7 @@ import (
 func (r *run) equip(ctx context.Context, state *custody.State) {
 	r.addServers(ctx, state)
 	r.addWorkspace(state)
+	r.addScreen(state)
 }
 
 // addWorkspace opens nothing yet. The session is closed when the agent is let go.

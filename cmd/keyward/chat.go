@@ -29,8 +29,8 @@ func (c *cli) chatCommand() *cobra.Command {
 		long: `
 At a terminal, Ctrl-C stops an answer and Ctrl-D leaves. Otherwise stdin is one
 message. With no terminal to ask on, what needs approval is denied; --yes
-approves all of it unseen. An empty answer is a failure. The same message again
-takes up a turn that failed.`,
+approves it unseen, but for the real screen. An empty answer is a failure. The
+same message again takes up a turn that failed.`,
 		example: "keyward chat scout.adf\necho 'Sum up your inbox.' | keyward chat scout.adf",
 		run: c.withAgent(func(a *agent.Agent, args []string) error {
 			return c.running(func(r *runner.Runner, _ []string) error { return c.chat(a, r) })(a, args)
@@ -159,10 +159,14 @@ func (c *cli) show(ctx context.Context, r *runner.Runner, event runner.Event) {
 }
 
 func (c *cli) approval(ctx context.Context, question gate.Question) gate.Answer {
-	if c.yes {
+	if c.yes && !question.InPerson {
 		return gate.Once
 	}
 	tty := c.tty()
+	if tty == nil && question.InPerson {
+		c.warn("%s needs your own answer, and there is no terminal to ask on.", question.Grant())
+		return gate.Deny
+	}
 	if tty == nil {
 		c.warn("%s needs approval, and there is no terminal to ask on. `keyward permit` changes what it asks for.", question.Tool)
 		return gate.Deny

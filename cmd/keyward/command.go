@@ -38,6 +38,9 @@ func (c *cli) build(spec command) *cobra.Command {
 					return err
 				}
 				c.home.Prompt = masterPrompt{c}
+				if err := c.requireOwnHands(cmd, args); err != nil {
+					return err
+				}
 			}
 			return spec.run(args)
 		},

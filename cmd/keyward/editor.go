@@ -40,6 +40,7 @@ func (e *editor) Read(into []byte) (n int, err error) {
 }
 
 func (e *editor) read() (message string, more bool) {
+	defer e.attend()()
 	if e.reading != nil { // a question that was given up on is still waiting for its line
 		return e.readLine(context.Background(), strings.TrimSpace(e.prompt))
 	}

@@ -8,6 +8,7 @@ package main
 import (
 	"errors"
 	"os"
+	"time"
 
 	"keyward/backend/fault"
 	"keyward/backend/launch"
@@ -34,6 +35,8 @@ type cli struct {
 
 	stdout, stderr *output
 	terminal       *terminal
+	// attended is when the terminal last waited for the owner, or else when the command began.
+	attended time.Time
 	// stdinHolds names what was read from stdin, which can hold only one thing.
 	stdinHolds   string
 	stdinContent []byte

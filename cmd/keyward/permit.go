@@ -74,6 +74,7 @@ func (c *cli) permitGroup() *cobra.Command {
 				return a.SetCaps(perRun, perDay)
 			}),
 		}),
+		c.permitScreenCommand(),
 		host,
 		granting("connection FILE URL", "Let programs behind the key proxy reach a host, with no secret",
 			"keyward permit connection scout.adf registry.npmjs.org", of(agent.ConnectionGrant)),

@@ -22,6 +22,8 @@ type terminal struct {
 	in      *os.File
 	typed   *bufio.Reader
 	reading chan string
+	// attend goes around each wait for the owner.
+	attend func() (done func())
 }
 
 // tty is nil if the process has no terminal.
@@ -30,7 +32,7 @@ func (c *cli) tty() *terminal {
 		return c.terminal
 	}
 	if in, out, err := openTerminal(); err == nil {
-		c.terminal = &terminal{output: &output{file: out}, in: in, typed: bufio.NewReaderSize(in, 64<<10)}
+		c.terminal = &terminal{output: &output{file: out}, in: in, typed: bufio.NewReaderSize(in, 64<<10), attend: c.attend}
 	}
 	return c.terminal
 }
@@ -53,6 +55,7 @@ func (t *terminal) askUntil(ctx context.Context, prompt string) string {
 }
 
 func (t *terminal) readLine(ctx context.Context, prompt string) (line string, more bool) {
+	defer t.attend()()
 	t.raw(text.Line(prompt) + " ")
 	// A read cannot be called off, so one that was given up on serves the next question.
 	if t.reading == nil {
@@ -76,6 +79,7 @@ func (t *terminal) readLine(ctx context.Context, prompt string) (line string, mo
 
 // askHidden reads a line without echo.
 func (t *terminal) askHidden(prompt string) (string, error) {
+	defer t.attend()()
 	saved, err := term.MakeRaw(int(t.in.Fd()))
 	if err != nil {
 		return "", fault.New(fault.Failed, "cannot hide what is typed on this terminal: %w", err)

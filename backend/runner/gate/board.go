@@ -25,6 +25,8 @@ type Question struct {
 	MayGrant bool      `json:"may_grant"`
 	Scope    string    `json:"scope,omitempty"`
 	Expires  time.Time `json:"expires" ts_type:"string"`
+	// InPerson is set if only someone who has read it may answer.
+	InPerson bool `json:"in_person,omitempty"`
 }
 
 // Grant is what the answer Always allows.

@@ -43,6 +43,8 @@ type Action struct {
 	Protections []string
 	// Concerns are what only the owner can agree to, whoever asks.
 	Concerns []string
+	// InPerson is a concern that the owner may settle for the conversation. No mode, grant or flag answers it.
+	InPerson string
 	// Scope is the part of its tool that it uses, such as one method at one host. An answer for the conversation covers no more.
 	Scope string
 }
@@ -101,6 +103,9 @@ func Decide(action Action, grants receipt.Grants) Decision {
 	}
 	if action.Restricted && !authorized {
 		reasons = append(reasons, "This tool is restricted, so it asks every time.")
+	}
+	if action.InPerson != "" {
+		return Decision{Verdict: Ask, MayGrant: len(reasons) == 0, Reasons: append(reasons, action.InPerson)}
 	}
 	if len(reasons) > 0 {
 		return Decision{Verdict: Ask, Reasons: reasons}

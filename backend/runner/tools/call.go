@@ -173,6 +173,7 @@ func (c *Call) pass(ctx context.Context) (err error) {
 		// The arguments are not redacted: the agent can store any text as a secret, and so could blank what it liked.
 		question := gate.Question{
 			Tool: c.Tool, Caller: c.Caller, Arguments: indent(c.shownArguments()), Reasons: decision.Reasons, MayGrant: decision.MayGrant,
+			InPerson: c.InPerson != "",
 		}
 		if decision.MayGrant {
 			question.Scope = c.Scope
