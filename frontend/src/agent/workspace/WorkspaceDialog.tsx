@@ -31,7 +31,11 @@ export function WorkspaceDialog({ path, status, onClose }: { path: string; statu
     <ChangeDialog
       size="large"
       title={status.kind ? 'Change its workspace' : 'Give it a workspace'}
-      description="This holds on this computer only. A copy of the agent does not get it."
+      description={
+        kind === 'client'
+          ? 'This holds wherever the agent is served, and gives only what your relay offers.'
+          : 'This holds on this computer only. A copy of the agent does not get it.'
+      }
       submitLabel="Save"
       ready={!isOwnFolder(kind) || folder.trim() !== ''}
       change={() => GrantWorkspace(path, { kind, folder: isOwnFolder(kind) ? folder : '', read_only: readOnly, shell })}
