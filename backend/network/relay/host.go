@@ -177,7 +177,7 @@ func handle[Request, Result any](ctx context.Context, c *incoming, f *folder, ca
 		_, _ = io.Copy(io.Discard, c.body)
 		c.stop()
 	}()
-	// It is opened anew for each call, since what must be guarded in it changes as its owner works there.
+	// It is opened anew for each call, since its owner may move it, replace it, or add what must be guarded.
 	opened, err := workspace.OpenGranted(f.options)
 	if err != nil {
 		return nil, err

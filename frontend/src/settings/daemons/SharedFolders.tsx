@@ -32,7 +32,7 @@ export function SharedFolders() {
   return (
     <Section
       title="Shared folders"
-      description="An agent on a daemon can work in a folder of this computer, for as long as Keyward is open and connected."
+      description="An agent on a daemon can work in a folder of this computer, while Keyward is open."
       action={<DialogButton label="Share a folder…">{(close) => <ShareDialog lastAddress={lastAddress} onClose={close} />}</DialogButton>}
     >
       <ErrorNotice error={error} />
@@ -46,7 +46,8 @@ export function SharedFolders() {
 function SharedFolder({ folder: { id, address, share, status, warnings, failure } }: { folder: app.SharedFolder }) {
   const stop = useAction(() => StopSharing(id));
   const refusal = status.shares?.[0]?.problem ?? '';
-  const limits = `It can ${share.read_only ? 'only read' : 'read and change'} the files, and has ${share.shell ? 'a shell in the sandbox' : 'no shell'}.`;
+  const shell = share.shell ? 'a shell in the sandbox' : 'no shell';
+  const limits = `It can ${share.read_only ? 'only read' : 'read and change'} the files, and has ${shell}.`;
   const state = status.connected ? (refusal === '' ? limits : asSentence(refusal)) : stillTrying(status.problem);
   return (
     <>
