@@ -103,7 +103,8 @@ func (f *sharedFolders) start(folder *SharedFolder, run func(context.Context)) e
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if slices.ContainsFunc(f.all, alike) {
-		return fault.New(fault.Failed, "you already share a folder with %s there", folder.Share.Agent).WithHint("Stop sharing that one first.")
+		return fault.New(fault.Failed, "you already share a folder with %s there", folder.Share.Agent).
+			WithHint("Stop sharing that one first.")
 	}
 	folder.end = inBackground(run)
 	f.all = append(f.all, folder)

@@ -38,10 +38,11 @@ for every folder, and the daemon cannot change them.`,
 		},
 		run: func(args []string) error {
 			shares, err := sharing.shares()
+			connects := len(args)+len(shares) > 0
 			switch {
 			case err != nil:
 				return err
-			case (change && reset) || ((change || reset) && len(args)+len(sharing.folders) > 0) || (newFile != "" && !change && !reset):
+			case (change && reset) || ((change || reset) && connects) || (newFile != "" && !change && !reset):
 				return fault.New(fault.Usage, "the relay either connects, changes its passphrase or resets it").
 					WithHint("Give a URL, --change-passphrase or --reset-passphrase. Only the last two take a new passphrase.")
 			case change:

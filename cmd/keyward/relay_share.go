@@ -27,7 +27,7 @@ func (f *shareFlags) shares() (shares []relay.Share, _ error) {
 		return nil, fault.New(fault.Usage, "--read-only, --shell and --screen need --share").WithHint("Add --share AGENT=DIR.")
 	}
 	if f.screen {
-		return nil, fault.New(fault.Refused, "this version of Keyward cannot share a screen through a relay").WithHint("Leave out --screen.")
+		return nil, fault.New(fault.Refused, "this version of the relay cannot share a screen").WithHint("Leave out --screen.")
 	}
 	for _, typed := range f.folders {
 		agent, folder, _ := strings.Cut(typed, "=")

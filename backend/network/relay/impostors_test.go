@@ -63,7 +63,8 @@ func TestOnlyTheHolderOfATrustedKeyLearnsOfAFolder(t *testing.T) {
 			_, err := ask(ctx, newLink[answer](ctx, socket), asked, nil)
 			answered <- err
 		})
-		if err := <-s.run(s.owner, address, Share{Agent: "scout", Folder: s.folder}).ended; !strings.Contains(err.Error(), want) || <-answered == nil {
+		err := <-s.run(s.owner, address, Share{Agent: "scout", Folder: s.folder}).ended
+		if !strings.Contains(err.Error(), want) || <-answered == nil {
 			t.Errorf("%s: the relay answered, or ended with %v", want, err)
 		}
 	}
@@ -87,7 +88,8 @@ func TestOnlyItsOwnerOffersAFolderToAnAgentThatTakesOne(t *testing.T) {
 	for _, person := range []Person{stranger, neighbour} {
 		OK(t, person.TrustDaemon(s.key.Recipient(), ""))
 	}
-	if status := s.run(stranger, s.address, Share{Agent: "scout", Folder: s.folder}).next(); !strings.Contains(status.Problem, "no agent here") {
+	status := s.run(stranger, s.address, Share{Agent: "scout", Folder: s.folder}).next()
+	if !strings.Contains(status.Problem, "no agent here") {
 		t.Errorf("a stranger is told %+v", status)
 	}
 	for want, r := range map[string]*running{
@@ -179,7 +181,8 @@ func TestNobodyInBetweenReadsOrChangesACall(t *testing.T) {
 	}), Share{})
 	large := strings.Repeat(canary+"<\n", 100_000)
 	Must(folder.Change(t.Context(), workspace.Change{Operation: workspace.Write, Path: "notes.txt", Content: large}))
-	if found := Must(folder.Search(t.Context(), workspace.Query{Pattern: canary})); len(found.Found) == 0 || carried.Load() < int64(len(large)) {
+	found := Must(folder.Search(t.Context(), workspace.Query{Pattern: canary}))
+	if len(found.Found) == 0 || carried.Load() < int64(len(large)) {
 		t.Fatal("the calls did not pass this way")
 	}
 	tamper.Store(true)

@@ -36,7 +36,8 @@ func TestADaemonCannotExceedTheRelaysLimits(t *testing.T) {
 	_, err := folder.Exec(ctx, workspace.Command{Line: "touch made"}, workspace.Streams{})
 	Fails(t, err, fault.Refused, "no shell")
 	var result any
-	Fails(t, folder.call(ctx, execCall, map[string]any{"line": "touch made", "shell": true}, &result, workspace.Streams{}), fault.Refused, "unknown field")
+	widened := map[string]any{"line": "touch made", "shell": true}
+	Fails(t, folder.call(ctx, execCall, widened, &result, workspace.Streams{}), fault.Refused, "unknown field")
 	Fails(t, folder.call(ctx, "update_scripts", nil, &result, workspace.Streams{}), fault.Refused, "does not know")
 	var reply replyLine
 	OK(t, Must(folder.locate(ctx)).exchange(ctx, http.MethodPost, "/folders/1/list", workspace.ListRequest{}, &reply))

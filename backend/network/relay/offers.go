@@ -217,7 +217,7 @@ func (o *Offers) await(ctx context.Context, agent *custody.State) (place, error)
 		case found.visitor != nil:
 			return found, nil
 		case !soon:
-			return place{}, fault.New(fault.Failed, "the workspace is on the owner's computer, which is not sharing it now, so nothing was done").
+			return place{}, fault.New(fault.Failed, "the owner's computer is not sharing the workspace now, so nothing was done").
 				WithCure("share a folder, on that computer", "relay", "URL", "--share", "AGENT=DIR")
 		}
 		time.Sleep(50 * time.Millisecond)

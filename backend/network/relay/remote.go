@@ -92,7 +92,7 @@ func (r *remote) locate(ctx context.Context) (place, error) {
 	defer r.mu.Unlock()
 	if now := at.info(); now != r.info {
 		r.info = now
-		return at, fault.New(fault.Failed, "the owner has shared %s anew, as another folder or with other limits, so nothing was done", now.Folder).
+		return at, fault.New(fault.Failed, "the owner has shared %s anew, or changed its limits, so nothing was done", now.Folder).
 			WithCode(fault.Changed)
 	}
 	return at, nil
@@ -167,7 +167,7 @@ func cutOff(name string) error {
 	switch name {
 	case execCall:
 		return fault.New(fault.Failed, "the command was cut off, because "+lost).
-			WithHint("It may have run in part or in full. It is ended there, and was not run again: check what it did before you repeat it.")
+			WithHint("It may have run in part or in full. It is ended there, and was not run again. Check what it did first.")
 	case changeCall:
 		return fault.New(fault.Failed, "the change was cut off, because "+lost).
 			WithHint("It was made whole or not at all, and was not sent again. Read the file to see which.")
