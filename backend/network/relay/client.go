@@ -141,13 +141,13 @@ func (r *Relay) converse(ctx context.Context, connection *websocket.Conn, tell f
 		case status.Shares = <-host.verdicts:
 		case ended := <-host.ended:
 			select {
-			case err := <-link.gone: // which may have the daemon's reason
-				return err
+			case <-link.gone: // the daemon may have said why
+				return link.reason
 			case <-time.After(time.Second):
 				return ended
 			}
-		case err := <-link.gone:
-			return err
+		case <-link.gone:
+			return link.reason
 		case <-silence.C:
 			return context.DeadlineExceeded
 		}

@@ -128,14 +128,11 @@ func TestTheOwnersAnswersAreOfNoUseToAnImpostorRelay(t *testing.T) {
 		link := newLink[question](t.Context(), socket)
 		pretend(link, func(given answer) { OK(t, wsjson.Write(t.Context(), socket, given)) })
 		select {
-		case err := <-link.gone:
-			if !strings.Contains(err.Error(), want) {
-				t.Errorf("the daemon ends with %v, not with %q", err, want)
-			}
-		case <-link.messages:
-			if err := <-link.gone; !strings.Contains(err.Error(), want) {
-				t.Errorf("the daemon goes on until %v, not until %q", err, want)
-			}
+		case <-link.gone:
+		case <-link.messages: // one more question may be on its way
+		}
+		if <-link.gone; !strings.Contains(link.reason.Error(), want) {
+			t.Errorf("the daemon ends with %v, not with %q", link.reason, want)
 		}
 	}
 	own, config, err := invite(s.key.Recipient())

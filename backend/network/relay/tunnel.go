@@ -84,8 +84,9 @@ func lively() *http.HTTP2Config {
 type link[Message any] struct {
 	socket   *websocket.Conn
 	messages chan Message
-	// gone gets the error that ended reading.
-	gone chan error
+	// gone is closed when reading has ended, for this reason.
+	gone   chan struct{}
+	reason error
 	// stream is closed by the link's maker.
 	stream net.Conn
 }
@@ -93,10 +94,11 @@ type link[Message any] struct {
 func newLink[Message any](ctx context.Context, socket *websocket.Conn) *link[Message] {
 	socket.SetReadLimit(maxFrame)
 	near, far := net.Pipe()
-	l := &link[Message]{socket: socket, messages: make(chan Message), gone: make(chan error, 1), stream: near}
+	l := &link[Message]{socket: socket, messages: make(chan Message), gone: make(chan struct{}), stream: near}
 	go func() {
 		defer func() { _ = far.Close() }()
-		l.gone <- l.read(ctx, far)
+		l.reason = l.read(ctx, far)
+		close(l.gone)
 	}()
 	go func() {
 		for piece := make([]byte, 32<<10); ; {
