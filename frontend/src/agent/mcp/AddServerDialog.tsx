@@ -1,8 +1,8 @@
 import { AddServer } from '@wails/go/app/ServersService';
 import type { agent, mcpsetup } from '@wails/go/models';
-import { ChevronDown, Plus, X } from 'lucide-react';
+import { Plus, X } from 'lucide-react';
 import { useState } from 'react';
-import { Button, escapeInvisible, IconButton, Stack, TextField } from '../../components';
+import { Button, IconButton, SelectField, Stack, TextField } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { onlyWhere, SandboxChoice, useSandboxChoice } from './SandboxChoice';
 
@@ -69,7 +69,7 @@ function VariableRow({ noun, variable, secrets, onChange, onRemove }: VariableRo
   const kind = variable.secret === '' ? typedKind : 'secret';
   const chooseKind = (chosen: string) =>
     onChange({ ...variable, sealed: chosen !== 'text', secret: chosen === 'secret' ? (usable[0]?.name ?? '') : '' });
-  const kinds = [['key', 'Sealed key'], ['text', 'Plain text'], ...(usable.length > 0 ? [['secret', 'Its secret']] : [])];
+  const kinds = Object.entries({ key: 'Sealed key', text: 'Plain text', ...(usable.length > 0 && { secret: 'Its secret' }) });
   return (
     <div className="server-variable">
       <TextField
@@ -80,12 +80,13 @@ function VariableRow({ noun, variable, secrets, onChange, onRemove }: VariableRo
         value={variable.name}
         onChange={(name) => onChange({ ...variable, name })}
       />
-      <Select label={`Kind of ${noun}`} value={kind} options={kinds} onChange={chooseKind} />
+      <SelectField hideLabel label={`Kind of ${noun}`} value={kind} options={kinds} onChange={chooseKind} />
       {kind === 'secret' ? (
-        <Select
+        <SelectField
+          hideLabel
           label={`Secret for ${noun}`}
           value={variable.secret}
-          options={usable.map(({ name }) => [name, escapeInvisible(name)])}
+          options={usable.map(({ name }) => [name, name])}
           onChange={(secret) => onChange({ ...variable, secret })}
         />
       ) : (
@@ -99,21 +100,6 @@ function VariableRow({ noun, variable, secrets, onChange, onRemove }: VariableRo
         />
       )}
       <IconButton size="small" icon={X} label={`Remove ${noun}`} onClick={onRemove} />
-    </div>
-  );
-}
-
-function Select(props: { label: string; value: string; options: string[][]; onChange: (value: string) => void }) {
-  return (
-    <div className="field-box">
-      <select className="field-input" aria-label={props.label} value={props.value} onChange={(event) => props.onChange(event.target.value)}>
-        {props.options.map(([value, words]) => (
-          <option key={value} value={value}>
-            {words}
-          </option>
-        ))}
-      </select>
-      <ChevronDown size={15} className="field-chevron" />
     </div>
   );
 }

@@ -30,16 +30,26 @@ export function ImportDialog({ path, onClose }: { path: string; onClose: () => v
   const choose = useAction(async () => setFile(await ChooseConfig()));
   if (file !== '') return <Preview {...{ path, file, onClose }} onBack={() => setFile('')} />;
   return (
-    <MessageDialog title={title} description="From Claude Desktop, Cursor or VS Code. You see them first." closeLabel="Cancel" onClose={onClose}>
+    <MessageDialog
+      title={title}
+      description="From Claude Desktop, Cursor or VS Code. You see them first."
+      closeLabel="Cancel"
+      onClose={onClose}
+    >
       <Card>
         {found.map((config) => (
-          <Row key={config.path} icon={FileCog} title={`${config.client}: ${count(config.servers, 'server')}`} description={<Path path={config.path} />}>
+          <Row
+            key={config.path}
+            icon={FileCog}
+            title={`${config.client}: ${count(config.servers, 'server')}`}
+            description={<Path path={config.path} />}
+          >
             <Button size="small" aria-label={`Show the servers of ${config.client}`} onClick={() => setFile(config.path)}>
               Show…
             </Button>
           </Row>
         ))}
-        <Row icon={FolderOpen} title={found.length > 0 ? 'Another file' : 'A config file'} description="Such as a project’s .vscode/mcp.json">
+        <Row icon={FolderOpen} title={found.length > 0 ? 'Another file' : 'A config file'} description="Such as .vscode/mcp.json">
           <Button size="small" onClick={() => choose.run()}>
             Choose a file…
           </Button>

@@ -28,8 +28,11 @@ const stopping = (close: () => void) => () => {
   close();
 };
 
-export function TestDialog({ path, server, onClose, onSignIn, onSandbox }: ServerDialogProps & Record<'onSignIn' | 'onSandbox', () => void>) {
+type TestDialogProps = ServerDialogProps & Record<'onSignIn' | 'onSandbox', () => void>;
+
+export function TestDialog({ path, server, onClose, onSignIn, onSandbox }: TestDialogProps) {
   const { name } = server;
+  const doing = server.url === '' ? 'Starting it. A first start may download it' : 'Connecting';
   const { data: tested, error, loading } = useAsync(useCallback(() => TestServer(path, name), [path, name]));
   const signIn = error?.code === 'sign_in_needed' && (
     <Button size="small" onClick={onSignIn}>
@@ -43,7 +46,7 @@ export function TestDialog({ path, server, onClose, onSignIn, onSandbox }: Serve
   );
   return (
     <MessageDialog title={`Test ${nameOf(server)}`} closeLabel={loading ? 'Stop' : 'Done'} onClose={stopping(onClose)}>
-      {loading && <JobProgress job={job} stoppable={false} label={server.url === '' ? 'Starting it. A first start may download it' : 'Connecting'} />}
+      {loading && <JobProgress job={job} stoppable={false} label={doing} />}
       <ErrorNotice error={error} action={server.sandbox ? sandbox : signIn} />
       {tested && (
         <>

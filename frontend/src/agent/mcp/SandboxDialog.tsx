@@ -97,7 +97,14 @@ function SandboxForm({ path, server, box, onClose }: ServerDialogProps & { box: 
             </Stack>
           ))}
           <TextField mono label="Other hosts that it may reach" placeholder="None" value={hosts} onChange={setHosts} />
-          <TextArea mono rows={2} label="Folders that it may change" placeholder="One a line, as ~/notes" value={folders} onChange={setFolders} />
+          <TextArea
+            mono
+            rows={2}
+            label="Folders that it may change"
+            placeholder="One a line, as ~/notes"
+            value={folders}
+            onChange={setFolders}
+          />
           <TextArea mono rows={2} label="Files and folders that it may read" placeholder="One a line" value={reads} onChange={setReads} />
         </>
       )}

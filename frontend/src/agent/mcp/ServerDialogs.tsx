@@ -37,7 +37,7 @@ export function SealDialog({ path, server, onClose }: ServerDialogProps) {
     <ChangeDialog
       size="small"
       title={`Seal the keys of ${nameOf(server)}?`}
-      description="Anyone with the file can read them now. Only Keyward puts a sealed key into a command or an address, so ADF Studio will no longer be able to use this server."
+      description="Anyone with the file can read them now. Once they are sealed, ADF Studio can no longer use this server."
       submitLabel="Seal"
       change={() => SealServer(path, server.name)}
       done="Keys sealed"

@@ -59,7 +59,7 @@ function ServerRow({ server, readOnly, begin }: { server: mcpsetup.Listed; readO
     onSelect: () => begin(task),
   });
   const items = [
-    ...(server.url === '' ? [item('sandbox', 'Sandbox…', Box)] : [item('signIn', server.signed_in ? 'Sign in again…' : 'Sign in…', LogIn)]),
+    server.url === '' ? item('sandbox', 'Sandbox…', Box) : item('signIn', server.signed_in ? 'Sign in again…' : 'Sign in…', LogIn),
     ...(server.plain_keys === 0 ? [] : [item('seal', 'Seal its keys…', KeyRound)]),
     ...(nextStep(server)[1] === 'Allow…' ? [item('test', 'Test', Play)] : []),
     item('remove', 'Remove…', Trash2),
@@ -75,7 +75,9 @@ function ServerRow({ server, readOnly, begin }: { server: mcpsetup.Listed; readO
         </span>
       }
     >
-      {server.approved && server.url === '' && <Badge icon={server.sandbox ? Box : undefined}>{server.sandbox ? 'Sandboxed' : 'No sandbox'}</Badge>}
+      {server.approved && server.url === '' && (
+        <Badge icon={server.sandbox ? Box : undefined}>{server.sandbox ? 'Sandboxed' : 'No sandbox'}</Badge>
+      )}
       <StateBadge server={server} />
       {server.problem === '' && (
         <Button size="small" aria-label={`${label.replace('…', '')} ${server.name}`} onClick={() => begin(task)}>
@@ -90,7 +92,7 @@ function ServerRow({ server, readOnly, begin }: { server: mcpsetup.Listed; readO
 function nextStep({ approved, missing, sandbox }: mcpsetup.Listed): [Task, string] {
   if (!approved) return ['sandbox', 'Approve…'];
   if (missing.length === 0 && sandbox?.needs.length) return ['sandbox', 'Allow…'];
-  return missing.length > 0 ? ['missing', 'Enter…'] : ['test', 'Test'];
+  return missing.length > 0 ? ['missing', 'Enter a secret…'] : ['test', 'Test'];
 }
 
 function StateBadge({ server }: { server: mcpsetup.Listed }) {
