@@ -43,6 +43,7 @@ func TestACopyThatAnotherProgramHasSetIsNotLost(t *testing.T) {
 	OK(t, s.source.Apply(nil, func(e *custody.Edit) error { // which signs nothing
 		return agent.PutSecret(e, "mcp:a:TOKEN", secret.Hide("CANARY-own"))
 	}))
+	Must(mcpsetup.Remove(s.source, "a", false))
 	OK(t, s.agent().DeleteSecret("token"))
 	s.holds("mcp:a:TOKEN=CANARY-own")
 }

@@ -142,7 +142,7 @@ func release(e *custody.Edit, former config.Server, withSecrets bool) (kept []st
 		})
 		switch {
 		case !former.IsGiven(name) || stillGiven:
-		case withSecrets || name == former.SignInName() || e.Approval.Copies[name] != "":
+		case withSecrets || name == former.SignInName() || e.IsCopy(name):
 			e.DeleteRow(name)
 			e.Log("secret_deleted", name, "Deleted the secret %s", name)
 		default:
