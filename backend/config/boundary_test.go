@@ -20,7 +20,8 @@ var mayHoldTheTree = map[string]string{
 	"backend/agent/leaks.go":  "searches every value for a secret, in unknown settings too",
 }
 
-// takesTheTree are the calls that may be handed it whole: released signatures that pass it on to this package, and the two that judge a change.
+// takesTheTree are the calls that may be handed it whole: released signatures that pass it on to this package, and the two that
+// judge a change.
 const takesTheTree = "Level RequiresSignature Admits VisibilityOf CheckReachable CheckSettings judgeSettings"
 
 // onlySettings are keys that no other JSON of Keyward's has.
@@ -31,7 +32,8 @@ func TestOnlyThisPackagePicksAtTheTree(t *testing.T) {
 	repository, checked := os.DirFS("../.."), 0
 	for _, root := range []string{"app", "backend", "cmd", "desktop"} {
 		OK(t, fs.WalkDir(repository, root, func(path string, _ fs.DirEntry, err error) error {
-			if err == nil && strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") && !strings.HasPrefix(path, "backend/config/") && mayHoldTheTree[path] == "" {
+			if err == nil && strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") &&
+				!strings.HasPrefix(path, "backend/config/") && mayHoldTheTree[path] == "" {
 				for _, place := range picks(path, Must(fs.ReadFile(repository, path))) {
 					t.Errorf("%s reads or writes the config's tree. Use Settings, or add a reader to the package config.", place)
 				}
@@ -54,11 +56,13 @@ func picks(path string, source []byte) (places []string) {
 		picked := false
 		switch node := node.(type) {
 		case *ast.SelectorExpr:
-			picked = node.Sel.Name == "Config" && !among("tls net oauth2 clientcredentials", nameOf(node.X)) && !usedWhole(node, stack[len(stack)-1], among)
+			picked = node.Sel.Name == "Config" && !among("tls net oauth2 clientcredentials", nameOf(node.X)) &&
+				!usedWhole(node, stack[len(stack)-1], among)
 		case *ast.CallExpr:
 			for i, argument := range node.Args {
 				if literal, is := argument.(*ast.BasicLit); is {
-					picked = picked || (i == 0 && among("Get Set", nameOf(node.Fun)) && among(onlySettings, strings.Trim(literal.Value, `"`))) ||
+					picked = picked ||
+						(i == 0 && among("Get Set", nameOf(node.Fun)) && among(onlySettings, strings.Trim(literal.Value, `"`))) ||
 						(i == 1 && (isOfConfig(node.Fun) && among("At Put", nameOf(node.Fun)) || nameOf(node.Fun) == "Setting"))
 				}
 			}

@@ -56,7 +56,8 @@ func (s *setting) fits(value *jsonv.Value) (fits bool, wanted string) {
 	fits, wanted = (s.takes &^ needed).fits(value)
 	if choices := strings.Fields(s.choices); len(choices) > 0 {
 		last := len(choices) - 1
-		return fits && slices.Contains(choices, strings.Trim(string(value.Canonical()), `"`)), strings.Join(choices[:last], ", ") + " or " + choices[last]
+		return fits && slices.Contains(choices, strings.Trim(string(value.Canonical()), `"`)),
+			strings.Join(choices[:last], ", ") + " or " + choices[last]
 	}
 	return fits, wanted
 }
@@ -100,5 +101,6 @@ func (s shape) fits(value *jsonv.Value) (fits bool, wanted string) {
 // isAddress takes the empty text too, which stands for the default.
 func isAddress(value *jsonv.Value, schemes ...string) bool {
 	address, err := url.Parse(value.Str())
-	return value.Kind() == jsonv.String && (value.Str() == "" || (err == nil && slices.Contains(schemes, address.Scheme) && address.Hostname() != ""))
+	return value.Kind() == jsonv.String &&
+		(value.Str() == "" || (err == nil && slices.Contains(schemes, address.Scheme) && address.Hostname() != ""))
 }

@@ -97,7 +97,8 @@ func masked(value *jsonv.Value, hide bool) *jsonv.Value {
 		for key, member := range value.Members() {
 			name := strings.ToLower(key)
 			sensitive := slices.Contains([]string{"env", "args", "headers", "params", "provider_params"}, name) ||
-				slices.ContainsFunc([]string{"apikey", "api_key", "token", "secret", "password"}, func(end string) bool { return strings.HasSuffix(name, end) })
+				slices.ContainsFunc([]string{"apikey", "api_key", "token", "secret", "password"},
+					func(end string) bool { return strings.HasSuffix(name, end) })
 			copied.Set(key, masked(member, (hide && key != "key") || sensitive))
 		}
 		return copied

@@ -75,7 +75,8 @@ func elsewhereOf(tree *jsonv.Value) Elsewhere {
 		Loops: eachSwitchedOn(tree.Get("loops"), func(entry *jsonv.Value) Loop {
 			return Loop{Shown(entry.Get("name")), Shown(entry.Get("goal")), entry.Get("tools").Strings(), coverageAt("loops.*").of(entry)}
 		}),
-		WebSockets: eachSwitchedOn(tree.Get("ws_connections"), func(entry *jsonv.Value) WebSocket { return WebSocket{entry.Get("url").Str(), hookOf(entry)} }),
+		WebSockets: eachSwitchedOn(tree.Get("ws_connections"),
+			func(entry *jsonv.Value) WebSocket { return WebSocket{entry.Get("url").Str(), hookOf(entry)} }),
 	}
 	for name, right := range tree.Get("stream_bind").Members() {
 		if right.Truthy() {
@@ -95,7 +96,8 @@ func computeOf(section *jsonv.Value) Compute {
 	targets := section.Pick("allowed_targets", "default_target")
 	return Compute{
 		Container: section.Get("enabled").Truthy(), HostAccess: section.Get("host_access").Truthy(),
-		NPM: section.Get("packages", "npm").Strings(), Pip: section.Get("packages", "pip").Strings(), Targets: section.Get("allowed_targets").Strings(),
+		NPM: section.Get("packages", "npm").Strings(), Pip: section.Get("packages", "pip").Strings(),
+		Targets:       section.Get("allowed_targets").Strings(),
 		ChoosesTarget: slices.ContainsFunc(targets.Items(), (*jsonv.Value).Truthy), CoveredTargets: Covered{targets},
 		// The two switches are approved each by itself.
 		Covered: Covered{section.Omit("enabled", "host_access")},

@@ -12,7 +12,8 @@ type Row struct {
 func Rows() (rows []Row) {
 	for _, row := range table {
 		shape := row.takes &^ needed
-		rows = append(rows, Row{row.path, strings.Fields(row.keys), strings.Fields(row.choices), shape == object || shape == list, row.reach})
+		rows = append(rows,
+			Row{row.path, strings.Fields(row.keys), strings.Fields(row.choices), shape == object || shape == list, row.reach})
 	}
 	return rows
 }

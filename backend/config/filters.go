@@ -35,7 +35,8 @@ func AddFilter(tree *jsonv.Value, point, lambda string) error {
 	if filtersOf(chain).Malformed {
 		return fault.New(fault.Refused, "the setting %s is not a list", filterPath(point)).WithHint("Remove that filter first.")
 	}
-	return Put(tree, filterPath(point), jsonv.NewArray(append(slices.Clone(chain.Items()), jsonv.NewObject().SetString("lambda", lambda))...))
+	return Put(tree, filterPath(point),
+		jsonv.NewArray(append(slices.Clone(chain.Items()), jsonv.NewObject().SetString("lambda", lambda))...))
 }
 
 // RemoveFilter drops the steps whose lambda matches. A chain that is no list counts as one step with an empty lambda.

@@ -61,7 +61,8 @@ func Judge(before, after *jsonv.Value) (verdict Verdict) {
 
 // KnowsTool reports whether a name is one of ADF's tools, or could be one of a server's.
 func (s *Settings) KnowsTool(name string) bool {
-	return IsBuiltin(name) || slices.ContainsFunc(s.Servers, func(server Server) bool { return strings.HasPrefix(name, "mcp_"+server.Name+"_") })
+	return IsBuiltin(name) ||
+		slices.ContainsFunc(s.Servers, func(server Server) bool { return strings.HasPrefix(name, "mcp_"+server.Name+"_") })
 }
 
 // restrictions are the tools that are restricted, by default too, or declared more than once.

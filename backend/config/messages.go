@@ -45,8 +45,9 @@ func SecurityOf(tree *jsonv.Value) Security {
 	security := Security{
 		Level: whole(level, 2), SignsElsewhere: level.Float() > 0, EncryptsElsewhere: level.Float() > 1,
 		RefusesUnsigned: section.Get("allow_unsigned").IsFalse(), RequireSignature: section.Get("require_signature").Truthy(),
-		RequirePayloadSignature: section.Get("require_payload_signature").Truthy(), AllowLocalFetch: section.Get("allow_local_fetch").Truthy(),
-		AuthorizedFiltersOnly: !authorization.IsFalse(), MayRunAnyFilter: authorization != nil && !authorization.Truthy(),
+		RequirePayloadSignature: section.Get("require_payload_signature").Truthy(),
+		AllowLocalFetch:         section.Get("allow_local_fetch").Truthy(),
+		AuthorizedFiltersOnly:   !authorization.IsFalse(), MayRunAnyFilter: authorization != nil && !authorization.Truthy(),
 		Inbox: filtersOf(section.Get("middleware", "inbox")), Outbox: filtersOf(section.Get("middleware", "outbox")),
 		Fetch: filtersOf(section.Get("fetch_middleware")),
 	}
@@ -126,7 +127,8 @@ type Card struct {
 // CardOf reads only that part.
 func CardOf(tree *jsonv.Value) Card {
 	section := tree.Get("card")
-	card := Card{PublishesCertificates: section.Get("publish_attestations").Truthy(), replyTo: tree.Get("reply_to"), endpoints: section.Get("endpoints")}
+	card := Card{PublishesCertificates: section.Get("publish_attestations").Truthy(), replyTo: tree.Get("reply_to"),
+		endpoints: section.Get("endpoints")}
 	if resolution := section.Get("resolution"); resolution.Kind() == jsonv.Object {
 		card.Resolution = resolution
 	}

@@ -41,7 +41,8 @@ func position(list *jsonv.Value, step string) int {
 	if at, err := strconv.Atoi(step); err == nil && at >= 0 && at < len(list.Items()) {
 		return at
 	}
-	return slices.IndexFunc(list.Items(), func(item *jsonv.Value) bool { return item.Get("name").Str() == step || item.Get("id").Str() == step })
+	return slices.IndexFunc(list.Items(),
+		func(item *jsonv.Value) bool { return item.Get("name").Str() == step || item.Get("id").Str() == step })
 }
 
 // Missing is the error for a path that leads nowhere.

@@ -9,7 +9,8 @@ import (
 
 func TestASandboxedApprovalIsNoCommandLine(t *testing.T) {
 	box := &config.Sandbox{
-		Hosts: []string{"https://a.test"}, Folders: []string{`/a "b" # reads: /c`}, Reads: []string{"/tmp/sk-Zq8x3Vb7Lm2Np9Rt4Wy6Kd1Fg5Hj0"},
+		Hosts: []string{"https://a.test"}, Folders: []string{`/a "b" # reads: /c`},
+		Reads:   []string{"/tmp/sk-Zq8x3Vb7Lm2Np9Rt4Wy6Kd1Fg5Hj0"},
 		Exposed: []string{"#"},
 	}
 	for _, server := range []config.Server{

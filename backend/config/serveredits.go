@@ -29,7 +29,8 @@ func (d ServerDraft) Build() NewServer {
 	if d.URL != "" {
 		d.buildRemote(entry.SetString("transport", "http").SetString("url", d.URL))
 	} else {
-		entry.SetString("transport", "stdio").SetString("command", d.Command).Set("args", stringList(d.Args)).SetString("run_location", "host")
+		entry.SetString("transport", "stdio").SetString("command", d.Command).Set("args", stringList(d.Args)).
+			SetString("run_location", "host")
 		for _, name := range slices.Sorted(maps.Keys(d.Env)) {
 			if d.Env[name] == Reference(name) {
 				declare(entry, name)

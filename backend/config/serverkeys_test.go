@@ -18,8 +18,10 @@ func TestWhichValuesAreKeys(t *testing.T) {
 		`OPENAPI_MCP_HEADERS={"Authorization": "Bearer ntn_12345678"}`,
 	}
 	others := []string{
-		"MODE=fast", "MAX_TOKENS=4096", "TOKEN_FILE=token", "USE_AUTH=basic", "AUTH=none", "API_KEY=", "API_KEY=${API_KEY}", "Accept=text/plain",
-		"GOOGLE_APPLICATION_CREDENTIALS=/home/me/key.json", "PATH=/usr/bin:/bin", "URL=https://auth:8443/a/b/c", "MODEL=text-embedding-3-small",
+		"MODE=fast", "MAX_TOKENS=4096", "TOKEN_FILE=token", "USE_AUTH=basic", "AUTH=none", "API_KEY=", "API_KEY=${API_KEY}",
+		"Accept=text/plain",
+		"GOOGLE_APPLICATION_CREDENTIALS=/home/me/key.json", "PATH=/usr/bin:/bin", "URL=https://auth:8443/a/b/c",
+		"MODEL=text-embedding-3-small",
 		"TEAM_ID=BSA4fj29dkq83hfx7s0aLmq1", "AUTHOR=me", "=x",
 	}
 	for i, pair := range append(keys, others...) {
@@ -59,7 +61,8 @@ func TestKeysAreTakenOutOfAnAddress(t *testing.T) {
 		keys = append(keys, key.Variable+"="+key.Value.Reveal())
 	}
 	got := built.URL + " " + built.HeaderVariables["Authorization"] + " " + strings.Join(keys, " ")
-	want := "https://mcp.test/s/${secret:KEY}/mcp?team=a&apiKey=${secret:APIKEY} AUTHORIZATION AUTHORIZATION=Basic bWU6cHc= KEY=" + step + " APIKEY=abc"
+	want := "https://mcp.test/s/${secret:KEY}/mcp?team=a&apiKey=${secret:APIKEY} AUTHORIZATION AUTHORIZATION=Basic bWU6cHc= KEY=" + step +
+		" APIKEY=abc"
 	if got != want || len(built.PlainKeys()) > 0 || len(built.Secrets()) != 3 {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -80,7 +80,8 @@ func serverOf(entry *jsonv.Value) Server {
 			return CredentialFile{file.Get("path").Str(), file.Get("required").Truthy()}
 		}),
 		URL: given(entry.Get("url")), Headers: texts(entry.Get("headers")), HeaderVariables: map[string]string{},
-		BearerVariable: entry.Get("bearer_token_env_var").Str(), Env: texts(entry.Get("env")), Covered: coverageAt("mcp.servers.*").of(entry),
+		BearerVariable: entry.Get("bearer_token_env_var").Str(), Env: texts(entry.Get("env")),
+		Covered: coverageAt("mcp.servers.*").of(entry),
 	}
 	s.readVariables(entry)
 	return s
@@ -111,7 +112,8 @@ func (s *Server) readVariables(entry *jsonv.Value) {
 		sent := map[string]bool{}
 		for _, header := range entry.Get("header_env").Items() {
 			name := header.Get("env").Str()
-			s.HeaderVariables[header.Get("header").Str()], sent[name] = name, sent[name] || s.Sealed[name] || header.Get("required").Truthy()
+			s.HeaderVariables[header.Get("header").Str()], sent[name] = name, sent[name] || s.Sealed[name] ||
+				header.Get("required").Truthy()
 		}
 		sent[s.BearerVariable] = true
 		s.Sealed = sent

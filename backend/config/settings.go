@@ -40,8 +40,9 @@ func Read(tree *jsonv.Value) *Settings {
 	return &Settings{
 		About: AboutOf(tree), Instructions: tree.Get("instructions").Str(),
 		BasePrompt: !tree.Get("bare_prompt").Truthy() && !tree.Get("include_base_prompt").IsFalse(),
-		Autostart:  tree.Get("autostart").Truthy(), Autonomous: tree.Get("autonomous").Truthy(), LockedFields: tree.Get("locked_fields").Strings(),
-		Model: modelOf(tree), Providers: each(tree.Get("providers"), providerOf), Limits: limitsOf(tree.Get("limits")),
+		Autostart:  tree.Get("autostart").Truthy(), Autonomous: tree.Get("autonomous").Truthy(),
+		LockedFields: tree.Get("locked_fields").Strings(),
+		Model:        modelOf(tree), Providers: each(tree.Get("providers"), providerOf), Limits: limitsOf(tree.Get("limits")),
 		Tools: ToolsOf(tree), Code: codeOf(tree), Servers: serversOf(tree), Security: SecurityOf(tree), Messaging: MessagingOf(tree),
 		Card: CardOf(tree), Triggers: triggersOf(tree), Elsewhere: elsewhereOf(tree),
 	}

@@ -58,7 +58,8 @@ func TestTheReviewCoversExactlyWhatTheTableCallsReach(t *testing.T) {
 		for _, choice := range row.Choices {
 			values = append(values, strconv.Quote(choice))
 		}
-		if moves := slices.ContainsFunc(values, func(value string) bool { return !reflect.DeepEqual(ids(with(tree, path, value)), before) }); moves != row.Reach {
+		if moves := slices.ContainsFunc(values,
+			func(value string) bool { return !reflect.DeepEqual(ids(with(tree, path, value)), before) }); moves != row.Reach {
 			t.Errorf("%s: the table says that reach is %v, and the review %v", path, row.Reach, moves)
 		}
 	}
@@ -87,16 +88,20 @@ func TestValuesThatCannotWorkAreRefusedWithThoseThatCan(t *testing.T) {
 	for _, refused := range [][3]string{
 		{"messaging.visibility", `"Public"`, "messaging.visibility must be off, directory, localhost, lan or public"},
 		{"messaging", `{"mode":"silent"}`, "proactive, respond_only or listen_only"}, {"state", `"on"`, "active, idle"},
-		{"security.level", `"1"`, "0, 1 or 2"}, {"security.level", `null`, "0, 1 or 2"}, {"tools.sys_fetch.enabled", `"false"`, "without quotes"},
+		{"security.level", `"1"`, "0, 1 or 2"}, {"security.level", `null`, "0, 1 or 2"},
+		{"tools.sys_fetch.enabled", `"false"`, "without quotes"},
 		{"security.require_middleware_authorization", `null`, "true or false"}, {"limits.max_active_turns", `-1`, "whole number"},
 		{"model.max_tokens", `1.5`, "whole number"}, {"model.temperature", `7`, "0 to 2"}, {"handle", `"a/b"`, "fits into an address"},
-		{"name", `" "`, "1 to 100"}, {"providers.p.type", `"ollama"`, "openai-compatible"}, {"providers.p.baseUrl", `"localhost:11434"`, "http://"},
+		{"name", `" "`, "1 to 100"}, {"providers.p.type", `"ollama"`, "openai-compatible"},
+		{"providers.p.baseUrl", `"localhost:11434"`, "http://"},
 		{"mcp.servers", `[{"name":"m","transport":"sse"}]`, "mcp.servers.m.transport must be stdio or http"},
-		{"messaging.block_list", `[7]`, "must be text"}, {"security.middleware.inbox", `{"lambda":"a"}`, "a list"}, {"ws_connections.w.url", `"https://a"`, "wss://"},
+		{"messaging.block_list", `[7]`, "must be text"}, {"security.middleware.inbox", `{"lambda":"a"}`, "a list"},
+		{"ws_connections.w.url", `"https://a"`, "wss://"},
 	} {
 		Fails(t, config.Check(tree, with(tree, refused[0], refused[1])), fault.Refused, refused[2])
 	}
-	for path, value := range map[string]string{"limits.max_active_turns": "null", "security.level": "1.0", "reply_to": `""`, "later.on": `{"state":7}`} {
+	for path, value := range map[string]string{"limits.max_active_turns": "null", "security.level": "1.0", "reply_to": `""`,
+		"later.on": `{"state":7}`} {
 		OK(t, config.Check(tree, with(tree, path, value)))
 	}
 	odd := load("../reach/testdata/odd.json")
@@ -104,7 +109,8 @@ func TestValuesThatCannotWorkAreRefusedWithThoseThatCan(t *testing.T) {
 }
 
 func TestASlipIsMatchedToASettingThatIsNotThereYet(t *testing.T) {
-	for path, want := range map[string]string{"security.alow_local_fetch": "security.allow_local_fetch", "model.top_p": "", "unheard_of": ""} {
+	for path, want := range map[string]string{"security.alow_local_fetch": "security.allow_local_fetch", "model.top_p": "",
+		"unheard_of": ""} {
 		if got := config.Near(parse(`{}`), path); got != want {
 			t.Errorf("%s: got %q", path, got)
 		}

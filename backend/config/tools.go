@@ -57,7 +57,8 @@ func RunsHere(name string) bool {
 
 // Entry is the tool as a config lists it.
 func (t Tool) Entry() *jsonv.Value {
-	entry := jsonv.NewObject().SetString("name", t.Name).Set("enabled", jsonv.NewBool(t.Enabled)).Set("visible", jsonv.NewBool(t.Enabled && !t.Hidden))
+	entry := jsonv.NewObject().SetString("name", t.Name).Set("enabled", jsonv.NewBool(t.Enabled)).
+		Set("visible", jsonv.NewBool(t.Enabled && !t.Hidden))
 	if t.Restricted {
 		entry.Set("restricted", jsonv.NewBool(true))
 	}
@@ -82,7 +83,8 @@ func ToolsOf(tree *jsonv.Value) Tools {
 		}
 		if name := entry.Get("name").Str(); name != "" {
 			listed[name] = true
-			tools.All = append(tools.All, Tool{name, !entry.Get("enabled").IsFalse(), entry.Get("restricted").Truthy(), entry.Get("visible").IsFalse()})
+			tools.All = append(tools.All,
+				Tool{name, !entry.Get("enabled").IsFalse(), entry.Get("restricted").Truthy(), entry.Get("visible").IsFalse()})
 		}
 	}
 	for _, tool := range defaults {
@@ -98,7 +100,8 @@ func (t Tools) Find(name string) (tool Tool, declared bool) {
 	tool.Name = name
 	for _, entry := range t.All {
 		if entry.Name == name {
-			tool = Tool{name, entry.Enabled && (tool.Enabled || !declared), tool.Restricted || entry.Restricted, tool.Hidden || entry.Hidden}
+			tool = Tool{name, entry.Enabled && (tool.Enabled || !declared), tool.Restricted || entry.Restricted, tool.Hidden ||
+				entry.Hidden}
 			declared = true
 		}
 	}
@@ -173,7 +176,8 @@ const restrictedByDefault = "attestation_issue"
 func codeOf(tree *jsonv.Value) Code {
 	section := tree.Get("code_execution")
 	restricted := section.Get("restricted_methods")
-	code := Code{Restricted: restricted.Strings(), Network: section.Get("network").Truthy(), issuesByDefault: restricted.Kind() != jsonv.Array}
+	code := Code{Restricted: restricted.Strings(), Network: section.Get("network").Truthy(),
+		issuesByDefault: restricted.Kind() != jsonv.Array}
 	if restricted == nil {
 		code.Restricted = []string{restrictedByDefault}
 	}

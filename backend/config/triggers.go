@@ -68,7 +68,8 @@ func PauseTimers(tree *jsonv.Value) {
 func ResumeTimers(tree *jsonv.Value) {
 	tree.SetPath([]string{"triggers", OnTimer, "enabled"}, jsonv.NewBool(true))
 	if trigger := tree.Get("triggers", OnTimer); len(trigger.Get("targets").Items()) == 0 {
-		trigger.Set("targets", jsonv.NewArray(jsonv.NewObject().SetString("scope", SystemScope), jsonv.NewObject().SetString("scope", AgentScope)))
+		trigger.Set("targets",
+			jsonv.NewArray(jsonv.NewObject().SetString("scope", SystemScope), jsonv.NewObject().SetString("scope", AgentScope)))
 	}
 }
 
@@ -87,7 +88,8 @@ func Mentions(tree *jsonv.Value) (lambdas, words []string) {
 		if lambda := value.Get("lambda").Str(); lambda != "" {
 			lambdas = append(lambdas, lambda)
 		}
-		words = append(words, strings.FieldsFunc(value.Get("command").Str(), func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()'\"", r) })...)
+		words = append(words,
+			strings.FieldsFunc(value.Get("command").Str(), func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()'\"", r) })...)
 		for _, item := range value.Items() {
 			walk(item)
 		}

@@ -56,7 +56,8 @@ func (s *survey) describeServer(server *config.Server) Finding {
 		}
 	}
 	return finding.withDetail(command, whole, labelled("Package", packages), labelled("Variables", server.Variables),
-		labelled("Secrets that it gets once they are set", awaited), "Each tool that it offers is on, unless the agent's settings switch it off.")
+		labelled("Secrets that it gets once they are set", awaited),
+		"Each tool that it offers is on, unless the agent's settings switch it off.")
 }
 
 // describeServerSecrets gives each stored secret a line of its own, which no padding of the entry can push out of sight.
@@ -76,9 +77,11 @@ func (s *survey) describeServerSecrets(server *config.Server) (findings []Findin
 	for _, secret := range server.Secrets() {
 		switch at := slices.IndexFunc(secret.Names, s.has); {
 		case at >= 0 && server.Remote():
-			findings = append(findings, Found(High, "Sends the secret %s to %s", secret.Names[at], recipient).withDetail(whole, "MCP server: "+server.Name))
+			findings = append(findings,
+				Found(High, "Sends the secret %s to %s", secret.Names[at], recipient).withDetail(whole, "MCP server: "+server.Name))
 		case at >= 0:
-			findings = append(findings, Found(Medium, "Gives the secret %s to %s", secret.Names[at], recipient).withDetail(strings.Join(config.MaskedWords(server.Words()), " ")))
+			findings = append(findings, Found(Medium, "Gives the secret %s to %s", secret.Names[at],
+				recipient).withDetail(strings.Join(config.MaskedWords(server.Words()), " ")))
 		}
 		for _, name := range secret.Withheld {
 			if s.has(name) {

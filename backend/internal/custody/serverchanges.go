@@ -32,13 +32,15 @@ func (s *State) trueCopies(recorded map[string]string) map[string]string {
 // IsCopy reports whether a secret only repeats another, and so can go without loss.
 func (e *Edit) IsCopy(name string) bool { return e.previous.Copies[name] != "" }
 
-// endHiddenCommands withdraws the approval of a command that another program has changed, if its line hides a key and so may read as before.
+// endHiddenCommands withdraws the approval of a command that another program has changed, if its line hides a key and so may
+// read as before.
 func (e *Edit) endHiddenCommands() {
 	if len(e.previous.Grants.Commands) == 0 {
 		return
 	}
 	for _, server := range e.Settings().Servers {
-		if words := server.Words(); server.Remote() || e.previous.Reach.HasServer(server) || slices.Equal(config.MaskedWords(words), words) {
+		if words := server.Words(); server.Remote() || e.previous.Reach.HasServer(server) ||
+			slices.Equal(config.MaskedWords(words), words) {
 			continue
 		}
 		line := CommandLine(server)

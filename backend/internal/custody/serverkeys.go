@@ -54,7 +54,8 @@ func (e *Edit) SealServerKey(key config.PlainKey) error {
 		return fault.New(fault.Refused, "the MCP server %.100q could not be given %.100q as a secret", key.Server, key.Variable).
 			WithHint("Give the server a name that no other has as its name or package, and variables without a colon.")
 	case taken:
-		return fault.New(fault.Failed, "the secret %.200q has another value than the one in the server's entry", name).WithCode(fault.Exists).
+		return fault.New(fault.Failed, "the secret %.200q has another value than the one in the server's entry", name).
+			WithCode(fault.Exists).
 			WithHint("Delete the secret, or take the key out of the entry.")
 	default:
 		return e.sealAs(name, key)

@@ -43,7 +43,8 @@ func (s Server) credentials(secrets Secrets) (*credentials, error) {
 		default:
 			content, ok := decodeFile(value)
 			if !ok {
-				return nil, fault.New(fault.Failed, "the credential file %s of %s is damaged or over 256 KiB", shown(wanted.File), s.label())
+				return nil,
+					fault.New(fault.Failed, "the credential file %s of %s is damaged or over 256 KiB", shown(wanted.File), s.label())
 			}
 			c.files[wanted.File] = content
 			c.hide(string(content))
@@ -81,8 +82,9 @@ func (s Server) secret(secrets Secrets, wanted config.ServerSecret) (value strin
 	case !wanted.Required:
 		return "", false, nil
 	case len(wanted.Names) == 0:
-		return "", false, fault.New(fault.Refused, "%s needs the secret %s, which may be another server's", s.label(), shown(wanted.Withheld[0])).
-			WithHint("Give the server a name that no other has as its name or package, and variables without a colon.")
+		return "", false,
+			fault.New(fault.Refused, "%s needs the secret %s, which may be another server's", s.label(), shown(wanted.Withheld[0])).
+				WithHint("Give the server a name that no other has as its name or package, and variables without a colon.")
 	default:
 		return "", false, fault.New(fault.Failed, "%s needs the secret %s", s.label(), shown(wanted.Names[0])).
 			WithCode(fault.NotFound).WithCure("add it", "secret set", "FILE", "NAME")

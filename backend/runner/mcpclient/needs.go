@@ -65,7 +65,8 @@ func (s Server) Needs(state *custody.State, box config.Sandbox) []Need {
 		case key.File:
 			needs = append(needs, s.fileNeed(key.Name))
 		case err == nil && held.IsNeverSent():
-			needs = append(needs, s.need("it must read "+shown(key.Name)+" itself, and has a placeholder", "give it the value", "--expose "+name))
+			needs = append(needs,
+				s.need("it must read "+shown(key.Name)+" itself, and has a placeholder", "give it the value", "--expose "+name))
 		case len(ties[key.Secret]) == 0:
 			needs = append(needs, s.need("its key "+shown(key.Name)+" is tied to no host", "tie it to its service", "--tie "+name+"=URL"))
 		}

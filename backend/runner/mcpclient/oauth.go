@@ -113,7 +113,8 @@ func (t *tokens) access(ctx context.Context, refused string) (string, error) {
 		return "", errUnauthorized
 	}
 	token, err := t.refresh(ctx)
-	if refusal, answered := errors.AsType[*oauth2.RetrieveError](err); answered && refusal.Response.StatusCode < http.StatusTooManyRequests {
+	if refusal, answered := errors.AsType[*oauth2.RetrieveError](err); answered &&
+		refusal.Response.StatusCode < http.StatusTooManyRequests {
 		return "", errUnauthorized
 	} else if err != nil {
 		return "", fmt.Errorf("the sign-in could not be renewed: %w", err)
@@ -141,6 +142,7 @@ func (t *tokens) refresh(ctx context.Context) (*oauth2.Token, error) {
 	// Stopping half-way would spend the old token and lose the new one.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
-	direct := &http.Client{Transport: t.session.remote.next, CheckRedirect: func(*http.Request, []*http.Request) error { return errElsewhere }}
+	direct := &http.Client{Transport: t.session.remote.next,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return errElsewhere }}
 	return request.Token(context.WithValue(ctx, oauth2.HTTPClient, direct))
 }

@@ -134,7 +134,8 @@ func TestAFailedStartLeavesNothing(t *testing.T) {
 	fails(t.Context(), overStdio()+file, holding(), fault.Failed, "needs the secret mcp:s:file:~/k")
 	fails(t.Context(), overStdio()+file, holding("mcp:s:file:~/k", "{}"), fault.Failed, "damaged")
 	fails(t.Context(), overStdio()+`,"env_keys":["K"]`, locked, fault.Locked, "cannot be read: it is locked")
-	fails(t.Context(), overStdio()+`,"env_schema":[{"key":"K","scope":"agent","required":true}]`, stored, fault.Failed, "needs the secret mcp:s:K")
+	fails(t.Context(), overStdio()+`,"env_schema":[{"key":"K","scope":"agent","required":true}]`, stored, fault.Failed,
+		"needs the secret mcp:s:K")
 	fails(t.Context(), `"command":"keyward-no-such-program"`+file, stored, fault.Failed, "was not found")
 	fails(t.Context(), overStdio()+`,"args":["-no-such-flag"]`+file, stored, fault.Failed, "has ended (exit status 2); it last wrote")
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
@@ -170,7 +171,8 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 	elsewhere, _ := remoteAt(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Store(true) }))
 	_, members := remoteAt(t, http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect))
 	following := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return nil }}
-	_, err := Connect(t.Context(), named(members+`,"bearer_token_env_var":"T"`), Options{Secrets: holding("mcp:s:T", token), Client: following})
+	_, err := Connect(t.Context(), named(members+`,"bearer_token_env_var":"T"`),
+		Options{Secrets: holding("mcp:s:T", token), Client: following})
 	Fails(t, err, fault.Refused, "redirects are not followed")
 	equal(t, reached.Load(), false)
 }

@@ -67,7 +67,8 @@ func TestEveryVersionOfARemoteServer(t *testing.T) {
 func TestTheStandInRefusesWhatKeywardNeverSends(t *testing.T) {
 	remote := mcpserver.Strict{Version: mcpserver.Modern}.Serve(t)
 	for _, version := range []string{"2025-11-25", mcpserver.Modern} {
-		body := `{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"` + version + `"}}}`
+		body := `{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"` + version +
+			`"}}}`
 		response, err := remote.Client.Post(remote.Address, "application/json", strings.NewReader(body))
 		OK(t, err)
 		OK(t, response.Body.Close())
@@ -80,7 +81,8 @@ func TestBannersGoToTheLog(t *testing.T) {
 		"Server listening on stdio\n": "Server listening on stdio", "ready> ": "ready>", "\ufeff": "", "\r\n\n": "",
 		`{"level":30,"msg":"up"}` + "\r\n": `"msg":"up"`, "[1]\n42\n": "42", "key " + token + "\n": "key [redacted]",
 	} {
-		s := connect(t, running(mcpserver.Strict{Version: "2025-06-18", Banner: banner}.Command())+`,"env_keys":["K"]`, holding("mcp:s:K", token))
+		s := connect(t, running(mcpserver.Strict{Version: "2025-06-18", Banner: banner}.Command())+`,"env_keys":["K"]`,
+			holding("mcp:s:K", token))
 		if equal(t, call(t, s, "echo", `{"text":"hi"}`), "hi"); !strings.Contains(s.Log(), logged) {
 			t.Errorf("after %q the log is %q", banner, s.Log())
 		}

@@ -227,7 +227,8 @@ func (p plan) put(e *custody.Edit) error {
 
 func copySecret(e *custody.Edit, original, name string) error {
 	if !has(e.State, original) { // not quoted, since people put the key itself there
-		return fault.New(fault.Failed, "the agent has no secret of the name that was given for %s", name[strings.LastIndexByte(name, ':')+1:]).
+		return fault.New(fault.Failed, "the agent has no secret of the name that was given for %s",
+			name[strings.LastIndexByte(name, ':')+1:]).
 			WithCode(fault.NotFound).WithHint("Give a secret's name there, and not its value.").WithCure("see the names", "secret list")
 	}
 	if _, err := secrets.Hold(e.State, original); err != nil || original == name {

@@ -104,7 +104,8 @@ func ParseConfig(content []byte, folder string) (*Config, error) {
 		return nil, fault.New(fault.Refused, "the config cannot be read: %w", err)
 	}
 	if len(read.entries) == 0 {
-		return nil, fault.New(fault.Refused, "the config has no MCP servers").WithHint(`They stand by name under "mcpServers" or "servers".`)
+		return nil,
+			fault.New(fault.Refused, "the config has no MCP servers").WithHint(`They stand by name under "mcpServers" or "servers".`)
 	}
 	if len(read.entries) > maxServers {
 		return nil, fault.New(fault.Refused, "the config is past the limit of %d MCP servers", maxServers)

@@ -88,7 +88,8 @@ func (c *Config) ImportInto(source agent.Source, choices Choices) (result Result
 	if result.Report = report; err == nil {
 		stored, _ := List(source) // the import holds without it
 		for i, one := range result.Servers {
-			if at := slices.IndexFunc(stored, func(other Listed) bool { return other.Name == one.Name }); at >= 0 && one.Outcome != Skipped {
+			if at := slices.IndexFunc(stored, func(other Listed) bool { return other.Name == one.Name }); at >= 0 &&
+				one.Outcome != Skipped {
 				result.Servers[i].Sandbox = stored[at].Sandbox
 			}
 		}
@@ -100,7 +101,8 @@ func nothingIn(result Result) error {
 	if slices.ContainsFunc(result.Servers, func(server Imported) bool { return server.Outcome == Present }) {
 		return errNothingNew
 	}
-	return fault.New(fault.Refused, "no server can be imported; %s is skipped because %s", result.Servers[0].From, result.Servers[0].Problem)
+	return fault.New(fault.Refused, "no server can be imported; %s is skipped because %s", result.Servers[0].From,
+		result.Servers[0].Problem)
 }
 
 // plan names every server before it leaves any out, so that a name is the same in the preview and in any choice from it.

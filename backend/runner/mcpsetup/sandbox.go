@@ -257,7 +257,8 @@ func (c Confinement) tie(e *custody.Edit, grants *receipt.Grants, server mcpclie
 		}
 		at := slices.IndexFunc(keys, func(key mcpclient.Key) bool { return key.Name == tie.Variable && !key.File })
 		if at < 0 {
-			return fault.New(fault.Failed, "%.100s has no value yet, or is a file, and so cannot be tied", tie.Variable).WithCode(fault.NotFound)
+			return fault.New(fault.Failed, "%.100s has no value yet, or is a file, and so cannot be tied", tie.Variable).
+				WithCode(fault.NotFound)
 		}
 		name := keys[at].Secret
 		wanted[name] = append(wanted[name], origin)

@@ -144,8 +144,10 @@ const vsCode = `{
 	// Asked for at the first start
 	"inputs": [{"id": "key", "password": true}, {"id": "region", "default": "eu"}],
 	"servers": {
-		"My Notes": {"type": "http", "url": "https://notes.test/${input:region}", "headers": {"Authorization": "Bearer\u00a0${input:key}", "X-Key": "CANARY-1"}},
-		"files": {"command": "npx", "args": ["-y", "files", "${workspaceFolder}", "./docs", 7,], "env": {"A": "${env:MY_TOKEN}", "B": "${env:MY_MODE}"}},
+		"My Notes": {"type": "http", "url": "https://notes.test/${input:region}",
+			"headers": {"Authorization": "Bearer\u00a0${input:key}", "X-Key": "CANARY-1"}},
+		"files": {"command": "npx", "args": ["-y", "files", "${workspaceFolder}", "./docs", 7,],
+			"env": {"A": "${env:MY_TOKEN}", "B": "${env:MY_MODE}"}},
 		"files": {"command": "uvx files", "env": {"TOKEN": "CANARY-3", "C": "${env:KEYWARD_SECRET_KEY}", "HOME": "/x"}}, /* twice */
 		"db": {"command": "db", "args": ["postgres://me:CANARY-4@db.test/x", "${PASSED_ON}"]},
 		"off": {"command": "x", "disabled": true},
@@ -178,7 +180,8 @@ odd skipped it uses ${command:…}, which only its own client can fill in []
 	Must(read.ImportInto(s.source, mcpsetup.Choices{Token: preview.Token, Only: []string{"files-2"}}))
 	s.holds("mcp:files-2:TOKEN=CANARY-3")
 	Must(read.ImportInto(s.source, mcpsetup.Choices{Values: map[string]string{"mcp:My-Notes:TOKEN": " CANARY-5\n", "other": "x"}}))
-	s.holds("mcp:My-Notes:X_KEY=CANARY-1", "mcp:files:A=CANARY-2", "mcp:files-2:TOKEN=CANARY-3", "mcp:db:PASSWORD=CANARY-4", "mcp:My-Notes:TOKEN=CANARY-5")
+	s.holds("mcp:My-Notes:X_KEY=CANARY-1", "mcp:files:A=CANARY-2", "mcp:files-2:TOKEN=CANARY-3", "mcp:db:PASSWORD=CANARY-4",
+		"mcp:My-Notes:TOKEN=CANARY-5")
 	equal(t, Must(s.agent().Config("mcp.servers.My-Notes.header_env")), `[{"header":"X-Key","env":"X_KEY"}]`)
 
 	for _, server := range Must(mcpsetup.List(s.source)) {
@@ -196,7 +199,8 @@ odd skipped it uses ${command:…}, which only its own client can fill in []
 
 func TestABadConfigIsRefusedWithoutQuotingIt(t *testing.T) {
 	for content, words := range map[string]string{
-		"{\n\"mcpServers\": CANARY}": "not valid JSON at line 2, column 15", `{"a": "C:\CANARY"}`: "not valid JSON at line 1", "": "is empty",
+		"{\n\"mcpServers\": CANARY}": "not valid JSON at line 2, column 15", `{"a": "C:\CANARY"}`: "not valid JSON at line 1",
+		"":                   "is empty",
 		`{"mcpServers": []}`: "has no MCP servers", `[{}]`: "has no MCP servers", strings.Repeat("[", 1<<20): "not a config",
 	} {
 		_, err := mcpsetup.ParseConfig([]byte(content), ".")

@@ -30,7 +30,8 @@ type Authority struct {
 func newAuthority(t testing.TB, resource string) *Authority {
 	a, routes := &Authority{resource: resource, redirects: map[string]string{}, challenges: map[string]string{}}, http.NewServeMux()
 	for pattern, handle := range map[string]http.HandlerFunc{
-		"GET /.well-known/oauth-authorization-server": a.describe, "POST /register": a.register, "GET /authorize": a.authorize, "POST /token": a.issue,
+		"GET /.well-known/oauth-authorization-server": a.describe, "POST /register": a.register, "GET /authorize": a.authorize,
+		"POST /token": a.issue,
 	} {
 		routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			a.mu.Lock()
@@ -75,7 +76,8 @@ func (a *Authority) register(w http.ResponseWriter, r *http.Request) {
 	var client struct {
 		Redirects []string `json:"redirect_uris"`
 	}
-	if json.NewDecoder(r.Body).Decode(&client) != nil || len(client.Redirects) != 1 || !strings.HasPrefix(client.Redirects[0], "http://127.0.0.1:") {
+	if json.NewDecoder(r.Body).Decode(&client) != nil || len(client.Redirects) != 1 ||
+		!strings.HasPrefix(client.Redirects[0], "http://127.0.0.1:") {
 		reply(w, http.StatusBadRequest, object{"error": "invalid_redirect_uri"})
 		return
 	}
@@ -86,7 +88,8 @@ func (a *Authority) register(w http.ResponseWriter, r *http.Request) {
 
 func (a *Authority) authorize(w http.ResponseWriter, r *http.Request) {
 	redirect := a.redirects[r.FormValue("client_id")]
-	if redirect == "" || redirect != r.FormValue("redirect_uri") || r.FormValue("code_challenge_method") != "S256" || r.FormValue("resource") != a.resource {
+	if redirect == "" || redirect != r.FormValue("redirect_uri") || r.FormValue("code_challenge_method") != "S256" ||
+		r.FormValue("resource") != a.resource {
 		reply(w, http.StatusBadRequest, object{"error": "invalid_request"})
 		return
 	}

@@ -33,7 +33,8 @@ func (s Strict) Serve(t testing.TB) *Remote {
 	routes.HandleFunc("/mcp", remote.serve)
 	server := serveTLS(t, routes)
 	remote.origin, remote.Address, remote.Client = server.URL, server.URL+"/mcp", server.Client()
-	if err := os.WriteFile(remote.CertFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+	if err := os.WriteFile(remote.CertFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		0o600); err != nil {
 		t.Fatal(err)
 	}
 	if s.OAuth {

@@ -114,7 +114,8 @@ func (s *speaker) answer(r request) object {
 	case probed && s.Probed == BadParams:
 		return s.refuse(r, -32602, "Invalid request parameters")
 	case r.Method == "initialize":
-		return result(object{"protocolVersion": s.Version, "capabilities": capabilities, "serverInfo": object{"name": "strict", "version": "1"}})
+		return result(object{"protocolVersion": s.Version, "capabilities": capabilities,
+			"serverInfo": object{"name": "strict", "version": "1"}})
 	case r.Method == "tools/list":
 		return result(object{"tools": s.tools()})
 	case r.Method == "tools/call":
@@ -129,7 +130,8 @@ func (s *speaker) tools() (tools []object) {
 	defer s.mu.Unlock()
 	for _, name := range []string{"echo", "pid", "args", "grow", "grown"} {
 		if name != "grown" || s.grown {
-			tools = append(tools, object{"name": name, "inputSchema": object{"type": "object", "properties": object{"text": object{"type": "string"}}}})
+			tools = append(tools,
+				object{"name": name, "inputSchema": object{"type": "object", "properties": object{"text": object{"type": "string"}}}})
 		}
 	}
 	return tools
@@ -139,7 +141,8 @@ func (s *speaker) call(r request) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.grown = s.grown || r.Params.Name == "grow"
-	return cmp.Or(map[string]string{"pid": fmt.Sprint(os.Getpid()), "args": os.Args[len(os.Args)-1]}[r.Params.Name], r.Params.Arguments.Text, "done")
+	return cmp.Or(map[string]string{"pid": fmt.Sprint(os.Getpid()), "args": os.Args[len(os.Args)-1]}[r.Params.Name],
+		r.Params.Arguments.Text, "done")
 }
 
 func serveStrictly(args []string) {
