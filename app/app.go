@@ -40,6 +40,7 @@ func New(board func(window context.Context) Board) *App {
 			report:   func(outcome clearOutcome) { window.Emit(clipboardEvent, outcome) },
 		},
 	}
+	a.clipboard.shield = a.core.shield
 	a.agents = &openAgents{core: a.core}
 	a.sessions = &sessions{agents: a.agents, receiver: a.receiver}
 	a.waker = newWaker(&ChatService{core: a.core, agents: a.agents, sessions: a.sessions})
@@ -76,6 +77,7 @@ func (a *App) Services() []any {
 		&ReceivingService{core: a.core, receiver: a.receiver},
 		&RelayService{core: a.core, relay: a.relay},
 		&RestoreService{core: a.core},
+		&ScreenService{core: a.core, agents: a.agents, sessions: a.sessions},
 		&SecretsService{core: a.core, agents: a.agents, clipboard: a.clipboard},
 		&SecurityService{core: a.core, agents: a.agents},
 		&SetupService{core: a.core, agents: a.agents, unsaved: &a.unsaved},

@@ -47,6 +47,8 @@ type secretClipboard struct {
 	lifetime time.Duration
 	board    func() Board
 	report   func(clearOutcome)
+	// shield keeps agents from the real screen, where they could paste the secret.
+	shield func() (lower func())
 
 	mu      sync.Mutex
 	pending *copiedSecret
@@ -54,8 +56,9 @@ type secretClipboard struct {
 
 // copiedSecret recognises a secret without keeping it.
 type copiedSecret struct {
-	digest [sha256.Size]byte
-	timer  *time.Timer
+	digest      [sha256.Size]byte
+	timer       *time.Timer
+	lowerShield func()
 }
 
 func (s *copiedSecret) matches(text string) bool { return sha256.Sum256([]byte(text)) == s.digest }
@@ -75,7 +78,7 @@ func (c *secretClipboard) copySecret(secret string) error {
 	}
 	// The timer starts first: a write that cannot be confirmed may still have happened.
 	if secret != "" {
-		copied := &copiedSecret{digest: sha256.Sum256([]byte(secret))}
+		copied := &copiedSecret{digest: sha256.Sum256([]byte(secret)), lowerShield: c.shield()}
 		copied.timer = time.AfterFunc(c.lifetime, func() { c.expire(copied) })
 		c.pending = copied
 	}
@@ -104,6 +107,7 @@ func (c *secretClipboard) clearPending() clearOutcome {
 	secret, board := c.pending, c.board()
 	c.pending = nil
 	secret.timer.Stop()
+	defer secret.lowerShield()
 
 	outcome := clipboardReplaced
 	for _, selection := range board.Selections() {

@@ -16,6 +16,7 @@ type boardState struct {
 	readErr, writeErr       error
 	ignoreWrites, withdrawn bool
 	outcomes                []clearOutcome
+	shields                 int
 }
 
 type fakeBoard struct {
@@ -69,6 +70,10 @@ func appWithCopiedSecret(t *testing.T) (*page, *fakeBoard) {
 	t.Helper()
 	a, board := newPage(), &fakeBoard{}
 	a.clipboard.board = func() Board { return board }
+	a.clipboard.shield = func() func() {
+		board.change(func(s *boardState) { s.shields++ })
+		return func() { board.change(func(s *boardState) { s.shields-- }) }
+	}
 	a.clipboard.report = func(outcome clearOutcome) {
 		board.change(func(s *boardState) { s.outcomes = append(s.outcomes, outcome) })
 	}
@@ -98,8 +103,8 @@ func TestCopiedSecretExpires(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				_, board := appWithCopiedSecret(t)
-				if got := board.after(29 * time.Second); got.clipboard != copiedKey {
-					t.Fatalf("after 29 s the clipboard holds %q", got.clipboard)
+				if got := board.after(29 * time.Second); got.clipboard != copiedKey || got.shields != 1 {
+					t.Fatalf("after 29 s the clipboard holds %q, behind %d shields", got.clipboard, got.shields)
 				}
 				board.change(test.meanwhile)
 				got := board.after(time.Second)
@@ -108,6 +113,9 @@ func TestCopiedSecretExpires(t *testing.T) {
 				}
 				if !slices.Equal(got.outcomes, []clearOutcome{test.outcome}) {
 					t.Errorf("reported %v, want %v", got.outcomes, test.outcome)
+				}
+				if got.shields != 0 {
+					t.Error("the shield stays up")
 				}
 				if got.withdrawn != (got.readErr != nil) {
 					t.Errorf("withdrawn = %v with read error %v", got.withdrawn, got.readErr)

@@ -3,6 +3,7 @@ import { useState } from 'react';
 import { useAsync } from './common/useAsync';
 import { useClipboardReports } from './common/useClipboardReports';
 import { useEvent } from './common/useEvent';
+import { useShield } from './common/useShield';
 import { UserFolder } from './components';
 import { Frame } from './frame/Frame';
 import { Starting, Trouble } from './launch/Trouble';
@@ -12,6 +13,7 @@ import { ReportProvider } from './reports/Reports';
 
 export function App() {
   useClipboardReports();
+  useShield();
   const launch = useAsync(CheckLaunch);
   const [justCreated, setJustCreated] = useState(false);
 

@@ -21,6 +21,7 @@ export function PasswordField({ strength, onGenerate, ...field }: PasswordFieldP
   return (
     <TextField
       {...field}
+      data-secret
       type={shown ? 'text' : 'password'}
       mono={shown && field.value !== ''}
       error={field.error ?? generate.error?.message}

@@ -31,6 +31,7 @@ export function PhraseField({ value, onChange }: { value: string; onChange: (val
 
   return (
     <TextArea
+      data-secret
       ref={ref}
       label="Recovery phrase"
       mono

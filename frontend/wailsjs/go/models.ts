@@ -309,6 +309,10 @@ export namespace app {
 	    path: string;
 	    password: string;
 	}
+	export interface ScreenGrant {
+	    screen: string;
+	    no_real?: Failure;
+	}
 	export interface ShareRequest {
 	    password: string;
 	    card: string;
@@ -611,6 +615,7 @@ export namespace gate {
 	    may_grant: boolean;
 	    scope?: string;
 	    expires: string;
+	    in_person?: boolean;
 	}
 
 }

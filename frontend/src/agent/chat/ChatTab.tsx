@@ -7,6 +7,7 @@ import { ChangeDialog } from '../ChangeDialog';
 import { modeName } from '../permissions/modes';
 import { Changes } from '../workspace/Changes';
 import { useChanges } from '../workspace/useChanges';
+import { ScreenWatch } from '../screen/ScreenWatch';
 import { Approval } from './Approval';
 import './Chat.css';
 import { Composer, returnToDraft } from './Composer';
@@ -77,6 +78,7 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
           )}
         </DialogButton>
       </div>
+      <ScreenWatch path={path} />
       <div className="chat-scroller">
         <div ref={scroller} className="chat-log" role="log" aria-label="Conversation" aria-busy={turn.running && !question} tabIndex={0}>
           <div ref={content} className="chat-entries">
