@@ -140,7 +140,8 @@ func (b *bubblewrap) run(terminal int) error {
 		tasks = b.plan.Limits.Processes
 	}
 	command, environment := b.plan.Command, b.plan.environment(append(variables, "GIT_CONFIG_SYSTEM=/etc/gitconfig")...)
-	_, err = b.ask(first.Message{Kind: first.Run, Numbers: [3]int{tasks, terminal, len(command)}, Texts: slices.Concat(command, environment)})
+	texts := slices.Concat(command, environment)
+	_, err = b.ask(first.Message{Kind: first.Run, Numbers: [3]int{tasks, terminal, len(command)}, Texts: texts})
 	if err != nil && !errors.Is(err, syscall.EPIPE) {
 		return cannotRun(command[0], err)
 	}
@@ -254,14 +255,16 @@ func diagnose(complaint string, here computer) error {
 		return failure.WithHint("Install bubblewrap 0.8 or later.")
 	case says("RTM_NEWADDR", "setting up uid map") || (here.appArmor && !here.container && says("namespace")):
 		return failure.WithHint("AppArmor restricts user namespaces, as on Ubuntu 24.04. Allow them for bubblewrap: " +
-			"`sudo apt install apparmor-profiles && sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ " +
+			"`sudo apt install apparmor-profiles " +
+			"&& sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ " +
 			"&& sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`.")
 	case here.container && says("namespace", "mount proc", "pivot_root", "slave"):
 		return failure.WithHint("Docker forbids a sandbox within a container. Start the container with " +
-			"`--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`, or work outside it.")
+			"`--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`, " +
+			"or work outside it.")
 	case says("namespace"):
-		return failure.WithHint("User namespaces are switched off. Set user.max_user_namespaces above 0 with sysctl and, where it exists, " +
-			"kernel.unprivileged_userns_clone to 1. A systemd unit must not have RestrictNamespaces.")
+		return failure.WithHint("User namespaces are switched off. Set user.max_user_namespaces above 0 with sysctl and, " +
+			"where it exists, kernel.unprivileged_userns_clone to 1. A systemd unit must not have RestrictNamespaces.")
 	}
 	return failure
 }

@@ -102,14 +102,14 @@ func pointer(folder, name, prefix string) string {
 
 // readPlain reads the beginning of a file, unless it is a link or anything else but a file.
 func readPlain(path string, limit int64) []byte {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDONLY|asItIs, 0)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
 	content, _ := io.ReadAll(io.LimitReader(file, limit))
 	return content
 }

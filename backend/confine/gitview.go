@@ -42,13 +42,13 @@ func (p *plan) viewGit(found findings, settings []setting) error {
 	for _, s := range settings {
 		if slices.Contains(carried, s.key) {
 			p.git.settings = append(p.git.settings, s)
-		} else if s.key == "core.excludesfile" && !withinAny(resolved(s.file), p.Roots) {
+		} else if s.key == "core.excludesfile" && filepath.IsAbs(s.file) && !p.leadsThroughRoots(s.file) {
 			// The folder's own settings could name any file to be copied in.
 			ignoreFile = gitPath(s.value, p.Folder, p.home)
 		}
 	}
-	if ignoreFile = resolved(ignoreFile); !withinAny(ignoreFile, p.Roots) {
-		p.git.ignore = string(readPlain(ignoreFile, maxGitFile)) + "\n"
+	if filepath.IsAbs(ignoreFile) && !p.leadsThroughRoots(ignoreFile) {
+		p.git.ignore = string(readPlain(resolved(ignoreFile), maxGitFile)) + "\n"
 	}
 
 	indexes := map[string][]byte{}
@@ -66,7 +66,8 @@ func (p *plan) viewGit(found findings, settings []setting) error {
 				indexes[own] = readPlain(filepath.Join(own, "index"), maxGitFile)
 			}
 			name := strings.TrimPrefix(path, checkout+"/")
-			if info, err := os.Lstat(path); err == nil && info.Size() <= maxPadded && bytes.Contains(indexes[own], []byte(name+"\x00")) {
+			tracked := bytes.Contains(indexes[own], []byte(name+"\x00"))
+			if info, err := os.Lstat(path); err == nil && info.Size() <= maxPadded && tracked {
 				p.git.padded[path] = info.Size()
 			}
 			if err := p.git.overlook(filepath.Join(common, "info"), name); err != nil {
@@ -120,7 +121,9 @@ func configText(settings []setting) string {
 
 // literalPattern matches a name and no other, except that no pattern can hold a line break.
 func literalPattern(name string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "#", `\#`, "!", `\!`, "\n", "?", "\r", "?").Replace(name)
+	return strings.NewReplacer(
+		`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "#", `\#`, "!", `\!`, "\n", "?", "\r", "?",
+	).Replace(name)
 }
 
 // quoted is a string as git's files and macOS's sandbox profiles both write it.

@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -8,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"keyward/backend/fault"
 )
@@ -41,14 +41,9 @@ func (p *plan) guard(ctx context.Context, found, elsewhere findings, settings []
 	p.Masked, p.Frozen, p.Links, p.GitFolders = map[string]identity{}, map[string]identity{}, map[string]string{}, found.gitFolders
 	p.Git, _ = p.trusted("git")
 	shown := slices.Concat(systemFolders(), p.visible, p.Roots)
-	p.Closed = slices.Concat(found.unreadable, elsewhere.unreadable)
-	// npm keeps its system-wide tokens in the etc beside its prefix.
-	for _, private := range []string{p.Profile, "/usr/etc", "/usr/local/etc"} {
-		if exists(private) && withinAny(private, shown) && !slices.ContainsFunc(p.Roots, func(root string) bool { return within(root, private) }) {
-			p.Closed = append(p.Closed, private)
-		}
+	if err := p.closeFolders(shown, slices.Concat(found.unreadable, elsewhere.unreadable)); err != nil {
+		return err
 	}
-	p.Closed = outermost(p.Closed)
 
 	secret := slices.Concat(found.secret, elsewhere.secret)
 	for _, path := range p.Hidden {
@@ -73,6 +68,30 @@ func (p *plan) guard(ctx context.Context, found, elsewhere findings, settings []
 	return nil
 }
 
+// closeFolders empties those that hold keys, or could not be searched for any.
+func (p *plan) closeFolders(shown, unreadable []string) error {
+	// npm keeps its system-wide tokens in the etc beside its prefix, and servers their data and sockets in the var.
+	private := []string{p.Profile, "/usr/etc", "/usr/local/etc", "/usr/local/var"}
+	data := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(p.home, ".local/share"))
+	for _, keyStore := range []string{data + "/keyrings", data + "/kwalletd", p.home + "/Library/Keychains"} {
+		if exists(keyStore) {
+			private = append(private, resolved(keyStore))
+		}
+	}
+	for _, folder := range private {
+		switch {
+		case !withinAny(folder, shown) || !exists(folder):
+		case !slices.ContainsFunc(p.Roots, func(root string) bool { return within(root, folder) }):
+			unreadable = append(unreadable, folder)
+		case folder == p.Profile:
+			return unavailable("the profile, where your keys are, is in %s, which programs must be able to read", filepath.Dir(folder)).
+				WithHint("Keep the profile elsewhere, or choose a folder outside it.")
+		}
+	}
+	p.Closed = outermost(unreadable)
+	return nil
+}
+
 func (p *plan) checkCount() error {
 	if count := len(p.Masked) + len(p.Frozen) + len(p.Closed) + len(p.pinned()); count > maxGuarded {
 		return unavailable("%s has %d files and folders to hide or protect, and the limit is %d", p.Folder, count, maxGuarded).
@@ -89,6 +108,18 @@ func (p *plan) freezeAll(ctx context.Context, found findings, settings []setting
 		}
 	}
 	for _, path := range found.runLater {
+		p.freeze(path)
+	}
+	// The next run starts this program, opens these files and shows what these paths lead to.
+	if self, err := os.Executable(); err == nil && withinAny(self, p.Roots) {
+		p.freeze(self)
+	}
+	for _, path := range slices.Concat(found.secret, p.Hidden) {
+		path, _ = filepath.Abs(path)
+		p.keepLinks(path)
+	}
+	for _, path := range p.Readable {
+		path, _ = filepath.Abs(path)
 		p.freeze(path)
 	}
 	for _, link := range found.links {
@@ -132,36 +163,6 @@ func (g *guards) coverOtherNames() {
 	}
 }
 
-// freeze protects what a path leads to, and notes the links on the way.
-func (g *guards) freeze(path string) {
-	const maxLinks = 40
-	at, rest := "/", strings.Split(path, "/")
-	for links := 0; len(rest) > 0 && links < maxLinks; {
-		next := filepath.Join(at, rest[0])
-		if rest = rest[1:]; !exists(next) {
-			if withinAny(next, g.Roots) {
-				g.Absent = append(g.Absent, filepath.Join(append([]string{next}, rest...)...))
-			}
-			return
-		}
-		target, err := os.Readlink(next)
-		if err != nil {
-			at = next
-			continue
-		}
-		if withinAny(next, g.Roots) {
-			g.Links[next] = target
-		}
-		if links, rest = links+1, append(strings.Split(target, "/"), rest...); filepath.IsAbs(target) {
-			at = "/"
-		}
-	}
-	_, masked := g.Masked[at]
-	if info, err := os.Lstat(at); err == nil && len(rest) == 0 && g.isBelowRoot(at) && !masked && !withinAny(at, g.Closed) {
-		g.Frozen[at] = identityOf(info)
-	}
-}
-
 func (g *guards) isBelowRoot(path string) bool { return withinAny(filepath.Dir(path), g.Roots) }
 
 func (g *guards) isFrozen(path string) bool {
@@ -195,8 +196,9 @@ func (g *guards) stillHold() error {
 		for path, before := range guarded {
 			// SQLite makes and deletes its own files as it goes.
 			if info, err := os.Lstat(path); err == nil && identityOf(info) != before && withoutSidecarEnding(path) == path {
-				return fault.New(fault.Refused, "the program was ended, since %s was replaced from outside the sandbox and lost its protection", path).
-					WithHint("Start it again.")
+				const ended = "the program was ended, since %s was replaced from outside the sandbox and lost its protection"
+				return fault.New(fault.Refused, ended, path).
+					WithHint("It had a moment to read or change that file. Look at the file, and start the program again.")
 			}
 		}
 	}

@@ -16,7 +16,8 @@ import (
 // plan is a Spec whose paths are resolved, with what the program may see and what it may not change.
 type plan struct {
 	Spec
-	home string
+	// local is ~/.local, which also holds other programs' data.
+	home, local string
 	// path is the program's PATH.
 	path []string
 	// toolVariables say where toolchains are.
@@ -84,7 +85,7 @@ func newPlan(ctx context.Context, spec Spec) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, elsewhere := survey(ctx, p.Roots, false), survey(ctx, searched, false)
+	found, elsewhere := survey(ctx, p.Roots, nil), survey(ctx, searched, nil)
 	if asking.Wait(); ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

@@ -2,6 +2,7 @@ package confine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -22,9 +23,9 @@ func (p *plan) review() []string {
 
 // review sets aside what no mount could prevent. No process of the sandbox may be left.
 func (g *guards) review() (notes []string) {
-	found := survey(context.Background(), g.Roots, true)
+	found := survey(context.Background(), g.Roots, g.openToOwner)
 	suspects := slices.Concat(found.runLater, found.links, sortedKeys(g.Links))
-	for _, path := range g.Absent {
+	for _, path := range slices.Concat(g.Absent, sortedKeys(g.Links)) {
 		suspects = append(suspects, g.firstLinkOr(path))
 	}
 	slices.Sort(suspects)
@@ -67,13 +68,14 @@ func (g *guards) reviewOne(path string, found findings) (note string) {
 	if resolved(folder) != folder {
 		return ""
 	}
-	openToOwner(folder)
+	g.openToOwner(folder)
 	info, err := os.Lstat(path)
 	if before, wasLink := g.Links[path]; wasLink {
 		if now, _ := os.Readlink(path); now == before || err != nil {
 			return ""
 		}
-		if note = g.setAside(path, danger); g.change(path, func(root *os.Root, name string) error { return root.Symlink(before, name) }) == nil {
+		restore := func(root *os.Root, name string) error { return root.Symlink(before, name) }
+		if note = g.setAside(path, danger); g.change(path, restore) == nil {
 			note += " The link that was there is back."
 		}
 		return note
@@ -89,8 +91,16 @@ func (g *guards) reviewOne(path string, found findings) (note string) {
 	if err == nil && len(kept) == len(settings) {
 		return ""
 	}
-	rewrite := func(root *os.Root, name string) error { return root.WriteFile(name, []byte(configText(kept)), 0o644) }
-	if note = g.setAside(path, danger); !exists(path) && g.change(path, rewrite) == nil {
+	rewrite := func(root *os.Root, name string) error {
+		// Through a link that had come meanwhile, any other open could overwrite an agent file.
+		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		if err != nil {
+			return err
+		}
+		_, err = file.WriteString(configText(kept))
+		return errors.Join(err, file.Close())
+	}
+	if note = g.setAside(path, danger); g.change(path, rewrite) == nil {
 		note += " The settings that run nothing were kept."
 	}
 	return note
@@ -112,7 +122,8 @@ func (g *guards) isHarmless(path string, info fs.FileInfo, found findings) bool 
 		return info.IsDir() && err == nil && !slices.ContainsFunc(entries, isHook)
 	case "commondir":
 		common := filepath.Dir(filepath.Dir(folder))
-		return string(readPlain(path, 16)) == "../..\n" && slices.Contains(found.gitFolders, common) && !slices.Contains(g.GitFolders, folder)
+		isNew := !slices.Contains(g.GitFolders, folder)
+		return isNew && string(readPlain(path, 16)) == "../..\n" && slices.Contains(found.gitFolders, common)
 	case "gitdir":
 		return info.Mode().IsRegular()
 	}
@@ -140,7 +151,7 @@ func (g *guards) reviewSidecar(path string) (note string) {
 	if now, err := os.Lstat(path); err != nil || !os.SameFile(now, before) || !now.ModTime().Equal(before.ModTime()) {
 		return ""
 	}
-	openToOwner(filepath.Dir(path))
+	g.openToOwner(filepath.Dir(path))
 	return g.setAside(path, "it could have damaged "+g.short(agent))
 }
 
@@ -157,9 +168,22 @@ func (g *guards) setAside(path, because string) (note string) {
 		ending = fmt.Sprintf("%s-%d", asideEnding, n)
 	}
 	if g.change(path, func(root *os.Root, name string) error { return root.Rename(name, name+ending) }) != nil {
-		return fmt.Sprintf("%s appeared during the run, and could not be renamed. Look at it before you use this folder: %s.", g.short(path), because)
+		const stays = "%s appeared during the run, and could not be renamed. Look at it before you use this folder: %s."
+		return fmt.Sprintf(stays, g.short(path), because)
 	}
 	return fmt.Sprintf("%s appeared during the run, and was renamed to %s: %s.", g.short(path), filepath.Base(path)+ending, because)
+}
+
+// openToOwner undoes what a program did to keep the review out. A folder that was closed before stays so.
+func (g *guards) openToOwner(folder string) {
+	info, err := os.Lstat(folder)
+	switch {
+	case err != nil || !info.IsDir() || info.Mode()&0o700 == 0o700 || withinAny(folder, g.Closed):
+	case slices.Contains(g.Roots, folder):
+		_ = os.Chmod(folder, info.Mode()|0o700)
+	case g.isBelowRoot(folder):
+		_ = g.change(folder, func(root *os.Root, name string) error { return root.Chmod(name, info.Mode()|0o700) })
+	}
 }
 
 // change cannot be led out of the Roots by a link, which a program in another sandbox could make at any moment.

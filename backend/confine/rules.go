@@ -38,7 +38,7 @@ func RulesOf(ctx context.Context, spec Spec) (*Rules, error) {
 	if !p.ReadOnly {
 		settings = p.gitSettings(ctx, p.Folder)
 	}
-	if err := p.guard(ctx, survey(ctx, p.Roots, false), findings{}, settings); err != nil {
+	if err := p.guard(ctx, survey(ctx, p.Roots, nil), findings{}, settings); err != nil {
 		return nil, err
 	}
 	inFolder := func(paths ...[]string) map[string]bool {

@@ -9,7 +9,9 @@ import (
 
 // architecture is this processor's number in a filter, or 0. Each of these is little-endian, and has no socketcall.
 func architecture() uint32 {
-	return map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64, "riscv64": unix.AUDIT_ARCH_RISCV64}[runtime.GOARCH]
+	return map[string]uint32{
+		"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64, "riscv64": unix.AUDIT_ARCH_RISCV64,
+	}[runtime.GOARCH]
 }
 
 // systemCallFilter closes the ways out that no namespace covers.
@@ -32,7 +34,8 @@ func systemCallFilter() []byte {
 	// onAny takes steps, which must end in an answer, if what was loaded is one of the values.
 	onAny := func(values []uint32, steps ...unix.SockFilter) (built program) {
 		for _, value := range values {
-			built = append(append(built, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: value, Jf: uint8(len(steps))}), steps...)
+			test := unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: value, Jf: uint8(len(steps))}
+			built = append(append(built, test), steps...)
 		}
 		return built
 	}
@@ -46,8 +49,8 @@ func systemCallFilter() []byte {
 	}
 	// io_uring would get around this filter, and the kernel's keyrings are the owner's. Programs do without what seems absent.
 	filter = append(filter, onAny([]uint32{
-		unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY,
-		unix.SYS_BPF, unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD, unix.SYS_SYSLOG,
+		unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER, unix.SYS_KEYCTL, unix.SYS_ADD_KEY,
+		unix.SYS_REQUEST_KEY, unix.SYS_BPF, unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD, unix.SYS_SYSLOG,
 	}, fail(unix.ENOSYS))...)
 	// Other families, such as vsock, reach past the network's namespace to a virtual machine's host.
 	families := []uint32{unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK}

@@ -38,8 +38,8 @@ func (s surroundings) isRunLater(name string) bool {
 
 type surveyor struct {
 	ctx context.Context
-	// unlock opens folders that a program has closed to their owner.
-	unlock  bool
+	// unlock, if set, opens a folder that a program has closed to its owner.
+	unlock  func(folder string)
 	workers chan struct{}
 	walking sync.WaitGroup
 	lock    sync.Mutex
@@ -47,7 +47,7 @@ type surveyor struct {
 }
 
 // survey lists whole trees, and follows no link.
-func survey(ctx context.Context, roots []string, unlock bool) findings {
+func survey(ctx context.Context, roots []string, unlock func(folder string)) findings {
 	s := &surveyor{ctx: ctx, unlock: unlock, workers: make(chan struct{}, runtime.GOMAXPROCS(0)-1)}
 	for _, root := range roots {
 		if info, err := os.Lstat(root); err == nil && info.IsDir() {
@@ -72,9 +72,9 @@ func (s *surveyor) note(list *[]string, path string) {
 
 func (s *surveyor) walk(folder string, around surroundings) {
 	entries, err := list(folder)
-	if s.unlock && errors.Is(err, fs.ErrPermission) {
-		openToOwner(filepath.Dir(folder))
-		openToOwner(folder)
+	if s.unlock != nil && errors.Is(err, fs.ErrPermission) {
+		s.unlock(filepath.Dir(folder))
+		s.unlock(folder)
 		entries, err = list(folder)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -142,10 +142,4 @@ func isGitFolder(folder string, entries []fs.DirEntry) bool {
 // MakesGitFolder reports whether git takes a folder with some entries for a repository, whatever its name.
 func MakesGitFolder(has func(name string) bool) bool {
 	return has("HEAD") && (has("commondir") || (has("objects") && has("refs")))
-}
-
-func openToOwner(folder string) {
-	if info, err := os.Lstat(folder); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
-		_ = os.Chmod(folder, info.Mode()|0o700)
-	}
 }

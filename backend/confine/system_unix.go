@@ -10,6 +10,9 @@ import (
 // onlyFolder keeps an open from following a link, or waiting on a pipe, that has taken a folder's place.
 const onlyFolder = syscall.O_DIRECTORY | syscall.O_NOFOLLOW
 
+// asItIs does the same for a file.
+const asItIs = syscall.O_NOFOLLOW | syscall.O_NONBLOCK
+
 const stopSignal, continueSignal = syscall.SIGSTOP, syscall.SIGCONT
 
 func identityOf(info fs.FileInfo) identity { return identity(info.Sys().(*syscall.Stat_t).Ino) }

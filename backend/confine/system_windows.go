@@ -6,7 +6,7 @@ import (
 )
 
 // Start refuses before it needs any of these.
-const onlyFolder, stopSignal, continueSignal = 0, 0, 0
+const onlyFolder, asItIs, stopSignal, continueSignal = 0, 0, 0, 0
 
 func identityOf(fs.FileInfo) identity { return 0 }
 

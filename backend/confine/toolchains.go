@@ -33,7 +33,7 @@ func (p *plan) toolchainParts(programs string) []string {
 	switch name := filepath.Base(programs); {
 	case root == p.home || (name != "bin" && name != "shims"):
 		return nil
-	case root == filepath.Join(p.home, ".local"):
+	case root == p.local:
 		return below(root, "lib pipx/venvs pipx/shared share/pipx/venvs share/pipx/shared share/uv/python share/uv/tools share/claude/versions")
 	case name == "shims": // pyenv, rbenv, nodenv, asdf, mise
 		return append(below(root, "bin libexec lib plugins pyenv.d rbenv.d versions version installs"), filepath.Join(p.home, ".tool-versions"))
@@ -66,6 +66,7 @@ func (p *plan) chooseVisible() (searched []string, err error) {
 		}
 		searched = append(searched, path)
 	}
+	p.local = resolved(filepath.Join(p.home, ".local"))
 	shown := append(systemFolders(), p.Roots...)
 	var parts []string
 	for _, entry := range append(filepath.SplitList(cmp.Or(p.Path, os.Getenv("PATH"))), "/usr/bin", "/bin") {
@@ -73,7 +74,7 @@ func (p *plan) chooseVisible() (searched []string, err error) {
 		switch {
 		case entry == "" || onWindowsDrive(programs) || slices.Contains(p.path, programs):
 			continue
-		case !filepath.IsAbs(entry) || (programs != entry && p.passesThroughRoots(entry)):
+		case !filepath.IsAbs(entry) || (programs != entry && p.leadsThroughRoots(entry)):
 			// An earlier run could have made it a link to anywhere, so nothing is shown for it.
 			programs = entry
 		case !withinAny(programs, shown):
@@ -95,15 +96,6 @@ func (p *plan) chooseVisible() (searched []string, err error) {
 	return slices.DeleteFunc(outermost(searched), func(path string) bool { return withinAny(path, p.Roots) }), nil
 }
 
-func (p *plan) passesThroughRoots(path string) bool {
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if withinAny(resolved(path), p.Roots) {
-			return true
-		}
-	}
-	return false
-}
-
 // linkedParts are the programs that a folder only has links to, as /usr/local/bin has to a Node in /opt, and what they need.
 func (p *plan) linkedParts(programs string, shown []string) (parts []string) {
 	entries, _ := list(programs)
@@ -120,7 +112,7 @@ func (p *plan) linkedParts(programs string, shown []string) (parts []string) {
 		if err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 || withinAny(target, shown) || withinAny(target, parts) {
 			continue
 		}
-		if _, err := p.admit(target); err == nil && !onWindowsDrive(target) {
+		if _, err := p.admit(target); err == nil && !onWindowsDrive(target) && !p.leadsThroughRoots(link) {
 			parts = append(append(parts, target), p.toolchainParts(filepath.Dir(target))...)
 		}
 	}

@@ -89,6 +89,8 @@ func TestTheBundleKeepsWhatTheOwnerTrustsAndNoKey(t *testing.T) {
 	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: []byte("an office's CA")}))
 	OK(t, os.WriteFile(own, append(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: []byte("key")}), certificate...), 0o600))
 	t.Setenv("NODE_EXTRA_CA_CERTS", own)
+	OK(t, os.WriteFile(own+".other", []byte("a file that is PRIVATE, and holds no certificate"), 0o600))
+	t.Setenv("AWS_CA_BUNDLE", own+".other")
 	proxy := Must(keyproxy.New(keyproxy.Options{Source: owner.Create(t, filepath.Join(t.TempDir(), "a.adf")).Source()}))
 	defer func() { OK(t, proxy.Close()) }()
 	if bundle := string(proxy.Bundle()); !strings.Contains(bundle, certificate) || strings.Contains(bundle, "PRIVATE") {

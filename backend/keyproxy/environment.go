@@ -2,7 +2,6 @@ package keyproxy
 
 import (
 	"bytes"
-	"encoding/pem"
 	"os"
 	"slices"
 	"strings"
@@ -47,14 +46,15 @@ func (p *Proxy) Bundle() []byte {
 	return bundle
 }
 
-// certificatesIn leaves out the private key that such a file may also hold.
+// certificatesIn leaves out all else. Such a file may also hold a private key, and a program may have made it a link to any other.
+// Decoding a system's worth would slow the start.
 func certificatesIn(file []byte) (certificates []byte) {
-	if !bytes.Contains(file, []byte("PRIVATE KEY")) {
-		return append(file, '\n') // parsing a system's worth would slow the start
-	}
-	for block, rest := pem.Decode(file); block != nil; block, rest = pem.Decode(rest) {
-		if strings.HasSuffix(block.Type, "CERTIFICATE") {
-			certificates = append(certificates, pem.EncodeToMemory(block)...)
+	const begin = "-----BEGIN "
+	for _, block := range bytes.Split(file, []byte(begin))[1:] {
+		kind, _, _ := bytes.Cut(block, []byte("-----"))
+		end := "-----END " + string(kind) + "-----"
+		if body, _, ends := bytes.Cut(block, []byte(end)); ends && bytes.HasSuffix(kind, []byte("CERTIFICATE")) {
+			certificates = append(append(append(certificates, begin...), body...), end+"\n"...)
 		}
 	}
 	return certificates

@@ -142,7 +142,8 @@ func find(name string, environment []string) (string, error) {
 		}
 		for _, folder := range split(variable[5:], ':') {
 			var file syscall.Stat_t
-			if path := folder + "/" + name; syscall.Stat(path, &file) == nil && file.Mode&syscall.S_IFMT == syscall.S_IFREG && file.Mode&0o111 != 0 {
+			path := folder + "/" + name
+			if syscall.Stat(path, &file) == nil && file.Mode&syscall.S_IFMT == syscall.S_IFREG && file.Mode&0o111 != 0 {
 				return path, nil
 			}
 		}
