@@ -190,6 +190,11 @@ func (a *Agent) rescope(ctx context.Context, progress Progress, scope adf.Scope,
 		return err
 	}
 	return a.reseal(ctx, progress, false, func(e *custody.Edit, _ *private.Key) error {
+		if scope == adf.Nothing && len(e.Privacy.Stores) > 0 && !a.DropUnopened {
+			return fault.New(fault.Refused, "the files of its encrypted workspace, here or on another computer, would be lost for good").
+				WithCode(fault.UnopenedContent).WithHint("Nothing was changed. If you took that workspace away, first give it a managed one again.").
+				WithCure("decrypt them first", "workspace encrypt", "FILE", "--off").WithCure("go on without them", "--drop-unopened")
+		}
 		e.Privacy.Before, e.Privacy.Scope = new(e.Privacy.Scope), scope
 		e.Log("private_changed", "", "%s", sentence)
 		return nil
@@ -204,6 +209,9 @@ func (a *Agent) DiscardPrivate() error {
 			return err
 		}
 		e.Log("private_discarded", "", "Deleted what was encrypted")
+		if len(e.Privacy.Stores) > 0 {
+			e.Note("Its encrypted workspace stays in the profile, and opens only with an earlier copy of the agent and its passphrase.")
+		}
 		e.Privacy = nil
 		return e.Tx.DeleteSealed()
 	})

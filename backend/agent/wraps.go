@@ -142,7 +142,7 @@ func sharePrivate(e *custody.Edit, holder *private.Holder) error {
 		return private.ErrLocked() // unlocking finishes the conversion
 	}
 	fresh, old, d := private.NewKey(), e.PrivateKey(), e.Privacy
-	d.Wraps, d.Inherited = nil, false
+	d.Wraps, d.Stores, d.Inherited = nil, nil, false
 	if err := d.Rekey(old, fresh); err != nil {
 		return err
 	}

@@ -23,7 +23,9 @@ const (
 )
 
 const (
-	version     = 1
+	version = 1
+	// withStores keeps away the versions that would drop a store's key.
+	withStores  = 2
 	maxWraps    = 64
 	dropPurpose = "keyward-private-drop-v1\x00"
 )
@@ -51,6 +53,8 @@ type Descriptor struct {
 	// Exposed is set if someone else may have the key, and Inherited if the passphrase too is someone else's.
 	Exposed   bool `json:"exposed,omitempty"`
 	Inherited bool `json:"inherited,omitempty"`
+	// Stores are the keys of its encrypted workspaces, sealed under the data key, by their folders' names.
+	Stores map[string][]byte `json:"stores,omitempty"`
 }
 
 // New has no wrap yet.
@@ -65,7 +69,7 @@ func Parse(stored string) (*Descriptor, error) {
 	}
 	var d Descriptor
 	readable := len(stored) < 1<<20 && json.Unmarshal([]byte(stored), &d) == nil
-	if readable && d.Version > version {
+	if readable && d.Version > withStores {
 		return nil, fault.New(fault.Refused, "the agent was encrypted by a newer Keyward").WithHint("Update Keyward. Nothing was changed.")
 	}
 	kinds := map[Kind]int{}
@@ -73,7 +77,7 @@ func Parse(stored string) (*Descriptor, error) {
 		kinds[wrap.Kind]++
 	}
 	inRange := func(scope adf.Scope) bool { return scope >= adf.Nothing && scope <= adf.Workspace }
-	if !readable || d.Version != version || len(d.Wraps) > maxWraps || max(kinds[Passphrase], kinds[Escrow]) > 1 || !inRange(d.Scope) || !inRange(d.ScopeBefore()) {
+	if !readable || d.Version < version || len(d.Wraps) > maxWraps || max(kinds[Passphrase], kinds[Escrow]) > 1 || !inRange(d.Scope) || !inRange(d.ScopeBefore()) {
 		return nil, fault.New(fault.Refused, "the record of the agent's encryption is damaged").WithHint("Use another copy of the file.")
 	}
 	return &d, nil
@@ -84,7 +88,11 @@ func (d *Descriptor) Marshal() string {
 	if d == nil {
 		return ""
 	}
-	encoded, _ := json.Marshal(d) // these types always encode
+	stored := *d
+	if stored.Version = version; len(d.Stores) > 0 {
+		stored.Version = withStores
+	}
+	encoded, _ := json.Marshal(stored) // these types always encode
 	return string(encoded)
 }
 
@@ -149,6 +157,9 @@ func (d *Descriptor) Rekey(old, fresh *Key) error {
 	})
 	if !held {
 		return ErrLocked()
+	}
+	if err := d.resealStores(old, fresh); err != nil {
+		return err
 	}
 	for _, wrap := range slices.Clone(d.Wraps) {
 		if err := d.Add(fresh, wrap.Kind, wrap.For, wrap.Holder); err != nil {

@@ -73,7 +73,10 @@ func (r *run) answer(ctx context.Context, by, words string) (Outcome, error) {
 	}
 	r.equip(ctx, state)
 	changes := r.followChanges(ctx)
-	outcome, err := r.converse(ctx, state.Settings().Limits.Steps)
+	var outcome Outcome
+	if err = r.box.Workspace.Mount(ctx); err == nil {
+		outcome, err = r.converse(ctx, state.Settings().Limits.Steps)
+	}
 	outcome.Changes = changes()
 	switch {
 	case err != nil && errors.Is(context.Cause(ctx), errClosing): // left as a kill would leave it, to be taken up

@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
 	"os"
 	"strings"
@@ -9,6 +11,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/receipt"
+	"keyward/backend/workspace/cryfs"
 )
 
 // Status is what an agent may use of this computer.
@@ -19,6 +22,8 @@ type Status struct {
 	ReadOnly  bool   `json:"read_only"`
 	Shell     bool   `json:"shell"`
 	Encrypted bool   `json:"encrypted"`
+	// Converting is set while its files are not yet as Encrypted says. Its next use moves them.
+	Converting bool `json:"converting"`
 	// Screen is off, virtual or real.
 	Screen string `json:"screen"`
 	// Allowed are the origins that its sandboxed shell may reach with no secret, and Secrets those that it has placeholders for.
@@ -40,6 +45,7 @@ func Show(source custody.Source) (Status, error) {
 		Kind: string(w.Kind), Folder: w.Folder, ReadOnly: w.ReadOnly, Shell: w.Shell, Encrypted: w.Encrypted, Screen: string(seat.Screen),
 		Allowed: append([]string{}, grants.Connections...), Secrets: []string{}, Elsewhere: len(grants.Seats),
 	}
+	status.Converting = w.Kind == receipt.Managed && !cryfs.Folder(w.Folder).Settled(w.Encrypted)
 	if seat.Screen == receipt.NoScreen {
 		status.Screen = "off"
 	}
@@ -57,9 +63,15 @@ func Grant(source custody.Source, wanted receipt.Workspace) (custody.Report, err
 	if err := check(wanted); err != nil {
 		return custody.Report{}, err
 	}
-	return changeSeat(source, func(e *custody.Edit, seat *receipt.Seat) (err error) {
+	report, err := changeSeat(source, func(e *custody.Edit, seat *receipt.Seat) (err error) {
 		if wanted.Kind == receipt.Managed {
-			if wanted.Folder, err = managedFolder(source, seat.Workspace); err != nil {
+			if wanted.Folder, err = managedFolder(e.State, seat.Workspace); err != nil {
+				return err
+			}
+			// Giving it again never decrypts it.
+			wanted.Encrypted = wanted.Encrypted || cryfs.Folder(wanted.Folder).Encrypted() ||
+				(seat.Workspace.Encrypted && seat.Workspace.Folder == wanted.Folder && hasKey(e.State, wanted.Folder))
+			if err := addKey(e, wanted); err != nil {
 				return err
 			}
 		}
@@ -73,6 +85,10 @@ func Grant(source custody.Source, wanted receipt.Workspace) (custody.Report, err
 		e.Log("permissions_changed", "", "Gave it a %s workspace", wanted.Kind)
 		return nil
 	})
+	if err != nil || !wanted.Encrypted {
+		return report, err
+	}
+	return report, convert(context.Background(), source)
 }
 
 func check(w receipt.Workspace) error {
@@ -87,17 +103,15 @@ func check(w receipt.Workspace) error {
 		return fault.New(fault.Usage, "a native shell cannot be read-only, since nothing would keep it from writing")
 	case w.Encrypted && w.Kind != receipt.Managed:
 		return fault.New(fault.Usage, "only a managed workspace can be encrypted")
-	case w.Encrypted:
-		return fault.New(fault.Refused, "this version of Keyward cannot encrypt a workspace")
 	}
 	return nil
 }
 
-// managedFolder is the one that the agent has, or a new one.
-func managedFolder(source custody.Source, former receipt.Workspace) (string, error) {
+// managedFolder is the one that the agent has, or has the key of, or else a new one.
+func managedFolder(state *custody.State, former receipt.Workspace) (string, error) {
 	folder := former.Folder
-	if former.Kind != receipt.Managed {
-		folder = source.Profile.Path("workspaces", strings.ToLower(rand.Text()[:12]))
+	if former.Kind != receipt.Managed || (cryfs.Folder(folder).Encrypted() && !hasKey(state, folder)) {
+		folder = cmp.Or(keyedFolder(state), state.Home().Path("workspaces", strings.ToLower(rand.Text()[:12])))
 	}
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", fault.New(fault.Failed, "cannot make the workspace: %w", err)
@@ -108,7 +122,11 @@ func managedFolder(source custody.Source, former receipt.Workspace) (string, err
 // setWorkspace deletes no file of a managed folder.
 func setWorkspace(e *custody.Edit, seat *receipt.Seat, next receipt.Workspace) {
 	if former := seat.Workspace; former.Kind == receipt.Managed && former.Folder != next.Folder {
-		e.Note("The files of its managed workspace are kept in %s.", former.Folder)
+		if store := cryfs.Folder(former.Folder); store.Encrypted() {
+			e.Note("Its files are kept, encrypted, in %s. While it has their key, they come back with a managed workspace.", store.Store())
+		} else {
+			e.Note("The files of its managed workspace are kept in %s.", former.Folder)
+		}
 	}
 	seat.Workspace = next
 }

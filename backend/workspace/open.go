@@ -6,6 +6,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/receipt"
+	"keyward/backend/workspace/cryfs"
 )
 
 // open is where a grant becomes a Workspace. Each kind has its case.
@@ -17,8 +18,8 @@ func (s *Session) open(ctx context.Context, state *custody.State, grant receipt.
 		return s.Relay(ctx, state)
 	case grant.Kind == receipt.Client:
 		return nil, fault.New(fault.Failed, "the agent's workspace is the folder that its owner's relay offers, and none is connected")
-	case grant.Encrypted:
-		return nil, fault.New(fault.Refused, "this version of Keyward cannot open an encrypted workspace")
+	case grant.Encrypted && !cryfs.IsMounted(grant.Folder):
+		return nil, fault.New(fault.Failed, "the encrypted workspace is not mounted").WithCode(fault.Changed)
 	case grant.Kind == receipt.Sandboxed || grant.Kind == receipt.Native || grant.Kind == receipt.Managed:
 		return OpenGranted(options)
 	}

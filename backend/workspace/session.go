@@ -53,6 +53,11 @@ func noWorkspace() error {
 
 // Use runs one call on the workspace that is granted now, which it opens if need be. The call's context ends when that grant does.
 func (s *Session) Use(ctx context.Context, operation Operation, call func(context.Context, Workspace) error) error {
+	ctx, release, err := s.hold(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	opened, grant, err := s.current(ctx)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"keyward/backend/launch"
 	"keyward/backend/profile"
 	"keyward/backend/runner/sandbox"
+	"keyward/backend/workspace"
 	"keyward/internal/advice"
 )
 
@@ -49,6 +50,7 @@ func run(args []string, openProfile func() (*profile.Profile, error)) int {
 	err := root.Execute()
 	if c.home != nil {
 		c.home.Vault.LockAll()
+		workspace.Unmount()
 	}
 	if err == nil && c.stdout.err != nil {
 		err = fault.New(fault.Failed, "cannot write the output: %w", c.stdout.err)

@@ -77,6 +77,7 @@ keyward workspace add scout.adf --managed`,
 				return a.Allow(grant)
 			}),
 		}),
+		c.workspaceEncryptCommand(),
 		exec, c.workspaceChangesCommand(), c.workspaceUndoCommand(),
 	)
 }

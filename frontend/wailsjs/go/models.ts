@@ -1135,6 +1135,7 @@ export namespace workspace {
 	    read_only: boolean;
 	    shell: boolean;
 	    encrypted: boolean;
+	    converting: boolean;
 	    screen: string;
 	    allowed: string[];
 	    secrets: string[];

@@ -61,7 +61,7 @@ export function PermissionsTab({ view: { details, secrets } }: { view: app.Agent
       </Section>
       <Listed
         title="Programs that it will ask to start"
-        description="These MCP servers would run on this computer, outside any sandbox."
+        description="These MCP servers would run on this computer, in the sandbox if that works here."
         items={overview.unapproved_commands}
       />
       <OtherFeatures items={overview.not_run} />

@@ -7,6 +7,7 @@ import { useLive } from '../../common/useLive';
 import { Card, DialogButton, ErrorNotice, Path, Row, TextField, Untrusted } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { SetupSection } from '../setup/SetupSection';
+import { EncryptionRow } from './EncryptionRow';
 import { isConfined, kinds } from './kinds';
 import './Workspace.css';
 import { ShellWarning, WorkspaceDialog } from './WorkspaceDialog';
@@ -42,6 +43,7 @@ export function WorkspaceSection({ path }: { path: string }) {
             >
               <DialogButton label="Take away…">{(close) => <RemoveDialog path={path} onClose={close} />}</DialogButton>
             </Row>
+            {status.kind === 'managed' && <EncryptionRow path={path} status={status} />}
             {status.shell && isConfined(status.kind) && (
               <Row icon={Globe} title="What its shell can reach" description={<Untrusted text={reach(status)} />}>
                 <DialogButton label="Allow a host…">{(close) => <AllowDialog path={path} onClose={close} />}</DialogButton>

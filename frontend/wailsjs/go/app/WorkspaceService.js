@@ -6,6 +6,10 @@ export function ChangeDiff(arg1, arg2, arg3) {
   return window['go']['app']['WorkspaceService']['ChangeDiff'](arg1, arg2, arg3);
 }
 
+export function EncryptWorkspace(arg1, arg2) {
+  return window['go']['app']['WorkspaceService']['EncryptWorkspace'](arg1, arg2);
+}
+
 export function GrantWorkspace(arg1, arg2) {
   return window['go']['app']['WorkspaceService']['GrantWorkspace'](arg1, arg2);
 }
