@@ -33,6 +33,8 @@ type guards struct {
 	Absent []string
 	// GitFolders are those that were there before.
 	GitFolders []string
+	// Orders has the digest of each of their ordersToGit.
+	Orders map[string]string
 	// Git is a git outside the Roots, or empty.
 	Git string
 }
@@ -63,6 +65,7 @@ func (p *plan) guard(ctx context.Context, found, elsewhere findings, settings []
 	}
 	if !p.ReadOnly {
 		p.freezeAll(ctx, found, settings)
+		p.recordOrders()
 	}
 	p.coverOtherNames()
 	return nil

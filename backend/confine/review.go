@@ -24,7 +24,7 @@ func (p *plan) review() []string {
 // review sets aside what no mount could prevent. No process of the sandbox may be left.
 func (g *guards) review() (notes []string) {
 	found := survey(context.Background(), g.Roots, g.openToOwner)
-	suspects := slices.Concat(found.runLater, found.links, sortedKeys(g.Links))
+	suspects := slices.Concat(found.runLater, found.links, sortedKeys(g.Links), ordersToGit(found.gitFolders))
 	for _, path := range slices.Concat(g.Absent, sortedKeys(g.Links)) {
 		suspects = append(suspects, g.firstLinkOr(path))
 	}
@@ -106,11 +106,14 @@ func (g *guards) reviewOne(path string, found findings) (note string) {
 	return note
 }
 
-// isHarmless is true for what git init, git clone and git worktree leave.
+// isHarmless is true for what git init, git clone, git worktree and a plain rebase leave.
 func (g *guards) isHarmless(path string, info fs.FileInfo, found findings) bool {
 	folder, name := filepath.Dir(path), filepath.Base(path)
 	if name == ".git" {
 		return slices.Contains(found.gitFolders, pointer(folder, name, "gitdir: "))
+	}
+	if slices.Contains(ordersToGit(found.gitFolders), path) {
+		return g.areHarmlessOrders(path)
 	}
 	if !slices.Contains(found.gitFolders, folder) {
 		return false
