@@ -27,7 +27,7 @@ func (d *Daemon) join(path string) *resident {
 	r := &resident{Runner: runner.Of(d.source(path)), synced: checklist.SyncedWarning(path)}
 	r.Foreground = false
 	if len(d.Paths) > 0 { // the window takes no relay
-		r.Relay = d.offers.Open
+		r.Relay, r.RelayScreen = d.offers.Open, d.offers.Screen
 	}
 	r.Network.ForbiddenPorts = append(r.Network.ForbiddenPorts, d.controlPort)
 	r.Neighbours = func() (neighbours []*mesh.Agent) {

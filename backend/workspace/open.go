@@ -17,7 +17,7 @@ func (s *Session) open(ctx context.Context, state *custody.State, grant receipt.
 	case grant.Kind == receipt.Client && s.Relay != nil:
 		return s.Relay(ctx, state)
 	case grant.Kind == receipt.Client:
-		return nil, fault.New(fault.Failed, "the agent's workspace is the folder that its owner's relay offers, and none is connected")
+		return nil, fault.New(fault.Failed, "the agent has a client workspace, which can be used only on the daemon")
 	case grant.Encrypted && !cryfs.IsMounted(grant.Folder):
 		return nil, fault.New(fault.Failed, "the encrypted workspace is not mounted").WithCode(fault.Changed)
 	case grant.Kind == receipt.Sandboxed || grant.Kind == receipt.Native || grant.Kind == receipt.Managed:

@@ -109,8 +109,8 @@ func (c *cli) sayRelayStatus(status relay.Status, withKeys bool) {
 		if share.Problem != "" {
 			c.say("%s does not have %s yet: %s.", share.Agent, share.Folder, share.Problem)
 		} else {
-			c.say("%s can %s %s, with %s.", share.Agent, choose(share.ReadOnly, "read", "read and change"), share.Folder,
-				choose(share.Shell, "a shell in the sandbox", "no shell"))
+			c.say("%s can %s %s, with %s%s.", share.Agent, choose(share.ReadOnly, "read", "read and change"), share.Folder,
+				choose(share.Shell, "a shell in the sandbox", "no shell"), choose(share.Screen, ", and a virtual screen", ""))
 		}
 	}
 }

@@ -17,6 +17,7 @@ const (
 	searchCall = "search"
 	changeCall = "change"
 	execCall   = "exec"
+	screenCall = "screen"
 )
 
 const (

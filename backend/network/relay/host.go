@@ -14,6 +14,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/workspace"
+	"keyward/backend/workspace/screen"
 	"keyward/internal/text"
 )
 
@@ -54,12 +55,15 @@ func (h *host) admit(ctx context.Context, stream net.Conn, daemon identity.Recip
 	return invited, nil
 }
 
-// close returns when every call has ended, with all its processes.
+// close returns when every call and screen has ended, with all its processes.
 func (h *host) close() {
 	if h.stream != nil {
 		_ = h.stream.Close()
 	}
 	h.calls.Lock()
+	for _, f := range h.relay.folders {
+		f.screen.close()
+	}
 }
 
 func (h *host) serve(ctx context.Context, secured *tls.Conn) error {
@@ -159,6 +163,10 @@ func (h *host) carryOut(ctx context.Context, number, name string, c *incoming) (
 		return handle(ctx, c, f, inTurn(f, workspace.Workspace.Change))
 	case execCall:
 		return handle(ctx, c, f, inTurn(f, c.exec(f)))
+	case screenCall:
+		return handle(ctx, c, f, func(_ workspace.Workspace, ctx context.Context, action screen.Action) (screen.Picture, error) {
+			return f.act(ctx, action)
+		})
 	}
 	return nil, fault.New(fault.Refused, "the relay does not know the call %.40q", name)
 }

@@ -31,6 +31,14 @@ type remote struct {
 
 // Open gives an agent the folder that its owner's relay offers to it.
 func (o *Offers) Open(ctx context.Context, agent *custody.State) (workspace.Workspace, error) {
+	folder, err := o.open(ctx, agent)
+	if err != nil {
+		return nil, err
+	}
+	return folder, nil
+}
+
+func (o *Offers) open(ctx context.Context, agent *custody.State) (*remote, error) {
 	if !takesFolder(agent) {
 		return nil, fault.New(fault.Refused, "the agent has no client workspace")
 	}
@@ -168,6 +176,9 @@ func cutOff(name string) error {
 	case execCall:
 		return fault.New(fault.Failed, "the command was cut off, because "+lost).
 			WithHint("It may have run in part or in full. It is ended there, and was not run again. Check what it did first.")
+	case screenCall:
+		return fault.New(fault.Failed, "the action was cut off, because "+lost).
+			WithHint("The screen has ended, with its programs. The next action starts an empty one.")
 	case changeCall:
 		return fault.New(fault.Failed, "the change was cut off, because "+lost).
 			WithHint("It was made whole or not at all, and was not sent again. Read the file to see which.")

@@ -24,6 +24,8 @@ type Share struct {
 	ReadOnly bool   `json:"read_only"`
 	// Shell runs in the sandbox, with no secret and no network.
 	Shell bool `json:"shell"`
+	// Screen is a virtual one, in the sandbox, that ends with the connection.
+	Screen bool `json:"screen"`
 }
 
 // ShareStatus is a Share, with its folder's full name, on one connection.
@@ -49,10 +51,11 @@ type folder struct {
 	options workspace.FolderOptions
 	warn    func(string)
 	// turn is held by the one command or change that is under way.
-	turn chan struct{}
+	turn   chan struct{}
+	screen sharedScreen
 }
 
-// Offer has Run share some folders. It fails for one that cannot be shared, and for a shell where there is no sandbox.
+// Offer has Run share some folders. It fails for one that cannot be shared, and for a shell or a screen with no sandbox.
 func (r *Relay) Offer(ctx context.Context, sharing Sharing) error {
 	if len(sharing.Shares) > maxShares {
 		return fault.New(fault.Usage, "a relay shares at most %d folders", maxShares)
@@ -71,7 +74,7 @@ func (r *Relay) Offer(ctx context.Context, sharing Sharing) error {
 		}
 		folders = append(folders, next)
 	}
-	if slices.ContainsFunc(folders, func(f *folder) bool { return f.Shell }) {
+	if slices.ContainsFunc(folders, func(f *folder) bool { return f.Shell || f.Screen }) {
 		if err := confine.Probe(ctx); err != nil {
 			return err
 		}
@@ -102,7 +105,8 @@ func (r *Relay) check(share Share, sharing Sharing) (*folder, error) {
 	}
 	info := opened.Info()
 	share.Folder, options.Folder = info.Folder, info.Folder
-	return &folder{share, offeredFolder{name, info}, options, sharing.Warn, make(chan struct{}, 1)}, opened.Close()
+	unstarted := sharedScreen{turn: make(chan struct{}, 1)}
+	return &folder{share, offeredFolder{name, info}, options, sharing.Warn, make(chan struct{}, 1), unstarted}, opened.Close()
 }
 
 // nameThere turns an agent's file into its DID.

@@ -920,12 +920,14 @@ export namespace relay {
 	    folder: string;
 	    read_only: boolean;
 	    shell: boolean;
+	    screen: boolean;
 	}
 	export interface ShareStatus {
 	    agent: string;
 	    folder: string;
 	    read_only: boolean;
 	    shell: boolean;
+	    screen: boolean;
 	    problem: string;
 	}
 	export interface Status {

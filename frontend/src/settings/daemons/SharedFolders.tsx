@@ -47,7 +47,8 @@ function SharedFolder({ folder: { id, address, share, status, warnings, failure 
   const stop = useAction(() => StopSharing(id));
   const refusal = status.shares?.[0]?.problem ?? '';
   const shell = share.shell ? 'a shell in the sandbox' : 'no shell';
-  const limits = `It can ${share.read_only ? 'only read' : 'read and change'} the files, and has ${shell}.`;
+  const screen = share.screen ? ', and a virtual screen' : '';
+  const limits = `It can ${share.read_only ? 'only read' : 'read and change'} the files, and has ${shell}${screen}.`;
   const state = status.connected ? (refusal === '' ? limits : asSentence(refusal)) : stillTrying(status.problem);
   return (
     <>
@@ -80,6 +81,7 @@ function ShareDialog({ lastAddress, onClose }: { lastAddress: string; onClose: (
   const [folder, setFolder] = useState('');
   const [readOnly, setReadOnly] = useState(false);
   const [shell, setShell] = useState(false);
+  const [screen, setScreen] = useState(false);
   const gateway = useGatewayKey(address);
   const choose = useAction(async () => setFolder((await ChooseFolder()) || folder));
   return (
@@ -89,7 +91,7 @@ function ShareDialog({ lastAddress, onClose }: { lastAddress: string; onClose: (
       description="The agent needs a client workspace, which you give it in its Permissions tab."
       submitLabel="Share"
       ready={[address, agent, folder].every((typed) => typed.trim() !== '') && gateway.ready}
-      onSubmit={() => ShareFolder(address, gateway.key, { agent, folder, read_only: readOnly, shell }).then(onClose)}
+      onSubmit={() => ShareFolder(address, gateway.key, { agent, folder, read_only: readOnly, shell, screen }).then(onClose)}
       onClose={onClose}
     >
       <TextField label="Daemon’s address" placeholder="host:7295" value={address} onChange={setAddress} />
@@ -108,6 +110,12 @@ function ShareDialog({ lastAddress, onClose }: { lastAddress: string; onClose: (
         description="They run here in the sandbox, with this folder, no secret and no network."
         checked={shell}
         onChange={setShell}
+      />
+      <Checkbox
+        label="Let it use a virtual screen"
+        description="Its programs run here in the sandbox. It shows nothing of your desktop."
+        checked={screen}
+        onChange={setScreen}
       />
       {gateway.field}
     </FormDialog>
