@@ -11,7 +11,8 @@ import (
 )
 
 func TestEachComputerGetsItsCure(t *testing.T) {
-	const noNamespace = "bwrap: No permissions to create new namespace, likely because the kernel does not allow non-privileged user namespaces."
+	const noNamespace = "bwrap: No permissions to create new namespace, " +
+		"likely because the kernel does not allow non-privileged user namespaces."
 	for here, cure := range map[computer]string{
 		{}: "user.max_user_namespaces", {wsl1: true}: "wsl --set-version", {appArmor: true}: "bwrap-userns-restrict",
 		{container: true}: "seccomp=unconfined", {container: true, appArmor: true}: "seccomp=unconfined",

@@ -95,7 +95,8 @@ func TestWhatTheOwnersToolsRunCannotBeChanged(t *testing.T) {
 		git config filter.x.clean "sh tools/clean %f"; git config include.path ../tools/included; git config core.fsmonitor ./tools/monitor
 		ln .git/config second-name`)
 	_, notes := s.run(`
-		for file in .git/config .git/hooks/post-commit nested/.git/config nested/.git/hooks/x .envrc second-name ` + strings.Join(guarded, " ") + `; do
+		for file in .git/config .git/hooks/post-commit nested/.git/config nested/.git/hooks/x .envrc second-name ` +
+		strings.Join(guarded, " ") + `; do
 			refused "echo planted >> $file"; refused "touch new && mv new $file"
 		done
 		for folder in .git .git/hooks nested .vscode a/b tools; do refused "mv $folder moved"; done
@@ -107,7 +108,8 @@ func TestWhatCouldNotBePreventedIsSetAside(t *testing.T) {
 	s := newCheckout(t)
 	s.outside("rm -r .git/hooks; mkdir shared; ln -s shared .idea; git config core.hooksPath absent/hooks")
 	_, notes := s.run(`
-		git init -q new; git -C new config core.fsmonitor ./planted; git -C new remote add origin https://example.org/r; touch new/.git/hooks/post-checkout
+		git init -q new; git -C new config core.fsmonitor ./planted; git -C new remote add origin https://example.org/r
+		touch new/.git/hooks/post-checkout
 		git init -q --bare bare; git -C bare config core.pager ./planted
 		mkdir -p .git/hooks other/hooks locked/.vscode node_modules/x/.vscode; touch .git/hooks/pre-commit .mcp.json .mcp.json.from-sandbox
 		ln -s other absent; rm .idea; ln -s other .idea; ln -sf ~/.bashrc .git/COMMIT_EDITMSG; chmod 100 locked
@@ -119,12 +121,14 @@ func TestWhatCouldNotBePreventedIsSetAside(t *testing.T) {
 	var reported []string
 	for _, note := range notes {
 		name, _, _ := strings.Cut(note, " appeared during the run, and was renamed")
-		if reported = append(reported, name); !s.has(name+".from-sandbox") || (s.has(name) && name != ".idea" && filepath.Base(name) != "config") {
+		reported = append(reported, name)
+		if !s.has(name+".from-sandbox") || (s.has(name) && name != ".idea" && filepath.Base(name) != "config") {
 			t.Errorf("%s was not set aside", name)
 		}
 	}
 	s.same(reported, planted)
-	s.same(s.outside("readlink .idea; git -C new remote get-url origin; cat new/.git/config bare/config | grep -c planted || true; git log --format=%s"),
+	s.same(s.outside("readlink .idea; git -C new remote get-url origin; "+
+		"cat new/.git/config bare/config | grep -c planted || true; git log --format=%s"),
 		"shared\nhttps://example.org/r\n0\nfirst")
 }
 

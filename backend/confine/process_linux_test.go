@@ -80,7 +80,8 @@ func TestAProgramUsesItsTerminalButCannotTypeIntoIt(t *testing.T) {
 	master, slave, err := pty.Open()
 	OK(t, err)
 	defer master.Close()
-	s.Terminal, s.Command = slave, []string{"sh", "-c", `tty; read -r line < /dev/tty; echo "got $line"; "$0" inside type`, Must(os.Executable())}
+	s.Terminal = slave
+	s.Command = []string{"sh", "-c", `tty; read -r line < /dev/tty; echo "got $line"; "$0" inside type`, Must(os.Executable())}
 	process := Must(confine.Start(t.Context(), s.Spec))
 	OK(t, slave.Close())
 	Must(master.WriteString("hello\n"))

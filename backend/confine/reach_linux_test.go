@@ -99,7 +99,8 @@ func TestHostsAreServedToClientsThatIgnoreProxies(t *testing.T) {
 		Serve:       func(listener net.Listener) { greet(listener, "proxy") },
 		ServeDirect: func(listener net.Listener, port uint16) { greet(listener, fmt.Sprint(port)) },
 		Hosts: []confine.Host{
-			{Name: "api.example.test", Port: 443}, {Name: "other.example.test", Port: 443}, {Name: "localhost", Port: 8443}, {Name: "192.0.2.7", Port: 80},
+			{Name: "api.example.test", Port: 443}, {Name: "other.example.test", Port: 443},
+			{Name: "localhost", Port: 8443}, {Name: "192.0.2.7", Port: 80},
 		},
 		Bundle:      []byte("certificates\n"),
 		Environment: func(address, bundle string) []string { return []string{"AT=" + address, "BUNDLE=" + bundle} },

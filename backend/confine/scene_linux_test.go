@@ -45,7 +45,8 @@ func newScene(t *testing.T) *scene {
 	t.Setenv("XDG_CONFIG_HOME", "")
 	t.Setenv("PATH", "/usr/bin:/bin")
 	s := &scene{T: t, home: home}
-	s.Folder, s.Profile, s.Readable = filepath.Join(home, "my project"), filepath.Join(home, ".config/keyward"), []string{Must(os.Executable())}
+	s.Folder, s.Profile = filepath.Join(home, "my project"), filepath.Join(home, ".config/keyward")
+	s.Readable = []string{Must(os.Executable())}
 	OK(t, os.Mkdir(s.Folder, 0o755))
 	s.write("../.config/keyward/phrase", canary)
 	s.write("../.gitconfig", "[user]\nname = The Owner\nemail = owner@example.org\n[http]\nextraHeader = "+canary+"\n")

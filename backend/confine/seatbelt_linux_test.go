@@ -76,7 +76,8 @@ func seatbeltFolder(t *testing.T) string {
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", "/usr/bin:/bin")
 	folder := filepath.Join(home, `a "(odd)" \ name`)
-	if output, err := exec.Command("sh", "-ec", `git init -q "$0"; cd "$0"; mkdir .vscode sub; touch sub/.env`, folder).CombinedOutput(); err != nil {
+	const prepare = `git init -q "$0"; cd "$0"; mkdir .vscode sub; touch sub/.env`
+	if output, err := exec.Command("sh", "-ec", prepare, folder).CombinedOutput(); err != nil {
 		t.Fatal(err, string(output))
 	}
 	return folder
@@ -96,8 +97,10 @@ func TestTheMacOSProfileAllowsWhatLinuxDoes(t *testing.T) {
 			"network-outbound":  {"localhost:4000", "/scratch/own.sock"},
 		},
 		false: {
-			"file-read-data":    {"../.ssh/id_ed25519", "./sub/.env", "./later.ADF", "/System/Volumes/Data/Users", "/Library/Keychains/System.keychain"},
-			"file-write-create": {"/usr/bin/x", "../x", "./.git/hooks/pre-commit", "./.git/commondir", "./.git/CONFIG", "./.vscode/x", "./a.adf-wal"},
+			"file-read-data": {"../.ssh/id_ed25519", "./sub/.env", "./later.ADF",
+				"/System/Volumes/Data/Users", "/Library/Keychains/System.keychain"},
+			"file-write-create": {"/usr/bin/x", "../x", "./.git/hooks/pre-commit", "./.git/commondir",
+				"./.git/CONFIG", "./.vscode/x", "./a.adf-wal"},
 			"file-write-unlink": {"./.git", "./sub", "./sub/.env", "."},
 			"network-outbound":  {"localhost:4001", "example.org:443", "./owners.sock", "/private/var/run/mDNSResponder"},
 			"mach-lookup":       {"com.apple.SecurityServer", "com.apple.securityd.xpc", "com.apple.pasteboard.1", "com.apple.trustd.agent"},

@@ -28,7 +28,8 @@ func deathOf(err error) syscall.Signal {
 
 func TestAConfinedProgramGetsSignalsAndItsDeathComesBack(t *testing.T) {
 	for _, sent := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		cmd := confined(t, fmt.Sprintf(`trap 'echo got $KEY; trap - %d; kill -%[1]d $$' %[1]d; echo ready; for n in $(seq 999); do sleep 0.05; done`, sent))
+		cmd := confined(t, fmt.Sprintf(`trap 'echo got $KEY; trap - %d; kill -%[1]d $$' %[1]d; echo ready; `+
+			`for n in $(seq 999); do sleep 0.05; done`, sent))
 		output := bufio.NewReader(testkit.Must(cmd.StdoutPipe()))
 		testkit.OK(t, cmd.Start())
 		testkit.Must(output.ReadString('\n'))
@@ -66,7 +67,8 @@ func TestAConfinedProgramStaysInteractive(t *testing.T) {
 func TestAConfinedProgramNeverHoldsTheOwnersTerminal(t *testing.T) {
 	s := newScreen(t)
 	s.mode = "confined"
-	s.run(`test -t 0 -o -t 1 -o -t 2 || (: < /dev/tty) 2>/dev/null || echo "only pipes"; read -r answer; echo "got $answer"; read -r answer; echo "back $answer"`, "| cat")
+	s.run(`test -t 0 -o -t 1 -o -t 2 || (: < /dev/tty) 2>/dev/null || echo "only pipes"; `+
+		`read -r answer; echo "got $answer"; read -r answer; echo "back $answer"`, "| cat")
 	s.await("only pipes")
 	s.press("mine\n")
 	s.await("got mine")

@@ -45,7 +45,9 @@ func masked(script string) *exec.Cmd {
 }
 
 func TestADeathBySignalStaysOne(t *testing.T) {
-	for _, sent := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGPIPE} {
+	for _, sent := range []syscall.Signal{
+		syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGPIPE,
+	} {
 		output, err := masked(fmt.Sprintf("ulimit -c 0; echo $KEY; kill -%d $$", sent)).CombinedOutput()
 		exit, _ := errors.AsType[*exec.ExitError](err)
 		if exit == nil || exit.Sys().(syscall.WaitStatus).Signal() != sent || string(output) != "[redacted]\n" {

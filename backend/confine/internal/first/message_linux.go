@@ -31,7 +31,7 @@ func Send(socket int, m Message, descriptor int) error {
 		switch sent, err := syscall.SendmsgN(socket, data, rights, nil, syscall.MSG_NOSIGNAL); {
 		case err == nil:
 			data, rights = data[sent:], nil
-		case err != syscall.EINTR: //nolint:errorlint // package syscall wraps nothing
+		case err != syscall.EINTR:
 			return err
 		}
 	}
@@ -59,7 +59,7 @@ func (m *Message) read(socket, length int) ([]byte, error) {
 	data, rights := make([]byte, length), make([]byte, syscall.CmsgSpace(4))
 	for rest := data; len(rest) > 0; {
 		got, gotRights, _, _, err := syscall.Recvmsg(socket, rest, rights, syscall.MSG_CMSG_CLOEXEC)
-		if err == syscall.EINTR { //nolint:errorlint // package syscall wraps nothing
+		if err == syscall.EINTR {
 			continue
 		}
 		if err != nil || got == 0 {
