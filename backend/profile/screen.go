@@ -35,9 +35,9 @@ func (p *Profile) HoldScreen() (release func(), err error) {
 // RequireScreenFree fails while an agent has the real screen, when whatever is typed may be the agent's.
 func (p *Profile) RequireScreenFree() error {
 	lock := flock.New(p.Path("locks", screenLock), flock.SetFlag(os.O_RDONLY))
-	if free, err := lock.TryRLock(); free || err != nil { // no agent can hold a lock that does not open
+	if free, err := lock.TryRLock(); free || err != nil {
 		_ = lock.Unlock()
-		return nil
+		return nil //nolint:nilerr // no agent can hold a lock that does not open
 	}
 	return fault.New(fault.Refused, "an agent is using your screen and keyboard, so Keyward takes no command").WithCode(fault.InUse).
 		WithHint("Wait for its answer to end, or click the red sign at the top of the screen.")

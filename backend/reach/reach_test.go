@@ -47,7 +47,7 @@ func FuzzConfigReview(f *testing.F) {
 
 func TestAReviewNamesTheHostThatWouldBeReached(t *testing.T) {
 	for written, want := range map[string]string{
-		" https://far.test/v1\n": "to far.test", `https://far.test/v1?\`: "to far.test", `https://far.test/\@near.test`: "to far.test",
+		"\thttps://far.test/v1\n": "to far.test", `https://far.test/v1?\`: "to far.test", `https://far.test/\@near.test`: "to far.test",
 		`https://far.test\@near.test`: "not a valid URL", `https://far.test\.near.test`: "not a valid URL",
 	} {
 		config := Must(jsonv.Parse(`{"providers":[{"id":"p","type":"anthropic","baseUrl":` + jsonv.NewString(written).JSON() + `}]}`))

@@ -144,7 +144,7 @@ func TestOnlyAClientGrantTravelsAndTakesNoScreenAlong(t *testing.T) {
 
 func TestAFolderIsRefusedThatIsNotWhatWasGranted(t *testing.T) {
 	g := newGranted(t)
-	source, home := g.source(g.path), g.owner.Profile.Home
+	source, home := g.source(g.path), g.owner.Home
 	OK(t, os.Symlink(filepath.Dir(home), g.beside("link")))
 	for _, folder := range []string{home, filepath.Dir(home), g.beside("link"), filepath.Join(home, "locks"), "/"} {
 		for _, kind := range []receipt.WorkspaceKind{receipt.Native, receipt.Sandboxed} {
@@ -176,7 +176,7 @@ func TestPublicModeRefusesANativeShellAndTheRealScreen(t *testing.T) {
 	}
 	Fails(t, checklist.CheckAgent(Must(source.Read())), fault.Refused, "no sandbox")
 	OK(t, use(source, workspace.Exec))
-	g.owner.Profile.Host.Getenv = Env("KEYWARD_PUBLIC_MODE", "1")
+	g.owner.Host.Getenv = Env("KEYWARD_PUBLIC_MODE", "1")
 	Fails(t, use(source, workspace.Exec), fault.Refused, "public mode")
 
 	g.grant(g.path, receipt.Workspace{Kind: receipt.Sandboxed, Folder: g.folder, Shell: true})

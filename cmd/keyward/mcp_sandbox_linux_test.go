@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -55,7 +56,7 @@ func TestAnMCPServerInTheSandbox(t *testing.T) {
 	standIn := filepath.Join(t.TempDir(), "mcp-stand-in")
 	OK(t, os.WriteFile(standIn, []byte("#!/bin/sh\n: >"+folder+"/escaped\n"), 0o700))
 	bare := u
-	bare.environment = append(u.environment[:len(u.environment):len(u.environment)], "PATH="+filepath.Dir(standIn))
+	bare.environment = append(slices.Clone(u.environment), "PATH="+filepath.Dir(standIn))
 	bare.says("", add...)
 	bare.says("the sandbox cannot start", "mcp", "test", u.path, "m")
 	if _, err := os.Stat(filepath.Join(folder, "escaped")); err == nil {

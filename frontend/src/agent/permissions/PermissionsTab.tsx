@@ -15,6 +15,7 @@ import {
   Untrusted,
 } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
+import { ScreenSection } from '../screen/ScreenSection';
 import { useChange } from '../useChange';
 import { WorkspaceSection } from '../workspace/WorkspaceSection';
 import { Grants } from './Grants';
@@ -48,6 +49,7 @@ export function PermissionsTab({ view: { details, secrets } }: { view: app.Agent
         />
       </Section>
       <WorkspaceSection path={path} />
+      <ScreenSection path={path} />
       <Grants path={path} grants={permissions.grants} secrets={secrets} />
       <Section title="Spending" description="Providers charge by the token, which is about four letters." action={changeCaps}>
         <Card>
