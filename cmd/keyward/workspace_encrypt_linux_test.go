@@ -25,6 +25,9 @@ import (
 const workspaceCanary = "CANARY-in-the-workspace"
 
 func needCryFS(t *testing.T) {
+	if Stressed(0, 1) == 0 {
+		t.Skip("each mount stretches a password for seconds, and `make stress` has the time")
+	}
 	t.Parallel()
 	device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
 	if err != nil {
@@ -96,9 +99,6 @@ func TestLockingUnmountsAnEncryptedWorkspace(t *testing.T) {
 }
 
 func TestAnEncryptedWorkspaceSurvivesKillsAndNewKeys(t *testing.T) {
-	if os.Getenv("KEYWARD_STRESS") == "" {
-		t.Skip("`make stress` has the minutes for it")
-	}
 	needCryFS(t)
 	home, passphrase := t.TempDir(), filepath.Join(t.TempDir(), "passphrase")
 	OK(t, os.WriteFile(passphrase, []byte("a long passphrase"), 0o600))
