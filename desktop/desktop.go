@@ -16,8 +16,10 @@ import (
 	"github.com/wailsapp/wails/v2/pkg/options/windows"
 
 	"keyward/app"
+	"keyward/backend/workspace/screen"
 	"keyward/desktop/navigation"
 	"keyward/desktop/pasteboard"
+	"keyward/desktop/windowclass"
 	"keyward/internal/version"
 )
 
@@ -32,6 +34,7 @@ func Run(assets fs.FS, icon []byte, files []string) error {
 	a.RequestOpen(absolutePaths(workDir, files)...)
 
 	navigation.Forbid()
+	windowclass.Set(screen.OwnClass)
 	window := a.Window()
 	return wails.Run(&options.App{
 		Title:     "Keyward",
@@ -60,8 +63,7 @@ func Run(assets fs.FS, icon []byte, files []string) error {
 		}),
 
 		Linux: &linux.Options{
-			Icon:        icon,
-			ProgramName: "keyward-desktop",
+			Icon: icon,
 			// The GPU costs start-up time and gives blank windows with some drivers.
 			WebviewGpuPolicy: linux.WebviewGpuPolicyNever,
 		},
