@@ -35,7 +35,7 @@ func (s *Session) hold(ctx context.Context) (_ context.Context, release func(), 
 	state, grant, err := s.granted()
 	switch {
 	case err != nil || grant.Kind != receipt.Managed:
-		return ctx, func() {}, nil // the call finds the error too
+		return ctx, func() {}, nil //nolint:nilerr // the call finds the error too
 	case !grant.Encrypted && cryfs.Folder(grant.Folder).Settled(false):
 		return ctx, func() {}, nil
 	case !grant.Encrypted:

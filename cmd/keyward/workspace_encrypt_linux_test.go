@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -128,7 +129,7 @@ func TestAnEncryptedWorkspaceSurvivesKillsAndNewKeys(t *testing.T) {
 	}
 	do("private on", "--yes")
 	lacking := u
-	lacking.environment = append(u.environment[:len(u.environment):len(u.environment)], "PATH=/nowhere")
+	lacking.environment = append(slices.Clone(u.environment), "PATH=/nowhere")
 	lacking.says("needs the program cryfs", with("workspace encrypt")...)
 	killAtMount("workspace encrypt")
 
