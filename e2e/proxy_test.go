@@ -25,7 +25,8 @@ func TestARefusedHostIsAllowedFromTheWindow(t *testing.T) {
 	program := &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "http", Host: listener.Addr().String()})}}
 	expectStatus := func(address, want string) {
 		t.Helper()
-		response := testkit.Must(program.Get(address + "?key=" + proxy.Placeholder("GITHUB_TOKEN")))
+		response, err := program.Get(address + "?key=" + proxy.Placeholder("GITHUB_TOKEN"))
+		must(t, err)
 		must(t, response.Body.Close())
 		must(t, expectEqual(address, fmt.Sprint(response.StatusCode), want))
 	}
