@@ -139,7 +139,7 @@ func TestOnlyAClientGrantTravelsAndTakesNoScreenAlong(t *testing.T) {
 	if status := Must(workspace.Show(source)); status.Kind != "client" || status.Screen != "off" || status.Elsewhere != 0 {
 		t.Errorf("the served copy has %+v", status)
 	}
-	Fails(t, use(source, workspace.List), fault.Failed, "relay")
+	Fails(t, use(source, workspace.List), fault.Failed, "only on the daemon")
 }
 
 func TestAFolderIsRefusedThatIsNotWhatWasGranted(t *testing.T) {
