@@ -60,7 +60,9 @@ func TestARefusedHostIsAllowedFromTheWindow(t *testing.T) {
 	w.Type("Only with these methods", "get, post")
 	w.Click("Tie")
 	w.WaitForText(tied + "/repos/octocat (GET, POST)")
-	w.Clicks("Allow "+allowed, "Dismiss "+dismissed)
+	w.Click("Allow " + allowed)
+	w.WaitForText("can reach this host") // the rows have moved by then
+	w.Click("Dismiss " + dismissed)
 	w.WaitForNoText("Refused hosts")
 	w.ScrollTo("What you have allowed")
 	w.See("can reach this host", "permissions-connections")
