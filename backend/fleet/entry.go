@@ -100,7 +100,7 @@ func recordOf(state *custody.State) record {
 		kept.History = append(kept.History, text.Shorten(did, maxText))
 	}
 	kept.Secrets = secretsOf(state)
-	kept.Due = maySweep(state) && (state.Pending() || !state.Remembered())
+	kept.Due = isDue(state)
 	return kept
 }
 
@@ -112,6 +112,10 @@ func nameOf(state *custody.State) string {
 }
 
 func maySweep(state *custody.State) bool { return !state.NeedsReview() && !state.Locked() }
+
+func isDue(state *custody.State) bool {
+	return maySweep(state) && (state.Pending() || (!state.Remembered() && !state.OneOfMany()))
+}
 
 func isUnreached(state *custody.State) bool {
 	if state.Install == nil {

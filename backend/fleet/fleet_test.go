@@ -252,3 +252,21 @@ func TestWatchNoticesNewFilesAndFolders(t *testing.T) {
 	stop()
 	OK(t, <-ended)
 }
+
+func TestManyCopiesOfOneAgentAreNotReadAgainAtEverySweep(t *testing.T) {
+	t.Parallel()
+	o, past := newOffice(t, NewPerson(t)), time.Now().Add(-time.Hour)
+	own := o.Create(t, filepath.Join(t.TempDir(), "own.adf"))
+	const copies = 80
+	for i := range copies {
+		OK(t, os.Chtimes(Copy(t, own.Path(), o.at(fmt.Sprint(i, ".adf"))), past, past))
+	}
+	Must(o.Sweep(t.Context()))
+	Must(o.Sweep(t.Context()))
+	index := Must(os.ReadFile(o.Path("index.json")))
+	OK(t, os.WriteFile(o.Path("index.json"), bytes.ReplaceAll(index, []byte(`"name":"own"`), []byte(`"name":"indexed"`)), 0o600))
+	listed := Must(o.Sweep(t.Context())).Agents
+	if unread := slices.DeleteFunc(listed, func(entry fleet.Entry) bool { return entry.Name != "indexed" }); len(unread) != copies {
+		t.Errorf("%d of %d came from the index", len(unread), copies)
+	}
+}

@@ -76,7 +76,7 @@ func (f *Fleet) survey(ctx context.Context, how pass) (Listing, error) {
 	}
 	cache, isSpare := loadIndex(f.profile, install), f.spareTest(install, search)
 	settles := func(state *custody.State) bool {
-		return how.settling && maySweep(state) && (!state.Pending() || (how.remembered && state.Unreached()) || !isSpare(state))
+		return how.settling && isDue(state) && (!state.Pending() || (how.remembered && state.Unreached()) || !isSpare(state))
 	}
 	paths := slices.DeleteFunc(search.paths(), func(path string) bool { return how.trackedOnly && !search.tracked[path] })
 	clock := alarm.Now()

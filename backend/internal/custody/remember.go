@@ -22,6 +22,16 @@ func (s *State) Remembered() bool {
 	return s.arrival.remembered && s.Known != nil && len(s.Known.Paths) > 0
 }
 
+// OneOfMany reports whether the file is just like a remembered copy, and the record has no room for its place.
+// Noting it would only push another out, so a sweep leaves that to an open.
+func (s *State) OneOfMany() bool {
+	places := 0
+	for _, seen := range s.copies {
+		places += len(seen.Places)
+	}
+	return places >= maxPlaces && s.Known != nil && s.arrival.relation == receipt.Same && !s.arrival.straight && !s.arrival.asks()
+}
+
 // Remember notes an accepted agent in the profile, if anything about it is new.
 // A failure is let pass: the file is whole without this, and the next open tries again.
 func (s *State) Remember() {
