@@ -42,7 +42,7 @@ func benchCold(w *workshop) {
 	compare("The same from a cold process", 300, running(keyward), running(bare), "floor", 2.3)
 	linked := append([]string{w.build("keyward/internal/bench/floor/linked")}, bare[1:]...)
 	times := medians(300, running(linked), running(bare))
-	report("The floor itself, with Keyward's libraries", milliseconds(times[0]), milliseconds(times[1])+" floor", float64(times[0])/float64(times[1]), "none", true)
+	reportUntargeted("The floor itself, with Keyward's libraries", times[0], times[1], "floor")
 
 	// A child's own count starts from this process's size, so a small program in between does the counting.
 	megabytes := func(call []string) float64 {
@@ -89,6 +89,16 @@ func benchSweep(w *workshop) {
 	over := func(visit func(path string)) task { return just(func() { Each(w.path("agents"), visit) }) }
 	compare("Sweep 1,000 agents, first time", 9, first, over(func(path string) { ReadSecret(path, secretName, w.key) }), "floor", 1.5)
 	compare("The same, nothing changed", 101, unchanged, over(func(path string) { Must(os.Stat(path)) }), "floor", 15)
+
+	twins := newWorkshop()
+	defer func() { Check(os.RemoveAll(twins.folder)) }()
+	original := twins.newAgent().Path()
+	for range 999 {
+		twins.copyOf(original)
+	}
+	all := twins.newFleet(0)
+	copies := just(func() { require(len(Must(all.Sweep(context.Background())).Agents) == 1000, "list every copy") })
+	compare("The same, for 1,000 copies of one agent", 101, copies, unchanged, "for different ones", 1.5)
 }
 
 func benchManyAgents(w *workshop) {

@@ -29,10 +29,22 @@ func main() {
 		name string
 		run  func(*workshop)
 	}{
-		{"open", benchOpen}, {"cold", benchCold}, {"write", benchWrites}, {"sweep", benchSweep}, {"many", benchManyAgents}, {"large", benchLargeFile},
-		{"keys", benchKeys}, {"proxy", benchProxy},
-		{"sandbox", benchSandbox}, {"workspace", benchWorkspace},
-		{"messages", benchMessages}, {"idle", benchIdleDaemon}, {"private", benchPrivate}, {"window", benchWindow},
+		{"open", benchOpen},
+		{"cold", benchCold},
+		{"peers", benchPeers},
+		{"write", benchWrites},
+		{"share", benchShare},
+		{"sweep", benchSweep},
+		{"many", benchManyAgents},
+		{"large", benchLargeFile},
+		{"keys", benchKeys},
+		{"proxy", benchProxy},
+		{"sandbox", benchSandbox},
+		{"workspace", benchWorkspace},
+		{"messages", benchMessages},
+		{"idle", benchIdleDaemon},
+		{"private", benchPrivate},
+		{"window", benchWindow},
 	} {
 		if regexp.MustCompile(*only).MatchString(group.name) {
 			w := newWorkshop()
@@ -77,6 +89,10 @@ func compare(work string, rounds int, keyward, beside task, besideName string, t
 func reportTimes(work string, keyward, beside time.Duration, besideName string, target float64) {
 	ratio := float64(keyward) / float64(beside)
 	report(work, milliseconds(keyward), milliseconds(beside)+" "+besideName, ratio, fmt.Sprintf("%gx", target), ratio <= target)
+}
+
+func reportUntargeted(work string, keyward, beside time.Duration, besideName string) {
+	report(work, milliseconds(keyward), milliseconds(beside)+" "+besideName, float64(keyward)/float64(beside), "none", true)
 }
 
 func report(work, keyward, beside string, ratio float64, target string, met bool) {

@@ -69,8 +69,9 @@ func (w *workshop) copyOf(path string) string {
 // newFleet dates its files back, since the index distrusts a file that changed a moment ago.
 func (w *workshop) newFleet(agents int) *fleet.Fleet {
 	for range agents {
-		Check(os.Chtimes(w.newAgent().Path(), time.Time{}, time.Now().Add(-time.Hour)))
+		w.newAgent()
 	}
+	Each(w.path("agents"), func(path string) { Check(os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour))) })
 	syscall.Sync()
 	Must(fleet.Of(w.home).Track(w.path("agents")))
 	return fleet.Of(w.home)
