@@ -51,25 +51,31 @@ func (s *SharingService) CardOwner(card string) (string, error) {
 	})
 }
 
+const shareJob = "share"
+
 // PlanShare says what a copy would give away.
 func (s *SharingService) PlanShare(path string, request ShareRequest) (agent.SharePlan, error) {
+	ctx, finish := s.jobs.start(shareJob)
+	defer finish()
 	return withAgent(s.agents, path, func(shown *agent.Agent) (agent.SharePlan, error) {
 		options, err := request.options()
 		if err != nil {
 			return agent.SharePlan{}, err
 		}
-		return shown.PlanShare(options)
+		return shown.PlanShareContext(ctx, options, s.reporter(shareJob))
 	})
 }
 
 // ShareCopy writes the copy, and returns its path.
 func (s *SharingService) ShareCopy(path, out string, request ShareRequest) (string, error) {
+	ctx, finish := s.jobs.start(shareJob)
 	defer s.announceChange()
+	defer finish()
 	return withAgent(s.agents, path, func(shown *agent.Agent) (string, error) {
 		options, err := request.options()
 		if err != nil {
 			return "", err
 		}
-		return shown.Share(out, options)
+		return shown.ShareContext(ctx, out, options)
 	})
 }

@@ -18,6 +18,8 @@ type conn struct {
 	// valueSize is the limit on one value, outside unlimited.
 	valueSize int32
 	release   func()
+	// running ends the statements of exec.
+	running context.Context
 }
 
 // fileURI escapes a path, in which ?, # and % would otherwise name another file.
@@ -37,7 +39,7 @@ func connect(uri string) (*conn, error) {
 	}
 	address, _, _ := strings.Cut(uri, "?")
 	done := useFile(address)
-	c := &conn{pool: pool, valueSize: maxValueSize, release: sync.OnceFunc(func() { done() })}
+	c := &conn{pool: pool, valueSize: maxValueSize, running: context.Background(), release: sync.OnceFunc(func() { done() })}
 	if c.sql, err = pool.Conn(context.Background()); err != nil {
 		defer c.release()
 		return nil, errors.Join(err, pool.Close())
@@ -62,8 +64,14 @@ func (c *conn) close() error {
 }
 
 func (c *conn) exec(statement string, args ...any) error {
-	_, err := c.sql.ExecContext(context.Background(), statement, args...)
+	_, err := c.sql.ExecContext(c.running, statement, args...)
 	return err
+}
+
+// interruptBy lets a context end long statements, until undo.
+func (c *conn) interruptBy(ctx context.Context) (undo func()) {
+	c.running = ctx
+	return func() { c.running = context.Background() }
 }
 
 // upsert runs insert if update matched nothing. Unlike INSERT OR REPLACE, it

@@ -2,6 +2,8 @@ package adf
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"crypto/rand"
 	_ "embed"
 	"encoding/base64"
@@ -124,6 +126,11 @@ func publish(path string, content io.ReadSeeker) error {
 // Export writes one self-contained, changed copy of a file to a path where
 // there is nothing yet. The source is only read.
 func Export(source, target string, change func(*Tx) error) error {
+	return ExportContext(context.Background(), source, target, change)
+}
+
+// ExportContext is an Export that can be stopped until the copy is whole, and then leaves nothing.
+func ExportContext(ctx context.Context, source, target string, change func(*Tx) error) error {
 	if err := CheckFree(target); err != nil {
 		return err
 	}
@@ -138,13 +145,15 @@ func Export(source, target string, change func(*Tx) error) error {
 		if err := r.conn.exec("COMMIT"); err != nil {
 			return err
 		}
+		defer r.conn.interruptBy(ctx)()
 		return r.conn.unlimited(func() error { return r.conn.exec("VACUUM INTO ?", fileURI(private, "")) })
 	})
-	if err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}
-	if err := finishCopy(private, change); err != nil {
-		return explain(target, err)
+	err = finishCopy(ctx, private, change)
+	if err := cmp.Or(ctx.Err(), explain(target, err)); err != nil {
+		return err
 	}
 	finished, err := os.Open(private)
 	if err != nil {
@@ -154,11 +163,12 @@ func Export(source, target string, change func(*Tx) error) error {
 	return publish(target, finished)
 }
 
-func finishCopy(path string, change func(*Tx) error) error {
+func finishCopy(ctx context.Context, path string, change func(*Tx) error) error {
 	c, err := connect(fileURI(path, "mode=rw&_pragma=secure_delete(1)"))
 	if err != nil {
 		return err
 	}
+	c.interruptBy(ctx)
 	if err = c.exec("PRAGMA synchronous = OFF"); err == nil {
 		_, err = transact(c, true, func(tx *Tx) error {
 			tx.Scrub()

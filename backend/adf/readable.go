@@ -46,19 +46,29 @@ func (r *Reader) Parts() ([]Part, error) {
 
 // Scan visits every text and blob in a part, with the key of its row.
 func (r *Reader) Scan(part Part, visit func(key string, content []byte)) error {
+	return r.ScanRows(part, func(key string, contents [][]byte) error {
+		for _, content := range contents {
+			visit(key, content)
+		}
+		return nil
+	})
+}
+
+// ScanRows is Scan a row at a time, until a visit fails.
+func (r *Reader) ScanRows(part Part, visit func(key string, contents [][]byte) error) error {
 	return r.conn.unlimited(func() error {
 		return r.conn.each("SELECT * FROM "+quoteName(part.Table), func(row record) error {
-			key := cmp.Or(row.loose(0), fmt.Sprint(row[0]))
+			var contents [][]byte
 			for column := range row {
 				content, _ := row.bytes(column)
 				if _, isBlob := row[column].([]byte); isBlob && part.Table == "adf_audit" {
 					content = inflate(content, maxRecordSize)
 				}
 				if len(content) > 0 {
-					visit(strings.ToValidUTF8(key, "?"), content)
+					contents = append(contents, content)
 				}
 			}
-			return nil
+			return visit(strings.ToValidUTF8(cmp.Or(row.loose(0), fmt.Sprint(row[0])), "?"), contents)
 		})
 	})
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,7 +10,6 @@ import (
 	"strings"
 
 	"keyward/backend/adf"
-	"keyward/backend/config"
 	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/secrets"
@@ -42,24 +42,33 @@ func titleOf(table string) string {
 	}[table], "Table "+text.Shorten(table, 100))
 }
 
-func surveyReadable(state *custody.State, reader *adf.Reader, noHistory bool) ([]ReadablePart, []Leak, error) {
+func surveyReadable(
+	ctx context.Context, state *custody.State, reader *adf.Reader, noHistory bool, progress Progress,
+) ([]ReadablePart, []Leak, error) {
 	parts, err := reader.Parts()
 	if err != nil {
 		return nil, nil, err
 	}
+	parts = slices.DeleteFunc(parts, func(part adf.Part) bool { return (part.History && noHistory) || part.Sealed })
+	done, total := 0, 0
+	for _, part := range parts {
+		total += part.Rows
+	}
 	readable, search := []ReadablePart{}, newLeakSearch(state)
 	search.inConfig(state.Config, nil)
 	for _, part := range parts {
-		if (part.History && noHistory) || part.Sealed {
-			continue
-		}
 		title := titleOf(part.Table)
 		readable = append(readable, ReadablePart{Title: title, Rows: part.Rows, History: part.History})
-		if part.Table == "adf_config" {
-			continue
-		}
-		err := reader.Scan(part, func(key string, content []byte) {
-			search.in(content, Leak{Where: title + ": " + rowName(key), History: part.History})
+		err := reader.ScanRows(part, func(key string, contents [][]byte) error {
+			for _, content := range contents {
+				if part.Table != "adf_config" {
+					search.in(content, func() Leak { return Leak{Where: title + ": " + rowName(key), History: part.History} })
+				}
+			}
+			if done++; progress != nil {
+				progress(done, total)
+			}
+			return ctx.Err()
 		})
 		if err != nil {
 			return nil, nil, err
@@ -79,30 +88,30 @@ func rowName(key string) string {
 }
 
 type leakSearch struct {
-	values            secrets.Search
-	keyLike, keyField *regexp.Regexp
-	leaks             []Leak
-	unlisted          int
+	values   secrets.Search
+	keyLike  *keyLike
+	keyField *regexp.Regexp
+	leaks    []Leak
+	unlisted int
 }
 
 func newLeakSearch(state *custody.State) *leakSearch {
 	return &leakSearch{
-		values: secrets.NewSearch(state),
-		leaks:  []Leak{},
-		keyLike: regexp.MustCompile(`(?:\b|\\[nrt])(?:` + config.KeyShapes +
-			`|Bearer [\w.~+/-]{20,})|-----BEGIN [A-Z ]*PRIVATE KEY|://[^\s/:@"]+:[^\s/@"]{4,}@`),
+		values:   secrets.NewSearch(state),
+		leaks:    []Leak{},
+		keyLike:  newKeyLike(),
 		keyField: regexp.MustCompile(`(?i)(?:api[_-]?key|access[_-]?key|private[_-]?key|token|secret|password|passphrase|authorization)$`),
 	}
 }
 
 // in searches one value, and reports whether it found anything.
-func (s *leakSearch) in(content []byte, place Leak) (found bool) {
+func (s *leakSearch) in(content []byte, place func() Leak) (found bool) {
 	for _, name := range s.values.In(content) {
-		s.add(place, "The value of the secret "+text.Shorten(name, 200))
+		s.add(place(), "The value of the secret "+text.Shorten(name, 200))
 		found = true
 	}
-	if !found && s.keyLike.Match(content) {
-		s.add(place, "Text that looks like a key")
+	if !found && s.keyLike.in(content) {
+		s.add(place(), "Text that looks like a key")
 		found = true
 	}
 	return found
@@ -114,18 +123,18 @@ func (s *leakSearch) add(place Leak, what string) {
 		return
 	}
 	// A row's key can itself be the key that was found.
-	place.What, place.Where = what, text.Shorten(s.keyLike.ReplaceAllString(s.values.Elide(place.Where), "…"), 300)
+	place.What, place.Where = what, text.Shorten(s.keyLike.pattern.ReplaceAllString(s.values.Elide(place.Where), "…"), 300)
 	if !slices.Contains(s.leaks, place) {
 		s.leaks = append(s.leaks, place)
 	}
 }
 
 func (s *leakSearch) inConfig(value *jsonv.Value, path []string) {
-	place := Leak{Where: "Settings: " + strings.Join(path, ".")}
+	place := func() Leak { return Leak{Where: "Settings: " + strings.Join(path, ".")} }
 	switch value.Kind() {
 	case jsonv.String:
 		if written := value.Str(); !s.in([]byte(written), place) && s.keyField.MatchString(path[len(path)-1]) && !isPlaceholder(written) {
-			s.add(place, "A key written into a setting")
+			s.add(place(), "A key written into a setting")
 		}
 	case jsonv.Object:
 		for key, member := range value.Members() {

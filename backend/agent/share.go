@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 
@@ -44,6 +45,11 @@ type SharePlan struct {
 
 // PlanShare reads the whole file, and writes nothing.
 func (a *Agent) PlanShare(options ShareOptions) (SharePlan, error) {
+	return a.PlanShareContext(context.Background(), options, nil)
+}
+
+// PlanShareContext is a PlanShare that can be stopped, and counts rows.
+func (a *Agent) PlanShareContext(ctx context.Context, options ShareOptions, progress Progress) (SharePlan, error) {
 	included, err := includedSecrets(a.state, options)
 	if err != nil {
 		return SharePlan{}, err
@@ -58,10 +64,10 @@ func (a *Agent) PlanShare(options ShareOptions) (SharePlan, error) {
 		plan.Private = map[bool]string{true: "workspace", false: "history"}[a.Privacy().Workspace]
 	}
 	err = a.view(func(reader *adf.Reader) (err error) {
-		plan.Readable, plan.Leaks, err = surveyReadable(a.state, reader, options.NoHistory)
+		plan.Readable, plan.Leaks, err = surveyReadable(ctx, a.state, reader, options.NoHistory, progress)
 		return err
 	})
-	return plan, err
+	return plan, unlessStopped(ctx, err)
 }
 
 func isAmong(sorted []string, name string) bool {
@@ -98,6 +104,11 @@ func CheckShareTarget(out string) error { return adf.CheckFree(out) }
 // Share writes one self-contained copy under fresh data keys, and returns its
 // path. It keeps the agent's DID and has no receipt. The agent's own file is only read.
 func (a *Agent) Share(out string, options ShareOptions) (string, error) {
+	return a.ShareContext(context.Background(), out, options)
+}
+
+// ShareContext is a Share that can be stopped, and then leaves no copy.
+func (a *Agent) ShareContext(ctx context.Context, out string, options ShareOptions) (string, error) {
 	out, err := filepath.Abs(out)
 	if err != nil {
 		return "", err
@@ -120,7 +131,7 @@ func (a *Agent) Share(out string, options ShareOptions) (string, error) {
 		}
 		holder = &made
 	}
-	copied, _, err := a.state.Access().Export(a.Path(), out, func(e *custody.Edit) error {
+	copied, _, err := a.state.Access().Export(ctx, a.Path(), out, func(e *custody.Edit) error {
 		if err := e.RequireUsable(a.DID()); err != nil {
 			return err
 		}
@@ -143,10 +154,17 @@ func (a *Agent) Share(out string, options ShareOptions) (string, error) {
 		return admit(e)
 	})
 	if err != nil {
-		return "", err
+		return "", unlessStopped(ctx, err)
 	}
 	a.logUse("shared", copied.Path, "Shared a copy "+audience+" as "+filepath.Base(out))
 	return copied.Path, nil
+}
+
+func unlessStopped(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		return fault.New(fault.Failed, "stopped, and no copy was written").WithCode("stopped")
+	}
+	return err
 }
 
 // admission is how the recipient gets into the copy's credentials.

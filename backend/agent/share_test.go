@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -119,5 +120,26 @@ func TestACopyWithoutSecretsOrHistory(t *testing.T) {
 	if OnDisk(path, []byte("SAID-CANARY")) || OnDisk(path, []byte("keyward_receipt")) || len(NewPerson(t).Inspect(t, path).Secrets) > 0 ||
 		ADFCheck(t, path).DID != string(a.DID()) {
 		t.Error("the copy holds too much, or lost its DID")
+	}
+}
+
+func TestAStoppedShareLeavesNoCopy(t *testing.T) {
+	scratch, folder := t.TempDir(), t.TempDir()
+	_, a := newAgent(t, "api", "a long value")
+	t.Setenv("TMPDIR", scratch)
+	ctx, stop := context.WithCancel(t.Context())
+	rows := 0
+	_, err := a.PlanShareContext(ctx, agent.ShareOptions{NoSecrets: true}, func(done, total int) {
+		if rows = done; done == 2 && total > done {
+			stop()
+		}
+	})
+	if Fails(t, err, fault.Failed, "stopped"); rows != 2 {
+		t.Errorf("the search went on to row %d", rows)
+	}
+	_, err = a.ShareContext(ctx, filepath.Join(folder, "copy.adf"), agent.ShareOptions{NoSecrets: true})
+	Fails(t, err, fault.Failed, "stopped")
+	if left := slices.Concat(Must(os.ReadDir(folder)), Must(os.ReadDir(scratch))); len(left) > 0 {
+		t.Errorf("it left %v", left)
 	}
 }

@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"context"
 	"time"
 
 	"keyward/backend/adf"
@@ -241,7 +242,7 @@ func approve(shown *custody.State, options Options, own func(e *custody.Edit, ad
 	var report custody.Report
 	switch {
 	case options.CopyTo != "":
-		state, report, err = access.Export(shown.Path, options.CopyTo, change)
+		state, report, err = access.Export(context.Background(), shown.Path, options.CopyTo, change)
 	case !adf.Writable(shown.Path):
 		err = onlyAsCopy(shown)
 	default:

@@ -13,6 +13,9 @@ const KeyShapes = `sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{30,}|g
 	`|xox[abprs]-[\w-]{20,}|(?:AKIA|ASIA)[0-9A-Z]{16}\b|AIza[\w-]{35}|hf_[A-Za-z0-9]{30,}|gsk_\w{30,}|\d{8,10}:AA[\w-]{33}` +
 	`|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}`
 
+// KeyShapeMarks are words, one of which every match of KeyShapes holds.
+const KeyShapeMarks = "sk- k_live_ k_test_ ghp_ gho_ ghu_ ghs_ ghr_ b_pat_ lpat- xox AKIA ASIA AIza hf_ gsk_ :AA eyJ"
+
 // maskedKey stands for a key in text that is shown or stored.
 const maskedKey = "[key]"
 

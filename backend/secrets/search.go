@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,41 +12,47 @@ import (
 )
 
 // Search finds an agent's secrets in what anyone with the file can read.
-type Search struct{ values secret.Hidden[[]sought] }
+type Search struct{ values secret.Hidden[sought] }
 
 type sought struct {
-	name string
-	// spellings are the value as it is, and as JSON would hold it.
-	spellings [][]byte
+	*sieve
+	// names are by spelling: a value as it is, or as JSON would hold it.
+	names map[string][]string
 }
 
 // NewSearch looks for each secret that opens.
 func NewSearch(state *custody.State) Search {
-	var values []sought
+	names := map[string][]string{}
 	for _, row := range state.Secrets() {
 		value, _ := state.SecretBytes(row)
-		if value = bytes.TrimSpace(value); len(value) >= shortestRedacted {
-			quoted := jsonv.NewString(string(value)).JSON()
-			values = append(values, sought{row.Purpose, slices.CompactFunc([][]byte{value, []byte(quoted[1 : len(quoted)-1])}, bytes.Equal)})
+		if plain := string(bytes.TrimSpace(value)); len(plain) >= shortestRedacted {
+			quoted := jsonv.NewString(plain).JSON()
+			for _, spelled := range []string{plain, quoted[1 : len(quoted)-1]} {
+				names[spelled] = append(names[spelled], row.Purpose)
+			}
 		}
 	}
-	return Search{secret.Hide(values)}
+	return Search{secret.Hide(sought{newSieve(slices.Collect(maps.Keys(names))), names})}
 }
 
 // In names the secrets whose values content holds.
 func (s Search) In(content []byte) (names []string) {
-	for _, value := range s.values.Reveal() {
-		if slices.ContainsFunc(value.spellings, func(spelled []byte) bool { return bytes.Contains(content, spelled) }) {
-			names = append(names, value.name)
+	values := s.values.Reveal()
+	for _, spelled := range values.likely(content) {
+		if bytes.Contains(content, []byte(spelled)) {
+			names = append(names, values.names[spelled]...)
 		}
 	}
-	return names
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Elide leaves the values out of a text.
 func (s Search) Elide(text string) string {
-	for _, value := range s.values.Reveal() {
-		text = strings.ReplaceAll(text, string(value.spellings[0]), "…")
+	found := s.values.Reveal().likely([]byte(text))
+	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) }) // one value may be part of another
+	for _, spelled := range found {
+		text = strings.ReplaceAll(text, spelled, "…")
 	}
 	return text
 }

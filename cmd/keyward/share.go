@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -95,7 +96,9 @@ func (c *cli) share(a *agent.Agent, request shareRequest) (err error) {
 			return err
 		}
 	}
-	plan, err := a.PlanShare(options)
+	plan, err := stoppable(func(ctx context.Context) (agent.SharePlan, error) {
+		return a.PlanShareContext(ctx, options, c.progress("rows searched for keys"))
+	})
 	if err != nil {
 		return err
 	}
@@ -114,7 +117,7 @@ func (c *cli) share(a *agent.Agent, request shareRequest) (err error) {
 			return err
 		}
 	}
-	path, err := a.Share(request.out, options)
+	path, err := stoppable(func(ctx context.Context) (string, error) { return a.ShareContext(ctx, request.out, options) })
 	if err != nil {
 		return err
 	}
@@ -125,6 +128,13 @@ func (c *cli) share(a *agent.Agent, request shareRequest) (err error) {
 		Password string `json:"password,omitempty"`
 		agent.SharePlan
 	}{path, generated, plan}, func() { c.printGenerated(generated) })
+}
+
+// stoppable lets Ctrl-C end one step in good order. A question between two steps keeps its own Ctrl-C.
+func stoppable[T any](step func(context.Context) (T, error)) (T, error) {
+	ctx, release := untilSignal()
+	defer release()
+	return step(ctx)
 }
 
 func (c *cli) readCard(path string) (*identity.Contact, error) {

@@ -1,6 +1,7 @@
 package custody
 
 import (
+	"context"
 	"keyward/backend/adf"
 	"keyward/backend/envelope"
 	"keyward/backend/profile"
@@ -78,7 +79,7 @@ func (a Access) Create(path, name string, change func(*Edit) error) (*State, Rep
 }
 
 // Export is Update on a new copy of a file. change sees it as the source.
-func (a Access) Export(source, target string, change func(*Edit) error) (*State, Report, error) {
+func (a Access) Export(ctx context.Context, source, target string, change func(*Edit) error) (*State, Report, error) {
 	unlock, err := a.home().LockAgent(source, false)
 	if err != nil {
 		return nil, Report{}, err
@@ -89,7 +90,7 @@ func (a Access) Export(source, target string, change func(*Edit) error) (*State,
 		e.Path = target
 		return err
 	}, func(write func(*adf.Tx) error) (adf.Outcome, error) {
-		return adf.Outcome{}, adf.Export(source, target, write)
+		return adf.Outcome{}, adf.ExportContext(ctx, source, target, write)
 	})
 }
 

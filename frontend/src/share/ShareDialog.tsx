@@ -3,7 +3,7 @@ import { PlanShare, ShareCopy } from '@wails/go/app/SharingService';
 import type { agent, app } from '@wails/go/models';
 import { FileCheck, KeyRound } from 'lucide-react';
 import { useState } from 'react';
-import { Card, CopyButton, FormDialog, MessageDialog, Path, Row, useNewPassword } from '../components';
+import { Card, CopyButton, FormDialog, JobProgress, MessageDialog, Path, Row, useNewPassword } from '../components';
 import { ChoicesStep } from './ChoicesStep';
 import { PlanStep } from './PlanStep';
 import { shareRequest, type ShareChoices } from './request';
@@ -30,6 +30,7 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
   const password = useNewPassword();
   const [planned, setPlanned] = useState<Planned>();
   const [savedAt, setSavedAt] = useState('');
+  const [writing, setWriting] = useState(false);
 
   if (!planned) {
     const request = shareRequest(choices, password.allowed ? password.value : '', secrets);
@@ -42,6 +43,7 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
         submitLabel="Continue"
         ready={request !== undefined}
         onSubmit={async () => request && setPlanned({ request, plan: await PlanShare(path, request), agreed: false })}
+        progress={<JobProgress job="share" label="Searching its rows for keys" />}
         onClose={onClose}
       >
         <ChoicesStep secrets={secrets} privacy={view.privacy} choices={choices} password={password} onChange={setChoices} />
@@ -54,7 +56,13 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
 
   async function save() {
     const target = await ChooseCopyPath(`${name} (shared)`);
-    if (target !== '') setSavedAt(await ShareCopy(path, target, request));
+    if (target === '') return;
+    setWriting(true);
+    try {
+      setSavedAt(await ShareCopy(path, target, request));
+    } finally {
+      setWriting(false);
+    }
   }
 
   return (
@@ -65,6 +73,7 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
       submitLabel="Save the copy…"
       ready={plan.leaks.length === 0 || agreed}
       onSubmit={save}
+      progress={writing && <JobProgress job="share" label="Writing the copy" />}
       onBack={() => setPlanned(undefined)}
       onClose={onClose}
     >
