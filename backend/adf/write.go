@@ -214,10 +214,14 @@ func (tx *Tx) writeRows() error {
 	if err != nil || !replaced || tx.scrub {
 		return err
 	}
-	// secure_delete zeroes a row where it lies, but not the stale copies that
-	// moving rows between pages leaves. Emptying the table zeroes all its pages.
-	return tx.exec(`CREATE TEMP TABLE kept AS SELECT * FROM main.adf_identity; DELETE FROM main.adf_identity;
-		INSERT INTO main.adf_identity SELECT * FROM temp.kept; DROP TABLE temp.kept`)
+	return tx.clearStaleCopies("adf_identity")
+}
+
+// clearStaleCopies empties a table and fills it again, which zeroes all its pages. secure_delete zeroes
+// a row where it lies, but not the stale copies that moving rows between pages leaves.
+func (tx *Tx) clearStaleCopies(table string) error {
+	return tx.exec(`CREATE TEMP TABLE kept AS SELECT * FROM main.` + table + `; DELETE FROM main.` + table + `;
+		INSERT INTO main.` + table + ` SELECT * FROM temp.kept; DROP TABLE temp.kept`)
 }
 
 func (tx *Tx) writeCertificates() error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/receipt"
 )
@@ -40,4 +41,13 @@ func (s *State) Places() ([]Place, error) {
 		})
 	}
 	return places, err
+}
+
+// requireOwnersReceipt is all that a computer with no key can check. Whoever uses the file there judges it again.
+func (s *State) requireOwnersReceipt() error {
+	if receipt.Verify(s.Receipt, s.DID, func(owner identity.DID) bool { return owner == s.Owner }, time.Now()) == nil {
+		return fault.New(fault.Refused, "the change would leave %s without its owner's approval", s.FileName()).
+			WithHint("Nothing was changed. Check that the clocks of both computers are right.")
+	}
+	return nil
 }

@@ -116,6 +116,21 @@ func (a Access) edit(path string, change func(*Edit) error, transact func(func(*
 	return edit.State, edit.Report, nil
 }
 
+// Receive makes a change that its owner has signed on another computer, and so needs no key. change applies it.
+func Receive(path string, change func(*adf.Tx) error) (adf.Outcome, error) {
+	return adf.Update(path, func(tx *adf.Tx) error {
+		if err := change(tx); err != nil {
+			return err
+		}
+		state, err := survey(nil, path, tx.Snapshot)
+		if err != nil {
+			return err
+		}
+		tx.Reader().UseSealing(state.Sealing())
+		return state.requireOwnersReceipt()
+	})
+}
+
 // Content keeps an agent open for a run of writes to the parts that no receipt covers:
 // messages, the conversation and the log. One goroutine uses it.
 type Content struct {

@@ -1,0 +1,83 @@
+package adf
+
+import (
+	"errors"
+	"io"
+)
+
+// ViewSteadily reads one moment of a file however long that takes, also while another program writes it, and runs read only once.
+// Unlike View it takes SQLite's own locks, so it is for a file that is known to be the owner's.
+func ViewSteadily(path string, read func(*Reader) error) error {
+	path, err := Resolve(path)
+	if err != nil {
+		return err
+	}
+	if !Writable(path) {
+		return viewUnlocked(path, read)
+	}
+	c, err := connectAmongOthers(path)
+	if err != nil {
+		return explain(path, err)
+	}
+	defer func() { _ = c.close() }()
+	reader := &Reader{conn: c}
+	if err = c.exec("BEGIN"); err == nil {
+		reader.layout, err = readLayout(c)
+	}
+	if err == nil {
+		err = read(reader)
+	}
+	return explain(path, err)
+}
+
+func viewUnlocked(path string, read func(*Reader) error) error {
+	before, err := statFiles(path)
+	if err == nil {
+		err = viewOnce(path, before, read)
+	}
+	if after, statErr := statFiles(path); statErr == nil && !before.live() && !after.same(before) {
+		return inUse(path, " and keeps changing it")
+	}
+	return explain(path, err)
+}
+
+// CopyTo writes what is being read, and nothing from the free space, to a new file in a private folder. It ends the read.
+func (r *Reader) CopyTo(path string) error {
+	if err := r.conn.exec("COMMIT"); err != nil {
+		return err
+	}
+	if err := r.conn.unlimited(func() error { return r.conn.exec("VACUUM INTO ?", fileURI(path, "")) }); err != nil {
+		return explain(path, err)
+	}
+	copied, err := connect(fileURI(path, "mode=rw"))
+	if err != nil {
+		return err
+	}
+	return errors.Join(copied.exec("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL"), copied.close())
+}
+
+// CreateFrom writes a whole agent file, as CopyTo made it, to a path where there is nothing yet. If content fails, nothing is left there.
+func CreateFrom(path string, content io.Reader) error {
+	if err := CheckFree(path); err != nil {
+		return err
+	}
+	return publish(path, &onePass{Reader: content})
+}
+
+// onePass is a stream that can be rewound until it has been read from.
+type onePass struct {
+	io.Reader
+	begun bool
+}
+
+func (o *onePass) Read(buffer []byte) (int, error) {
+	o.begun = true
+	return o.Reader.Read(buffer)
+}
+
+func (o *onePass) Seek(offset int64, whence int) (int64, error) {
+	if o.begun || offset != 0 || whence != io.SeekStart {
+		return 0, errors.New("the folder cannot take a file that arrives as a stream")
+	}
+	return 0, nil
+}
