@@ -68,7 +68,7 @@ endif
 
 # The one file tagged sdk takes minutes to compile, so it is linted here, where it runs.
 stress: linter race
-	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -v ./internal/faults/... ./backend/launch
+	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -v ./internal/faults/...
 	KEYWARD_STRESS=1 go test -count=1 -v -timeout 1h -run 'InTheSandbox|EncryptedWorkspace' ./cmd/keyward
 	scripts/mcp-servers
 	KEYWARD_STRESS=1 go test -count=1 -v -run TestMCPServersThatOthersWrote ./cmd/keyward

@@ -84,3 +84,21 @@ func TestAConfinedProgramNeverHoldsTheOwnersTerminal(t *testing.T) {
 	s.run("sleep 0.2; exit 7", "> /dev/null & wait $!; echo status $?")
 	s.await("status 7")
 }
+
+func TestAConfinedProgramRunsInTheBackgroundAndComesBack(t *testing.T) {
+	s := newScreen(t)
+	s.mode = "confined"
+	s.runsInTheBackground()
+}
+
+func TestAPasswordForTheRestOfAPipelineDoesNotReachAConfinedProgram(t *testing.T) {
+	s := newScreen(t)
+	s.mode = "confined"
+	const asker = `read -r begun; stty -echo </dev/tty; echo pass''word?; sleep 0.5; read -r word </dev/tty; stty echo </dev/tty`
+	s.run(`echo begun; read -r answer; echo "the program got $answer"`, "| { "+asker+`; echo "the asker got $word"; cat; }`)
+	s.await("password?")
+	s.press("hunter2\n")
+	s.await("the asker got hunter2")
+	s.press("mine\n")
+	s.await("the program got mine")
+}

@@ -11,9 +11,7 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
-	"time"
 
-	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"keyward/backend/confine"
@@ -42,7 +40,7 @@ func Confine(spec confine.Spec, filter func(io.Writer) io.WriteCloser) (Exit, co
 			spec.Stderr = nil
 		}
 	} else if term.IsTerminal(syscall.Stdin) {
-		spec.Stdin = typed{}
+		spec.Stdin = typed{inPipeline: true}
 	}
 
 	signals := make(chan os.Signal, 16)
@@ -97,19 +95,6 @@ func attend(process *confine.Process, place *own, signals <-chan os.Signal) sysc
 				return number
 			}
 		}
-	}
-}
-
-// typed reads this process's terminal, but not while that would stop a job in the background.
-type typed struct{}
-
-func (typed) Read(buffer []byte) (int, error) {
-	for {
-		readable(nil, syscall.Stdin)
-		if group, err := unix.IoctlGetInt(syscall.Stdin, unix.TIOCGPGRP); err != nil || group == syscall.Getpgrp() {
-			return os.Stdin.Read(buffer)
-		}
-		time.Sleep(200 * time.Millisecond)
 	}
 }
 

@@ -56,7 +56,8 @@ func (s *shared) stopped(pid int, by syscall.Signal) {
 	switch {
 	case s.leads:
 		suspend(os.Getpid())
-	case wantsTerminal && s.pass(syscall.Getpgrp(), pid):
+	// A child that is continued twice asks twice, and may have the terminal by the time that the second request is seen.
+	case wantsTerminal && (isForeground(s.tty, pid) || s.pass(syscall.Getpgrp(), pid)):
 	case by == syscall.SIGSTOP && !isForeground(s.tty, pid):
 		return // whoever stopped it will continue it
 	default:

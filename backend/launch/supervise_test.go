@@ -159,20 +159,49 @@ func (s *screen) staysInteractive() {
 	s.await(" icanon")
 }
 
+func TestAMaskedProgramRunsInTheBackgroundAndComesBack(t *testing.T) {
+	newScreen(t).runsInTheBackground()
+}
+
+func (s *screen) runsInTheBackground() {
+	const script = `echo begun; until [ -e go ]; do sleep 0.02; done; echo "went on"; read -r answer; echo "got $answer"`
+	comesBack := func() {
+		s.press("touch go\n")
+		s.await("went on")
+		s.press("jobs; fg\n")
+		s.await("Running")
+		s.await("script'")
+		s.await("script'")
+		s.press("mine\n")
+		s.await("got mine")
+		s.await("ready> ")
+	}
+	s.run(script, "")
+	s.await("begun")
+	s.press("\x1a")
+	s.await("Stopped")
+	s.await("ready> ")
+	s.press("bg\n")
+	s.await("ready> ")
+	comesBack()
+
+	s.run(script, "&")
+	s.await("begun")
+	comesBack()
+}
+
 func TestInAPipelineTheProgramStillGetsTheTerminalAndItsKeys(t *testing.T) {
 	s := newScreen(t)
-	s.run(`echo "asking $KEY"; read -r answer; echo "got $answer"; read -r answer; echo "back $answer"`, "| cat")
+	// The signal stands for a request for the terminal that is reported only after an earlier one was granted.
+	s.run(`echo "asking $KEY"; read -r answer; kill -TTIN $$; echo "got $answer"; read -r answer; echo "back $answer"`, "| cat")
 	s.await("asking [redacted]")
 	s.press("mine\n")
 	s.await("got mine")
-	// On a busy computer the job can stop once more after fg, so only `make stress` suspends it.
-	if os.Getenv("KEYWARD_STRESS") != "" {
-		s.press("\x1a")
-		s.await("Stopped")
-		s.await("ready> ")
-		s.press("fg\n")
-		s.await("masked")
-	}
+	s.press("\x1a")
+	s.await("Stopped")
+	s.await("ready> ")
+	s.press("fg\n")
+	s.await("masked")
 	s.press("again\n")
 	s.await("back again")
 	s.await("ready> ")

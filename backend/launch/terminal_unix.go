@@ -8,10 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync"
 	"syscall"
+	"time"
 
 	"github.com/creack/pty"
-	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"keyward/backend/fault"
@@ -43,9 +44,12 @@ func LeadIfAsked() {
 // own is a terminal made for the child. This process's own is raw meanwhile, so that keys such as Ctrl-C take effect on the child's.
 type own struct {
 	master *os.File
+
+	mu sync.Mutex
 	// cooked is nil unless the terminal is raw.
 	cooked *term.State
-	typing bool
+	// wanted is set from resume to leave.
+	wanted, typing bool
 }
 
 func onOwnTerminal(cmd *exec.Cmd, output *relay) (seat, error) {
@@ -84,12 +88,29 @@ func newTerminal(output *relay) (place *own, slave *os.File, err error) {
 // resume leaves the terminal alone while this is a job in the background.
 func (o *own) resume() {
 	_ = pty.InheritSize(os.Stdout, o.master)
-	if group, err := unix.IoctlGetInt(syscall.Stdin, unix.TIOCGPGRP); o.cooked != nil || (err == nil && group != syscall.Getpgrp()) {
-		return
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.wanted {
+		o.wanted = true
+		o.takeTerminal()
 	}
-	if o.cooked, _ = term.MakeRaw(syscall.Stdin); !o.typing {
-		o.typing = true
-		go func() { _, _ = io.Copy(o.master, os.Stdin) }()
+}
+
+// takeTerminal goes on trying, since a shell sends no signal when it brings a running job to the foreground. mu is held.
+func (o *own) takeTerminal() {
+	switch {
+	case !o.wanted || o.cooked != nil:
+	case inBackground():
+		time.AfterFunc(lookAgain, func() {
+			o.mu.Lock()
+			defer o.mu.Unlock()
+			o.takeTerminal()
+		})
+	default:
+		if o.cooked, _ = term.MakeRaw(syscall.Stdin); !o.typing {
+			o.typing = true
+			go func() { _, _ = io.Copy(o.master, typed{}) }()
+		}
 	}
 }
 
@@ -117,7 +138,9 @@ func (o *own) suspend() {
 }
 
 func (o *own) leave() {
-	if o.cooked != nil {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.wanted = false; o.cooked != nil {
 		_ = term.Restore(syscall.Stdin, o.cooked)
 		o.cooked = nil
 	}
