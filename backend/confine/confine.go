@@ -32,6 +32,8 @@ type Spec struct {
 	Readable []string
 	// Writable are further folders to change, guarded as Folder is.
 	Writable []string
+	// Granted says that Folder, Readable and Writable had no links when the owner chose them. One that has a link now is refused.
+	Granted bool
 	// Cache is a folder that Keyward made for this program alone, and that nothing outside a sandbox runs. It is not guarded.
 	Cache string
 	// Path is the PATH whose toolchains are shown, if that is not this process's.
@@ -42,6 +44,8 @@ type Spec struct {
 	Managed bool
 	// Hidden are files to hide wherever they are, beyond those that are known by their names.
 	Hidden []string
+	// Protected are files that it may not change, if they lie where it could.
+	Protected []string
 
 	// A stream that is nil is Terminal, or else empty. The program gets only pipes, never these themselves.
 	Stdin          io.Reader

@@ -20,7 +20,7 @@ func Shows(given []string, path string) bool {
 // addWritable guards each further folder as it does the first.
 func (p *plan) addWritable() error {
 	for _, given := range p.Writable {
-		folder, err := p.admit(given)
+		folder, err := p.admitChosen(given)
 		if err != nil {
 			return err
 		}

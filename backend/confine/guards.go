@@ -121,7 +121,7 @@ func (p *plan) freezeAll(ctx context.Context, found findings, settings []setting
 		path, _ = filepath.Abs(path)
 		p.keepLinks(path)
 	}
-	for _, path := range p.Readable {
+	for _, path := range slices.Concat(p.Readable, p.Protected) {
 		path, _ = filepath.Abs(path)
 		p.freeze(path)
 	}

@@ -187,8 +187,29 @@ func (p *plan) verify(proc *os.File) error {
 		// Linux tells a mount from 5.8 on.
 		isMount := (inside.Attributes|^inside.Attributes_mask)&unix.STATX_ATTR_MOUNT_ROOT != 0
 		if err != nil || !isMount || (known && identity(inside.Ino) != wanted) {
-			return unavailable("%s changed while it was being protected", path).WithHint("Try again.")
+			return changedMeanwhile(path)
+		}
+	}
+	for _, path := range slices.Concat(p.Roots, p.visible) {
+		if _, masked := p.Masked[path]; !masked && !withinAny(path, p.Closed) && !showsItself(proc, path) {
+			return changedMeanwhile(path)
 		}
 	}
 	return nil
+}
+
+func changedMeanwhile(path string) error {
+	return unavailable("%s changed while it was being protected", path).WithHint("Try again.")
+}
+
+// showsItself reports whether the sandbox has at a path what is there outside, through no link. Linux can tell from 5.6 on.
+func showsItself(proc *os.File, path string) bool {
+	opened, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err != nil {
+		return errors.Is(err, unix.ENOSYS)
+	}
+	defer func() { _ = unix.Close(opened) }()
+	var outside, inside unix.Stat_t
+	return unix.Fstat(opened, &outside) == nil && unix.Fstatat(int(proc.Fd()), "1/root"+path, &inside, unix.AT_SYMLINK_NOFOLLOW) == nil &&
+		outside.Dev == inside.Dev && outside.Ino == inside.Ino
 }

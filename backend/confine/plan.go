@@ -46,7 +46,7 @@ func admitted(spec Spec) (*plan, error) {
 	if spec.Profile != "" {
 		p.Profile = resolved(spec.Profile)
 	}
-	if p.Folder, err = p.admit(spec.Folder); err != nil {
+	if p.Folder, err = p.admitChosen(spec.Folder); err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(p.Folder); err != nil || !info.IsDir() {
@@ -123,6 +123,15 @@ func (p *plan) admit(given string) (string, error) {
 		return path, nil
 	}
 	return "", fault.New(fault.Refused, "cannot give %s to a program: %s", path, reason).WithHint("Choose the folder of one project.")
+}
+
+// admitChosen is admit for a path that the owner chose. A program in another sandbox could have made it a link since.
+func (p *plan) admitChosen(given string) (string, error) {
+	path, err := p.admit(given)
+	if err == nil && p.Granted && path != given {
+		return "", fault.New(fault.Refused, "%s now leads to %s", given, path).WithHint("Put it back, or allow the place where it leads.")
+	}
+	return path, err
 }
 
 // holdsFolder also knows one folder under two names, as through a mount or in another case.

@@ -179,6 +179,36 @@ func TestAPathThatIsSwappedDuringTheStartIsNoticed(t *testing.T) {
 	Fails(t, err, fault.Refused, ".vscode changed while it was being protected")
 }
 
+func TestAPathToReadThatIsSwappedDuringTheStartIsNoticed(t *testing.T) {
+	for _, swap := range []string{"rmdir tools/keyward; ln -s ../.config/keyward tools", "rm -r tools; ln -s .config tools"} {
+		s := newScene(t)
+		s.outside("mkdir -p ~/tools/keyward")
+		s.Readable = append(s.Readable, s.home+"/tools/keyward")
+		s.Starting = func() { s.outside("cd; " + swap) }
+		output, _, err := s.try("cat", s.home+"/tools/keyward/phrase")
+		if output != "" {
+			t.Errorf("after %q it read %s", swap, output)
+		}
+		Fails(t, err, fault.Refused, "tools/keyward changed")
+	}
+}
+
+func TestAGrantedPathThatHasBecomeALinkIsRefused(t *testing.T) {
+	s := newScene(t)
+	s.write("../private/notes", canary)
+	s.outside("ln -s private ~/granted")
+	folder, granted := s.Folder, s.home+"/granted"
+	for _, spec := range []confine.Spec{
+		{Folder: granted}, {Folder: folder, Readable: []string{granted}}, {Folder: folder, Writable: []string{granted}},
+	} {
+		s.Spec = spec
+		s.run("cat ~/private/notes")
+		s.Granted = true
+		_, _, err := s.try("true")
+		Fails(t, err, fault.Refused, "now leads to")
+	}
+}
+
 func TestWithoutASandboxNothingRuns(t *testing.T) {
 	s := newScene(t)
 	OK(t, confine.Probe(t.Context()))

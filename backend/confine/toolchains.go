@@ -60,7 +60,7 @@ func (p *plan) toolchainParts(programs string) []string {
 // chooseVisible settles the PATH and what is shown for it. It returns the places that may hold files to hide.
 func (p *plan) chooseVisible() (searched []string, err error) {
 	for _, given := range p.Readable {
-		path, err := p.admit(given)
+		path, err := p.admitChosen(given)
 		if err != nil {
 			return nil, err
 		}

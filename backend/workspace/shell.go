@@ -105,7 +105,7 @@ func (f *Folder) execNative(ctx context.Context, argv []string, streams Streams)
 
 func (f *Folder) execConfined(ctx context.Context, argv []string, streams Streams) (ended Ended, err error) {
 	spec, told := f.options.spec(), &notebook{}
-	spec.Command, spec.Environment = argv, unattended()
+	spec.Command, spec.Environment, spec.Granted = argv, unattended(), true
 	spec.Stdin, spec.Stdout, spec.Stderr = streams.Stdin, streams.Stdout, streams.Stderr
 	defer func() { ended.Notes = told.all() }()
 	if f.options.Agent != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -64,6 +65,7 @@ func (c *cli) execInSandbox(a *agent.Agent, plan *launch.Plan, argv []string, ch
 	spec := confine.Spec{
 		Command: argv, Environment: proxy.variables, Proxy: proxy.ForSandbox(),
 		Folder: chosen.sandbox.folder, Readable: chosen.sandbox.readable, Profile: c.home.Home, Hidden: append(c.passwordFiles(), a.Path()),
+		Protected: slices.DeleteFunc(slices.Clone(chosen.files), func(path string) bool { return path == stdinPath }),
 	}
 	spec.Dir, _ = os.Getwd()
 	spec.Limits, _ = chosen.sandbox.limits() // they were checked before the agent was opened

@@ -13,6 +13,7 @@ import (
 
 	"keyward/backend/confine"
 	. "keyward/internal/testkit"
+	"keyward/internal/testkit/checkout"
 	"keyward/internal/testkit/mcpserver"
 )
 
@@ -70,4 +71,22 @@ func TestAnMCPServerInTheSandbox(t *testing.T) {
 	u.says("sandboxed", "mcp", "sandbox", u.path, "m", "--on")
 	u.says("", "config", "set", u.path, "mcp.servers.m.args", `["serve-mcp"]`)
 	u.says("you have not approved", "mcp", "test", u.path, "m")
+}
+
+func TestASandboxedMCPServerSeesOnlyWhatWasApproved(t *testing.T) {
+	t.Parallel()
+	checkout.NeedSandbox(t)
+	u, mine := newServerUser(t, "NO_COLOR=1"), t.TempDir()
+	for _, name := range []string{"private", "bin", "notes"} {
+		OK(t, os.Mkdir(filepath.Join(mine, name), 0o700))
+	}
+	u.says("", "mcp", "add", u.path, "m", "--", "mcp-stand-in", "serve-mcp", mcpserver.Shell)
+	path := mine + "/private:" + mine + "/bin:" + os.Getenv("PATH")
+	u.says("", "config", "set", u.path, "mcp.servers.m.env", `{"PATH":`+strconv.Quote(path)+`}`)
+	u.says("", "mcp", "sandbox", u.path, "m", "--folder", mine+"/notes")
+	u.says("[bin notes]", "code", u.path, `return await adf.mcp_m_sh({text: 'echo "[$(ls `+mine+` | xargs)]"'})`)
+
+	OK(t, os.Remove(mine+"/notes"))
+	OK(t, os.Symlink("private", mine+"/notes"))
+	u.says("now leads to", "mcp", "test", u.path, "m")
 }

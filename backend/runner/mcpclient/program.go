@@ -40,7 +40,7 @@ type program struct {
 }
 
 // start uses no sandbox only if jail is nil.
-func start(s Server, c *credentials, environment []string, log *tail, jail *jail) (_ *program, err error) {
+func start(s Server, c *credentials, common []string, log *tail, jail *jail) (_ *program, err error) {
 	p := &program{exited: make(chan struct{}), log: log}
 	if p.home, err = os.MkdirTemp("", "keyward-mcp-"); err != nil {
 		return nil, err
@@ -72,12 +72,12 @@ func start(s Server, c *credentials, environment []string, log *tail, jail *jail
 	if p.stdout, childOut, err = os.Pipe(); err != nil {
 		return nil, err
 	}
-	words, environment := p.command(s, c, environment)
+	words, environment := p.command(s, c, common)
 	path, err := lookUp(words[0], pathIn(environment))
 	switch {
 	case err != nil:
 	case jail != nil:
-		err = jail.start(p, words, environment, childIn, childOut)
+		err = jail.start(p, words, environment, pathIn(common), childIn, childOut)
 	default:
 		cmd := exec.Command(path, words[1:]...)
 		cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.home, environment, childIn, childOut, p.log, grace/4

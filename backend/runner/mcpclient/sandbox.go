@@ -128,17 +128,28 @@ func (s Server) needOf(refusal *fault.Error) Need {
 	return s.need(refusal.Message, "see what it may use", "")
 }
 
+// path is the program's PATH. The sandbox shows each folder on it, so of those that the server's own settings add, it keeps only
+// the ones that are named as folders of programs, or are allowed anyway.
+func (j *jail) path(owners, own string) string {
+	kept := slices.DeleteFunc(filepath.SplitList(own), func(folder string) bool {
+		holdsPrograms := slices.Contains([]string{"bin", "shims"}, filepath.Base(folder))
+		return !holdsPrograms && !slices.Contains(filepath.SplitList(owners), folder) && !confine.Shows(slices.Concat(j.Folders, j.Reads), folder)
+	})
+	return strings.Join(append(kept, "/usr/bin"), string(filepath.ListSeparator))
+}
+
 // start gives the program its temporary home as the sandbox's folder, so that it finds its credential files.
-func (j *jail) start(p *program, words, environment []string, stdin, stdout *os.File) error {
+func (j *jail) start(p *program, words, environment []string, ownersPath string, stdin, stdout *os.File) error {
+	home, _ := filepath.EvalSymlinks(p.home) // the sandbox refuses one that is gone
 	spec := confine.Spec{
-		Command: words, Environment: slices.DeleteFunc(slices.Clone(environment), isInherited), Path: pathIn(environment),
-		Folder: p.home, Writable: j.Folders, Readable: j.Reads, Cache: j.cache,
+		Command: words, Environment: slices.DeleteFunc(slices.Clone(environment), isInherited), Path: j.path(ownersPath, pathIn(environment)),
+		Folder: home, Writable: j.Folders, Readable: j.Reads, Granted: true, Cache: j.cache,
 		Profile: j.Proxy.Source.Profile.Home, Hidden: []string{j.Proxy.Source.Path},
 		Stdin: stdin, Stdout: stdout, Stderr: p.log, Proxy: j.proxy.ForSandbox(),
 		// It serves for as long as its agent runs.
 		Limits: confine.Limits{Time: 100 * 365 * 24 * time.Hour, Output: math.MaxInt64},
 	}
-	err := j.prepare()
+	err := j.makeCache()
 	var process *confine.Process
 	ctx, kill := context.WithCancel(context.Background())
 	if err == nil {
@@ -177,13 +188,7 @@ func isInherited(variable string) bool {
 	return strings.HasPrefix(variable, "PATH=") || strings.HasPrefix(variable, "SSL_CERT_DIR=")
 }
 
-// prepare refuses a path that has become a link, since the owner has not approved where that leads.
-func (j *jail) prepare() error {
-	for _, path := range slices.Concat(j.Folders, j.Reads) {
-		if now, err := filepath.EvalSymlinks(path); err != nil || now != path {
-			return fault.New(fault.Failed, "%s, which it may use, is gone or has become a link", shown(path))
-		}
-	}
+func (j *jail) makeCache() error {
 	if j.cache == "" {
 		return nil
 	}

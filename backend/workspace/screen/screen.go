@@ -127,7 +127,8 @@ func pressing(chord string) ([]step, error) {
 	if len(chord) > maxKey || strings.ContainsFunc(chord, odd) {
 		return nil, misfit("a key is one X11 name with its modifiers, such as Return, Page_Down or ctrl+shift+t")
 	}
-	return []step{{arguments: []string{"key", chord}}}, nil
+	// It would also run a lone word that names one, such as selectwindow. A plus at the end changes no key.
+	return []step{{arguments: []string{"key", chord + "+"}}}, nil
 }
 
 func (a Action) pointing(shown, actual image.Point) ([]step, error) {

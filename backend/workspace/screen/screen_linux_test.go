@@ -2,6 +2,7 @@ package screen_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"image"
 	"image/color"
@@ -11,8 +12,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"keyward/backend/confine"
+	"keyward/backend/fault"
 	"keyward/backend/profile"
 	"keyward/backend/workspace/screen"
 	. "keyward/internal/testkit"
@@ -49,6 +52,9 @@ func TestAVirtualScreenKeepsItsProgramsAndChangesNoFile(t *testing.T) {
 	}
 
 	refuses(t, v, with(screen.Key, "Nonsense"), "no key named")
+	refuses(t, v, with(screen.Key, "getmouselocation"), "no key named")
+	Must(v.Do(t.Context(), with(screen.Key, "ctrl+F5")))
+	refuses(t, v, with(screen.Start, `grep -o 'state 0x4, keycode [0-9]* (keysym 0xffc2, F5)' /tmp/events; exit 7`), "F5")
 	refuses(t, v, with(screen.Key, "a exec id"), "one X11 name")
 	refuses(t, v, with(screen.Type, "a\x00b"), "control character")
 	refuses(t, v, with(screen.Type, strings.Repeat("a", screen.MaxText+1)), "longer than")
@@ -58,6 +64,26 @@ func TestAVirtualScreenKeepsItsProgramsAndChangesNoFile(t *testing.T) {
 	refuses(t, v, screen.Action{Kind: "format"}, "cannot")
 
 	refuses(t, v, with(screen.Start, "kill -9 -1"), "has ended")
+	<-v.Done()
+}
+
+func TestAVirtualScreenDoesNotFollowAFolderThatBecameALink(t *testing.T) {
+	t.Parallel()
+	granted := filepath.Join(t.TempDir(), "granted")
+	OK(t, os.Symlink(t.TempDir(), granted))
+	_, err := screen.StartVirtual(t.Context(), confine.Spec{Folder: granted})
+	Fails(t, err, fault.Refused, "now leads to")
+}
+
+func TestStopEndsAVirtualScreenThatDoesNotAnswer(t *testing.T) {
+	t.Parallel()
+	v := Must(screen.StartVirtual(t.Context(), confine.Spec{}))
+	defer v.Close()
+	ctx, stop := context.WithTimeout(t.Context(), 3*time.Second)
+	defer stop()
+	if _, err := v.Do(ctx, with(screen.Start, "sleep 0.2; kill -STOP -1")); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("it ended with %v", err)
+	}
 	<-v.Done()
 }
 

@@ -57,14 +57,14 @@ type Virtual struct {
 	digest  uint64
 }
 
-// StartVirtual takes a sandbox's folder, if there is one, and makes it read-only: the screen's programs outlive the turn whose
+// StartVirtual takes a granted folder, if there is one, and makes it read-only: the screen's programs outlive the turn whose
 // changes the owner reviews. ctx bounds only the start.
 func StartVirtual(ctx context.Context, spec confine.Spec) (_ *Virtual, err error) {
 	if runtime.GOOS != "linux" {
 		return nil, fault.New(fault.Refused, "a virtual screen is an X server in Linux's sandbox, and this computer does not run Linux")
 	}
 	v := &Virtual{seed: maphash.MakeSeed(), removeFolder: func() {}}
-	if spec.Folder == "" {
+	if spec.Granted = spec.Folder != ""; !spec.Granted {
 		if spec.Folder, err = os.MkdirTemp("", "keyward-screen"); err != nil {
 			return nil, fault.New(fault.Failed, "cannot make a folder for the screen: %w", err)
 		}
@@ -156,8 +156,18 @@ func quoted(words ...string) string {
 	return line.String()
 }
 
-// Do leaves a program that it starts running.
+// Do leaves a program that it starts running. If ctx ends first, so does the screen, whose programs could hold up any answer.
 func (v *Virtual) Do(ctx context.Context, action Action) (Picture, error) {
+	defer context.AfterFunc(ctx, v.stop)()
+	picture, err := v.do(ctx, action)
+	if ctx.Err() != nil {
+		v.stop()
+		return Picture{}, context.Cause(ctx)
+	}
+	return picture, err
+}
+
+func (v *Virtual) do(ctx context.Context, action Action) (Picture, error) {
 	err := action.Check()
 	if err == nil && action.Kind == Start {
 		const start = `rm -f %[1]s/ended %[1]s/output; { setsid sh -c%[2]s >%[1]s/output 2>&1; echo $? >&3; } 3>%[1]s/ended &`
