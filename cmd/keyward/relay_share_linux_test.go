@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	. "keyward/internal/testkit"
 	"keyward/internal/testkit/checkout"
 	"keyward/internal/testkit/model"
+	"keyward/internal/testkit/xdesktop"
 )
 
 // sharing is an owner with a checkout, and a server with their agent, which has a client workspace.
@@ -38,8 +40,8 @@ func (s sharing) serve(args ...string) *served {
 	return s.server.serve(append([]string{".", "--owner", s.owner.json("identity", "show").Get("owner_did").Str()}, args...)...)
 }
 
-func (s sharing) relay(daemon *served) *exec.Cmd {
-	relay := s.owner.command("relay", daemon.listen, "--share", "scout.adf="+s.folder, "--shell")
+func (s sharing) relay(daemon *served, flags ...string) *exec.Cmd {
+	relay := s.owner.command(append([]string{"relay", daemon.listen, "--share", "scout.adf=" + s.folder, "--shell"}, flags...)...)
 	OK(s, relay.Start())
 	s.Cleanup(func() { _, _ = relay.Process.Kill(), relay.Wait() })
 	daemon.logged("a relay shares a folder")
@@ -118,6 +120,40 @@ func TestAModelMendsACheckoutThroughARelayThatIsCutOff(t *testing.T) {
 	checkout.Mended(t, s.folder)
 	if runs := strings.Count(string(Must(os.ReadFile(filepath.Join(s.folder, ".git", "runs")))), "once"); runs != 4 {
 		t.Errorf("four commands ran %d times", runs)
+	}
+	daemon.stop()
+}
+
+func TestAModelOnADaemonClicksAProgramOnARelaysScreen(t *testing.T) {
+	t.Parallel()
+	clicked := false
+	s := newSharing(t, func(request model.Request) model.Turn {
+		last := request.Last()
+		switch {
+		case len(last.Results) == 0:
+			return model.Use("screen", fmt.Sprintf(`{"action":"start","text":%q}`, xdesktop.ButtonCommand("app", "400x300+100+100")))
+		case len(last.Images) == 0:
+			return model.Say(last.Results[0].Content)
+		}
+		switch shows := xdesktop.Colour(last.Images[0], 300, 250) == xdesktop.Green; {
+		case shows && !clicked:
+			clicked = true
+			return model.Use("screen", `{"action":"click","x":120,"y":385}`)
+		case !shows && clicked:
+			return model.Say("the click ended it")
+		}
+		return model.Use("screen", `{"action":"wait"}`)
+	})
+	s.owner.run("", "permit", "screen", "scout.adf", "virtual", "--yes")
+	s.owner.deliver("scout.adf", s.server)
+	daemon := s.serve()
+	for _, try := range []struct{ flag, want string }{{"--screen=false", "shares no screen"}, {"--screen", "the click ended it"}} {
+		relay := s.relay(daemon, try.flag)
+		if said := daemon.call("POST", "/agents/scout/chat", `{"text":"press the button"}`); !strings.Contains(said, try.want) {
+			t.Errorf("with %s the model says %s", try.flag, said)
+		}
+		OK(t, relay.Process.Signal(syscall.SIGTERM))
+		OK(t, relay.Wait())
 	}
 	daemon.stop()
 }
