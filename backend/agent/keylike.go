@@ -21,6 +21,8 @@ type keyForm struct {
 	marks [][]byte
 	// follows has the bytes that can come between a mark and the end of its match.
 	follows [256]bool
+	// mayHold spares the pattern ordinary words and addresses. It is given the text from a mark on.
+	mayHold func([]byte) bool
 }
 
 func newKeyLike() *keyLike {
@@ -29,15 +31,17 @@ func newKeyLike() *keyLike {
 	wordOr := func(others string) func(byte) bool {
 		return func(b byte) bool { return isWordByte(b) || strings.IndexByte(others, b) >= 0 }
 	}
-	k.add(wordOr(".-"), strings.Fields(config.KeyShapeMarks)...)
-	k.add(wordOr(".~+/-"), "Bearer ")
-	k.add(wordOr(" "), "-----BEGIN ")
-	k.add(func(b byte) bool { return strings.IndexByte(" \t\n\f\r/\"", b) < 0 }, "://")
+	isLong := func(text []byte) bool { return len(text) >= 20 }
+	k.add(wordOr(".-"), isLong, strings.Fields(config.KeyShapeMarks)...)
+	k.add(wordOr(".~+/-"), isLong, "Bearer ")
+	k.add(wordOr(" "), isLong, "-----BEGIN ")
+	inHost := func(b byte) bool { return strings.IndexByte(" \t\n\f\r/\"", b) < 0 }
+	k.add(inHost, func(text []byte) bool { return bytes.IndexByte(text, '@') >= 0 }, "://")
 	return k
 }
 
-func (k *keyLike) add(follows func(byte) bool, marks ...string) {
-	var form keyForm
+func (k *keyLike) add(follows func(byte) bool, mayHold func([]byte) bool, marks ...string) {
+	form := keyForm{mayHold: mayHold}
 	for b := range form.follows {
 		form.follows[b] = follows(byte(b))
 	}
@@ -62,7 +66,7 @@ func (k *keyLike) in(content []byte) bool {
 					continue
 				}
 				from, to := form.around(content, at, at+len(mark))
-				if searched[i] = to; k.pattern.Match(content[from:to]) {
+				if searched[i] = to; form.mayHold(content[at:to]) && k.pattern.Match(content[from:to]) {
 					return true
 				}
 			}
