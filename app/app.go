@@ -84,6 +84,7 @@ func (a *App) Services() []any {
 		&ServersService{core: a.core, agents: a.agents},
 		&SharingService{core: a.core, agents: a.agents},
 		&TimersService{agents: a.agents},
+		&VoiceService{core: a.core, agents: a.agents},
 		&WorkspaceService{core: a.core, agents: a.agents, sessions: a.sessions},
 	}
 }

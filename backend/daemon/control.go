@@ -16,6 +16,7 @@ import (
 	"keyward/backend/message"
 	"keyward/backend/network/edge"
 	"keyward/backend/network/mesh"
+	"keyward/backend/secret"
 	"keyward/internal/advice"
 )
 
@@ -24,7 +25,7 @@ var openAPI []byte
 
 type route func(*http.Request) (any, error)
 
-// controlRoutes are all that the control API does. None may give out a key or a secret, or change which daemons are trusted.
+// controlRoutes are all that the daemon's token opens. None may give out a key or a secret, or change which daemons are trusted.
 func (d *Daemon) controlRoutes() map[string]route {
 	routes := map[string]route{
 		"GET /health":               func(*http.Request) (any, error) { return fields{"ok": true}, nil },
@@ -41,6 +42,7 @@ func (d *Daemon) controlRoutes() map[string]route {
 		})),
 	}
 	maps.Copy(routes, d.chatRoutes())
+	maps.Copy(routes, d.voiceRoutes())
 	return routes
 }
 
@@ -108,9 +110,9 @@ func (d *Daemon) controlHandler() (http.Handler, error) {
 	routes.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		answerFault(w, fault.New(fault.Failed, "there is no such route").WithCode(fault.NotFound).WithHint("GET /openapi.json lists them."))
 	})
+	forWorkers := d.workerHandler()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, presented, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		authorized := strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(presented), []byte(token.Reveal())) == 1
+		authorized := subtle.ConstantTimeCompare([]byte(bearerOf(r).Reveal()), []byte(token.Reveal())) == 1
 		switch {
 		case d.gateway == nil && edge.VisitorOf(r).Proxied:
 			answer(w, http.StatusForbidden, fields{"error": "gateway_required", "message": "Without the gateway, the control API answers no proxy."})
@@ -118,13 +120,27 @@ func (d *Daemon) controlHandler() (http.Handler, error) {
 			answer(w, http.StatusForbidden, fields{"error": "host_not_allowed", "message": "The Host header must name this computer."})
 		case fromAnotherSite(r):
 			answer(w, http.StatusForbidden, fields{"error": "cross_origin", "message": "Requests from web pages are refused."})
+		case strings.HasPrefix(r.URL.Path, workerPaths):
+			forWorkers.ServeHTTP(w, r)
 		case !authorized && r.URL.Path != "/health":
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			answer(w, http.StatusUnauthorized, fields{"error": "unauthorized", "message": "Missing or invalid Authorization: Bearer token."})
+			unauthorized(w, "Missing or invalid Authorization: Bearer token.")
 		default:
 			routes.ServeHTTP(w, r)
 		}
 	}), nil
+}
+
+func bearerOf(r *http.Request) secret.Text {
+	scheme, presented, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return secret.Text{}
+	}
+	return secret.Hide(presented)
+}
+
+func unauthorized(w http.ResponseWriter, sentence string) {
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	answer(w, http.StatusUnauthorized, fields{"error": "unauthorized", "message": sentence})
 }
 
 func answerFault(w http.ResponseWriter, failure *fault.Error) {

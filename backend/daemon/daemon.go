@@ -27,6 +27,7 @@ import (
 	"keyward/backend/network/relay"
 	"keyward/backend/profile"
 	"keyward/backend/timers"
+	"keyward/backend/voice"
 )
 
 // The defaults, which are ADF Studio's ports.
@@ -69,6 +70,7 @@ type Daemon struct {
 	public            bool
 	roster            roster
 	offers            *relay.Offers
+	voice             *voice.Hub
 	memory            memory
 	clock             *timers.Clock
 	started           time.Time
@@ -111,6 +113,7 @@ func Start(options Options) (*Daemon, error) {
 	}
 	d.ctx, d.stop = context.WithCancel(context.Background())
 	d.offers = relay.NewOffers(d.stateOf, d.Log)
+	d.voice = &voice.Hub{Life: d.ctx, Log: d.Log, Now: d.Now, Check: d.checkAgent}
 	d.clock = timers.NewClock(d.Now, d.ring)
 	unsettled := d.rescan()
 	d.serve(meshPort, d.meshHandler())
@@ -239,6 +242,7 @@ func (d *Daemon) Stop() {
 	d.running.Wait()
 	d.upkeep.Wait()
 	d.announcement.Withdraw()
+	d.voice.Wait()
 	d.runs.Wait()
 	for _, member := range d.roster.members() {
 		member.Close()

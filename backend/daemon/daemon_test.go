@@ -166,7 +166,8 @@ func TestTheOpenAPIFileListsExactlyTheRoutes(t *testing.T) {
 			}
 		}
 	}
-	if routes := slices.Sorted(maps.Keys(new(Daemon).controlRoutes())); !slices.Equal(slices.Sorted(slices.Values(described)), routes) {
+	routes := slices.AppendSeq(slices.Collect(maps.Keys(new(Daemon).workerRoutes())), maps.Keys(new(Daemon).controlRoutes()))
+	if slices.Sort(routes); !slices.Equal(slices.Sorted(slices.Values(described)), routes) {
 		t.Errorf("described %q\nroutes    %q", described, routes)
 	}
 }

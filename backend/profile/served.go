@@ -7,9 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"strings"
-
-	"github.com/gofrs/flock"
 
 	"keyward/backend/fault"
 	"keyward/backend/identity"
@@ -69,58 +66,21 @@ type Serving struct {
 	Handles map[identity.DID]string `json:"handles"`
 }
 
-// Announcement tells this profile's other processes of a listener. A lock shows that it is still true, and so a kill ends it too.
-type Announcement struct {
-	home *Profile
-	name string
-	lock *flock.Flock
-}
+const servingFolder = "serving"
+
+// Announcement tells this profile's other processes of a listener.
+type Announcement struct{ posting }
 
 // NewAnnouncement says nothing until Set.
 func (p *Profile) NewAnnouncement() *Announcement {
-	name := rand.Text()
-	return &Announcement{home: p, name: name, lock: flock.New(p.Path("serving", name+".lock"))}
+	return &Announcement{p.posting(servingFolder, rand.Text())}
 }
 
 // Set replaces what is announced.
-func (a *Announcement) Set(serving Serving) error {
-	content, _ := json.Marshal(serving) // these types always encode
-	err := inFolder(a.lock.Path(), a.lock.Lock)
-	if err == nil {
-		err = a.home.WriteLazily(content, "serving", a.name+".json")
-	}
-	if err != nil {
-		return cannotWrite(a.home.Home, err)
-	}
-	return nil
-}
+func (a *Announcement) Set(serving Serving) error { return a.post(serving) }
 
 // Withdraw ends it.
-func (a *Announcement) Withdraw() { withdraw(a.lock) }
-
-func withdraw(lock *flock.Flock) {
-	_ = os.Remove(strings.TrimSuffix(lock.Path(), ".lock") + ".json")
-	_ = lock.Unlock()
-	_ = os.Remove(lock.Path())
-}
+func (a *Announcement) Withdraw() { a.withdraw() }
 
 // NowServing are this profile's listeners, in whichever process.
-func (p *Profile) NowServing() (all []Serving) {
-	entries, _ := os.ReadDir(p.Path("serving")) // with none to read, none is known
-	for _, entry := range entries {
-		name, isAnnouncement := strings.CutSuffix(entry.Name(), ".json")
-		if !isAnnouncement {
-			continue
-		}
-		lock := flock.New(p.Path("serving", name+".lock"))
-		if abandoned, _ := lock.TryRLock(); abandoned {
-			withdraw(lock)
-			continue
-		}
-		var serving Serving
-		if content, err := os.ReadFile(p.Path("serving", entry.Name())); err == nil && json.Unmarshal(content, &serving) == nil {
-			all = append(all, serving)
-		}
-	}
-	return all
-}
+func (p *Profile) NowServing() []Serving { return posted[Serving](p, servingFolder) }

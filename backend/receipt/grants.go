@@ -44,6 +44,7 @@ type Grants struct {
 	Connections []string `json:"connections,omitempty"`
 	// Seats are its workspaces and screens on all computers. At most one of them holds for a file.
 	Seats []Seat `json:"seats,omitempty"`
+	Voice Voice  `json:"voice,omitzero"`
 
 	// unknown is the stored form, whose grants from later versions are kept.
 	unknown string
@@ -101,6 +102,8 @@ func (g *Grants) Withdraw(removal Removal) {
 		g.Connections = drop(g.Connections, subject)
 	case WorkspaceRight, ScreenRight:
 		g.withdrawFromSeat(removal)
+	case VoiceRight:
+		g.Voice = g.Voice.without(removal)
 	case HostRight:
 		if name, _ := removal.tie(); g.Hosts[name] != nil {
 			g.Hosts[name] = slices.DeleteFunc(g.Hosts[name], removal.isUndoneBy)

@@ -41,6 +41,7 @@ const (
 	ConnectionRight Right = "connection"
 	WorkspaceRight  Right = "workspace" // a seat's id, a space, and its folder or a part of the grant
 	ScreenRight     Right = "screen"    // a seat's id, a space, and the screen
+	VoiceRight      Right = "voice"     // a server, or a part of the grant
 	// AnyRight stands for removals up to its place on its line that are not listed: the oldest, and those of versions that listed none.
 	AnyRight Right = "any"
 )
@@ -69,6 +70,7 @@ func (r *Receipt) listedRights() map[string]bool {
 	list(ToolRight, r.Grants.Tools...)
 	list(ListenerRight, r.Grants.Listeners...)
 	list(ConnectionRight, r.Grants.Connections...)
+	list(VoiceRight, r.Grants.Voice.subjects()...)
 	for _, mode := range Modes()[:r.Grants.Mode.rank()+1] {
 		list(ModeRight, string(mode))
 	}
@@ -102,6 +104,8 @@ func (r *Receipt) having() func(Removal) bool {
 		case HostRight:
 			name, _ := removal.tie()
 			return slices.ContainsFunc(r.Grants.Hosts[name], removal.isUndoneBy)
+		case VoiceRight:
+			return r.Grants.Voice.without(removal) != r.Grants.Voice
 		default:
 			return listed[removal.Of]
 		}
@@ -123,6 +127,7 @@ func (r *Receipt) Lacks(before *Receipt, isReplaced func(name string) bool) (rem
 	for _, name := range slices.Sorted(maps.Keys(before.Grants.Hosts)) {
 		removals = append(removals, r.Grants.lackedTies(name, before.Grants.Hosts[name])...)
 	}
+	removals = append(removals, r.Grants.Voice.shortened(before.Grants.Voice)...)
 	for _, guard := range r.Reach.Guards {
 		if !slices.Contains(before.Reach.Guards, guard) {
 			removals = append(removals, Removal{Of: UnguardedRight.of(guard)})

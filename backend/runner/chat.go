@@ -53,15 +53,20 @@ func (r *Runner) Chat(ctx context.Context, words string, emit func(Event)) (Outc
 	if err := CheckMessage(words); err != nil {
 		return Outcome{Unsent: true}, err
 	}
-	if strings.HasPrefix(words, contextPrefix) || strings.HasPrefix(words, studioSummaryPrefix) {
-		words = " " + words // or they would pass for a program's
-	}
 	ctx, end, err := r.begin(ctx)
 	if err != nil {
 		return Outcome{Unsent: true}, err
 	}
 	defer end()
-	return r.newRun(emit).answer(ctx, byOwner, words)
+	return r.newRun(emit).answer(ctx, byOwner, asSpoken(words))
+}
+
+// asSpoken keeps a person's words from passing for a program's.
+func asSpoken(words string) string {
+	if strings.HasPrefix(words, contextPrefix) || strings.HasPrefix(words, studioSummaryPrefix) {
+		return " " + words
+	}
+	return words
 }
 
 // answer is one turn, in a run that has begun.
@@ -201,16 +206,21 @@ func (r *run) ready() (*custody.State, *provider.Resolved, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := state.RequireRunnable(); err != nil {
+	if err := RequireOn(state); err != nil {
 		return nil, nil, err
-	}
-	if state.Settings().State == config.Off {
-		return nil, nil, fault.New(fault.Failed, "the agent is switched off").WithCode(fault.SwitchedOff).
-			WithCure("switch it on", "config set", "FILE", "state", "'\"active\"'")
 	}
 	key, _ := model.Key().(secrets.Held)
 	r.box.Hidden = []secrets.Held{key}
 	return state, model, nil
+}
+
+// RequireOn says why an agent may not run: it is locked, or switched off.
+func RequireOn(state *custody.State) error {
+	if err := state.RequireRunnable(); err != nil || state.Settings().State != config.Off {
+		return err
+	}
+	return fault.New(fault.Failed, "the agent is switched off").WithCode(fault.SwitchedOff).
+		WithCure("switch it on", "config set", "FILE", "state", "'\"active\"'")
 }
 
 // useTools answers every call, so that the history stays one that a provider takes.

@@ -13,7 +13,7 @@ import (
 
 // Entry is one thing said or done in the conversation. Its text is shown only as text.
 type Entry struct {
-	// Kind is owner, wake, agent, thinking, tool, summary, ending or unreadable.
+	// Kind is owner, wake, voice, agent, thinking, tool, summary, ending or unreadable.
 	Kind string    `json:"kind"`
 	Time time.Time `json:"time" ts_type:"string"`
 	// Text is the words, or a tool's arguments.
@@ -88,6 +88,8 @@ func (t *transcript) addRow(next row) {
 		entry.Kind, entry.Text = "summary", studioSummary(next)
 	case next.Ending != "":
 		entry.Kind, entry.Text, entry.Ending = "ending", next.Reason, next.Ending
+	case next.Opens == byVoice:
+		entry.Kind, entry.Text = "voice", "A voice session began."
 	case next.Opens == byWake:
 		_, words, _ := strings.Cut(next.words(), "] ")
 		entry.Kind, entry.Text = "wake", words

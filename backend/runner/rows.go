@@ -28,12 +28,15 @@ const (
 	Empty   Ending = "empty"
 	CutOff  Ending = "cut_off"
 	Paused  Ending = "paused"
+	// HungUp ends a voice session, for whatever reason.
+	HungUp Ending = "hung_up"
 )
 
 // Who began a turn.
 const (
 	byOwner = "owner"
 	byWake  = "wake"
+	byVoice = "voice"
 )
 
 // markMember holds a mark, in a row's first block. There it is sealed, shared and deleted with its row, and other programs pass it by.

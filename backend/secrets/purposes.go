@@ -22,6 +22,7 @@ const (
 	Gateway  Purpose = "gateway"  // compared with what a daemon's visitors present
 	Export   Purpose = "export"   // written out for its owner, in the clear
 	Proxy    Purpose = "proxy"    // added to a program's request by the key proxy
+	Voice    Purpose = "voice"    // signs a voice session's tokens, or admits its worker
 )
 
 // grants is the one rule for which secret may go where. A purpose that it does not know gets none.
@@ -44,6 +45,8 @@ func (u Use) grants(state *custody.State, row adf.Row) bool {
 		return row.CodeAccess && !NeverForCode(name)
 	case Gateway:
 		return !custody.IsPlain(row) // anyone who can write to the file could add a plain row
+	case Voice:
+		return grantsVoice(state, row, u.Destination)
 	default:
 		return false
 	}

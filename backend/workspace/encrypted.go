@@ -104,7 +104,7 @@ func convert(ctx context.Context, source custody.Source) error {
 	if grant.Encrypted || !hasKey(state, grant.Folder) {
 		return nil
 	}
-	_, err = change(source, func(e *custody.Edit) error {
+	_, err = source.Signed(func(e *custody.Edit) error {
 		if hasKey(e.State, grant.Folder) && e.Seat().Workspace == grant {
 			delete(e.Privacy.Stores, filepath.Base(grant.Folder))
 			e.Tx.Scrub()

@@ -133,7 +133,7 @@ func setWorkspace(e *custody.Edit, seat *receipt.Seat, next receipt.Workspace) {
 
 // Remove takes away the workspace that an agent has here, or all that it has on any computer, with their screens.
 func Remove(source custody.Source, everywhere bool) (custody.Report, error) {
-	return change(source, func(e *custody.Edit) error {
+	return source.Signed(func(e *custody.Edit) error {
 		had := everywhere && len(e.Grants().Seats) > 0
 		err := e.ChangeSeat(func(seat *receipt.Seat) error {
 			if seat.Workspace.Kind == "" && !had {
@@ -164,19 +164,7 @@ func SetScreen(source custody.Source, typed string) (custody.Report, error) {
 }
 
 func changeSeat(source custody.Source, edit func(*custody.Edit, *receipt.Seat) error) (custody.Report, error) {
-	return change(source, func(e *custody.Edit) error {
+	return source.Signed(func(e *custody.Edit) error {
 		return e.ChangeSeat(func(seat *receipt.Seat) error { return edit(e, seat) })
 	})
-}
-
-func change(source custody.Source, edit func(*custody.Edit) error) (custody.Report, error) {
-	var edited *custody.Edit
-	err := source.Sign(func(e *custody.Edit) error {
-		edited = e
-		return edit(e)
-	})
-	if err != nil {
-		return custody.Report{}, err
-	}
-	return edited.Report, nil
 }

@@ -32,7 +32,7 @@ func (c *cli) sections() []section {
 		}},
 		{"Running an agent:", []entry{
 			{"chat", c.chatCommand}, {"history", c.historyCommand}, {"code", c.codeCommand}, {"permit", c.permitGroup},
-			{"workspace", c.workspaceGroup},
+			{"workspace", c.workspaceGroup}, {"voice", c.voiceGroup},
 			{"provider", c.providerGroup}, {"package", c.packageGroup}, {"private", c.privateGroup},
 		}},
 		{"Messages and servers:", []entry{

@@ -23,6 +23,7 @@ var layers = [][]string{
 	{"backend/claim", "backend/agent", "backend/fleet", "backend/launch", "backend/pack", "backend/setup", "internal/sample"},
 	{"backend/keyproxy", "backend/network", "backend/workspace"},
 	{"backend/runner"},
+	{"backend/voice"},
 	{"backend/daemon"},
 	{"app", "cmd"},
 	{"desktop"},

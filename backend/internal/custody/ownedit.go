@@ -80,6 +80,19 @@ func (s Source) Sign(change func(*Edit) error) error {
 	return err
 }
 
+// Signed is Sign, with what the owner should be told of the change.
+func (s Source) Signed(change func(*Edit) error) (Report, error) {
+	var edited *Edit
+	err := s.Sign(func(e *Edit) error {
+		edited = e
+		return change(e)
+	})
+	if err != nil {
+		return Report{}, err
+	}
+	return edited.Report, nil
+}
+
 // unsigned leaves the receipt as it is.
 func (s Source) unsigned(change func(*Edit) error) error {
 	access, err := s.access()

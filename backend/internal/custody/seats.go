@@ -113,16 +113,21 @@ func (e *Edit) ChangeSeat(change func(*receipt.Seat) error) error {
 // DropSeats takes away the workspaces and screens of all computers.
 func (e *Edit) DropSeats() { e.previous.Grants.Seats = nil }
 
-// SeatFindings say, for a review, what the agent may use of this computer once it is accepted.
-func (s *State) SeatFindings() (findings []reach.Finding) {
+// grantsOnceAccepted are the file's, less those that it would bring back. A claim keeps none.
+func (s *State) grantsOnceAccepted() receipt.Grants {
 	if s.latest() == nil || !s.Yours() {
-		return nil
+		return receipt.Grants{}
 	}
 	grants := s.latest().Grants.Clone()
 	for _, removal := range s.arrival.returned {
 		grants.Withdraw(removal)
 	}
-	seat := s.seatAmong(grants.Seats)
+	return grants
+}
+
+// SeatFindings say, for a review, what the agent may use of this computer once it is accepted.
+func (s *State) SeatFindings() (findings []reach.Finding) {
+	seat := s.seatAmong(s.grantsOnceAccepted().Seats)
 	w := seat.Workspace
 	found := func(applies bool, severity reach.Severity, text, detail string) {
 		if applies {

@@ -2,6 +2,7 @@ package checklist
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 
 	"keyward/backend/agent"
@@ -12,6 +13,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/message"
 	"keyward/backend/network/mesh"
+	"keyward/backend/network/netguard"
 	"keyward/backend/receipt"
 	"keyward/internal/text"
 )
@@ -22,38 +24,42 @@ type agentRule struct {
 	// problem follows the file's name, and cure has a place for it.
 	problem, cure string
 	broken        func(*custody.State) bool
-	// everyAgent is set if it also holds for those that outsiders reach only through another agent.
-	everyAgent bool
+	// covers picks the agents that it holds for.
+	covers func(*custody.State) bool
 }
 
 func agentRules() []agentRule {
 	return []agentRule{{
 		"signed_messages", "Outward-facing agents must take only signed messages",
 		"faces outward and takes unsigned messages", "keyward config set %s security.allow_unsigned false",
-		func(state *custody.State) bool { return !message.RequiresSignature(state.Config) }, false,
+		func(state *custody.State) bool { return !message.RequiresSignature(state.Config) }, takesOutsideMail,
 	}, {
 		"permission_mode", "Outward-facing agents must ask before they act",
 		"faces outward and runs in auto mode", "keyward permit mode %s default",
-		func(state *custody.State) bool { return state.Grants().Mode == receipt.Auto }, false,
+		func(state *custody.State) bool { return state.Grants().Mode == receipt.Auto }, facesOutward,
 	}, {
 		// A cap on one run bounds nothing when strangers can start runs.
 		"spending_cap", "Outward-facing agents must have a daily spending cap",
 		"faces outward and has no daily spending cap", "keyward permit caps %s --day 200000",
-		func(state *custody.State) bool { return state.Grants().DayTokens <= 0 }, false,
+		func(state *custody.State) bool { return state.Grants().DayTokens <= 0 }, facesOutward,
 	}, {
 		"native_shell", "No agent may have a shell outside the sandbox",
 		"has a shell with no sandbox", "keyward workspace rm %s",
-		func(state *custody.State) bool { return state.Seat().HasNativeShell() }, true,
+		func(state *custody.State) bool { return state.Seat().HasNativeShell() }, everyAgent,
 	}, {
 		"real_screen", "No agent may use your real screen",
 		"may use the real screen", "keyward permit screen %s off",
-		func(state *custody.State) bool { return state.Seat().Screen == receipt.RealScreen }, true,
+		func(state *custody.State) bool { return state.Seat().Screen == receipt.RealScreen }, everyAgent,
+	}, {
+		"voice_transport", "Voice sessions must reach LiveKit over TLS",
+		"holds voice sessions at an address without TLS", "keyward voice set %s --url wss://HOST",
+		func(state *custody.State) bool { return crossesNetworkInClear(state.Grants().Voice.URL) }, everyAgent,
 	}}
 }
 
 func (r agentRule) apply(agents ...*custody.State) (findings []Finding) {
 	for _, state := range agents {
-		if (r.everyAgent || facesOutward(state)) && r.broken(state) {
+		if r.covers(state) && r.broken(state) {
 			finding := fail(state.FileName()+" "+r.problem, "").
 				typed("As its owner, run `" + fmt.Sprintf(r.cure, text.Pasteable(state.FileName(), "FILE")) + "`.")
 			finding.Path = state.Path
@@ -63,8 +69,21 @@ func (r agentRule) apply(agents ...*custody.State) (findings []Finding) {
 	return findings
 }
 
-// facesOutward does not ask where the daemon listens: a proxy that nobody declared can reach any address.
+// everyAgent includes those that outsiders reach only through another agent.
+func everyAgent(*custody.State) bool { return true }
+
+// facesOutward counts voice, since whoever is handed a room token can have the agent act.
 func facesOutward(state *custody.State) bool {
+	return takesOutsideMail(state) || state.Grants().Voice.On()
+}
+
+func crossesNetworkInClear(address string) bool {
+	parsed, err := url.Parse(address)
+	return address != "" && (err != nil || parsed.Scheme != "wss" && !netguard.IsLoopbackName(parsed.Hostname()))
+}
+
+// takesOutsideMail does not ask where the daemon listens: a proxy that nobody declared can reach any address.
+func takesOutsideMail(state *custody.State) bool {
 	visibility := mesh.VisibilityOf(state.Config)
 	return visibility == mesh.LAN || visibility == mesh.Public
 }

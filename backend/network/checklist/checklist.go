@@ -52,7 +52,7 @@ type Report struct {
 // Check is one line of the checklist.
 type Check struct {
 	// ID is key_store, master_password, owner, transport, control_api, gateway, signed_messages, permission_mode, spending_cap,
-	// native_shell, real_screen or synced_folder.
+	// native_shell, real_screen, voice_transport or synced_folder.
 	ID string `json:"id"`
 	// Title says what should be so.
 	Title string `json:"title"`

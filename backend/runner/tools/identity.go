@@ -70,7 +70,7 @@ func setIdentity(c *Call, e *custody.Edit) (string, error) {
 		return "", failure("PROTECTION_DENIED", "Code can never write %.200q.", name)
 	case existed && !old.CodeAccess:
 		c.Protections = append(c.Protections, "This replaces the secret "+name+", which code may not read. The old value is lost.")
-	case !existed && (strings.HasPrefix(name, "provider:") || strings.HasPrefix(name, "mcp:")):
+	case !existed && (strings.HasPrefix(name, "provider:") || strings.HasPrefix(name, "mcp:") || secrets.IsForVoice(name)):
 		c.Protections = append(c.Protections, "The secret "+name+" decides whose account the agent's work goes to.")
 	}
 	if slices.ContainsFunc(e.Settings().Servers, func(server config.Server) bool { return server.FillsArguments(name) }) {

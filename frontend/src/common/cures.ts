@@ -63,6 +63,7 @@ export const places: Record<string, Place | null> = {
   'secret set': tab('secrets', 'Secrets'),
   'tools list': tab('setup', 'Setup'),
   'timer list': tab('setup', 'Setup'),
+  'voice set': tab('permissions', 'Permissions'),
   'workspace encrypt': tab('permissions', 'Permissions'),
   unlock: { words: 'use the notice at the top of the agent’s screen' },
 

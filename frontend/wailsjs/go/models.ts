@@ -331,6 +331,14 @@ export namespace app {
 	}
 	
 	
+	export interface VoiceRequest {
+	    url: string;
+	    api_key: string;
+	    api_secret: string;
+	    max_seconds: number;
+	    video: boolean;
+	    new_worker_key: boolean;
+	}
 	
 	export interface WorkspaceChoice {
 	    kind: string;
@@ -899,6 +907,14 @@ export namespace profile {
 	    former_owners: FormerSummary[];
 	    left_behind: LeftKey[];
 	}
+	export interface VoiceSession {
+	    session_id: string;
+	    agent: string;
+	    room: string;
+	    connected: boolean;
+	    began: string;
+	    ends: string;
+	}
 
 }
 
@@ -1110,6 +1126,19 @@ export namespace timers {
 	    code: string;
 	    also_wake: boolean;
 	    locked: boolean;
+	}
+
+}
+
+export namespace voice {
+	
+	export interface Status {
+	    url: string;
+	    api_key: string;
+	    max_seconds: number;
+	    video: boolean;
+	    has_secret: boolean;
+	    sessions: profile.VoiceSession[];
 	}
 
 }

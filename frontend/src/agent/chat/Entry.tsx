@@ -1,5 +1,5 @@
 import type { runner } from '@wails/go/models';
-import { AlarmClock } from 'lucide-react';
+import { AlarmClock, Mic } from 'lucide-react';
 import { memo } from 'react';
 import { Badge, CopyButton, TextBlock, Untrusted } from '../../components';
 import { SealMark, sealMeaning } from '../private/SealMark';
@@ -56,10 +56,10 @@ function Said({ entry }: { entry: runner.Entry }) {
       </Step>
     );
   }
-  if (entry.kind === 'wake') {
+  if (entry.kind === 'wake' || entry.kind === 'voice') {
     return (
       <p className="said-wake muted small">
-        <AlarmClock size={14} role="img" aria-label="Woken" />
+        {entry.kind === 'wake' ? <AlarmClock size={14} role="img" aria-label="Woken" /> : <Mic size={14} />}
         <Untrusted text={entry.text} multiline />
       </p>
     );

@@ -17,6 +17,7 @@ import {
 import { ChangeDialog } from '../ChangeDialog';
 import { ScreenSection } from '../screen/ScreenSection';
 import { useChange } from '../useChange';
+import { VoiceSection } from '../voice/VoiceSection';
 import { WorkspaceSection } from '../workspace/WorkspaceSection';
 import { Grants } from './Grants';
 import { modes } from './modes';
@@ -50,6 +51,7 @@ export function PermissionsTab({ view: { details, secrets } }: { view: app.Agent
       </Section>
       <WorkspaceSection path={path} />
       <ScreenSection path={path} />
+      <VoiceSection path={path} did={details.did} />
       <Grants path={path} grants={permissions.grants} secrets={secrets} />
       <Section title="Spending" description="Providers charge by the token, which is about four letters." action={changeCaps}>
         <Card>

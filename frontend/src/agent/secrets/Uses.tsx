@@ -16,6 +16,7 @@ const wording: Record<string, (destination: string) => string> = {
   gateway: () => 'Read by this computer’s gateway',
   export: (place) => `Exported in the clear to ${place}`,
   proxy: (origin) => `Added to a program’s request to ${origin}`,
+  voice: (party) => `Used for a voice session, with ${party}`,
 };
 
 interface Repeated extends profile.SecretUse {

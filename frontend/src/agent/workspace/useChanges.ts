@@ -9,6 +9,6 @@ export function useChanges(path: string, stored: runner.Entry[]) {
   const { data: changes } = useLive(useCallback(() => LastChanges(path), [path]));
   if (!changes) return undefined;
   const began = Date.parse(timeOf(changes));
-  const next = stored.findIndex((entry) => ['owner', 'wake'].includes(entry.kind) && Date.parse(timeOf(entry)) > began);
+  const next = stored.findIndex((entry) => ['owner', 'wake', 'voice'].includes(entry.kind) && Date.parse(timeOf(entry)) > began);
   return { changes, after: next < 0 ? stored.length : next };
 }
