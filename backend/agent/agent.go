@@ -6,6 +6,7 @@
 package agent
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
@@ -104,9 +105,17 @@ func Open(install *profile.Install, path string, lockPassword secret.Text) (*Age
 }
 
 // OpenIn is Open with the profile's identity, if it has one. It is the quicker for a process that has just started.
+// An agent of an owner whom the profile follows is opened as its holder.
 func OpenIn(home *profile.Profile, path string, lockPassword secret.Text) (*Agent, error) {
 	state, err := custody.ReadIn(home, path)
 	if err != nil {
+		return nil, err
+	}
+	owner, err := state.FollowedOwner(home)
+	if owner != "" {
+		return openHeld(home, state.Path, owner)
+	}
+	if err = cmp.Or(err, adviseToFollow(home, state)); err != nil {
 		return nil, err
 	}
 	return open(state, withPassword(lockPassword))
@@ -114,6 +123,9 @@ func OpenIn(home *profile.Profile, path string, lockPassword secret.Text) (*Agen
 
 // Reopen reads the file again, without asking again for its lock password.
 func (a *Agent) Reopen() (*Agent, error) {
+	if a.Held() {
+		return openSource(a.Source())
+	}
 	install, err := a.state.Install.Profile.Install()
 	if err != nil {
 		return nil, err

@@ -32,6 +32,7 @@ type Details struct {
 	ReadOnly bool `json:"read_only"`
 	// NewKeyCosts says who loses access if the data key is replaced, or a lock is set.
 	NewKeyCosts         []string        `json:"new_key_costs"`
+	Holders             []Holder        `json:"holders"`
 	Findings            []reach.Finding `json:"findings"`
 	Instructions        string          `json:"instructions"`
 	InstructionsChanged bool            `json:"instructions_changed"`
@@ -46,7 +47,7 @@ type Envelope struct {
 
 // Slot is one way into an envelope.
 type Slot struct {
-	// Holder is you, this_computer, other_computer, unverified, daemon, password, someone_else or unknown.
+	// Holder is you, this_computer, other_computer, unverified, daemon, holder, password, someone_else or unknown.
 	Holder string `json:"holder"`
 	// Label is a DID or a daemon's fingerprint, and Name what the owner calls that daemon.
 	Label string `json:"label"`
@@ -62,6 +63,7 @@ func (a *Agent) Details() Details {
 		SharePassword:     s.CredentialsOpen() && s.HasSharePassword(),
 		CredentialsLocked: s.EnvelopeState(envelope.Credentials) == envelope.Locked,
 		LocalLock:         s.Locked(), WeakLock: s.WeakLock(), ReadOnly: !adf.Writable(s.Path), NewKeyCosts: s.NewKeyCosts(),
+		Holders:      s.Holders(),
 		Findings:     reach.Listed(s.Reach.Findings()),
 		Instructions: text.Shorten(s.Settings().Instructions, 64<<10), InstructionsChanged: s.InstructionsChanged(),
 	}
@@ -69,7 +71,7 @@ func (a *Agent) Details() Details {
 		shown := Envelope{Name: name, State: s.EnvelopeState(name), Slots: []Slot{}}
 		for _, slot := range s.Envelopes[name].Slots() {
 			shown.Slots = append(shown.Slots, Slot{
-				Holder: string(s.HolderOf(slot)), Label: text.Shorten(slot.Label(), 200), Name: s.Install.Settings.Daemons[slot.Label()].Name,
+				Holder: string(s.HolderOf(slot)), Label: text.Shorten(custody.LabelOf(slot), 200), Name: s.SlotName(slot),
 			})
 		}
 		details.Envelopes = append(details.Envelopes, shown)

@@ -50,6 +50,9 @@ func WipeLocked(install *profile.Install, path string) error {
 }
 
 func wipe(state *custody.State) error {
+	if err := state.RequireOwner(); err != nil {
+		return err
+	}
 	_, _, err := custody.Access{Install: state.Install}.Update(state.Path, func(e *custody.Edit) error {
 		if err := e.RequireSame(state.DID); err != nil {
 			return err

@@ -134,6 +134,7 @@ func Claim(install *profile.Install, path string, options Options) (Result, erro
 	}
 	return approve(state, options, func(e *custody.Edit, _ bool) error {
 		former := e.DID
+		e.DropHolders()
 		// Only a lock that the owner's receipt names stays. Anyone else's password must stop working.
 		keep := e.Locked() && e.KeysVouched() && !e.KeysBroken
 		if !keep {

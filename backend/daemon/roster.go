@@ -22,7 +22,7 @@ type Status struct {
 	Handle  string       `json:"handle"`
 	DID     identity.DID `json:"did"`
 	Serving bool         `json:"serving"`
-	// CanSign is false on a daemon without the phrase, which can neither sign nor decrypt.
+	// CanSign is false on a daemon without the phrase, which can neither sign nor decrypt unless the agent allows it.
 	CanSign bool `json:"can_sign"`
 	// Error and Hint say why it is not served.
 	Error string `json:"error"`
@@ -165,7 +165,7 @@ func (d *Daemon) examine(before *member, path string, byName map[string]*member)
 		return next
 	}
 	next.seen, next.wanted = state, addressable(state.Handle())
-	next.status = Status{Path: path, DID: state.DID, Serving: true, CanSign: !state.Headless, Warning: next.synced}
+	next.status = Status{Path: path, DID: state.DID, Serving: true, CanSign: state.CanSign(), Warning: next.synced}
 	if state.DID != "" {
 		byName[string(state.DID)] = next
 	}

@@ -42,6 +42,7 @@ const (
 	PassphraseNeeded    Code = "passphrase_needed"
 	UnopenedContent     Code = "unopened_content"
 	SwitchedOff         Code = "switched_off"
+	NotFollowed         Code = "not_followed"
 	RunCapReached       Code = "run_cap_reached"
 )
 

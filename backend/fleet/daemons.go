@@ -108,15 +108,19 @@ func (f *Fleet) FindRevocable(ctx context.Context, typed string) (Daemon, error)
 	if missing == nil {
 		return found, nil
 	}
-	settings, err := f.profile.Settings()
-	var recorded []Daemon
-	for label, record := range settings.Daemons {
-		recorded = append(recorded, Daemon{Key: record.Key, Fingerprint: strings.TrimPrefix(label, envelope.DaemonLabelPrefix), Name: record.Name})
-	}
+	recorded, err := f.recordedDaemons()
 	if found, notRecorded := FindDaemon(recorded, typed); notRecorded == nil {
 		return found, nil
 	}
 	return Daemon{}, cmp.Or(err, missing)
+}
+
+func (f *Fleet) recordedDaemons() (recorded []Daemon, _ error) {
+	settings, err := f.profile.Settings()
+	for label, record := range settings.Daemons {
+		recorded = append(recorded, Daemon{Key: record.Key, Fingerprint: strings.TrimPrefix(label, envelope.DaemonLabelPrefix), Name: record.Name})
+	}
+	return recorded, err
 }
 
 // RevokeDaemon takes a daemon's slots away, and replaces the data keys that it has seen unless keepKeys is set.
@@ -128,7 +132,7 @@ func (f *Fleet) RevokeDaemon(ctx context.Context, typed string, keepKeys bool) (
 	label := envelope.DaemonLabelPrefix + daemon.Fingerprint
 	revoke := func() error { return f.profile.RevokeDaemon(label, keepKeys) }
 	if !keepKeys {
-		return f.shutOut(ctx, label, revoke)
+		return f.shutOut(ctx, label, profile.DaemonRevoked, revoke)
 	}
 	if err := revoke(); err != nil {
 		return Handover{}, err

@@ -53,10 +53,11 @@ type Entry struct {
 type record struct {
 	Entry
 	// ID, History and Parent are what lineage is resolved from.
-	ID      string      `json:"id,omitempty"`
-	History []string    `json:"history,omitempty"`
-	Parent  string      `json:"parent,omitempty"`
-	Secrets keptSecrets `json:"secrets,omitzero"`
+	ID      string              `json:"id,omitempty"`
+	History []string            `json:"history,omitempty"`
+	Parent  string              `json:"parent,omitempty"`
+	Secrets keptSecrets         `json:"secrets,omitzero"`
+	Holders []custody.KeyHolder `json:"holders,omitempty"`
 	// Due is set if a sweep has something to do with it.
 	Due    bool    `json:"due,omitempty"`
 	Waking *waking `json:"waking,omitempty"`
@@ -99,8 +100,8 @@ func recordOf(state *custody.State) record {
 	for _, did := range state.History() {
 		kept.History = append(kept.History, text.Shorten(did, maxText))
 	}
-	kept.Secrets = secretsOf(state)
 	kept.Due = isDue(state)
+	kept.Secrets, kept.Holders = secretsOf(state), state.OwnHolders()
 	return kept
 }
 

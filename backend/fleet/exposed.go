@@ -24,16 +24,18 @@ type Exposed struct {
 	Secret string `json:"secret"`
 	// Reason is whole sentences.
 	Reason string `json:"reason"`
+	// SigningKey is set for the agent's own key, which only a new DID changes.
+	SigningKey bool `json:"signing_key,omitempty"`
 }
 
 // shutOut ends the access of the daemon with this slot label, or of the phrase if there is none.
 // What that could read is stored first, so that the list is whole wherever the rest is cut off.
-func (f *Fleet) shutOut(ctx context.Context, daemon string, end func() error) (Handover, error) {
+func (f *Fleet) shutOut(ctx context.Context, daemon string, loss profile.Loss, end func() error) (Handover, error) {
 	install, err := f.profile.Install()
 	if err != nil {
 		return Handover{}, err
 	}
-	if err := f.exposeAhead(ctx, install, daemon); err != nil {
+	if err := f.exposeAhead(ctx, install, daemon, loss); err != nil {
 		return Handover{}, err
 	}
 	if err := end(); err != nil {
@@ -42,10 +44,8 @@ func (f *Fleet) shutOut(ctx context.Context, daemon string, end func() error) (H
 	return f.reach(ctx)
 }
 
-func (f *Fleet) exposeAhead(ctx context.Context, install *profile.Install, daemon string) error {
-	loss := profile.DaemonRevoked
+func (f *Fleet) exposeAhead(ctx context.Context, install *profile.Install, daemon string, loss profile.Loss) error {
 	if daemon == "" {
-		loss = profile.PhraseLeaked
 		if err := install.ExposeOwnKeys(); err != nil {
 			return err
 		}
@@ -158,7 +158,11 @@ func describeExposed(records []profile.Exposure) []Exposed {
 			if record.Path == "" && one.Name == profile.PublisherKeyName {
 				reason += " It signs your packages: build the next with a new key."
 			}
-			exposed = append(exposed, Exposed{Path: record.Path, Name: name, Secret: one.Name, Reason: reason})
+			signingKey := one.Loss == profile.SignerRemoved
+			if signingKey {
+				reason += " It can still sign as the agent and decrypt mail to it, until the agent has a new DID."
+			}
+			exposed = append(exposed, Exposed{Path: record.Path, Name: name, Secret: one.Name, Reason: reason, SigningKey: signingKey})
 		}
 	}
 	slices.SortFunc(exposed, func(a, b Exposed) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Secret, b.Secret)) })
@@ -171,6 +175,10 @@ func describeLoss(loss profile.Loss) string {
 		return "Your leaked phrase lost access"
 	case profile.DaemonRevoked:
 		return "A revoked daemon lost access"
+	case profile.HolderRemoved:
+		return "A holder lost access"
+	case profile.SignerRemoved:
+		return "A holder that had the signing key lost access"
 	case profile.PasswordRemoved:
 		return "A share password lost access"
 	default:

@@ -13,7 +13,7 @@ import (
 const (
 	indexFile = "index.json"
 	// indexFormat goes up when a record gains something that an older one would silently lack.
-	indexFormat = 2
+	indexFormat = 3
 )
 
 // index spares a listing from reading unchanged files. It is only a cache:

@@ -119,7 +119,7 @@ func (f *Fleet) Rotate(ctx context.Context, newAgentDIDs bool) (Handover, error)
 	if err := f.rememberAll(ctx); err != nil {
 		return Handover{}, err
 	}
-	return f.shutOut(ctx, "", func() error { return f.profile.Rotate(newAgentDIDs) })
+	return f.shutOut(ctx, "", profile.PhraseLeaked, func() error { return f.profile.Rotate(newAgentDIDs) })
 }
 
 // rememberAll comes before a phrase is replaced, since a former owner is trusted only for agents that were known before.
@@ -151,6 +151,8 @@ func (f *Fleet) reach(ctx context.Context) (Handover, error) {
 		return Handover{}, err
 	}
 	unreached, err := f.Unreached(ctx)
+	// No provider changes a signing key, so a note speaks of that.
+	listing.Exposed = slices.DeleteFunc(listing.Exposed, func(one Exposed) bool { return one.SigningKey })
 	return Handover{OwnerDID: install.OwnerDID, Updated: listing.Updated, Unreached: unreached, Problems: listing.Problems, Exposed: listing.Exposed}, err
 }
 
@@ -216,7 +218,10 @@ func (f *Fleet) Unreached(ctx context.Context) ([]Unreached, error) {
 
 func heldByRevoked(install *profile.Install, known profile.Known) bool {
 	last, err := receipt.Parse(known.Receipt)
-	return err == nil && slices.ContainsFunc(last.Holders, func(holder string) bool { return install.Settings.Daemons[holder].Revoked })
+	return err == nil && slices.ContainsFunc(last.Holders, func(label string) bool {
+		admittedAgain := func(holder receipt.Holder) bool { return holder.Label() == label && !isRevokedSince(install, holder) }
+		return install.Settings.Daemons[label].Revoked && !slices.ContainsFunc(last.Grants.Holders, admittedAgain)
+	})
 }
 
 func whyUnreached(state *custody.State) string {

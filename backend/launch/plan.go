@@ -13,11 +13,17 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/dotenv"
 	"keyward/backend/fault"
+	"keyward/backend/profile"
 	"keyward/backend/secret"
 )
 
 // ownSecrets begins the variables that open the key store, and with it every agent.
 const ownSecrets = "KEYWARD_SECRET_"
+
+// isKeywards reports whether a variable would let a program open agents itself.
+func isKeywards(name string) bool {
+	return strings.HasPrefix(name, ownSecrets) || name == profile.RuntimeKeyVariable || name == profile.OwnerVariable
+}
 
 // Plan is the variables to set. Of two with one name, the one added later counts. The zero value sets none.
 type Plan struct {
@@ -169,7 +175,7 @@ func tooLarge() error {
 		WithCure("pipe a large one to the program instead", "secret get")
 }
 
-// Environment is this process's own with these variables set, and without those that open the key store.
+// Environment is this process's own with these variables set, and without those that open agents.
 func Environment(variables []string) (environment []string) {
 	nameOf := func(entry string) string {
 		name, _, _ := strings.Cut(entry, "=")
@@ -180,7 +186,7 @@ func Environment(variables []string) (environment []string) {
 		last[nameOf(entry)] = i
 	}
 	for _, entry := range os.Environ() {
-		if _, set := last[nameOf(entry)]; !set && !strings.HasPrefix(strings.ToUpper(nameOf(entry)), ownSecrets) {
+		if _, set := last[nameOf(entry)]; !set && !isKeywards(strings.ToUpper(nameOf(entry))) {
 			environment = append(environment, entry)
 		}
 	}

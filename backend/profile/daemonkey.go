@@ -46,8 +46,11 @@ func (p *Profile) readOrMake(path string, fresh func() []byte) (string, error) {
 	return text.Decode(content)
 }
 
-// DaemonKey is this host's key for opening credentials without the phrase, made if there is none.
+// DaemonKey is this host's key for opening credentials without the phrase, made if there is none. RuntimeKeyVariable comes first.
 func (p *Profile) DaemonKey() (*identity.EncryptionKey, error) {
+	if p.HasKeyVariable() {
+		return p.keyFromVariable()
+	}
 	path := p.DaemonKeyPath()
 	content, err := p.readOrMake(path, func() []byte {
 		key := identity.NewEncryptionKey()
@@ -57,11 +60,8 @@ func (p *Profile) DaemonKey() (*identity.EncryptionKey, error) {
 	if err != nil {
 		return nil, err
 	}
-	var stored daemonKeyFile
-	jsonErr := json.Unmarshal([]byte(content), &stored)
-	key, keyErr := identity.ParseEncryptionKey(stored.Private)
-	// Any 32 bytes are a key, so only the public half shows that these are the right ones.
-	if jsonErr != nil || keyErr != nil || stored.Version != 1 || (stored.Public != "" && stored.Public != key.Recipient().String()) {
+	key := parseDaemonKeyFile([]byte(content))
+	if key == nil {
 		return nil, fault.New(fault.Refused, "the daemon's key file %s is damaged", path).
 			WithHint("It was not replaced, since agents are sealed to it. Restore it from a backup; or move it away and have the owner trust the new key.")
 	}
@@ -70,6 +70,19 @@ func (p *Profile) DaemonKey() (*identity.EncryptionKey, error) {
 		_ = os.WriteFile(path+".pub", public, 0o644) //nolint:gosec // public, and only a convenience: a read-only profile does without
 	}
 	return key, nil
+}
+
+// parseDaemonKeyFile gives nil for a damaged one.
+func parseDaemonKeyFile(content []byte) *identity.EncryptionKey {
+	var stored daemonKeyFile
+	decoded, textErr := text.Decode(content)
+	jsonErr := json.Unmarshal([]byte(decoded), &stored)
+	key, keyErr := identity.ParseEncryptionKey(stored.Private)
+	// Any 32 bytes are a key, so only the public half shows that these are the right ones.
+	if errors.Join(textErr, jsonErr, keyErr) != nil || stored.Version != 1 || (stored.Public != "" && stored.Public != key.Recipient().String()) {
+		return nil
+	}
+	return key
 }
 
 // ControlToken is what a caller of the control API must present, made if there is none.
@@ -91,5 +104,5 @@ func (p *Profile) ControlToken() (secret.Text, error) {
 // HasDaemonKey finds out without making one.
 func (p *Profile) HasDaemonKey() bool {
 	_, err := os.Stat(p.DaemonKeyPath())
-	return err == nil
+	return err == nil || p.HasKeyVariable()
 }

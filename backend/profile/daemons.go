@@ -128,6 +128,13 @@ func (p *Profile) TrustDaemon(key identity.Recipient, name string) error {
 // RevokeDaemon takes a daemon's slots away as each agent is next opened, and
 // with them the data keys that it has seen, unless keepKeys is set.
 func (p *Profile) RevokeDaemon(label string, keepKeys bool) error {
+	return p.revoke(label, "", keepKeys)
+}
+
+// RevokeHolder is RevokeDaemon for a key whose name is in the agents, and not in the settings.
+func (p *Profile) RevokeHolder(label, name string) error { return p.revoke(label, name, false) }
+
+func (p *Profile) revoke(label, name string, keepKeys bool) error {
 	return p.UpdateSettings(func(settings *Settings) error {
 		trusted, err := settings.DaemonKeys()
 		if key, listed := trusted[label]; listed {
@@ -135,7 +142,7 @@ func (p *Profile) RevokeDaemon(label string, keepKeys bool) error {
 			settings.recordDaemon(key, "", 0)
 		}
 		record := settings.Daemons[label]
-		record.Revoked, record.Since = !keepKeys, time.Now().UnixNano()
+		record.Name, record.Revoked, record.Since = cmp.Or(record.Name, name), !keepKeys, time.Now().UnixNano()
 		settings.putDaemon(label, record)
 		return err
 	})

@@ -25,7 +25,13 @@ const (
 	DaemonRevoked   Loss = "daemon"
 	PasswordRemoved Loss = "password"
 	SlotRemoved     Loss = "slot"
+	HolderRemoved   Loss = "holder"
+	// SignerRemoved is about the agent's signing key, which is listed as SigningKeyName.
+	SignerRemoved Loss = "signer"
 )
+
+// SigningKeyName is reserved for key material, so no secret has it.
+const SigningKeyName = "crypto:signing-key"
 
 // Exposure is the secrets of one agent file that someone who lost access may
 // know, and that have yet to be changed. With no Path, they are this computer's own keys.
@@ -41,7 +47,7 @@ type ExposedSecret struct {
 	Name  string    `json:"name"`
 	Loss  Loss      `json:"loss"`
 	Since time.Time `json:"since"`
-	// Sealed is a digest of its ciphertext under Keys, or the publisher key's DID.
+	// Sealed is a digest of its ciphertext under Keys, or a signing key's DID.
 	Sealed string               `json:"sealed,omitempty"`
 	Keys   receipt.Fingerprints `json:"keys,omitzero"`
 	// Counter and Clock are those of the last receipt before the loss.

@@ -7,6 +7,7 @@ package profile
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -56,6 +57,9 @@ func Open() (*Profile, error) {
 	home := os.Getenv(HomeVariable)
 	if home == "" {
 		config, err := os.UserConfigDir()
+		if err != nil && os.Getenv(RuntimeKeyVariable) != "" { // a holder needs one only for its records
+			config, err = filepath.Join(os.TempDir(), "keyward-"+rand.Text()), nil
+		}
 		if err != nil {
 			return nil, fault.New(fault.Failed, "cannot find a folder for the profile: %w", err).WithHint("Set %s to one.", HomeVariable)
 		}

@@ -28,6 +28,8 @@ type Settings struct {
 	TrustedDaemons []string `json:"trustedDaemonEncKeys,omitempty"`
 	// Daemons is every key that this install has ever trusted, by slot label.
 	Daemons map[string]DaemonRecord `json:"daemons,omitempty"`
+	// Follows are the owners whose agents this profile uses as a holder.
+	Follows []identity.DID `json:"followedOwners,omitempty"`
 	// ReceiveAt is where the window listens for messages while it is open, and empty if it does not.
 	ReceiveAt string `json:"receiveAt,omitempty"`
 	// Listener is how the window listens, and outlasts turning that off.

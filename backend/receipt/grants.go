@@ -45,6 +45,8 @@ type Grants struct {
 	// Seats are its workspaces and screens on all computers. At most one of them holds for a file.
 	Seats []Seat `json:"seats,omitempty"`
 	Voice Voice  `json:"voice,omitzero"`
+	// Holders may open the agent's secrets on computers of their own.
+	Holders []Holder `json:"holders,omitempty"`
 
 	// unknown is the stored form, whose grants from later versions are kept.
 	unknown string
@@ -53,7 +55,7 @@ type Grants struct {
 // Clone shares nothing with the original.
 func (g Grants) Clone() Grants {
 	g.Tools, g.Commands, g.Listeners, g.Hosts = slices.Clone(g.Tools), slices.Clone(g.Commands), slices.Clone(g.Listeners), maps.Clone(g.Hosts)
-	g.Connections, g.Seats = slices.Clone(g.Connections), slices.Clone(g.Seats)
+	g.Connections, g.Seats, g.Holders = slices.Clone(g.Connections), slices.Clone(g.Seats), slices.Clone(g.Holders)
 	for name, origins := range g.Hosts {
 		g.Hosts[name] = slices.Clone(origins)
 	}
@@ -104,6 +106,8 @@ func (g *Grants) Withdraw(removal Removal) {
 		g.withdrawFromSeat(removal)
 	case VoiceRight:
 		g.Voice = g.Voice.without(removal)
+	case HolderRight, SignerRight:
+		g.withdrawFromHolder(kind, subject)
 	case HostRight:
 		if name, _ := removal.tie(); g.Hosts[name] != nil {
 			g.Hosts[name] = slices.DeleteFunc(g.Hosts[name], removal.isUndoneBy)

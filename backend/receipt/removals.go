@@ -42,6 +42,8 @@ const (
 	WorkspaceRight  Right = "workspace" // a seat's id, a space, and its folder or a part of the grant
 	ScreenRight     Right = "screen"    // a seat's id, a space, and the screen
 	VoiceRight      Right = "voice"     // a server, or a part of the grant
+	HolderRight     Right = "holder"    // the label of a holder's slot
+	SignerRight     Right = "signer"    // the same, for one that may sign
 	// AnyRight stands for removals up to its place on its line that are not listed: the oldest, and those of versions that listed none.
 	AnyRight Right = "any"
 )
@@ -76,6 +78,11 @@ func (r *Receipt) listedRights() map[string]bool {
 	}
 	for _, command := range r.Grants.Commands {
 		list(CommandRight, commandSubject(command))
+	}
+	for _, holder := range r.Grants.Holders {
+		if list(HolderRight, holder.Label()); holder.CanSign {
+			list(SignerRight, holder.Label())
+		}
 	}
 	for _, seat := range r.Grants.Seats {
 		for _, right := range seat.rights() {

@@ -29,9 +29,9 @@ const (
 func (u Use) grants(state *custody.State, row adf.Row) bool {
 	switch name := row.Purpose; u.Purpose {
 	case Reveal, Exec, Share, Export:
-		return state.Approval != nil && !state.Headless
+		return state.Attended()
 	case Provider:
-		ownersTest := u.Warn != nil && IsProviderKey(name) && state.Approval != nil && !state.Headless
+		ownersTest := u.Warn != nil && IsProviderKey(name) && state.Attended()
 		return ownersTest || name == ProviderKeyName(state.Settings().Model.Provider.Text)
 	case Fetch, Proxy:
 		if u.Grants == nil {

@@ -27,9 +27,9 @@ func (c *cli) execCommand() *cobra.Command {
 		use: "exec FILE COMMAND...", short: "Run a program with chosen secrets in its environment",
 		long: `
 Put -- before the program. Its signals and exit status pass through. It does
-not get Keyward's own KEYWARD_SECRET_* variables. --env counts before
---env-file, and that before --all. --all leaves out names such as PATH and
-NODE_OPTIONS, which would decide what the program runs.
+not get KEYWARD_SECRET_*, KEYWARD_RUNTIME_KEY or KEYWARD_OWNER. --env counts
+before --env-file, and that before --all. --all leaves out names such as PATH
+and NODE_OPTIONS, which would decide what the program runs.
 
 --sandbox implies --proxy. The program then sees only that folder, the system
 and your toolchains, and inherits none of your variables.`,

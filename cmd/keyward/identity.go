@@ -41,7 +41,7 @@ func (c *cli) identityGroup() *cobra.Command {
 				return err
 			},
 		}),
-		c.moveCommand(), c.fetchCommand(),
+		c.moveCommand(), c.fetchCommand(), c.followCommand(),
 		c.build(command{
 			use: "unreached", short: "List the agents that still answer to a replaced phrase", example: "keyward identity unreached",
 			run: func([]string) error {

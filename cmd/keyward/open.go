@@ -28,6 +28,11 @@ func (c *cli) isDaemonsProfile() bool {
 	return install == nil && err == nil && c.home.HasDaemonKey()
 }
 
+func (c *cli) followsAnOwner() bool {
+	followed, _ := c.home.Followed() // opening an agent reports the error
+	return len(followed) > 0
+}
+
 func (c *cli) warnOfKeyStore(install *profile.Install) {
 	if warning := install.KeyStore.Kind.Warning(); warning != "" {
 		c.warn("%s `keyward identity move` puts them in another key store.", warning)
@@ -52,6 +57,8 @@ func (c *cli) open(path string) (_ *agent.Agent, err error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case fault.Is(failure, fault.NotFollowed) || (install == nil && c.followsAnOwner()):
+		return nil, failure
 	case install == nil && fault.From(failure).Kind == fault.NeedsReview:
 		return nil, c.withoutIdentity(fault.From(failure))
 	case !fault.Is(failure, fault.LockPasswordNeeded):

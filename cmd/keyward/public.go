@@ -45,7 +45,9 @@ profile's own agents. It opens no port, and exits 1 if a check fails.`,
 			flags.Bool("verbose", false, "no effect; taken so that a serve command can be checked as it is")
 		},
 		run: func(paths []string) error {
-			c.completeOptions(&options, paths)
+			if err := c.completeOptions(&options, paths); err != nil {
+				return err
+			}
 			report := options.Checklist()
 			var verdict error
 			if !report.Safe {

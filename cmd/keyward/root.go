@@ -25,6 +25,7 @@ func (c *cli) sections() []section {
 		}},
 		{"Secrets and sharing:", []entry{
 			{"secret", c.secretGroup}, {"exec", c.execCommand}, {"share", c.shareCommand}, {"share-password", c.sharePasswordGroup}, {"lock", c.lockGroup},
+			{"access", c.accessGroup},
 		}},
 		{"Building an agent:", []entry{
 			{"edit", c.editCommand}, {"files", c.filesCommand}, {"tools", c.toolsGroup}, {"mcp", c.mcpGroup}, {"timer", c.timerGroup},

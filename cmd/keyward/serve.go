@@ -18,8 +18,9 @@ func (c *cli) serveCommand() *cobra.Command {
 	return c.build(command{
 		use: "serve PATH...", short: "Serve agents, from files and folders, until stopped",
 		long: `
-Without the phrase it opens only the secrets of agents whose owner trusts its
-key, and cannot sign or decrypt. Its log is JSON, on stderr.
+Without the phrase it opens only the agents whose owner trusts its key or gave
+it access, and signs and decrypts only for those that allow it.
+Its log is JSON, on stderr.
 With KEYWARD_PUBLIC_MODE=true it does not start until "keyward doctor" passes.`,
 		example: "keyward serve /srv/agents --owner did:key:z6Mk...\nkeyward serve scout.adf --listen 0.0.0.0:7295",
 		flags: func(flags *pflag.FlagSet) {
@@ -33,7 +34,9 @@ With KEYWARD_PUBLIC_MODE=true it does not start until "keyward doctor" passes.`,
 			if verbose {
 				level = slog.LevelDebug
 			}
-			c.completeOptions(&options, paths)
+			if err := c.completeOptions(&options, paths); err != nil {
+				return err
+			}
 			options.Log = slog.New(slog.NewJSONHandler(logLines{}, &slog.HandlerOptions{Level: level}))
 			running, err := daemon.Start(options)
 			if err != nil {
@@ -51,7 +54,7 @@ With KEYWARD_PUBLIC_MODE=true it does not start until "keyward doctor" passes.`,
 func daemonFlags(flags *pflag.FlagSet, options *daemon.Options) {
 	flags.StringVar(&options.Listen, "listen", daemon.DefaultListen, "take messages at this `address`")
 	flags.StringVar(&options.Control, "control", daemon.DefaultControl, "offer the control API at this `address`: loopback, unless behind the gateway")
-	flags.StringVar((*string)(&options.Owner), "owner", "", "with no identity here, serve only what this `DID` has approved")
+	flags.StringVar((*string)(&options.Owner), "owner", "", "with no identity here, serve only what this `DID` has approved (default: the one followed)")
 	flags.IntVar(&options.Rate, "rate", daemon.DefaultRate, "requests a second from one address; 0 for no limit")
 	flags.StringVar(&options.Edge.TLSCert, "tls-cert", "", "use TLS, with the certificate chain in this PEM `file`")
 	flags.StringVar(&options.Edge.TLSKey, "tls-key", "", "the PEM `file` with that certificate's key")
@@ -62,8 +65,12 @@ func daemonFlags(flags *pflag.FlagSet, options *daemon.Options) {
 	flags.StringVar(&options.Gateway.Skin, "gateway-skin", "", "the look of the gateway's page: plain, terminal or a `folder`")
 }
 
-func (c *cli) completeOptions(options *daemon.Options, paths []string) {
+func (c *cli) completeOptions(options *daemon.Options, paths []string) (err error) {
 	options.Profile, options.Paths, options.Owner = c.home, paths, identity.DID(strings.TrimSpace(string(options.Owner)))
+	if options.Owner == "" {
+		options.Owner, err = c.home.OwnerToServe()
+	}
+	return err
 }
 
 // logLines keeps a peer's direction overrides out of the operator's terminal.

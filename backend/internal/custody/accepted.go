@@ -13,6 +13,9 @@ import (
 // Change edits an accepted agent. Inside the transaction it checks that the
 // file is still that agent and still approved, and does the upkeep that is due.
 func (s *State) Change(change func(*Edit) error) (*State, Report, error) {
+	if err := s.RequireOwner(); err != nil {
+		return nil, Report{}, err
+	}
 	return s.Access().Update(s.Path, func(e *Edit) error {
 		if err := e.RequireUsable(s.DID); err != nil {
 			return err

@@ -41,6 +41,7 @@ func (e *Edit) nextReceipt() *receipt.Receipt {
 		Revoked: e.revocations(), Private: e.privacyDigest(), Unreviewed: e.previous.Unreviewed, OwnerProof: e.ownerProof,
 		Copies: e.previous.Copies,
 	}
+	next.Grants.Holders = e.holdersInForce()
 	next.TimersFire = next.Reach.HasTimers() && !e.previous.HoldsTimers()
 	next.Grants.KeepTies(func(name string) bool { return hasKey(next.Sealed, name) })
 	if e.Known != nil { // versions without clocks go by the counter alone
@@ -88,7 +89,9 @@ func (e *Edit) removalsMade(next *receipt.Receipt) []receipt.Removal {
 	widened := e.began.reach.Widened(next.Reach)
 	return slices.DeleteFunc(made, func(removal receipt.Removal) bool {
 		kind, subject := removal.Right()
-		return kind == receipt.CapabilityRight && slices.Contains(widened, subject)
+		// A signer's slot changes with each data key. Its SignerRight says when it is taken away.
+		return (kind == receipt.CapabilityRight && slices.Contains(widened, subject)) ||
+			(kind == receipt.GuestRight && slices.Contains(e.began.signerSlots, subject))
 	})
 }
 

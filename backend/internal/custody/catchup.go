@@ -21,6 +21,8 @@ type dues struct {
 	// rewrap: the owner's slot or this install's is missing, or not known to work.
 	rewrap  bool
 	daemons bool
+	// holders: the receipt still lists one that was shut out.
+	holders bool
 	// relays: it is still bound to a daemon that is no longer trusted.
 	relays bool
 	// loose are secrets that another program stored unprotected.
@@ -40,7 +42,7 @@ func (s *State) Pending() bool { return s.dues(s.latest().Wraps, s.latest().Hold
 // Unreached reports whether the file still answers to a replaced phrase or to a revoked daemon.
 func (s *State) Unreached() bool {
 	due := s.dues(s.latest().Wraps, s.latest().Holders)
-	return due.reattest || due.renew || due.relays
+	return due.reattest || due.renew || due.relays || due.holders
 }
 
 func (s *State) dues(wraps, holders []string) dues {
@@ -48,10 +50,12 @@ func (s *State) dues(wraps, holders []string) dues {
 	due := dues{reattest: s.Owner != owner || (s.Approval != nil && s.Approval.Owner != owner), rewrap: s.borrowed, untidy: s.Untidy}
 	due.renew, due.newDID = s.leaked()
 	if s.keys.Credentials != nil {
-		due.renew = due.renew || s.holderLostAccess(holders)
+		due.renew = due.renew || s.holderLostAccess(holders) || s.signerLostAccess()
 		stale, missing := s.daemonDifference(wraps)
-		due.daemons = len(stale)+len(missing) > 0
+		staleSigners, missingSigners := s.signerDifference(wraps)
+		due.daemons = len(stale)+len(missing)+len(staleSigners)+len(missingSigners) > 0
 	}
+	due.holders = len(s.holdersInForce()) < len(s.listedHolders())
 	for _, name := range s.openEnvelopes() {
 		due.rewrap = due.rewrap || !s.madeSlot(name, ownerSlot, wraps)
 	}
@@ -78,11 +82,7 @@ func (s *State) isLoose(row adf.Row) bool {
 
 // holderLostAccess also sees a slot that another program removed without changing the key.
 func (s *State) holderLostAccess(holders []string) bool {
-	trusted, _ := s.daemonKeys() // a bad list is reported on writing
-	return slices.ContainsFunc(holders, func(holder string) bool {
-		_, isTrusted := trusted[holder]
-		return s.isLostPassword(holder) || (s.Install.Settings.Daemons[holder].Revoked && !isTrusted)
-	})
+	return slices.ContainsFunc(holders, func(holder string) bool { return s.isLostPassword(holder) || s.isShutOut(holder) })
 }
 
 func (s *State) isLostPassword(holder string) bool {

@@ -8,20 +8,47 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/envelope"
 	"keyward/backend/identity"
+	"keyward/backend/receipt"
 )
 
-// daemonKeys are those that this install trusts, less any that another of the owner's computers has revoked since.
-func (s *State) daemonKeys() (map[string]identity.Recipient, error) {
+// trustedDaemons are those that this install trusts, less any that the agent's receipts say were shut out since.
+func (s *State) trustedDaemons() (map[string]identity.Recipient, error) {
 	keys, err := s.Install.Settings.DaemonKeys()
-	if len(keys) == 0 {
-		return keys, err
+	maps.DeleteFunc(keys, func(label string, _ identity.Recipient) bool {
+		return s.revokedAt(label) > s.Install.Settings.Daemons[label].Since
+	})
+	return keys, err
+}
+
+// daemonKeys are all that are owed a slot: the trusted daemons, and the agent's own holders.
+func (s *State) daemonKeys() (map[string]identity.Recipient, error) {
+	keys, err := s.trustedDaemons()
+	if err != nil {
+		return nil, err
 	}
-	if latest := s.latest(); latest != nil {
-		maps.DeleteFunc(keys, func(label string, _ identity.Recipient) bool {
-			return latest.Revoked[label] > s.Install.Settings.Daemons[label].Since
-		})
+	for _, holder := range s.holdersInForce() {
+		keys[holder.Label()], _ = identity.ParseRecipient(holder.Key) // one that is no key is not in force
 	}
 	return keys, nil
+}
+
+func (s *State) revokedAt(label string) (at int64) {
+	for _, record := range []*receipt.Receipt{s.latest(), s.draft} {
+		if record != nil {
+			at = max(at, record.Revoked[label])
+		}
+	}
+	return at
+}
+
+// isShutOut reports whether a daemon key must not have the agent's data keys.
+func (s *State) isShutOut(label string) bool {
+	if !s.Install.Settings.Daemons[label].Revoked && s.revokedAt(label) == 0 {
+		return false
+	}
+	owed, _ := s.daemonKeys() // a bad list is reported on writing
+	_, isOwed := owed[label]
+	return !isOwed
 }
 
 // revocations are what the next receipt tells the owner's other computers.
@@ -62,8 +89,8 @@ func (s *State) daemonDifference(wraps []string) (stale []string, missing map[st
 }
 
 func (e *Edit) reconcileDaemons(keyIsNew bool) error {
-	if e.keys.Credentials == nil {
-		return nil
+	if err := e.reconcileSigners(); err != nil || e.keys.Credentials == nil {
+		return err
 	}
 	wraps := e.previous.Wraps
 	if keyIsNew {
@@ -113,7 +140,7 @@ func (s *State) OtherDaemons() (fingerprints []string) {
 	trusted, _ := s.Install.Settings.DaemonKeys() // a bad list is reported on writing
 	for _, slot := range s.slotsOf(envelope.Credentials, daemonSlot) {
 		_, isTrusted := trusted[slot.Label()]
-		if _, recorded := s.Install.Settings.Daemons[slot.Label()]; !isTrusted && !recorded {
+		if _, recorded := s.Install.Settings.Daemons[slot.Label()]; !isTrusted && !recorded && s.HolderOf(slot) == Daemon {
 			fingerprints = append(fingerprints, strings.TrimPrefix(slot.Label(), envelope.DaemonLabelPrefix))
 		}
 	}

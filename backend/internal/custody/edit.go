@@ -8,6 +8,7 @@ import (
 	"keyward/backend/config"
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
+	"keyward/backend/identity"
 	"keyward/backend/profile"
 	"keyward/backend/reach"
 	"keyward/backend/receipt"
@@ -45,6 +46,12 @@ type beginning struct {
 	sealed     map[string]string
 	serverKeys []config.PlainKey
 
+	did     identity.DID
+	holders []receipt.Holder
+	// signers are names by label, and signerSlots the ids of their slots.
+	signers     map[string]string
+	signerSlots []string
+
 	undoFolder, undoPurpose string
 }
 
@@ -70,10 +77,12 @@ func beginEdit(state *State, tx *adf.Tx) *Edit {
 		e.began.approval, e.previous = *latest, *latest
 		e.previous.Grants, e.previous.Copies = state.grantsOf(latest), state.trueCopies(latest.Copies)
 		e.endHiddenCommands()
+		e.beginHolders()
 		if state.origin != state.DID { // a version without clocks drops it
 			e.began.approval.Origin = state.origin
 		}
 	}
+	state.draft = &e.previous
 	return e
 }
 
@@ -109,11 +118,18 @@ func (e *Edit) LeaveWithoutReceipt() { e.ending = noReceipt }
 func (e *Edit) ApproveInstructions() { e.previous.Instructions = e.instructionsDigest() }
 
 func (e *Edit) finish() error {
+	defer func() { e.draft = nil }()
 	if e.ending == sameReceipt {
 		return e.requireSameKeys()
 	}
+	if err := e.RequireOwner(); err != nil {
+		return err
+	}
 	if e.ending == newReceipt {
 		if err := e.finishServers(); err != nil {
+			return err
+		}
+		if err := e.finishHolders(); err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,9 @@ func (e *Edit) whoIsShutOut() profile.Loss {
 	switch {
 	case e.KeysLeaked():
 		return profile.PhraseLeaked
-	case slices.ContainsFunc(holders, func(holder string) bool { return e.Install.Settings.Daemons[holder].Revoked }):
+	case len(e.holdersInForce()) < len(e.began.approval.Grants.Holders):
+		return profile.HolderRemoved
+	case slices.ContainsFunc(holders, e.isShutOut):
 		return profile.DaemonRevoked
 	case slices.ContainsFunc(holders, func(holder string) bool { return guestKind(holder) == passwordSlot }):
 		return profile.PasswordRemoved
@@ -39,16 +41,20 @@ func (e *Edit) whoIsShutOut() profile.Loss {
 
 // storeExposure leaves out a secret that the same edit has replaced.
 func (e *Edit) storeExposure() error {
-	if len(e.Report.ChangeUpstream) == 0 {
+	if len(e.Report.ChangeUpstream)+len(e.began.signers) == 0 {
 		return nil
 	}
 	folder, err := adf.Resolve(filepath.Dir(e.Path)) // a copy is not there yet
 	if err != nil {
 		return err
 	}
+	path := filepath.Join(folder, filepath.Base(e.Path))
+	if err := e.exposeSigningKey(path); err != nil || len(e.Report.ChangeUpstream) == 0 {
+		return err
+	}
 	names := slices.DeleteFunc(slices.Clone(e.Report.ChangeUpstream), func(name string) bool { return slices.Contains(e.replaced, name) })
 	now := receipt.Receipt{Sealed: e.Approval.Sealed, Keys: e.Approval.Keys, Counter: e.began.approval.Counter, Clock: e.began.approval.Clock}
-	return expose(e.home, profile.Exposure{Path: filepath.Join(folder, filepath.Base(e.Path)), DID: e.DID, Name: e.Name()}, names, &now, e.loss)
+	return expose(e.home, profile.Exposure{Path: path, DID: e.DID, Name: e.Name()}, names, &now, e.loss)
 }
 
 // ExposeAhead puts the secrets on the list before the file's keys are due to change, which may be cut off or have to wait.
@@ -76,7 +82,8 @@ func expose(home *profile.Profile, agent profile.Exposure, names []string, as *r
 
 // HeldBy reports whether the holder of a slot with this label has had the file's present key.
 func (s *State) HeldBy(label string) bool {
-	return slices.Contains(s.guests(), label) || (s.latest() != nil && slices.Contains(s.latest().Holders, label))
+	return slices.Contains(s.guests(), label) || (s.latest() != nil && slices.Contains(s.latest().Holders, label)) ||
+		slices.ContainsFunc(s.listedHolders(), withLabel(label))
 }
 
 // IsOrWas reports whether the agent has or had a DID.
@@ -88,6 +95,8 @@ func (s *State) IsOrWas(did identity.DID) bool {
 func (s *State) GaveUp(exposed profile.ExposedSecret) bool {
 	row, stored := s.Row(exposed.Name)
 	switch {
+	case exposed.Loss == profile.SignerRemoved:
+		return string(s.DID) != exposed.Sealed
 	case s.DID == "": // wiped
 		return !stored
 	case s.NeedsReview() || s.Approval.Counter < exposed.Counter:

@@ -70,8 +70,7 @@ func (s Source) Apply(approved []reach.Finding, change func(*Edit) error) error 
 // Sign makes a change in the owner's name, which a daemon without the phrase cannot.
 func (s Source) Sign(change func(*Edit) error) error {
 	if s.Headless != nil {
-		return fault.New(fault.Locked, "a daemon without the phrase cannot approve anything in the owner's name").
-			WithHint("Make this change on the owner's computer, and bring the agent here again.")
+		return s.Headless.cannotApprove()
 	}
 	state, err := s.Read()
 	if err == nil {

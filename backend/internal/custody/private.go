@@ -160,7 +160,7 @@ func (s *State) untrustedRelays() (daemons []identity.Recipient) {
 	if s.Privacy == nil {
 		return nil
 	}
-	trusted, err := s.daemonKeys()
+	trusted, err := s.trustedDaemons()
 	for _, wrap := range s.Privacy.Wraps {
 		daemon, _ := identity.ParseRecipient(wrap.For) // one that is no key was never trusted
 		_, isTrusted := trusted[envelope.DaemonLabel(daemon)]
@@ -175,7 +175,7 @@ func (s *State) untrustedRelays() (daemons []identity.Recipient) {
 func (e *Edit) followDaemons() {
 	for _, daemon := range e.untrustedRelays() {
 		e.Privacy.Remove(private.Relay, daemon.String())
-		if e.Install.Settings.Daemons[envelope.DaemonLabel(daemon)].Revoked {
+		if label := envelope.DaemonLabel(daemon); e.Install.Settings.Daemons[label].Revoked || e.isShutOut(label) {
 			e.expose()
 		}
 	}

@@ -45,7 +45,7 @@ func (s *State) Remember() {
 	if s.Known == nil {
 		_ = s.home.RememberID(s.ID(), s.DID)
 	}
-	if s.Known == nil || !slices.Contains(s.Known.Paths, s.Path) {
+	if held := s.Headless && s.daemon.Attended; !held && (s.Known == nil || !slices.Contains(s.Known.Paths, s.Path)) {
 		_ = s.home.NoteOpened(s.Path)
 	}
 	if here := copyAt(s.copies, s.Path); here != nil && here.Agent != s.DID {

@@ -1,6 +1,7 @@
 package custody
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,7 +47,14 @@ func (s *State) describeReturned(kind receipt.Right, subject string) reach.Findi
 			return reach.Found(reach.High, "Has a lock that you changed or removed. Its old password stays if you accept it, so change that again")
 		}
 		return reach.Found(reach.High, "Is sealed under a data key that you replaced")
+	case receipt.HolderRight:
+		return s.describeReturnedHolder("Gives its secrets to %s again, whom you removed", subject)
+	case receipt.SignerRight:
+		return s.describeReturnedHolder("Lets %s sign as the agent again, which you withdrew", subject)
 	case receipt.GuestRight:
+		if slices.ContainsFunc(s.listedHolders(), withLabel(subject)) {
+			return s.describeReturned(receipt.HolderRight, subject)
+		}
 		return reach.Found(reach.High, "Brings back a %s, which you removed", guestKind(subject).describe(subject))
 	case receipt.PrivacyRight:
 		return reach.Found(reach.High, "Its history is as it was before you changed how it is encrypted")
@@ -78,6 +86,10 @@ func (s *State) describeReturned(kind receipt.Right, subject string) reach.Findi
 	}
 }
 
+func (s *State) describeReturnedHolder(format, label string) reach.Finding {
+	return reach.Found(reach.High, format, cmp.Or(s.holderName(label), label))
+}
+
 // BringsBack reports whether the copy has anything that this install has seen removed.
 func (s *State) BringsBack() bool { return len(s.arrival.returned) > 0 }
 
@@ -103,4 +115,6 @@ func (e *Edit) KeepRemovals() {
 }
 
 // LetsSomeoneBackIn reports whether the copy still opens for someone who lost access, and who may so know its secrets.
-func (s *State) LetsSomeoneBackIn() bool { return s.bringsBack(receipt.GuestRight) }
+func (s *State) LetsSomeoneBackIn() bool {
+	return s.bringsBack(receipt.GuestRight, receipt.HolderRight, receipt.SignerRight)
+}

@@ -19,8 +19,10 @@ const (
 	ThisComputer  Holder = "this_computer"
 	OtherComputer Holder = "other_computer"
 	// Unverified has the label of the owner or of a computer, and no receipt says who made it. ADF Studio's own are such.
-	Unverified    Holder = "unverified"
-	Daemon        Holder = "daemon"
+	Unverified Holder = "unverified"
+	Daemon     Holder = "daemon"
+	// OneAgent has a daemon key, and was given this agent alone.
+	OneAgent      Holder = "holder"
 	Password      Holder = "password"
 	SomeoneElse   Holder = "someone_else"
 	UnknownHolder Holder = "unknown"
@@ -56,6 +58,7 @@ var (
 	thisComputerSlot  = &slotKind{holder: ThisComputer, renewed: remade}
 	otherComputerSlot = &slotKind{holder: OtherComputer, renewed: comesBack}
 	daemonSlot        = &slotKind{holder: Daemon, guestPrefix: envelope.DaemonLabelPrefix, byLabel: true, noun: "slot for ", renewed: remadeIfTrusted}
+	signerSlot        = &slotKind{holder: OneAgent, guestPrefix: "foreign:", renewed: comesBack}
 	passwordSlot      = &slotKind{holder: Password, guestPrefix: "password:", noun: "share password that opens its secrets"}
 	foreignSlot       = &slotKind{holder: SomeoneElse, guestPrefix: "foreign:", noun: "slot for a key that is not yours"}
 	unknownSlot       = &slotKind{holder: UnknownHolder, guestPrefix: "foreign:", renewed: leftBehind}
@@ -66,6 +69,8 @@ func (s *State) kindOf(name envelope.Name, slot envelope.Slot) *slotKind {
 	switch {
 	case slot.IsPassword():
 		return passwordSlot
+	case slot.Type() == signerType && name == envelope.Identity:
+		return signerSlot
 	case slot.IsUnknown():
 		return unknownSlot
 	case slot.IsDaemon() && name == envelope.Credentials:
@@ -164,6 +169,9 @@ func (s *State) HolderOf(slot envelope.Slot) Holder {
 	opened := kind == thisComputerSlot && !s.borrowed && *s.keys.of(name) != nil && len(s.slotsOf(name, kind)) == 1
 	if kind.guestPrefix == "" && !vouched && !opened {
 		return Unverified
+	}
+	if kind == daemonSlot && slices.ContainsFunc(s.holdersInForce(), withLabel(slot.Label())) {
+		return OneAgent
 	}
 	return kind.holder
 }

@@ -25,6 +25,8 @@ type Headless struct {
 	Key *identity.EncryptionKey
 	// Owner is whose receipt a file must carry. If it is empty, the operator answers for each file.
 	Owner identity.DID
+	// Attended is set for a holder at a command line, who may read the secrets and give them to programs.
+	Attended bool
 }
 
 // Install is nil where no receipt is asked for.
@@ -92,7 +94,8 @@ func usable(state *State, err error) (*State, error) {
 
 func (s Source) admitHeadless(state *State) error {
 	key := s.Headless.Key
-	state.home, state.Headless = s.Profile, true
+	state.home, state.Headless, state.daemon = s.Profile, true, s.Headless
+	state.openAsSigner(key)
 	state.keys.Credentials = state.Envelopes[envelope.Credentials].Unwrap(envelope.RuntimeSlot, envelope.DaemonLabel(key.Recipient()), key)
 	switch {
 	case s.Headless.Owner != "" && state.Approval == nil:
@@ -101,19 +104,18 @@ func (s Source) admitHeadless(state *State) error {
 	case slices.ContainsFunc(state.Triggers, adf.Trigger.OnAgentTable):
 		return adf.HasTriggers()
 	case state.Locked():
-		return fault.New(fault.Locked, "%s has a local lock, which no daemon can open", state.FileName()).
+		return fault.New(fault.Locked, "%s has a local lock, which no %s can open", state.FileName(), s.Headless.words("daemon", "holder")).
 			WithCure("remove the lock, as its owner", "lock remove")
 	case state.keys.Credentials == nil:
-		return fault.New(fault.Locked, "%s has no slot for this daemon's key, %s", state.FileName(), s.Profile.DaemonKeyPath()).
-			WithHint("Once its owner trusts this daemon, bring the agent here again with rsync, or copy it beside the old one and rename it.").
-			WithCure("trust it, on the owner's computer", "daemons trust", key.Recipient().String())
+		return s.noSlot(state)
 	}
 	if err := state.compareWithReceipt(); err != nil {
 		return err
 	}
 	// Its owner's computer may not have seen the other copy, and then has nothing to review.
 	if state.arrival.asks() {
-		return fault.New(fault.NeedsReview, "%s lacks changes that this daemon has seen in another copy: %s", state.FileName(), state.Changes[min(1, len(state.Changes)-1)].Text).
+		return fault.New(fault.NeedsReview, "%s lacks changes that this %s has seen in another copy: %s",
+			state.FileName(), s.Headless.words("daemon", "computer"), state.Changes[min(1, len(state.Changes)-1)].Text).
 			WithHint("Bring a copy that has them. Or make them again in this one, on the owner's computer, and bring it here again.")
 	}
 	if len(state.Changes) > 0 {
@@ -124,4 +126,6 @@ func (s Source) admitHeadless(state *State) error {
 }
 
 // Source follows this agent from now on, without asking again for its lock password.
-func (s *State) Source() Source { return Source{Path: s.Path, Profile: s.home, Lock: s.keys.Lock} }
+func (s *State) Source() Source {
+	return Source{Path: s.Path, Profile: s.home, Lock: s.keys.Lock, Headless: s.daemon}
+}

@@ -55,6 +55,8 @@ type State struct {
 	standing *receipt.Receipt
 	arrival  arrival
 	line     string
+	// draft is the receipt to come, during an edit.
+	draft *receipt.Receipt
 
 	// Privacy is nil unless the agent is private.
 	Privacy *private.Descriptor
@@ -70,8 +72,9 @@ type State struct {
 	Changes []reach.Finding
 	// KeysBroken is set if the signing key does not open, or is not the DID's.
 	KeysBroken bool
-	// Headless is set on a daemon without the phrase, which opens only the credentials.
+	// Headless is set for a holder, or a daemon without the phrase, which opens only what its daemon key was given.
 	Headless bool
+	daemon   *Headless
 	// borrowed is set if an envelope opened, but not by this install's own slot.
 	borrowed bool
 }

@@ -108,8 +108,7 @@ func (s *State) SigningKey() (*identity.SigningKey, error) {
 		}
 	}
 	if s.Headless {
-		return nil, fault.New(fault.Locked, "a daemon without the phrase cannot sign or decrypt for an agent").
-			WithHint("Do it on the owner's computer.").WithCure("import the phrase here instead", "identity import")
+		return nil, s.cannotSign()
 	}
 	return nil, fault.New(fault.Locked, "no key of yours opens the agent's signing key").
 		WithHint("If the agent is yours, import the phrase that it was made with. Otherwise claim it.")

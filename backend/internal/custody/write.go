@@ -18,7 +18,12 @@ type Access struct {
 }
 
 // Access edits the file with the keys that this state was opened with.
-func (s *State) Access() Access { return Access{Install: s.Install, Lock: s.keys.Lock} }
+func (s *State) Access() Access {
+	if s.Headless {
+		return Access{Install: s.Install, daemon: new(s.Source())}
+	}
+	return Access{Install: s.Install, Lock: s.keys.Lock}
+}
 
 func (a Access) home() *profile.Profile {
 	if a.daemon != nil {
@@ -80,6 +85,9 @@ func (a Access) Create(path, name string, change func(*Edit) error) (*State, Rep
 
 // Export is Update on a new copy of a file. change sees it as the source.
 func (a Access) Export(ctx context.Context, source, target string, change func(*Edit) error) (*State, Report, error) {
+	if a.daemon != nil {
+		return nil, Report{}, a.daemon.Headless.cannotApprove()
+	}
 	unlock, err := a.home().LockAgent(source, false)
 	if err != nil {
 		return nil, Report{}, err

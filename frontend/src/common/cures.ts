@@ -18,6 +18,8 @@ const review: Place = { words: 'select it in the sidebar' };
 /** By the action of each cure in the backend. Null leaves it out. A Go test in `app` finds those that are missing. */
 export const places: Record<string, Place | null> = {
   accept: review,
+  'access add': tab('identity', 'Identity'),
+  'access list': tab('identity', 'Identity'),
   authorize: tab('security', 'Security'),
   claim: review,
   'daemons key': { words: 'run “keyward daemons key”' },
@@ -87,11 +89,13 @@ export const places: Record<string, Place | null> = {
   // Only the command line does these.
   '--allow': null,
   '--base-url': null,
+  '--owner': null,
   '--raw': null,
   '--replace': null,
   'card show': null,
   'config get': null,
   'gateway bans': null,
+  'identity follow': null,
   'package build': null,
   'package verify': null,
   'secret get': null,

@@ -57,6 +57,7 @@ export namespace agent {
 	    weak_lock: boolean;
 	    read_only: boolean;
 	    new_key_costs: string[];
+	    holders: custody.KeyHolder[];
 	    findings: reach.Finding[];
 	    instructions: string;
 	    instructions_changed: boolean;
@@ -448,6 +449,13 @@ export namespace config {
 
 export namespace custody {
 	
+	export interface KeyHolder {
+	    name: string;
+	    key: string;
+	    fingerprint: string;
+	    can_sign: boolean;
+	    all_agents: boolean;
+	}
 	export interface Report {
 	    change_upstream: string[];
 	    dropped: string[];
@@ -537,6 +545,7 @@ export namespace fleet {
 	    name: string;
 	    secret: string;
 	    reason: string;
+	    signing_key?: boolean;
 	}
 	export interface Unreached {
 	    path: string;
@@ -560,6 +569,12 @@ export namespace fleet {
 	    problems: Problem[];
 	    exposed: Exposed[];
 	}
+	export interface HeldAgent {
+	    path: string;
+	    name: string;
+	    did: string;
+	    can_sign: boolean;
+	}
 	export interface Holder {
 	    path: string;
 	    name: string;
@@ -575,6 +590,14 @@ export namespace fleet {
 	    replaces: string;
 	    known: number;
 	    opens: number;
+	}
+	export interface KeyHolder {
+	    name: string;
+	    key: string;
+	    fingerprint: string;
+	    can_sign: boolean;
+	    all_agents: boolean;
+	    agents: HeldAgent[];
 	}
 	export interface NamedHoldings {
 	    name: string;

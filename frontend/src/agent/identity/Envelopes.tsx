@@ -1,5 +1,5 @@
 import type { agent } from '@wails/go/models';
-import { CircleHelp, KeyRound, Laptop, Lock, Monitor, Server, UserRound, Users, type LucideIcon } from 'lucide-react';
+import { CircleHelp, KeyRound, KeySquare, Laptop, Lock, Monitor, Server, UserRound, Users, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Badge, Card, Row, Section, Untrusted, type Tone } from '../../components';
 
@@ -28,6 +28,7 @@ const holders: Record<string, Holder> = {
   other_computer: { icon: Monitor, label: 'Another computer' },
   unverified: { icon: CircleHelp, label: 'Unverified, perhaps ADF Studio' },
   daemon: { icon: Server, label: 'A daemon' },
+  holder: { icon: KeySquare, label: 'A holder' },
   password: { icon: KeyRound, label: 'Anyone', how: 'with the password' },
   someone_else: { icon: Users, label: 'Someone else' },
 };

@@ -2,6 +2,7 @@ import type { app } from '@wails/go/models';
 import { Card, Did, Row, Untrusted } from '../../components';
 import { Certificates } from './Certificates';
 import { Envelopes } from './Envelopes';
+import { Holders } from './Holders';
 import { Provenance } from './Provenance';
 import { SharePassword } from './SharePassword';
 
@@ -20,6 +21,7 @@ export function IdentityTab({ view: { details, attestations, security } }: { vie
       </Card>
       <Envelopes details={details}>
         {!details.local_lock && !details.credentials_locked && <SharePassword details={details} />}
+        <Holders details={details} />
       </Envelopes>
       <Certificates path={details.path} certificates={attestations.certificates} switches={security.switches} />
       <Provenance steps={attestations.provenance} />

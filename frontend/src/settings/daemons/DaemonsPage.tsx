@@ -7,21 +7,21 @@ import {
   Badge,
   Button,
   Card,
-  Checkbox,
   DialogButton,
   EmptyState,
   ErrorNotice,
   FormDialog,
   JobProgress,
   LongList,
-  Notice,
   Row,
   Section,
   TextArea,
   TextField,
   Untrusted,
 } from '../../components';
+import { Fingerprint } from '../../holders/Fingerprint';
 import { OutcomeDialog } from '../../reports/Outcome';
+import { AllHolders } from './AllHolders';
 import { Relay } from './Relay';
 import { SharedFolders } from './SharedFolders';
 
@@ -29,6 +29,7 @@ export function DaemonsPage() {
   return (
     <>
       <TrustedDaemons />
+      <AllHolders />
       <Relay />
       <SharedFolders />
     </>
@@ -116,15 +117,9 @@ function TrustDialog({ onClose }: { onClose: () => void }) {
         onBack={() => setDescribed(undefined)}
         onClose={onClose}
       >
-        <Card padded>
-          <h2>
-            <code>{described.fingerprint}</code>
-          </h2>
-        </Card>
-        <Notice tone="warning">
+        <Fingerprint fingerprint={described.fingerprint} whose="The server" compared={compared} onCompared={setCompared}>
           This daemon will be able to read every secret of every agent of yours that it gets a copy of.
-        </Notice>
-        <Checkbox label="The server shows the same fingerprint" checked={compared} onChange={setCompared} />
+        </Fingerprint>
       </FormDialog>
     );
   }

@@ -8,6 +8,10 @@ export function ListDaemons():Promise<Array<fleet.Daemon>>;
 
 export function ListDaemonsWithAccess():Promise<Array<fleet.Daemon>>;
 
+export function ListHolders():Promise<Array<fleet.KeyHolder>>;
+
+export function OffboardHolder(arg1:string,arg2:boolean):Promise<fleet.Handover>;
+
 export function RevokeDaemon(arg1:string):Promise<fleet.Handover>;
 
 export function TrustDaemon(arg1:string,arg2:string):Promise<fleet.Handover>;

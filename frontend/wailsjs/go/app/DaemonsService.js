@@ -14,6 +14,14 @@ export function ListDaemonsWithAccess() {
   return window['go']['app']['DaemonsService']['ListDaemonsWithAccess']();
 }
 
+export function ListHolders() {
+  return window['go']['app']['DaemonsService']['ListHolders']();
+}
+
+export function OffboardHolder(arg1, arg2) {
+  return window['go']['app']['DaemonsService']['OffboardHolder'](arg1, arg2);
+}
+
 export function RevokeDaemon(arg1) {
   return window['go']['app']['DaemonsService']['RevokeDaemon'](arg1);
 }
