@@ -176,6 +176,7 @@ func (e *Edit) committed(outcome adf.Outcome) (err error) {
 		return err
 	}
 	e.dropUndo()
+	e.noteStalePlaces()
 	if e.Remember(); e.hadCommands {
 		e.scrubRecords()
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"keyward/backend/adf"
@@ -55,6 +56,23 @@ func (e *Edit) storeExposure() error {
 	names := slices.DeleteFunc(slices.Clone(e.Report.ChangeUpstream), func(name string) bool { return slices.Contains(e.replaced, name) })
 	now := receipt.Receipt{Sealed: e.Approval.Sealed, Keys: e.Approval.Keys, Counter: e.began.approval.Counter, Clock: e.began.approval.Clock}
 	return expose(e.home, profile.Exposure{Path: path, DID: e.DID, Name: e.Name()}, names, &now, e.loss)
+}
+
+// noteStalePlaces names the places where whoever has just lost access still has it.
+func (e *Edit) noteStalePlaces() {
+	if e.loss == "" {
+		return
+	}
+	places, _ := e.Places() // listing them reports the error
+	var stale []string
+	for _, place := range places {
+		if place.OldKey {
+			stale = append(stale, place.Name)
+		}
+	}
+	if len(stale) > 0 {
+		e.Note("Still to push to, since the old keys open it there: %s.", strings.Join(stale, ", "))
+	}
 }
 
 // ExposeAhead puts the secrets on the list before the file's keys are due to change, which may be cut off or have to wait.
