@@ -6,7 +6,7 @@
 # make stress   the long run of kills, full disks and racing writers, and the race detector (alone: make race)
 # make fuzz     every fuzz target, for FUZZTIME each
 # make bench    each speed target beside its floor
-# Also: build, lint, test-go, test-frontend, bindings, icon, clean.
+# Also: build, lint, test-go, test-frontend, bindings, reference, icon, clean.
 
 VERSION := $(shell scripts/version)
 PREFIX ?= $(HOME)/.local
@@ -33,7 +33,7 @@ NODE_MODULES := frontend/node_modules/.package-lock.json
 
 .NOTPARALLEL:
 .PHONY: build run desktop cli frontend test test-go test-frontend e2e lint lint-go lint-frontend lint-scripts linter \
-	stress race fuzz bench install install-cli uninstall dist bundle bindings icon clean setup-build setup-test setup-dist
+	stress race fuzz bench install install-cli uninstall dist bundle bindings reference icon clean setup-build setup-test setup-dist
 
 build: desktop cli
 
@@ -127,6 +127,10 @@ lint-scripts: setup-test
 bindings:
 	tsoutputtype=interfaces go run -tags bindings . >/dev/null
 	find frontend/wailsjs -type f -exec chmod 644 {} +
+
+# Writes docs/reference/commands.md from the commands' help.
+reference:
+	go test -count=1 -run TestCommandReferenceIsCurrent ./cmd/keyward -write-reference
 
 # Needs librsvg2-bin, imagemagick and icnsutils.
 icon:

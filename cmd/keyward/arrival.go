@@ -129,7 +129,8 @@ func (c *cli) claimCommand() *cobra.Command {
 		use: "claim FILE", short: "Review someone else's agent and make it yours",
 		long: `
 It gets a new DID and new keys. Without the share password its secrets cannot
-be used, until "keyward unlock" takes it. A wrong password changes nothing.`,
+be used, until "keyward unlock" takes it. A wrong password changes nothing.
+Its autostart, its timers and its authorized code are turned off.`,
 		example: "keyward claim scout.adf\nkeyward claim scout.adf --password-file password.txt --yes",
 		flags: func(flags *pflag.FlagSet) {
 			arrivalFlags(flags, &options, &passwordFile)
@@ -274,6 +275,7 @@ func (c *cli) discardLocked(a *agent.Agent) error {
 func (c *cli) sampleCommand() *cobra.Command {
 	return c.build(command{
 		use: "sample", short: "Make a shared agent to practise a claim on", example: "keyward sample",
+		long: "\nIt is harmless. Its path and its password are printed.",
 		run: func([]string) error {
 			made, err := sample.Make(c.home)
 			if err != nil {

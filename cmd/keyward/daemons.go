@@ -20,7 +20,11 @@ func (c *cli) daemonsGroup() *cobra.Command {
 			use: "key", short: "Print this host's daemon key, making it if there is none", example: "keyward daemons key",
 			run: c.printDaemonKey,
 		}),
-		c.build(command{use: "list", short: "List the daemons that can open your agents' secrets", example: "keyward daemons list", run: c.listDaemons}),
+		c.build(command{
+			use: "list", short: "List the daemons that can open your agents' secrets", example: "keyward daemons list",
+			long: "\nOne that another of your computers trusted is listed too, by its fingerprint.",
+			run:  c.listDaemons,
+		}),
 		c.build(command{
 			use: "trust KEY", short: "Let a daemon open the secrets of all your agents",
 			long:    "\nKEY is what `keyward daemons key` prints on the server, or its runtime-enc-key.pub.",
@@ -30,7 +34,8 @@ func (c *cli) daemonsGroup() *cobra.Command {
 		}),
 		c.build(command{
 			use: "revoke KEY", short: "Shut a daemon out, and replace the data keys that it has seen",
-			long: "\nKEY may also be its fingerprint or its name.", example: "keyward daemons revoke office",
+			long:    "\nKEY may also be its fingerprint or its name. It lists the secrets to change. A\nfile that is out of reach gets a warning.",
+			example: "keyward daemons revoke office",
 			flags: func(flags *pflag.FlagSet) {
 				flags.BoolVar(&keepKey, "keep-key", false, "remove only its slots; with an old copy of a file it could still read new secrets")
 				strictFlag(flags, &strict)

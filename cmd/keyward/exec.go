@@ -32,7 +32,8 @@ before --env-file, and that before --all. --all leaves out names such as PATH
 and NODE_OPTIONS, which would decide what the program runs.
 
 --sandbox implies --proxy. The program then sees only that folder, the system
-and your toolchains, and inherits none of your variables.`,
+and your toolchains, and inherits none of your variables.
+It needs no secret. If a limit of the sandbox ends it, the exit status is 5.`,
 		example: `
 keyward exec scout.adf --all -- npm test
 keyward exec scout.adf --all --sandbox . -- npm test

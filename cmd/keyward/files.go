@@ -102,6 +102,7 @@ func (c *cli) removeFileCommand() *cobra.Command {
 func (c *cli) moveFileCommand() *cobra.Command {
 	return c.build(command{
 		use: "mv FILE PATH NEW", short: "Rename a file inside an agent", example: "keyward files mv scout.adf today.md notes/monday.md",
+		long: "\nIt never writes over another file.",
 		run: c.building(func(a *agent.Agent, args, agreed []string) (setup.Outcome, error) {
 			return setup.Rename(a, args[0], args[1], agreed)
 		}),

@@ -62,7 +62,13 @@ func (c *cli) fleetGroup() *cobra.Command {
 			long: "\nUnreviewed files, untracked copies and those with a local lock are left as they\nare. A bad file is reported, and the rest go on.",
 			run:  c.sweep,
 		}),
-		c.build(command{use: "health", short: "List what needs seeing to", example: "keyward fleet health", run: c.health}),
+		c.build(command{
+			use: "health", short: "List what needs seeing to", example: "keyward fleet health",
+			long: "\nThat is secrets to change, those that expire soon, were never used or are not" +
+				"\nsealed, share passwords left on, daemons trusted elsewhere, copies with one DID," +
+				"\nfiles that wait for review, and ADF Studio's backups that may hold plain keys.",
+			run: c.health,
+		}),
 		c.fleetSecretsCommand(), c.dismissCommand(), c.checkCommand(), c.replaceCommand(), c.acceptOwnCommand(), c.studioCommand(),
 	)
 }

@@ -24,6 +24,9 @@ func (c *cli) identityGroup() *cobra.Command {
 	return suggestedFor("recover restore", group("identity", "Your identity and its recovery phrase", "keyward identity backup",
 		c.build(command{
 			use: "show", short: "Show your identity, making one if there is none", example: "keyward identity show --json",
+			long: "\nIt shows your DID, this computer's, the key store, and whether the phrase is" +
+				"\nwritten down. Keys left in an earlier store are listed, and fetched if that" +
+				"\nneeds no password.",
 			run: c.showIdentity,
 		}),
 		c.backupCommand(), suggestedFor("recover restore", c.importCommand()), c.rotateCommand(),
@@ -191,7 +194,9 @@ func (c *cli) importCommand() *cobra.Command {
 		use: "import", short: "Restore your identity from its recovery phrase", tooMany: phraseIsNoArgument,
 		long: `
 The phrase comes from the terminal or stdin, in any usual layout. If it would
-replace another, you first see its DID and how many of your agents it opens.`,
+replace another, you first see its DID and how many of your agents it opens.
+It also names any key that the present store does not give up. Leaving a phrase
+there needs your agreement, or --yes.`,
 		example: "keyward identity import\nkeyward identity import --key-store file < phrase.txt",
 		flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&store, "key-store", "", "keep the keys in this `kind` of store: "+strings.Join(keyStoreKinds(), ", "))
@@ -268,6 +273,8 @@ func (c *cli) rotateCommand() *cobra.Command {
 	var newDIDs, strict bool
 	return c.build(command{
 		use: "rotate", short: "Replace your phrase after a leak or a stolen computer", example: "keyward identity rotate --new-dids",
+		long: "\nIt makes a new phrase and new data keys, and lists the secrets to change at" +
+			"\ntheir providers. A file that is out of reach gets a warning.",
 		flags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&newDIDs, "new-dids", false, "also give every agent a new signing key and DID")
 			strictFlag(flags, &strict)

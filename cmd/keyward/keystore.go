@@ -35,7 +35,9 @@ func (c *cli) moveCommand() *cobra.Command {
 		use: "move KIND", short: "Move your keys to another key store", example: "keyward identity move keychain",
 		long: `
 KIND is keychain, secret-key (under KEYWARD_SECRET_KEY_B64), master-password
-(asked for, or in KEYWARD_SECRET_KEY) or file (unencrypted).`,
+(asked for, or in KEYWARD_SECRET_KEY) or file (unencrypted).
+A move to master-password asks for a new one unless that variable is set, and so
+also changes it.`,
 		run: func(args []string) error {
 			kind, err := keystore.ParseKind(args[0])
 			if err == nil {
@@ -90,8 +92,9 @@ func (c *cli) agreeToLeave(owner identity.DID, moving bool) (bool, error) {
 func (c *cli) fetchCommand() *cobra.Command {
 	return c.build(command{
 		use: "fetch", short: "Bring over the keys that a restore left in another key store", example: "keyward identity fetch",
-		long: "\nA key that you have entered since is kept. If the keys were left under a master\npassword, it asks for that.",
-		run:  c.fetchKeys,
+		long: "\nA key that you have entered since is kept. If the keys were left under a master\npassword, it asks for that." +
+			"\nIt exits 4 if one still cannot be read.",
+		run: c.fetchKeys,
 	})
 }
 

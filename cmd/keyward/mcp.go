@@ -28,10 +28,12 @@ func (c *cli) mcpGroup() *cobra.Command {
 		}),
 		c.build(command{
 			use: "test FILE [NAME]", short: "Start a server, or each of them, and list its tools", example: "keyward mcp test scout.adf time",
-			run: c.withAgent(c.running(c.testServers)),
+			long: "\nIt exits 2 for a command that is not approved.",
+			run:  c.withAgent(c.running(c.testServers)),
 		}),
 		c.build(command{
 			use: "login FILE NAME", short: "Sign in to a remote server, in a browser", example: "keyward mcp login scout.adf notes",
+			long: "\nIt prints the page to open, and waits up to 10 minutes.",
 			flags: func(flags *pflag.FlagSet) {
 				flags.StringVar(&clientID, "client-id", "", "the `id` of an OAuth client, for a server that registers none itself")
 			},
@@ -77,7 +79,7 @@ keyward mcp add scout.adf notes --url https://mcp.example.net/mcp`,
 			flags.StringArrayVar(&variables, "env", nil, "give it one of the agent's secrets, as `VAR=SECRET`; repeat for more")
 			flags.StringArrayVar(&headers, "header", nil, "send a secret to a remote server, as `HEADER=SECRET`")
 			flags.StringArrayVar(&settings, "set", nil, "a variable or header that is no secret, as `NAME=VALUE`")
-			flags.BoolVar(&typed.Replace, "replace", false, "take the place of a server of this name")
+			flags.BoolVar(&typed.Replace, "replace", false, "take the place of a server of this name, and keep its sandbox")
 			confinement.addSwitches(flags, "sandbox", "no-sandbox")
 			confinement.addAllowances(flags)
 		},

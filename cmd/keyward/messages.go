@@ -169,6 +169,7 @@ func (c *cli) cardGroup() *cobra.Command {
 		}),
 		c.build(command{
 			use: "verify CARD", short: "Check a saved card's signature, and who vouches for it", noProfile: true,
+			long:    "\nIt exits 5 for a card that is not verified.",
 			example: "keyward card verify scout.card.json", run: c.verifyCard,
 		}),
 		c.build(command{
@@ -232,6 +233,7 @@ func (c *cli) messageGroup() *cobra.Command {
 	return group("message", "A message outside any inbox", "keyward message verify scout.adf message.json",
 		c.build(command{
 			use: "verify FILE MESSAGE", short: "Say what an agent's inbox would answer, and store nothing",
+			long:    "\nIt exits 5 for a message that would be refused.",
 			example: "keyward message verify scout.adf message.json --at 2026-01-02T03:04:05Z",
 			flags:   func(flags *pflag.FlagSet) { flags.StringVar(&at, "at", "", "judge it as at this `time`, in ISO form") },
 			run:     c.onMesh(func(a *mesh.Agent, args []string) error { return c.verifyMessage(a, args[0], at) }),

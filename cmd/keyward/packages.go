@@ -48,7 +48,12 @@ func (c *cli) packageGroup() *cobra.Command {
 			},
 			run: func(args []string) error { return c.buildPackage(args[0], options) },
 		}),
-		c.build(command{use: "verify PKG", short: "Check a package, and show its signer and files", example: "keyward package verify notes.pfp", run: c.verifyPackage}),
+		c.build(command{
+			use: "verify PKG", short: "Check a package, and show its signer and files", example: "keyward package verify notes.pfp",
+			long: "\nIt exits 0 for any package that is whole, whoever signed it, and says how the" +
+				"\nsigner compares with your pin.",
+			run: c.verifyPackage,
+		}),
 		c.build(command{
 			use: "install PKG", short: "Add a package to an agent, or update it", tooMany: "Name the agent with --into.",
 			long:    "\nThe first install pins the signer's key to the package's name. Nothing is installed\nas authorized. --yes implies none of --force, --downgrade and --overwrite-edits.",

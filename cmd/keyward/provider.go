@@ -50,6 +50,7 @@ func (c *cli) providerGroup() *cobra.Command {
 		c.build(command{use: "list", short: "List them, without their keys", example: "keyward provider list", run: c.listProviders}),
 		c.build(command{
 			use: "rm ID", short: "Delete a provider and its key", example: "keyward provider rm ollama",
+			long: "\nAgents that only borrowed it stop until you choose another.",
 			run: func(args []string) error {
 				install, err := c.home.Install()
 				if err == nil {

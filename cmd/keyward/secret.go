@@ -21,12 +21,15 @@ func (c *cli) secretGroup() *cobra.Command {
 	return group("secret", "An agent's API keys and other secrets", "keyward secret set scout.adf provider:openai:apiKey",
 		c.build(command{
 			use: "list FILE", short: "List the names of the secrets", example: "keyward secret list scout.adf --json",
+			long: "\nEach comes with its state, code access, ties, note and last use, and never its" +
+				"\nvalue.",
 			run: c.withAgent(c.listSecrets),
 		}),
 		c.build(command{
 			use: "get FILE NAME", short: "Print a secret", example: "keyward secret get scout.adf provider:openai:apiKey",
-			long: "\nA pipe or a file gets the exact bytes, with no newline added.",
-			run:  c.withAgent(c.getSecret),
+			long: "\nA pipe or a file gets the exact bytes, with no newline added." +
+				"\nA terminal gets them escaped, and a newline.",
+			run: c.withAgent(c.getSecret),
 		}),
 		c.build(command{
 			use: "set FILE NAME", short: "Add or replace a secret", tooMany: valueIsNoArgument,
@@ -47,6 +50,7 @@ func (c *cli) secretGroup() *cobra.Command {
 		}),
 		c.build(command{
 			use: "access FILE NAME on|off", short: "Say whether the agent's code may read a secret",
+			long:    "\nA new secret starts with off.",
 			example: "keyward secret access scout.adf newsletter_token on",
 			run:     c.changing(func(a *agent.Agent, args []string) error { return a.SetCodeAccess(args[0], args[1] == "on") }),
 		}),

@@ -20,7 +20,8 @@ func (c *cli) importSecretsCommand() *cobra.Command {
 		use: "import FILE [SOURCE]", short: "Store the keys of a .env or flat JSON file",
 		long: `
 Without SOURCE it reads stdin. All of it is stored, or nothing. $ is not
-expanded, and SOURCE stays as it is.`,
+expanded, and SOURCE stays as it is.
+Without --replace, a name that has another value exits 2.`,
 		example: "keyward secret import scout.adf .env --dry-run\nkeyward secret import scout.adf .env --tie",
 		flags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&chosen.replace, "replace", false, "overwrite a secret that has another value")

@@ -21,7 +21,8 @@ func (c *cli) serveCommand() *cobra.Command {
 Without the phrase it opens only the agents whose owner trusts its key or gave
 it access, and signs and decrypts only for those that allow it.
 Its log is JSON, on stderr.
-With KEYWARD_PUBLIC_MODE=true it does not start until "keyward doctor" passes.`,
+With KEYWARD_PUBLIC_MODE=true it does not start until "keyward doctor" passes.
+With no identity here, a folder needs --owner, or one followed owner.`,
 		example: "keyward serve /srv/agents --owner did:key:z6Mk...\nkeyward serve scout.adf --listen 0.0.0.0:7295",
 		flags: func(flags *pflag.FlagSet) {
 			daemonFlags(flags, &options)

@@ -26,7 +26,8 @@ func (c *cli) workspaceGroup() *cobra.Command {
 	var withdraw, everywhere bool
 	exec := c.build(command{
 		use: "exec FILE COMMAND...", short: "Run a program exactly as the agent's shell would",
-		long:    "\nPut -- before the program. Its output and exit status pass through.",
+		long: "\nPut -- before the program. Its output and exit status pass through." +
+			"\nIt has no terminal. Ctrl-C ends it and all that it started, with status 130.",
 		example: "keyward workspace exec scout.adf -- npm test", run: c.withAgent(c.execInWorkspace),
 	})
 	exec.Use = "exec FILE -- COMMAND ..."

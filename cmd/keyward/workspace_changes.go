@@ -26,8 +26,9 @@ func (c *cli) workspaceChangesCommand() *cobra.Command {
 func (c *cli) workspaceUndoCommand() *cobra.Command {
 	return c.build(command{
 		use: "undo FILE", short: "Put back what the agent last changed in its folder", example: "keyward workspace undo scout.adf",
-		long: "\nA file that has changed again since is left as it is, and named. Commits stay.",
-		run:  c.withAgent(c.running(c.undoChanges)),
+		long: "\nA file that has changed again since is left as it is, and named. Commits stay." +
+			"\nThe command then still exits 0.",
+		run: c.withAgent(c.running(c.undoChanges)),
 	})
 }
 
