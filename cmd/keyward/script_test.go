@@ -20,6 +20,7 @@ import (
 	"keyward/backend/profile"
 	"keyward/backend/runner/sandbox"
 	"keyward/internal/testkit"
+	"keyward/internal/testkit/manual"
 	"keyward/internal/testkit/mcpserver"
 	"keyward/internal/text"
 )
@@ -29,7 +30,9 @@ func TestMain(m *testing.M) {
 	launch.LeadIfAsked()
 	testscript.Main(m, map[string]func(){"mcp-stand-in": mcpserver.ServeIfAsked, "keyward": func() {
 		// Leave the developer's terminal. Under ttyin this fails, and the script's own stays.
-		_, _ = syscall.Setsid()
+		if os.Getenv(manual.OnTerminal) == "" {
+			_, _ = syscall.Setsid()
+		}
 		os.Exit(run(os.Args[1:], func() (*profile.Profile, error) {
 			home, err := profile.Open()
 			if err == nil {

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"flag"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "keyward/internal/testkit"
+	"keyward/internal/testkit/manual"
+)
+
+var mendManual = flag.Bool("mend-manual", false, "write what a page's commands print into it, where that differs")
+
+func TestManual(t *testing.T) {
+	t.Parallel()
+	pages := Must(filepath.Glob(filepath.Join(Root(), "docs", "guides", "*.md")))
+	for _, name := range strings.Fields("merge deploy access backup voice media") {
+		pages = append(pages, Must(filepath.Glob(filepath.Join(Root(), "docs", name+".md")))...)
+	}
+	for _, page := range pages {
+		t.Run(strings.TrimSuffix(filepath.Base(page), ".md"), func(t *testing.T) {
+			t.Parallel()
+			manual.Run(t, page, *mendManual)
+		})
+	}
+}
