@@ -99,6 +99,11 @@ func (c *ChatService) ReadChat(path string) (Chat, error) {
 	})
 }
 
+// BrowseChat gives a page from anywhere in the conversation.
+func (c *ChatService) BrowseChat(path, search string, before int64) (runner.Conversation, error) {
+	return withSession(c.sessions, path, func(s *session) (runner.Conversation, error) { return s.runner.Browse(search, before) })
+}
+
 // SendChat starts a turn, and does not wait for it.
 func (c *ChatService) SendChat(path, words string) error {
 	if err := runner.CheckMessage(words); err != nil {

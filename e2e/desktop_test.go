@@ -28,11 +28,11 @@ type Desktop struct {
 	// Home is the user's home folder, empty at first.
 	Home string
 
-	t   *testing.T
+	t   testing.TB
 	env []string
 }
 
-func NewDesktop(t *testing.T) *Desktop {
+func NewDesktop(t testing.TB) *Desktop {
 	t.Helper()
 	// Not t.TempDir: its long names overflow the path of a Unix socket.
 	root, err := os.MkdirTemp("", "keyward-e2e-")
@@ -193,7 +193,7 @@ func (d *Desktop) waitForDialogToClose(title string) {
 	})
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -201,7 +201,7 @@ func must(t *testing.T, err error) {
 }
 
 // eventually repeats check until it passes, and fails the test with its last error.
-func eventually(t *testing.T, check func() error) {
+func eventually(t testing.TB, check func() error) {
 	t.Helper()
 	deadline := time.Now().Add(patience)
 	for {

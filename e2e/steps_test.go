@@ -30,6 +30,11 @@ type resident struct {
 func newResident(t *testing.T) resident {
 	t.Helper()
 	t.Parallel()
+	return residentOf(t)
+}
+
+func residentOf(t testing.TB) resident {
+	t.Helper()
 	desktop := NewDesktop(t)
 	r := resident{
 		Person:  testkit.Restored(filepath.Join(desktop.Home, "profile"), testkit.Phrase(phraseOfBob)),

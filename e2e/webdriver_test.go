@@ -48,7 +48,7 @@ func (w webDriver) execute(script string, result any, args ...any) error {
 	return w.post("/execute/sync", map[string]any{"script": script, "args": append([]any{}, args...)}, result)
 }
 
-func freePort(t *testing.T) string {
+func freePort(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)

@@ -3,11 +3,6 @@ package adf
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"keyward/backend/fault"
 )
@@ -40,10 +35,10 @@ func (r *Reader) Mail(query MailQuery) ([]Mail, error) {
 		return nil, err
 	}
 	var listed []Mail
-	spent, words := 0, strings.Fields(fold(query.Search))
+	spent, words := 0, WordsOf(query.Search)
 	take := func(row record) error {
 		mail := r.mailOf(table, row)
-		if !mail.mentions(words) {
+		if !words.In(mail.Subject, mail.Content, mail.From, mail.SenderAlias, mail.To) {
 			return nil
 		}
 		if listed, spent = append(listed, mail), spent+row.size(); len(listed) == query.Limit || spent > maxSnapshotSize {
@@ -93,21 +88,4 @@ func (r *Reader) mailOf(table sealedTable, row record) Mail {
 		mail.SourceContext = r.inForce().openText(table, "source_context", mail.key(), stored, &mail.Seal)
 	}
 	return mail
-}
-
-func (m *Mail) mentions(words []string) bool {
-	if len(words) == 0 {
-		return true
-	}
-	searched := fold(strings.Join([]string{m.Subject, m.Content, m.From, m.SenderAlias, m.To}, "\n"))
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(searched, word) })
-}
-
-func fold(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r > unicode.MaxASCII && unicode.Is(unicode.Mn, r) {
-			return -1
-		}
-		return unicode.ToLower(unicode.ToUpper(r)) // by way of the capital, which the two small sigmas share
-	}, norm.NFKD.String(text))
 }

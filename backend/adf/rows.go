@@ -67,7 +67,9 @@ func (row RawRow) Append(buffer []byte) []byte {
 }
 
 // Digest is the same for equal rows.
-func (row RawRow) Digest() Digest { return DigestOf(row.Append(make([]byte, 0, record(row).size()+10*len(row)))) }
+func (row RawRow) Digest() Digest {
+	return DigestOf(row.Append(make([]byte, 0, record(row).size()+10*len(row))))
+}
 
 // ParseRawRow reads what Append wrote. The row shares the buffer.
 func ParseRawRow(encoded []byte) (row RawRow, ok bool) {

@@ -28,6 +28,8 @@ type Entry struct {
 	Ending Ending `json:"ending,omitempty"`
 	// Seal is unverified or altered for a private agent's row that is not as its key left it. The model does not get those.
 	Seal adf.Seal `json:"seal,omitempty"`
+	// Row is set by Browse: the number of the last row that it was read from.
+	Row int64 `json:"row,omitempty"`
 }
 
 // Conversation is its last megabyte.
@@ -35,6 +37,8 @@ type Conversation struct {
 	Entries []Entry `json:"entries"`
 	// Cut is set if there is more before these.
 	Cut bool `json:"cut"`
+	// Older is then the number that Browse takes for them.
+	Older int64 `json:"older,omitempty"`
 	// Unanswered is the owner's last message, if sending it again would take its turn up again.
 	Unanswered string `json:"unanswered,omitempty"`
 }
@@ -62,6 +66,9 @@ func (r *Runner) Conversation() (conversation Conversation, err error) {
 			shown.addRow(next)
 		}
 		conversation = Conversation{Entries: shown.entries, Cut: cut}
+		if cut && len(rows) > 0 {
+			conversation.Older = rows[0].Place
+		}
 		believed := history{rows: slices.DeleteFunc(rows, func(read row) bool { return !read.Seal.Believed() })}
 		if words := believed.unanswered(); !strings.HasPrefix(words, contextPrefix) {
 			conversation.Unanswered = words

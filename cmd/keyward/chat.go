@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"keyward/backend/adf"
 	"keyward/backend/agent"
@@ -192,46 +191,6 @@ func (c *cli) approval(ctx context.Context, question gate.Question) gate.Answer 
 	default:
 		return gate.Deny
 	}
-}
-
-func (c *cli) historyCommand() *cobra.Command {
-	var clear bool
-	return c.build(command{
-		use: "history FILE", short: "Show the end of an agent's conversation", example: "keyward history scout.adf",
-		flags: func(flags *pflag.FlagSet) {
-			flags.BoolVar(&clear, "clear", false, "delete the conversation, and the grants made for it")
-		},
-		run: c.withAgent(func(a *agent.Agent, _ []string) error {
-			if !clear {
-				if err := c.running(c.printHistory)(a, nil); err != nil {
-					return err
-				}
-				_, err := c.warnOfUnsealed(a, false)
-				return err
-			}
-			if err := c.confirm("Delete the conversation with %s for good", a.Name()); err != nil {
-				return err
-			}
-			if err := a.ClearConversation(); err != nil {
-				return err
-			}
-			return c.result(c.changeTo(a), nil)
-		}),
-	})
-}
-
-func (c *cli) printHistory(r *runner.Runner, _ []string) error {
-	conversation, err := r.Conversation()
-	if err != nil {
-		return err
-	}
-	return c.result(conversation, func() {
-		for _, entry := range conversation.Entries {
-			c.stdout.line("%s", strings.TrimSpace("["+entry.Kind+"] "+entry.Tool+choose(entry.Failed, choose(entry.NotRun, " (not done)", " (failed)"), "")+" "+strings.ToUpper(string(entry.Seal))))
-			c.stdout.block("  | ", entry.Text)
-			c.stdout.block("  > ", entry.Result)
-		}
-	})
 }
 
 func (c *cli) codeCommand() *cobra.Command {

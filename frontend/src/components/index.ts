@@ -20,6 +20,7 @@ export { Menu, type MenuItem } from './Menu';
 export { Names, TextBlock } from './Names';
 export { NewPasswordField, StudioWarning, useNewPassword, type NewPassword } from './NewPassword';
 export { ErrorNotice, Notice } from './Notice';
+export { Pager } from './Pager';
 export { PasswordField } from './PasswordField';
 export { Path, UserFolder } from './Path';
 export { ProgressBar, Spinner } from './Progress';

@@ -4,7 +4,7 @@ import { useEffect, useMemo, useRef, useState, type KeyboardEvent, type ReactNod
 import { count, fileName } from '../common/format';
 import { useLive } from '../common/useLive';
 import { Badge, escapeInvisible, IconButton, Logo, TextField, Untrusted, VirtualList } from '../components';
-import { arrange, placesOfNamesakes, type Line } from './lineage';
+import { arrange, byName, placesOfNamesakes, type Line } from './lineage';
 import { AgentPicture, StatusLine } from './Status';
 import { useWorkspace, type View } from './workspace';
 
@@ -58,7 +58,8 @@ export function Sidebar({ view, progress, onNew, onOpen, onChat }: SidebarProps)
   const { identity, overview, show, backUp } = useWorkspace();
   const waiting = useLive(WaitingAgents).data ?? [];
   const [search, setSearch] = useState('');
-  const lines = useMemo(() => arrange(overview.agents, search), [overview.agents, search]);
+  const sorted = useMemo(() => byName(overview.agents), [overview.agents]);
+  const lines = useMemo(() => arrange(sorted, search), [sorted, search]);
   const shortNameOf = (path: string) =>
     placesOfNamesakes(overview.agents).get(path) ?? overview.agents.find((agent) => agent.path === path)?.name ?? fileName(path);
   const select = ({ agent }: Line) => show({ screen: 'agent', path: agent.path });

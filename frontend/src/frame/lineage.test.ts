@@ -1,11 +1,11 @@
 import type { fleet } from '@wails/go/models';
 import { expect, test } from 'vitest';
-import { arrange } from './lineage';
+import { arrange, byName } from './lineage';
 
 const agent = (name: string, parent_path?: string, in_cycle = false) =>
   ({ name, path: name, parent_path, in_cycle }) as fleet.Entry;
 const drawn = (agents: fleet.Entry[], search = '') =>
-  arrange(agents, search).map(({ agent: { name }, place, depth }) => '-'.repeat(depth) + name + (place ? ` in ${place}` : ''));
+  arrange(byName(agents), search).map(({ agent: { name }, place, depth }) => '-'.repeat(depth) + name + (place ? ` in ${place}` : ''));
 
 test('children follow their parents, in natural order', () => {
   const agents = [agent('kid 10', 'z'), agent('z'), agent('grandchild', 'kid 2'), agent('kid 2', 'z'), agent('a')];

@@ -19,16 +19,16 @@ function endings(path: string): string[] {
 
 /** The `place` of each agent that needs one, by path. */
 export function placesOfNamesakes(agents: readonly fleet.Entry[]): Map<string, string | undefined> {
-  const byName = new Map<string, string[]>();
+  const named = new Map<string, string[]>();
   for (const { name, path } of agents) {
     const key = folded(name).trim();
-    const paths = byName.get(key) ?? [];
+    const paths = named.get(key) ?? [];
     paths.push(path);
-    byName.set(key, paths);
+    named.set(key, paths);
   }
   const places = new Map<string, string | undefined>();
   // Most agents have no namesake, and the first paint waits for this.
-  for (const paths of [...byName.values()].filter(({ length }) => length > 1)) {
+  for (const paths of [...named.values()].filter(({ length }) => length > 1)) {
     const uses = new Map<string, number>();
     for (const ending of paths.flatMap(endings)) uses.set(ending, (uses.get(ending) ?? 0) + 1);
     const tells = (ending: string) => uses.get(ending) === 1;
@@ -37,18 +37,22 @@ export function placesOfNamesakes(agents: readonly fleet.Entry[]): Map<string, s
   return places;
 }
 
-/** The sidebar's rows: children under their parents, or a flat list of what a search finds. */
-export function arrange(agents: readonly fleet.Entry[], search: string): Line[] {
+/** Every agent by name. Sorting thousands takes too long to repeat for each letter of a search. */
+export function byName(agents: readonly fleet.Entry[]): Line[] {
   const places = placesOfNamesakes(agents);
-  const sorted = agents
+  return agents
     .map((agent) => ({ agent, place: places.get(agent.path), depth: 0 }))
     .sort((a, b) => collator.compare(a.agent.name, b.agent.name) || collator.compare(a.place ?? '', b.place ?? ''));
+}
+
+/** The sidebar's rows: children under their parents, or a flat list of what a search finds. */
+export function arrange(sorted: readonly Line[], search: string): Line[] {
   if (search.trim() !== '') {
     const found = searchFor(search);
     return sorted.filter(({ agent: { name, path, did }, place }) => found(name) || found(place ?? fileName(path)) || did === search.trim());
   }
 
-  const paths = new Set(agents.map(({ path }) => path));
+  const paths = new Set(sorted.map(({ agent }) => agent.path));
   const children = new Map<string, Line[]>();
   for (const line of sorted) {
     const { agent } = line;

@@ -991,10 +991,12 @@ export namespace runner {
 	    not_run?: boolean;
 	    ending?: string;
 	    seal?: string;
+	    row?: number;
 	}
 	export interface Conversation {
 	    entries: Entry[];
 	    cut: boolean;
+	    older?: number;
 	    unanswered?: string;
 	}
 	

@@ -12,6 +12,7 @@ import { Approval } from './Approval';
 import './Chat.css';
 import { Composer, returnToDraft } from './Composer';
 import { ChatEntry } from './Entry';
+import { HistoryDialog } from './HistoryDialog';
 import { ModelDialog, ModelProblem } from './Model';
 import { CommandOutput, Unanswered, Working } from './TurnState';
 import { useChat } from './useChat';
@@ -60,6 +61,9 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
           <Untrusted text={overview.problem ? 'No model' : `${overview.model} at ${overview.provider}`} />
           {` · ${modeName(overview.permissions.mode)}`}
         </p>
+        <DialogButton label="Search…" variant="ghost" disabled={entries.length === 0}>
+          {(close) => <HistoryDialog path={path} onClose={close} />}
+        </DialogButton>
         <DialogButton label="Model…" variant="ghost">
           {(close) => <ModelDialog path={path} overview={overview} onClose={close} />}
         </DialogButton>
@@ -87,7 +91,11 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
                 Show earlier
               </Button>
             )}
-            {start === 0 && history.cut && <p className="muted small">What came before this is only in the file.</p>}
+            {start === 0 && history.cut && (
+              <DialogButton label="Read what came before…" variant="ghost">
+                {(close) => <HistoryDialog path={path} before={history.older} onClose={close} />}
+              </DialogButton>
+            )}
             {entries.length === 0 && !turn.failure && (
               <EmptyState icon={MessageSquare} title="No conversation yet">
                 {overview.problem ? 'Give it a model, then write to it.' : 'Write to it below.'} What it may do unasked is

@@ -1,10 +1,11 @@
 import { ListMail, MarkMail } from '@wails/go/app/InboxService';
 import type { app, mesh } from '@wails/go/models';
 import { Inbox, PenLine, Search } from 'lucide-react';
-import { useCallback, useEffect, useState } from 'react';
+import { useCallback, useState } from 'react';
 import { moment, timeOf } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
+import { useSettled } from '../../common/useSettled';
 import {
   Button,
   Card,
@@ -13,6 +14,7 @@ import {
   EmptyState,
   ErrorNotice,
   Inline,
+  Pager,
   Spinner,
   Stack,
   TextField,
@@ -73,16 +75,6 @@ export function InboxTab({ view: { details, security } }: { view: app.AgentView 
   );
 }
 
-/** A search reads every message, so it waits for a pause in the typing. */
-function useSettled(typed: string) {
-  const [settled, setSettled] = useState(typed);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(typed), 250);
-    return () => clearTimeout(timer);
-  }, [typed]);
-  return settled;
-}
-
 interface MailPagesProps {
   path: string;
   folder: Folder;
@@ -95,22 +87,11 @@ function MailPages({ path, folder, search, onOpen }: MailPagesProps) {
   const [starts, setStarts] = useState<string[]>([]);
   const before = starts.at(-1) ?? '';
   const { data: page, error } = useLive(useCallback(() => ListMail(path, folder, search, before), [path, folder, search, before]));
-  const older = page?.older ?? '';
   return (
     <>
       <ErrorNotice error={error} />
       {!page && !error && search !== '' && <Spinner label="Searching" />}
-      {(before !== '' || older !== '') && (
-        <Inline className="inbox-pages">
-          <Button size="small" variant="ghost" disabled={before === ''} onClick={() => setStarts(starts.slice(0, -1))}>
-            Newer
-          </Button>
-          <span className="muted small">Page {starts.length + 1}</span>
-          <Button size="small" variant="ghost" disabled={page && older === ''} onClick={() => older !== '' && setStarts([...starts, older])}>
-            Older
-          </Button>
-        </Inline>
-      )}
+      <Pager starts={starts} older={page && (page.older || null)} onChange={setStarts} />
       {page && (
         <Card>
           {page.items.map((item) => (

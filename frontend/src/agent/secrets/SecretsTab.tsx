@@ -17,7 +17,8 @@ const fewEnoughToScan = 10;
 
 export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.AgentView }) {
   const [filter, setFilter] = useState('');
-  const found = secrets.filter(({ name }) => searchFor(filter)(name));
+  const wanted = searchFor(filter);
+  const found = secrets.filter(({ name }) => wanted(name));
   const [source, setSource] = useState('');
   const choose = useAction(async () => setSource(await ChooseKeysFile()), useToast().error);
   const known = useLive(useCallback(() => SecretDetails(details.path), [details.path]));
@@ -67,7 +68,7 @@ export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.
           </Card>
         )}
       </Section>
-      <Uses path={details.path} wanted={searchFor(filter)} />
+      <Uses path={details.path} wanted={wanted} />
       {details.credentials_locked && <DiscardLocked path={details.path} />}
       {source !== '' && <ImportDialog path={details.path} agentName={details.name} source={source} onClose={() => setSource('')} />}
     </>

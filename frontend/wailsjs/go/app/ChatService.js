@@ -6,6 +6,10 @@ export function AnswerQuestion(arg1, arg2, arg3) {
   return window['go']['app']['ChatService']['AnswerQuestion'](arg1, arg2, arg3);
 }
 
+export function BrowseChat(arg1, arg2, arg3) {
+  return window['go']['app']['ChatService']['BrowseChat'](arg1, arg2, arg3);
+}
+
 export function NewConversation(arg1) {
   return window['go']['app']['ChatService']['NewConversation'](arg1);
 }
