@@ -32,7 +32,7 @@ WINRES := .tools/go-winres-$(WINRES_VERSION)/go-winres
 NODE_MODULES := frontend/node_modules/.package-lock.json
 
 .NOTPARALLEL:
-.PHONY: build run desktop cli frontend test test-go test-frontend e2e lint lint-go lint-frontend lint-scripts linter \
+.PHONY: build run desktop cli frontend test test-go test-frontend driven-app e2e lint lint-go lint-frontend lint-scripts linter \
 	stress race fuzz bench install install-cli uninstall dist bundle bindings reference icon clean setup-build setup-test setup-dist
 
 build: desktop cli
@@ -57,12 +57,15 @@ test-go: setup-test
 test-frontend: $(NODE_MODULES)
 	cd frontend && npm test --silent
 
-e2e: setup-test frontend
-ifeq ($(shell uname -s),Linux)
+driven-app: setup-test frontend
 	go build -tags $(DESKTOP_TAGS),e2e -ldflags '$(LDFLAGS)' -o build/bin/keyward-e2e .
 	$(CC) -o build/bin/dragsource e2e/testdata/dragsource.c $$(pkg-config --cflags --libs gtk+-3.0)
+
+ifeq ($(shell uname -s),Linux)
+e2e: driven-app
 	go test -tags e2e -count=1 -v -run '$(RUN)' ./e2e
 else
+e2e:
 	@echo "Skipping the window tests: they need Linux, with WebKitWebDriver and Xvfb."
 endif
 
@@ -82,8 +85,9 @@ race: setup-test
 fuzz:
 	scripts/fuzz '$(FUZZTIME)'
 
-bench: setup-test frontend
+bench: driven-app
 	go run ./internal/bench
+	go test -tags e2e -count=1 -timeout 1h -run '^$$' -bench . -benchtime 1x ./e2e
 
 install: build
 	@DESTDIR='$(DESTDIR)' scripts/install all '$(PREFIX)'
