@@ -164,9 +164,10 @@ func TestAMaskedProgramRunsInTheBackgroundAndComesBack(t *testing.T) {
 }
 
 func (s *screen) runsInTheBackground() {
-	const script = `echo begun; until [ -e go ]; do sleep 0.02; done; echo "went on"; read -r answer; echo "got $answer"`
+	// It waits without starting a program, since a shell that is in vfork does not stop.
+	const script = `mkfifo go; echo begun; read -r word <go; echo "went on"; read -r answer; echo "got $answer"`
 	comesBack := func() {
-		s.press("touch go\n")
+		s.press("echo >go\n")
 		s.await("went on")
 		s.press("jobs; fg\n")
 		s.await("Running")
