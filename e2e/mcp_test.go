@@ -65,7 +65,7 @@ func TestImportSignInToAndRemoveMCPServers(t *testing.T) {
 
 	w.Click("Add a server…")
 	w.Type("Name", "weather")
-	w.Type("Command or address", "weather-server --units metric")
+	w.Type("Command or address", "weather-server --units metric "+filepath.Join(home, ".cursor"))
 	w.Click("Add a key or variable")
 	w.Type("Name of variable 1", "CITY_CODE")
 	w.Type("Value of variable 1", "CANARY-4")
@@ -73,8 +73,11 @@ func TestImportSignInToAndRemoveMCPServers(t *testing.T) {
 	w.Click("Add and approve")
 	w.waitForNoDialog()
 	w.Click("Allow weather")
-	w.WaitForText("Its key CITY_CODE is tied to no host")
+	w.See("With no host, the key is sent nowhere", "mcp-sandbox-lacking")
+	w.Click("Read the folder")
+	w.WaitForNoText("What it may lack")
 	w.Type("Hosts that get CITY_CODE", "api.weather.test")
+	w.WaitForNoText("With no host")
 	w.Type("Other hosts that it may reach", "maps.test")
 	w.See("Folders that it may change", "mcp-sandbox")
 	w.Click("Save")
@@ -82,7 +85,7 @@ func TestImportSignInToAndRemoveMCPServers(t *testing.T) {
 	w.ScrollTo("MCP servers")
 	w.See("Sandboxed", "mcp-sandboxed")
 	granted := fmt.Sprint(me.Open(t, path).Permissions().Grants)
-	for _, part := range []string{"# sandboxed # hosts: https://maps.test", "https://api.weather.test mcp:weather:CITY_CODE"} {
+	for _, part := range []string{"# sandboxed # hosts: https://maps.test # reads: ", "https://api.weather.test mcp:weather:CITY_CODE"} {
 		if !strings.Contains(granted, part) {
 			t.Errorf("the grants lack %q: %s", part, granted)
 		}

@@ -31,13 +31,13 @@ func TestAFolderIsSharedWithAnAgentOnADaemon(t *testing.T) {
 	w.Click("Share")
 	w.waitForError()
 	w.Type("Folder", folder)
-	w.Click("Let it run commands")
+	w.Clicks("Let it run commands", "Let it use a virtual screen")
 	w.Screenshot("share-folder")
 	w.Click("Share")
 	w.See("has not been given a client workspace", "share-folder-waiting")
 
 	testkit.Must(workspace.Grant(served.Source(), receipt.Workspace{Kind: receipt.Client, Shell: true}))
-	w.See("can read and change the files, and has a shell in the sandbox", "share-folder-shared")
+	w.See("can read and change the files, and has a shell in the sandbox, and a virtual screen", "share-folder-shared")
 	w.Click("Stop sharing")
 	w.WaitForNoText(folder)
 }

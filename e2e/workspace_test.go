@@ -8,7 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"keyward/backend/receipt"
+	"keyward/backend/workspace"
+	"keyward/backend/workspace/cryfs"
 	"keyward/internal/testkit"
 	"keyward/internal/testkit/model"
 )
@@ -64,4 +68,59 @@ func TestAnAgentEditsAFolderAndIsUndone(t *testing.T) {
 	}
 	w.Clicks("Done", "Permissions", "Take away…", "Take it away")
 	w.WaitForText("It is a real folder for the agent")
+}
+
+func TestAnEncryptedWorkspaceInTheWindow(t *testing.T) {
+	if testkit.Stressed(0, 1) == 0 {
+		t.Skip("each mount stretches a password for seconds, and `make stress` has the time")
+	}
+	me := newResident(t)
+	server := model.Turns(t, model.Use("workspace_read", `{"path":"notes"}`), model.Say("I have read it."))
+	scout := withModel(t, me.Person, me.file("Scout"), server)
+	testkit.Must(workspace.Grant(scout.Source(), receipt.Workspace{Kind: receipt.Managed, Shell: true}))
+	folder := cryfs.Folder(testkit.Must(workspace.Show(scout.Source())).Folder)
+	notes := filepath.Join(string(folder), "notes")
+	must(t, os.WriteFile(notes, []byte("CANARY"), 0o600))
+
+	w := me.launch(scout.Path())
+	// A mount can take longer than the window's own patience.
+	awaitText := func(text string) {
+		for deadline := time.Now().Add(5 * time.Minute); !strings.Contains(w.Text(), text) && time.Now().Before(deadline); {
+			time.Sleep(200 * time.Millisecond)
+		}
+		w.WaitForText(text)
+	}
+	w.Click("Permissions")
+	w.See("Not encrypted", "encrypted-off")
+	w.Clicks("Encrypt…", "Encrypt")
+	w.See("Only a private agent", "encrypted-refused")
+	w.Clicks("Cancel", "Security", "Make it private…", "I understand that nobody can recover it for me", "Continue")
+	w.typeTwice("New passphrase", passphrase)
+	w.Click("Encrypt")
+	w.WaitForText("Private, unlocked")
+	w.waitForNoDialog()
+
+	w.Clicks("Permissions", "Encrypt…", "Encrypt")
+	w.See("Moving its files", "encrypted-moving")
+	awaitText("Workspace encrypted")
+	w.See("only while the agent is unlocked", "encrypted-on")
+	must(t, expectEqual("encrypted", fmt.Sprint(folder.Settled(true)), "true"))
+
+	w.Click("Chat")
+	w.say("Read the notes.")
+	w.See("Opening its encrypted workspace", "encrypted-mounting")
+	awaitText("I have read it.")
+	must(t, expectEqual("read", fmt.Sprint(strings.Contains(server.Requests()[1].Last().Results[0].Content, "CANARY")), "true"))
+	w.Click("Lock")
+	eventually(t, func() error { return expectEqual("mounted", fmt.Sprint(cryfs.IsMounted(string(folder))), "false") })
+
+	w.Clicks("Permissions", "Decrypt…", "Decrypt")
+	w.See("Unlock this private agent", "encrypted-locked")
+	w.Type("Passphrase", passphrase)
+	w.Click("Unlock")
+	w.WaitForNoText("Unlock this private agent")
+	w.Click("Decrypt")
+	awaitText("Workspace decrypted")
+	w.WaitForText("Not encrypted")
+	must(t, expectEqual("the notes", string(testkit.Must(os.ReadFile(notes))), "CANARY"))
 }

@@ -79,6 +79,9 @@ func (r *run) answer(ctx context.Context, by, words string) (Outcome, error) {
 	r.equip(ctx, state)
 	changes := r.followChanges(ctx)
 	var outcome Outcome
+	if r.box.Workspace.NeedsMount() {
+		r.notice("Opening its encrypted workspace. This takes ten seconds or more.")
+	}
 	if err = r.box.Workspace.Mount(ctx); err == nil {
 		outcome, err = r.converse(ctx, state.Settings().Limits.Steps)
 	}

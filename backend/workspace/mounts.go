@@ -179,6 +179,12 @@ func Unmount() {
 	}
 }
 
+// NeedsMount reports whether Mount would take its seconds.
+func (s *Session) NeedsMount() bool {
+	_, grant, _ := s.granted() // Mount finds the error too
+	return grant.Encrypted && !cryfs.IsMounted(grant.Folder)
+}
+
 // Mount comes before a run, which must not go on without its encrypted workspace. It does nothing for any other.
 func (s *Session) Mount(ctx context.Context) error {
 	_, release, err := s.hold(ctx)

@@ -10,17 +10,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
 	"keyward/backend/agent"
 	"keyward/backend/confine"
 	"keyward/backend/fault"
+	"keyward/backend/private"
 	"keyward/backend/receipt"
 	"keyward/backend/secret"
 	"keyward/backend/workspace"
 	"keyward/backend/workspace/cryfs"
 	. "keyward/internal/testkit"
+	"keyward/internal/testkit/model"
 )
 
 const workspaceCanary = "CANARY-in-the-workspace"
@@ -69,7 +73,23 @@ func canariesIn(t *testing.T, folders ...string) (found []string) {
 // Each mount costs seconds of CryFS's scrypt, so this has the fewest that show anything.
 func TestLockingUnmountsAnEncryptedWorkspace(t *testing.T) {
 	needCryFS(t)
-	a := NewPerson(t).Create(t, filepath.Join(t.TempDir(), "a.adf"))
+	lockDuringACommand(t, NewPerson(t), (*agent.Agent).LockPrivate)
+}
+
+func TestTheIdleLockUnmountsAnEncryptedWorkspace(t *testing.T) {
+	needCryFS(t)
+	var skipped atomic.Int64
+	owner := NewPerson(t)
+	owner.Vault.Now = func() time.Time { return time.Now().Add(time.Duration(skipped.Load())) }
+	lockDuringACommand(t, owner, func(*agent.Agent) {
+		// Another key has the alarm set anew, by the clock as it is then.
+		skipped.Store(int64(private.IdleLimit - time.Second))
+		owner.Vault.Lend("another", nil, "a relay")
+	})
+}
+
+func lockDuringACommand(t *testing.T, owner Person, lock func(*agent.Agent)) {
+	a := owner.Create(t, filepath.Join(t.TempDir(), "a.adf"))
 	source, wanted := a.Source(), receipt.Workspace{Kind: receipt.Managed, Shell: true, Encrypted: true}
 	_, err := workspace.Grant(source, wanted)
 	Fails(t, err, fault.Usage, "only a private agent")
@@ -90,7 +110,7 @@ func TestLockingUnmountsAnEncryptedWorkspace(t *testing.T) {
 	if len(canariesIn(t, folder)) != 1 {
 		t.Fatal("the file is not in the mount", <-ended)
 	}
-	a.LockPrivate()
+	lock(a)
 	Fails(t, <-ended, fault.Locked, "")
 	awaitThat(t, "the mount point is gone", func() bool { _, err := os.Lstat(folder); return os.IsNotExist(err) })
 	Fails(t, run("touch late"), fault.Locked, "")
@@ -160,4 +180,74 @@ func TestAnEncryptedWorkspaceSurvivesKillsAndNewKeys(t *testing.T) {
 		t.Errorf("the files were %q, and are %q, %v", before, after, err)
 	}
 	OK(t, os.Chmod(filepath.Join(folder, "d"), 0o700))
+}
+
+// privateHost has a private agent, scout.adf, with a managed workspace that holds the canary.
+func privateHost(t *testing.T, provider *model.Server) (h host, folder string) {
+	h = newHost(t)
+	OK(t, os.WriteFile(h.path("passphrase"), []byte("a long passphrase"), 0o600))
+	h.agentWithModel("scout.adf", provider)
+	h.run("", "permit", "mode", "scout.adf", "auto", "--yes")
+	h.run("", "private", "on", "scout.adf", "--password-file", "passphrase", "--yes")
+	h.run("", "workspace", "add", "scout.adf", "--managed", "--passphrase-file", "passphrase")
+	folder = Must(filepath.Glob(h.path("home/workspaces/*")))[0]
+	OK(t, os.WriteFile(filepath.Join(folder, "notes"), []byte(workspaceCanary), 0o600))
+	h.run("", "workspace", "encrypt", "scout.adf", "--passphrase-file", "passphrase")
+	return h, folder
+}
+
+func TestALostRelayUnmountsAnEncryptedWorkspace(t *testing.T) {
+	needCryFS(t)
+	h, folder := privateHost(t, model.Turns(t, model.Use("workspace_exec", `{"command":"cp notes copy; touch ready; sleep 600"}`)))
+	h.run("", "daemons", "trust", h.run("", "daemons", "key"), "--yes")
+	OK(t, os.WriteFile(h.path("relay"), []byte("the relay's passphrase"), 0o600))
+	h.run("", "private", "relay", "scout.adf", "--password-file", "passphrase", "--new-password-file", "relay")
+	daemon := h.serve("scout.adf")
+	relay := h.command("relay", daemon.listen, "--password-file", "relay")
+	OK(t, relay.Start())
+	t.Cleanup(func() { _, _ = relay.Process.Kill(), relay.Wait() })
+	daemon.logged("a relay unlocked a private agent")
+
+	answer := make(chan string, 1)
+	go func() {
+		said, err := daemon.try("POST", "/agents/scout/chat", `{"text":"run it"}`)
+		answer <- fmt.Sprint(said, err)
+	}()
+	awaitThat(t, "it has written", func() bool { _, err := os.Stat(filepath.Join(folder, "ready")); return err == nil || len(answer) > 0 })
+	if len(canariesIn(t, folder)) != 2 {
+		t.Fatal("the files are not in the mount", <-answer)
+	}
+	OK(t, relay.Process.Signal(syscall.SIGSTOP))
+	awaitThat(t, "the mount point is gone", func() bool { _, err := os.Lstat(folder); return os.IsNotExist(err) })
+	if said := <-answer; !strings.Contains(said, "passphrase_needed") && !strings.Contains(said, `"stopped":true`) {
+		t.Errorf("the chat ended with %s", said)
+	}
+	if found := canariesIn(t, h.folder); len(found) > 0 || mountedIn(folder) {
+		t.Errorf("it is still mounted, or readable in %q", found)
+	}
+	daemon.stop()
+}
+
+func TestAnEncryptedWorkspaceThatCannotBeMountedStopsAChat(t *testing.T) {
+	needCryFS(t)
+	provider := model.Turns(t, model.Use("workspace_read", `{"path":"notes"}`), model.Say("read"))
+	h, folder := privateHost(t, provider)
+	chat, settings := []string{"chat", "scout.adf", "--passphrase-file", "passphrase"}, folder+".cryfs/blocks/cryfs.config"
+	whole := Must(os.ReadFile(settings))
+	OK(t, os.WriteFile(settings, []byte("damaged"), 0o600))
+	failing := h.command(chat...)
+	failing.Stdin = strings.NewReader("read it")
+	said, err := failing.CombinedOutput()
+	if err == nil || !strings.Contains(string(said), "could not be mounted: "+settings+" is damaged") || len(provider.Requests()) > 0 {
+		t.Fatalf("it ended with %v, after %d requests: %s", err, len(provider.Requests()), said)
+	}
+	if _, err := os.Lstat(folder); err == nil {
+		t.Error("a plain folder stands in its place")
+	}
+
+	OK(t, os.WriteFile(settings, whole, 0o600))
+	h.run("read it", chat...)
+	if got := provider.Requests()[1].Last().Results[0].Content; !strings.Contains(got, workspaceCanary) {
+		t.Errorf("once the store is mended, the model reads %s", got)
+	}
 }

@@ -20,8 +20,10 @@ import (
 type Need struct {
 	Text string     `json:"text"`
 	Cure fault.Cure `json:"cure"`
-	// Folder is set if it is one.
+	// Folder is set if it is one. Tie or Expose has a Key's name, if that is the step to take for it.
 	Folder string `json:"folder,omitempty"`
+	Tie    string `json:"tie,omitempty"`
+	Expose string `json:"expose,omitempty"`
 }
 
 func (s Server) need(sentence, goal, flags string) Need {
@@ -31,7 +33,9 @@ func (s Server) need(sentence, goal, flags string) Need {
 
 func (s Server) fileNeed(path string) Need {
 	inHome := text.Pasteable(strings.TrimPrefix(path, "~/"), "PATH")
-	return s.need("its credential file "+shown(path)+" is not exposed", "let it read that", "--expose '~/"+inHome+"'")
+	need := s.need("its credential file "+shown(path)+" is not exposed", "let it read that", "--expose '~/"+inHome+"'")
+	need.Expose = path
+	return need
 }
 
 // ProgramName stands for the server in the record of refused hosts.
@@ -65,10 +69,13 @@ func (s Server) Needs(state *custody.State, box config.Sandbox) []Need {
 		case key.File:
 			needs = append(needs, s.fileNeed(key.Name))
 		case err == nil && held.IsNeverSent():
-			needs = append(needs,
-				s.need("it must read "+shown(key.Name)+" itself, and has a placeholder", "give it the value", "--expose "+name))
+			need := s.need("it must read "+shown(key.Name)+" itself, and has a placeholder", "give it the value", "--expose "+name)
+			need.Expose = key.Name
+			needs = append(needs, need)
 		case len(ties[key.Secret]) == 0:
-			needs = append(needs, s.need("its key "+shown(key.Name)+" is tied to no host", "tie it to its service", "--tie "+name+"=URL"))
+			need := s.need("its key "+shown(key.Name)+" is tied to no host", "tie it to its service", "--tie "+name+"=URL")
+			need.Tie = key.Name
+			needs = append(needs, need)
 		}
 	}
 	for _, path := range s.namedPaths() {

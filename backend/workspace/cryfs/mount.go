@@ -185,7 +185,11 @@ func (c *Claimed) start(store, point string, password secret.Text) (*Mounted, er
 	m := &Mounted{lifeline: lifeline, gone: make(chan struct{})}
 	go func() {
 		defer close(m.gone)
-		if err := cmd.Wait(); err != nil {
+		// CryFS would ask whether the password is right, which nobody has typed.
+		const unreadableConfig = 11
+		if err := cmd.Wait(); cmd.ProcessState.ExitCode() == unreadableConfig {
+			m.err = fault.New(fault.Failed, "%s is damaged, or is for another key", filepath.Join(store, "blocks", "cryfs.config"))
+		} else if err != nil {
 			m.err = fault.New(fault.Failed, "CryFS ended with %v, after: %s", err, text.Line(strings.Join(strings.Fields(string(*said)), " ")))
 		}
 	}()

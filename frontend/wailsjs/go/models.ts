@@ -662,6 +662,8 @@ export namespace mcpclient {
 	    text: string;
 	    cure: fault.Cure;
 	    folder?: string;
+	    tie?: string;
+	    expose?: string;
 	}
 
 }

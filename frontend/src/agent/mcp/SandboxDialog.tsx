@@ -1,5 +1,5 @@
 import { ConfineServer, ServerSandbox } from '@wails/go/app/ServersService';
-import type { mcpsetup } from '@wails/go/models';
+import type { mcpclient, mcpsetup } from '@wails/go/models';
 import { useCallback, useState } from 'react';
 import { useAsync } from '../../common/useAsync';
 import {
@@ -51,7 +51,19 @@ function SandboxForm({ path, server, box, onClose }: ServerDialogProps & { box: 
     ties: box.keys.flatMap(({ name }, at) => words(tied[at]).map((host) => ({ variable: name, host }))),
   };
   const refused = box.refused.filter((origin) => !words([hosts, ...tied].join(' ')).includes(origin));
-  const needs = box.needs.filter(({ folder }) => !folder || !lines(`${folders}\n${reads}`).includes(folder));
+  const needs = box.needs.filter(
+    ({ folder = '', tie, expose = '' }) => !tie && !exposed.includes(expose) && !lines(`${folders}\n${reads}`).includes(folder),
+  );
+  const lacksTie = (name: string, at: number) =>
+    box.needs.some(({ tie }) => tie === name) && !exposed.includes(name) && words(tied[at]).length === 0;
+  function waysToMeet({ folder, expose }: mcpclient.Need): Ways {
+    if (expose) return { Allow: () => setExposed([...exposed, expose]) };
+    if (!folder) return {};
+    return {
+      'Read the folder': () => setReads(`${reads}\n${folder}`.trim()),
+      'Change it too': () => setFolders(`${folders}\n${folder}`.trim()),
+    };
+  }
   return (
     <ChangeDialog
       size="large"
@@ -69,10 +81,10 @@ function SandboxForm({ path, server, box, onClose }: ServerDialogProps & { box: 
             <Notice tone="warning" title="What it may lack">
               <Stack gap={1}>
                 {refused.map((origin) => (
-                  <Lack key={origin} text={`it was kept from ${origin}`} allow={() => setHosts(`${hosts} ${origin}`.trim())} />
+                  <Lack key={origin} text={`it was kept from ${origin}`} ways={{ Allow: () => setHosts(`${hosts} ${origin}`.trim()) }} />
                 ))}
-                {needs.map(({ text, folder }) => (
-                  <Lack key={text} text={text} allow={folder ? () => setFolders(`${folders}\n${folder}`.trim()) : undefined} />
+                {needs.map((need) => (
+                  <Lack key={need.text} text={need.text} ways={waysToMeet(need)} />
                 ))}
               </Stack>
             </Notice>
@@ -84,6 +96,7 @@ function SandboxForm({ path, server, box, onClose }: ServerDialogProps & { box: 
                   mono
                   label={`Hosts that get ${escapeInvisible(name)}`}
                   placeholder="api.example.com"
+                  hint={lacksTie(name, at) && 'With no host, the key is sent nowhere. Name the service that it is for.'}
                   value={tied[at] ?? ''}
                   onChange={(typed) => setTied(tied.map((old, index) => (index === at ? typed : old)))}
                 />
@@ -112,15 +125,18 @@ function SandboxForm({ path, server, box, onClose }: ServerDialogProps & { box: 
   );
 }
 
-function Lack({ text, allow }: { text: string; allow?: () => void }) {
+/** What each button does, by its label. */
+type Ways = Record<string, () => void>;
+
+function Lack({ text, ways }: { text: string; ways: Ways }) {
   return (
     <div className="server-allowance">
       <Untrusted text={`${text.charAt(0).toUpperCase()}${text.slice(1)}.`} />
-      {allow && (
-        <Button size="small" aria-label={`Allow, as ${text}`} onClick={allow}>
-          Allow
+      {Object.entries(ways).map(([label, allow]) => (
+        <Button key={label} size="small" aria-label={`${label}, as ${text}`} onClick={allow}>
+          {label}
         </Button>
-      )}
+      ))}
     </div>
   );
 }

@@ -7,7 +7,8 @@ import { ChangeDialog } from '../ChangeDialog';
 
 function describe({ encrypted, converting }: workspace.Status): string {
   if (converting) return `Its files are not ${encrypted ? 'encrypted' : 'decrypted'} yet. The next use of the workspace finishes that.`;
-  return encrypted ? 'Its files can be read only while the agent is unlocked.' : 'A private agent’s workspace can be.';
+  if (encrypted) return 'Its files can be read only while the agent is unlocked.';
+  return 'Its files are readable on this disk. They can be encrypted if the agent is private.';
 }
 
 export function EncryptionRow({ path, status }: { path: string; status: workspace.Status }) {

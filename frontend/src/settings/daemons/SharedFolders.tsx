@@ -113,7 +113,7 @@ function ShareDialog({ lastAddress, onClose }: { lastAddress: string; onClose: (
       />
       <Checkbox
         label="Let it use a virtual screen"
-        description="Its programs run here in the sandbox. It shows nothing of your desktop."
+        description="It runs here in the sandbox, and shows nothing of your desktop. Grant it in the agent’s Permissions tab too."
         checked={screen}
         onChange={setScreen}
       />
