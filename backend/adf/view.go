@@ -22,6 +22,11 @@ type Reader struct {
 // View reads a file, with the rows in any log beside it, and changes neither
 // the file nor its folder. If the file changes meanwhile, read runs again.
 func View(path string, read func(*Reader) error) error {
+	return untilSteady(path, func(resolved string, found files) error { return viewOnce(resolved, found, read) })
+}
+
+// untilSteady repeats a read that the file changed under.
+func untilSteady(path string, read func(resolved string, found files) error) error {
 	const attempts = 20
 	path, err := Resolve(path)
 	if err != nil {
@@ -32,7 +37,7 @@ func View(path string, read func(*Reader) error) error {
 		if err != nil {
 			return explain(path, err)
 		}
-		err = viewOnce(path, before, read)
+		err = read(path, before)
 		if before.live() && err == nil { // SQLite's own locks kept the read whole
 			return nil
 		}

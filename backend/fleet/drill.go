@@ -48,7 +48,7 @@ type Drilled struct {
 }
 
 // Drill tries a typed phrase on every agent but spare copies. It changes none of them and asks
-// no key store. The current phrase, typed in full, counts as backed up.
+// no key store. The current phrase, typed in full, counts as written down.
 func (f *Fleet) Drill(ctx context.Context, phrase identity.Phrase) (Drill, error) {
 	install, err := f.profile.InstallIfAny()
 	if err != nil {

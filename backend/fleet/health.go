@@ -8,7 +8,7 @@ import (
 // Concern is one kind of thing that the owner should see to, with the files that it applies to.
 type Concern struct {
 	// Kind is exposed, plain_keys, expiring, unreached, other_daemons, share_password, weak_lock, backups,
-	// duplicates, needs_review, unreadable or unused.
+	// duplicates, needs_review, unreadable, unused or backup_due.
 	Kind   string     `json:"kind"`
 	Title  string     `json:"title"`
 	Advice string     `json:"advice"`
@@ -60,7 +60,7 @@ func (l Listing) Health() []Concern {
 			agents(func(e Entry) bool { return e.SharePassword })},
 		{"weak_lock", "Passwords that protect nothing", "The keys in these files open without their whole-file password. Set a local lock in its place, or remove that password.",
 			agents(func(e Entry) bool { return e.WeakLock })},
-		{"backups", "Backups that may hold plain keys", "ADF Studio left these copies, and Keyward does not seal them. Delete those that you do not need.", backups},
+		{"backups", "Copies that may hold plain keys", "ADF Studio left these, and Keyward does not seal them. Delete those that you do not need.", backups},
 		{"duplicates", "Files with the same identity", "Other agents cannot tell them apart. Delete the spare copy, or give it its own identity.",
 			agents(func(e Entry) bool { return e.Duplicate })},
 		{"needs_review", "Waiting for review", "These do nothing until you have seen what they can do.",

@@ -20,7 +20,7 @@ func BackupQuestions(phrase identity.Phrase) []int {
 	return positions
 }
 
-// ConfirmBackup marks the phrase as backed up if three of its words, by position, are right.
+// ConfirmBackup marks the phrase as written down if three of its words, by position, are right.
 func (i *Install) ConfirmBackup(answers map[int]string) error {
 	phrase, err := i.Phrase()
 	if err != nil {
@@ -32,7 +32,7 @@ func (i *Install) ConfirmBackup(answers map[int]string) error {
 	for position := 1; position <= len(phrase.Words()); position++ {
 		if typed, asked := answers[position]; asked && !phrase.Matches(position, typed) {
 			return fault.New(fault.Refused, "word %d does not match your phrase", position).
-				WithHint("The phrase is not marked as backed up. Compare your paper with the words, and try again.")
+				WithHint("The phrase is not marked as written down. Compare your paper with the words, and try again.")
 		}
 	}
 	for position := range answers {

@@ -63,7 +63,7 @@ func (p *Profile) DaemonKey() (*identity.EncryptionKey, error) {
 	key := parseDaemonKeyFile([]byte(content))
 	if key == nil {
 		return nil, fault.New(fault.Refused, "the daemon's key file %s is damaged", path).
-			WithHint("It was not replaced, since agents are sealed to it. Restore it from a backup; or move it away and have the owner trust the new key.")
+			WithHint("It was not replaced, since agents are sealed to it. Put back a copy of it; or move it away and have the owner trust the new key.")
 	}
 	public := []byte(key.Recipient().String() + "\n")
 	if written, _ := os.ReadFile(path + ".pub"); !bytes.Equal(written, public) {

@@ -61,7 +61,7 @@ func (p *Profile) Pins() ([]Pin, error) {
 	}
 	if err != nil {
 		return nil, fault.New(fault.Refused, "%s is damaged: %w", p.pinsPath(), err).
-			WithHint("Keyward has not changed it. Restore it from a backup; or move it away, and check each signer again as you install.")
+			WithHint("Keyward has not changed it. Move it away, and then restore a backup or check each signer again as you install.")
 	}
 	return file.Pins, nil
 }

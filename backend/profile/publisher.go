@@ -33,7 +33,7 @@ func (i *Identity) readPublisher(p *Profile) (*identity.SigningKey, error) {
 	orRenew := func(failure *fault.Error) error {
 		return failure.WithCure("make another key, which all who use your packages must then accept", "package build", "--new-key")
 	}
-	lost := orRenew(fault.New(fault.Locked, "your publisher key is missing from the key store, or damaged").WithHint("Restore the key store from a backup."))
+	lost := orRenew(fault.New(fault.Locked, "your publisher key is missing from the key store, or damaged").WithHint("Restoring a backup puts it back."))
 	if i.PublisherItem == "" {
 		return nil, lost
 	}

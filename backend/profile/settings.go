@@ -158,7 +158,7 @@ func (p *Profile) parseSettings(content []byte) (settings Settings, fields *json
 
 func (p *Profile) damagedSettings(cause error) error {
 	return fault.New(fault.Refused, "%s is damaged: %w", p.settingsPath(), cause).WithCode(fault.SettingsDamaged).
-		WithHint("Keyward has not changed it. Mend it or restore it from a backup; or move it away and import your recovery phrase.")
+		WithHint("Keyward has not changed it. Mend it; or move it away, and restore a backup or import your recovery phrase.")
 }
 
 func (i *Identity) check() error {

@@ -119,7 +119,7 @@ func (p *Profile) Import(phrase identity.Phrase, options ImportOptions) error {
 		if err := record.dropFormer(did); err != nil {
 			return err
 		}
-		record.BackedUp = true // it was just read from the backup
+		record.BackedUp = true // it was just read from the paper
 		return record.become(items, phrase, runtime)
 	})
 }

@@ -23,6 +23,7 @@ const (
 	Export   Purpose = "export"   // written out for its owner, in the clear
 	Proxy    Purpose = "proxy"    // added to a program's request by the key proxy
 	Voice    Purpose = "voice"    // signs a voice session's tokens, or admits its worker
+	Backup   Purpose = "backup"   // this computer's own key, encrypted into a backup
 )
 
 // grants is the one rule for which secret may go where. A purpose that it does not know gets none.

@@ -25,9 +25,22 @@ func TryInstallsKey(install *profile.Install, provider, origin string, warn func
 	if err != nil {
 		return secret.Text{}, err
 	}
-	use := profile.SecretUse{Time: time.Now().UTC(), Name: ProviderKeyName(provider), Purpose: string(Provider), Destination: origin}
+	recordInstallsKey(install, provider, Provider, origin, warn)
+	return key, nil
+}
+
+// InstallsKeyForBackup hands over this computer's key for a provider as it is stored.
+func InstallsKeyForBackup(install *profile.Install, provider, archive string, warn func(sentence string)) (secret.Text, error) {
+	key, err := install.ProviderKey(provider)
+	if err == nil && key.Given() {
+		recordInstallsKey(install, provider, Backup, archive, warn)
+	}
+	return key, err
+}
+
+func recordInstallsKey(install *profile.Install, provider string, purpose Purpose, destination string, warn func(sentence string)) {
+	use := profile.SecretUse{Time: time.Now().UTC(), Name: ProviderKeyName(provider), Purpose: string(purpose), Destination: destination}
 	if err := install.Profile.RecordSecretUses(install.OwnerDID, []profile.SecretUse{use}); err != nil {
 		warn("This use is missing from the record: " + err.Error() + ".")
 	}
-	return key, nil
 }

@@ -85,6 +85,9 @@ func Grant(source custody.Source, wanted receipt.Workspace) (custody.Report, err
 		e.Log("permissions_changed", "", "Gave it a %s workspace", wanted.Kind)
 		return nil
 	})
+	if err == nil && wanted.Kind == receipt.Managed {
+		_ = os.Remove(wanted.Folder + RestoredMark) // only a restored one has it
+	}
 	if err != nil || !wanted.Encrypted {
 		return report, err
 	}
@@ -111,7 +114,7 @@ func check(w receipt.Workspace) error {
 func managedFolder(state *custody.State, former receipt.Workspace) (string, error) {
 	folder := former.Folder
 	if former.Kind != receipt.Managed || (cryfs.Folder(folder).Encrypted() && !hasKey(state, folder)) {
-		folder = cmp.Or(keyedFolder(state), state.Home().Path("workspaces", strings.ToLower(rand.Text()[:12])))
+		folder = cmp.Or(restoredFolder(state), keyedFolder(state), state.Home().Path("workspaces", strings.ToLower(rand.Text()[:12])))
 	}
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", fault.New(fault.Failed, "cannot make the workspace: %w", err)

@@ -5,10 +5,12 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"keyward/backend/backup"
 	"keyward/backend/fleet"
 	"keyward/internal/text"
 )
@@ -165,8 +167,15 @@ func (c *cli) health([]string) error {
 	if err != nil {
 		return err
 	}
-	concerns := append(listing.Health(), c.fleet().Unused(listing)...)
+	backups, err := backup.StatusOf(c.home, time.Now())
+	if err != nil {
+		return err
+	}
+	concerns := append(append(listing.Health(), backups.Concerns()...), c.fleet().Unused(listing)...)
 	return c.result(concerns, func() {
+		if backups.Trouble == "" {
+			c.say("%s%s", backups.Summary(), choose(backups.Age == "", " `keyward backup create` makes one.", ""))
+		}
 		if len(concerns) == 0 {
 			c.say("Nothing needs seeing to in %s.", text.Count(len(listing.Agents), "agent"))
 		}

@@ -82,7 +82,7 @@ func (c *cli) showIdentity([]string) error {
 			{"You", string(me.OwnerDID)},
 			{"This computer", string(me.RuntimeDID)},
 			{"Delegation", choose(me.DelegationValid, "valid", "NOT valid: import your phrase again")},
-			{"Backed up", choose(me.BackedUp, "yes", "no: run `keyward identity backup`")},
+			{"Written down", choose(me.BackedUp, "yes", "no: run `keyward identity backup`")},
 			{"Key store", me.KeyStoreText},
 		}
 		for _, former := range me.FormerOwners {
@@ -100,7 +100,7 @@ func (c *cli) backupCommand() *cobra.Command {
 	var plain, sheet bool
 	return c.build(command{
 		use: "backup", short: "Show the recovery phrase, then check three of its words",
-		long:    "\nOnly that check, or `keyward fleet check`, marks the phrase as backed up.",
+		long:    "\nOnly that check, or `keyward fleet check`, marks the phrase as written down.\nFor your agents' files, use `keyward backup create`.",
 		example: "keyward identity backup\nkeyward identity backup --sheet | lp",
 		flags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&plain, "print", false, "write only the phrase to stdout")
@@ -147,7 +147,7 @@ Keep this sheet somewhere safe, and never photograph or mail it.
 To recover, install Keyward, choose "I have a phrase" or run
 "keyward identity import", and open your agent files.
 
-The words do not hold the files themselves, so back those up too.
+The words do not hold the files themselves, so keep a backup too.
 A locked or private agent also needs its own password.
 `
 
@@ -184,7 +184,7 @@ func (c *cli) checkBackup(install *profile.Install, phrase identity.Phrase) erro
 	if err != nil {
 		return err
 	}
-	c.say("Your phrase is backed up.")
+	c.say("Your phrase is written down.")
 	return c.result(map[string]bool{"backed_up": true}, nil)
 }
 
@@ -320,6 +320,7 @@ func (c *cli) forgetPhrase(args []string) error {
 		c.say("These agents still depend on that phrase. Without it on paper, they may be lost:")
 		printUnreached(c.stderr, unreached)
 	}
+	c.say("Backups that were made for it will open only if you have it on paper.")
 	if err := c.confirm("Delete the phrase of %s for good", owner); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ type entry struct {
 
 func (c *cli) sections() []section {
 	return []section{
-		{"You and your agents:", []entry{{"identity", c.identityGroup}, {"fleet", c.fleetGroup}, {"new", c.newCommand}}},
+		{"You and your agents:", []entry{{"identity", c.identityGroup}, {"fleet", c.fleetGroup}, {"new", c.newCommand}, {"backup", c.backupGroup}}},
 		{"An agent arrives:", []entry{
 			{"inspect", c.inspectCommand}, {"accept", c.acceptCommand}, {"claim", c.claimCommand}, {"unlock", c.unlockCommand}, {"sample", c.sampleCommand},
 		}},

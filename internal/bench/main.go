@@ -39,6 +39,7 @@ func main() {
 		{"large", benchLargeFile},
 		{"keys", benchKeys},
 		{"proxy", benchProxy},
+		{"backup", benchBackup},
 		{"sandbox", benchSandbox},
 		{"workspace", benchWorkspace},
 		{"messages", benchMessages},

@@ -22,6 +22,7 @@ var layers = [][]string{
 	{"backend/internal/custody", "backend/internal/live", "backend/secrets", "backend/timers"},
 	{"backend/claim", "backend/agent", "backend/fleet", "backend/launch", "backend/pack", "backend/setup", "internal/sample"},
 	{"backend/keyproxy", "backend/network", "backend/workspace"},
+	{"backend/backup"},
 	{"backend/runner"},
 	{"backend/voice"},
 	{"backend/daemon"},

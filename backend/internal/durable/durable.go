@@ -13,13 +13,13 @@ import (
 )
 
 // Create writes a new file. It fails with fs.ErrExist rather than replace anything.
-func Create(path string, content io.ReadSeeker) error {
-	err := createUnnamed(path, content)
-	if errors.Is(err, errors.ErrUnsupported) {
-		if _, err := content.Seek(0, io.SeekStart); err != nil {
-			return err
-		}
-		err = viaTemporary(path, content, true, linkOrRename)
+func Create(path string, content io.Reader) error { return CreateWith(path, copyOf(content)) }
+
+// CreateWith is Create for content that is made as it is written. The file gets its name only if fill succeeds.
+func CreateWith(path string, fill func(*os.File) error) error {
+	supported, err := createUnnamed(path, fill)
+	if !supported {
+		err = viaTemporary(path, fill, true, linkOrRename)
 	}
 	if err != nil {
 		return err
@@ -27,9 +27,19 @@ func Create(path string, content io.ReadSeeker) error {
 	return syncFolder(path)
 }
 
+// TemporaryPattern matches what a kill can leave behind, where the system has no files without a name.
+const TemporaryPattern = ".keyward-*.tmp"
+
+func copyOf(content io.Reader) func(*os.File) error {
+	return func(file *os.File) error {
+		_, err := io.Copy(file, content)
+		return err
+	}
+}
+
 // Replace writes a file over any that is there.
 func Replace(path string, content []byte) error {
-	if err := viaTemporary(path, bytes.NewReader(content), true, Rename); err != nil {
+	if err := viaTemporary(path, copyOf(bytes.NewReader(content)), true, Rename); err != nil {
 		return err
 	}
 	return syncFolder(path)
@@ -37,16 +47,16 @@ func Replace(path string, content []byte) error {
 
 // ReplaceLazily is Replace without waiting for the disk, for what can be made again.
 func ReplaceLazily(path string, content []byte) error {
-	return viaTemporary(path, bytes.NewReader(content), false, Rename)
+	return viaTemporary(path, copyOf(bytes.NewReader(content)), false, Rename)
 }
 
-func viaTemporary(path string, content io.Reader, sync bool, publish func(from, to string) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".keyward-*.tmp")
+func viaTemporary(path string, fill func(*os.File) error, sync bool, publish func(from, to string) error) error {
+	file, err := os.CreateTemp(filepath.Dir(path), TemporaryPattern)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
-	if _, err = io.Copy(file, content); err == nil && sync {
+	if err = fill(file); err == nil && sync {
 		err = file.Sync()
 	}
 	if err := errors.Join(err, file.Close()); err != nil {

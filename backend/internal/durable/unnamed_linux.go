@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -12,21 +13,21 @@ import (
 )
 
 // createUnnamed fills a file that has no name yet, so a kill leaves not even a temporary one.
-func createUnnamed(path string, content io.Reader) error {
-	file, err := os.OpenFile(filepath.Dir(path), os.O_WRONLY|unix.O_TMPFILE, 0o600)
-	if err != nil {
-		return errors.ErrUnsupported
+func createUnnamed(path string, fill func(*os.File) error) (supported bool, _ error) {
+	file, err := os.OpenFile(filepath.Dir(path), os.O_RDWR|unix.O_TMPFILE, 0o600)
+	if supported = err == nil; !supported {
+		return false, nil
 	}
 	defer func() { _ = file.Close() }()
-	if _, err := io.Copy(file, content); err != nil {
-		return err
+	if err := fill(file); err != nil {
+		return true, err
 	}
 	if err := file.Sync(); err != nil {
-		return err
+		return true, err
 	}
 	err = unix.Linkat(unix.AT_FDCWD, fmt.Sprintf("/proc/self/fd/%d", file.Fd()), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return errors.ErrUnsupported
+	if err != nil && !errors.Is(err, fs.ErrExist) { // as without /proc
+		err = viaTemporary(path, copyOf(io.NewSectionReader(file, 0, math.MaxInt64)), true, linkOrRename)
 	}
-	return err
+	return true, err
 }

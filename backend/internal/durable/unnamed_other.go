@@ -2,9 +2,6 @@
 
 package durable
 
-import (
-	"errors"
-	"io"
-)
+import "os"
 
-func createUnnamed(string, io.Reader) error { return errors.ErrUnsupported }
+func createUnnamed(string, func(*os.File) error) (supported bool, _ error) { return false, nil }

@@ -75,7 +75,7 @@ func (c *Claimed) tidy() error {
 			return err
 		}
 	}
-	return removeAll(c.moving(""))
+	return RemoveAll(c.moving(""))
 }
 
 func (c *Claimed) moveIn(ctx context.Context, password secret.Text) error {
@@ -110,7 +110,7 @@ func (c *Claimed) carry(ctx context.Context, store string, password secret.Text,
 	if err := errors.Join(copyTree(ctx, from, to), mounted.Unmount()); err != nil {
 		return err
 	}
-	return syncDisk(c.moving(""))
+	return SyncDisk(c.moving(""))
 }
 
 // requireBare takes the mount point away, and fails if something else has put files there.
@@ -120,7 +120,7 @@ func (c *Claimed) requireBare() error {
 	}
 	// CryFS would begin a new store, over the blocks of the old.
 	if !exists(filepath.Join(c.Store(), "blocks", "cryfs.config")) {
-		return fault.New(fault.Failed, "the encrypted store %s has lost its cryfs.config", c.Store()).WithHint("Restore it from a backup.")
+		return fault.New(fault.Failed, "the encrypted store %s has lost its cryfs.config", c.Store()).WithHint("A backup has the whole store.")
 	}
 	return nil
 }

@@ -15,7 +15,8 @@ func IsMounted(point string) bool {
 
 func tryLock(file *os.File) bool { return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil }
 
-func syncDisk(path string) error {
+// SyncDisk returns once all that was written to the path's file system is on the disk.
+func SyncDisk(path string) error {
 	folder, err := os.Open(path)
 	if err != nil {
 		return err

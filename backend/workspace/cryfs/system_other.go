@@ -9,4 +9,5 @@ func IsMounted(string) bool { return false }
 
 func tryLock(*os.File) bool { return true }
 
-func syncDisk(string) error { return Check() }
+// SyncDisk returns once all that was written to the path's file system is on the disk.
+func SyncDisk(string) error { return Check() }

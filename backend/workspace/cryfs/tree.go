@@ -82,8 +82,8 @@ func copyFile(source, target *os.Root, path string) error {
 	return errors.Join(err, to.Close())
 }
 
-// removeAll also empties read-only folders, such as Go's modules.
-func removeAll(path string) error {
+// RemoveAll also empties read-only folders, such as Go's modules.
+func RemoveAll(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil
 	}

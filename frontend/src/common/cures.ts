@@ -21,6 +21,7 @@ export const places: Record<string, Place | null> = {
   'access add': tab('identity', 'Identity'),
   'access list': tab('identity', 'Identity'),
   authorize: tab('security', 'Security'),
+  'backup daily': page('backup', 'Backup'),
   claim: review,
   'daemons key': { words: 'run “keyward daemons key”' },
   'daemons list': page('daemons', 'Daemons'),

@@ -1,0 +1,133 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"keyward/backend/fault"
+	"keyward/backend/internal/durable"
+	"keyward/backend/profile"
+)
+
+const (
+	// UsualKeep is how many daily backups stay, unless the owner says otherwise.
+	UsualKeep = 7
+	maxKeep   = 1000
+	// partialMark is in the name of a daily backup that left something out.
+	partialMark = "-partial"
+)
+
+// SetDaily chooses the folder for daily backups, and how many of them stay there.
+func SetDaily(home *profile.Profile, folder string, keep int) error {
+	if keep < 1 || keep > maxKeep {
+		return fault.New(fault.Usage, "the number of backups to keep is from 1 to %d", maxKeep)
+	}
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return err
+	}
+	if before, _ := home.Backups(); before.Folder != folder && !isFolder(folder) { // one that is away may still get another number
+		return fault.New(fault.Failed, "there is no folder at %s", folder).WithCode(fault.NotFound).WithHint("Make it first, or connect its drive.")
+	}
+	if below, err := filepath.Rel(home.Home, folder); err == nil && filepath.IsLocal(below) {
+		return fault.New(fault.Usage, "%s is in the profile, and would be lost with it", folder).WithHint("Choose a folder on another disk.")
+	}
+	return home.ChangeBackups(func(backups *profile.Backups) {
+		if backups.Folder != folder {
+			backups.LastDaily, backups.Failure = profile.MadeBackup{}, ""
+		}
+		backups.Folder, backups.Keep, backups.Tag = folder, keep, cmp.Or(backups.Tag, strings.ToLower(rand.Text()[:6]))
+	})
+}
+
+// StopDaily deletes no backup.
+func StopDaily(home *profile.Profile) error {
+	return home.ChangeBackups(func(backups *profile.Backups) { backups.Folder, backups.Failure = "", "" })
+}
+
+// Due reports whether the daily folder is at hand, and lacks a backup of this local day for the present phrase.
+// One that left something out is tried again only on the next day, or it would push the others out.
+func Due(install *profile.Install, now time.Time) bool {
+	backups, err := install.Profile.Backups()
+	last := backups.LastDaily
+	return err == nil && backups.Folder != "" && isFolder(backups.Folder) &&
+		(last.Owner != install.OwnerDID || last.At.In(now.Location()).Format(time.DateOnly) != now.Format(time.DateOnly))
+}
+
+// CreateDaily writes a backup into the daily folder, and only then deletes the oldest there.
+func CreateDaily(ctx context.Context, install *profile.Install, progress Progress) (Made, error) {
+	home := install.Profile
+	unlock, err := home.LockBackup()
+	if err != nil {
+		return Made{}, err
+	}
+	defer unlock()
+	plan, err := home.Backups()
+	switch {
+	case err != nil:
+		return Made{}, err
+	case plan.Folder == "":
+		return Made{}, fault.New(fault.Usage, "no folder is chosen for daily backups").WithCure("choose one", "backup daily", "DIR")
+	case !isFolder(plan.Folder):
+		return Made{}, fault.New(fault.Failed, "the backup folder %s is away", plan.Folder).WithCode(fault.NotFound).
+			WithHint("Connect its drive.").WithCure("choose another", "backup daily", "DIR")
+	}
+	made, err := create(ctx, install, datedName(plan.Folder, "-"+plan.Tag), progress)
+	if err != nil {
+		if !errors.Is(err, context.Canceled) {
+			_ = home.ChangeBackups(func(backups *profile.Backups) { backups.Failure = err.Error() }) // its age shows in any case
+		}
+		return Made{}, err
+	}
+	if len(made.LeftOut) > 0 {
+		marked := strings.TrimSuffix(made.Path, nameEnding) + partialMark + nameEnding
+		if err := durable.Rename(made.Path, marked); err != nil {
+			return Made{}, cannotWrite(marked, err)
+		}
+		made.Path = marked
+	}
+	if err := prune(plan, filepath.Base(made.Path)); err != nil {
+		made.Notes = append(made.Notes, "An old backup could not be deleted: "+err.Error()+".")
+	}
+	return made, home.ChangeBackups(func(backups *profile.Backups) {
+		if backups.Last = made.record(); backups.Folder == plan.Folder {
+			backups.LastDaily, backups.Failure = made.record(), ""
+		}
+	})
+}
+
+// prune deletes only this profile's daily backups. The newest that left nothing out stays beyond the count, so a week
+// without one drive does not cost the agents on it.
+func prune(plan profile.Backups, newest string) error {
+	entries, err := os.ReadDir(plan.Folder)
+	kept, hasWhole := 1, !strings.Contains(newest, partialMark+nameEnding)
+	for _, entry := range slices.Backward(entries) {
+		name := entry.Name()
+		stem, partial := strings.CutSuffix(strings.TrimSuffix(name, nameEnding), partialMark)
+		_, notOurs := time.Parse(nameTime, strings.TrimSuffix(strings.TrimPrefix(stem, namePrefix), "-"+plan.Tag))
+		ours := notOurs == nil && strings.HasPrefix(name, namePrefix) && strings.HasSuffix(name, nameEnding) && strings.HasSuffix(stem, plan.Tag)
+		switch {
+		case name == newest || !entry.Type().IsRegular():
+		case ours && (kept < plan.Keep || (!partial && !hasWhole)):
+			kept, hasWhole = kept+1, hasWhole || !partial
+		case ours || isAbandoned(entry):
+			err = cmp.Or(err, os.Remove(filepath.Join(plan.Folder, name)))
+		}
+	}
+	return err
+}
+
+// isAbandoned tells what a kill left of an earlier backup.
+func isAbandoned(entry os.DirEntry) bool {
+	temporary, _ := path.Match(durable.TemporaryPattern, entry.Name()) // the pattern is well formed
+	info, err := entry.Info()
+	return temporary && err == nil && time.Since(info.ModTime()) > 24*time.Hour
+}
