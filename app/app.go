@@ -73,6 +73,7 @@ func (a *App) Services() []any {
 		&PasswordsService{},
 		&PermissionsService{agents: a.agents, sessions: a.sessions},
 		&PrivateService{core: a.core, agents: a.agents, sessions: a.sessions},
+		&PhraseService{core: a.core},
 		&ProvidersService{core: a.core},
 		&ReceivingService{core: a.core, receiver: a.receiver},
 		&RelayService{core: a.core, relay: a.relay},

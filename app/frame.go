@@ -11,6 +11,7 @@ import (
 	"github.com/wailsapp/wails/v2/pkg/runtime"
 
 	"keyward/backend/agent"
+	"keyward/backend/backup"
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/profile"
@@ -41,7 +42,8 @@ func (s *FrameService) ListAgents() (Overview, error) {
 		if err == nil {
 			s.waker.follow(listing.Due)
 		}
-		return Overview{Agents: listing.Agents, Health: listing.Health()}, err
+		backups, _ := backup.StatusOf(home, time.Now()) // its own page shows a failure
+		return Overview{Agents: listing.Agents, Health: append(listing.Health(), backups.Concerns()...)}, err
 	})
 }
 
@@ -60,6 +62,7 @@ func (s *FrameService) WatchAgents() error {
 		if err == nil {
 			s.watching.Do(func() {
 				go s.watch(fleet.Of(home))
+				go s.backUpDaily(home)
 				go s.receiver.resumeAtLaunch(home, s.announceChange)
 				s.followIdleLock(&home.Vault)
 			})

@@ -60,6 +60,17 @@ func (j *jobs) idle() bool {
 	return len(j.running) == 0
 }
 
+func (j *jobs) isRunning(name string) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for running := range j.running {
+		if running.name == name {
+			return true
+		}
+	}
+	return false
+}
+
 // CancelJob stops the work of that name after the files that it is busy with.
 func (s *JobsService) CancelJob(name string) {
 	s.jobs.mu.Lock()

@@ -184,7 +184,7 @@ func TestAThousandAgents(t *testing.T) {
 	w.Click("Needs attention")
 	w.WaitForText("torn.adf")
 	w.See("1,000", "thousand-health")
-	w.Click("Recovery drill")
+	w.Click("Drill")
 	w.Paste("Recovery phrase", phraseOfBob)
 	w.Click("Run the drill")
 	w.See("Your phrase alone recovers 1,000 of 1,000 agents", "thousand-drill")

@@ -23,7 +23,7 @@ func TestHandAnAgentToAnotherPerson(t *testing.T) {
 	alice := desktop.Launch(Options{Profile: filepath.Join(desktop.Home, "alice")})
 	alice.See("Welcome to Keyward", "welcome")
 	alice.Click("Continue")
-	words := alice.backUp()
+	words := alice.writeDown()
 	alice.See("No agents yet", "home")
 	alice.Click("New agent")
 	alice.Type("Name", "Researcher")

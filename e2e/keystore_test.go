@@ -64,7 +64,7 @@ func TestAMasterPasswordWithoutAKeychain(t *testing.T) {
 	w.See("That is not the master password", "master-password-wrong")
 	w.Type("Master password", "the second password")
 	w.Press("Return")
-	w.WaitForText("Phrase not backed up")
+	w.WaitForText("Phrase not written down")
 
 	t.Log("another process changes the password")
 	third := testkit.Must(profile.NewMasterPassword(secret.Hide("the third password")))
@@ -126,7 +126,7 @@ func TestALockedKeyringAndItsPrompt(t *testing.T) {
 	w.focusDialog(prompt)
 	w.run("xdotool", "type", "login password")
 	w.Press("Return")
-	w.WaitForText("Phrase not backed up")
+	w.WaitForText("Phrase not written down")
 	w.waitForDialogToClose(prompt)
 }
 

@@ -88,14 +88,14 @@ func (w *Window) waitForFocus(label string) {
 	})
 }
 
-// backUp goes through the open backup dialog, and returns the words.
-func (w *Window) backUp() (words []string) {
+// writeDown goes through the open phrase dialog, and returns the words.
+func (w *Window) writeDown() (words []string) {
 	w.t.Helper()
-	w.See("Paper is best", "backup-warning")
+	w.See("Paper is best", "phrase-warning")
 	w.Click("Continue")
-	w.See("Write these words down", "backup-hidden")
+	w.See("Write these words down", "phrase-hidden")
 	w.Click("Show words")
-	w.See("Hide words", "backup-words")
+	w.See("Hide words", "phrase-words")
 	words = w.Texts("dialog .words li")
 	w.Click("I wrote them down")
 	w.WaitForText("Check your copy")
@@ -109,10 +109,10 @@ func (w *Window) backUp() (words []string) {
 		w.Click("Finish")
 	}
 	answer(func(int) string { return "wrongly" })
-	w.See("does not match your phrase", "backup-check")
-	w.WaitForText("Phrase not backed up")
+	w.See("does not match your phrase", "phrase-check")
+	w.WaitForText("Phrase not written down")
 	answer(func(position int) string { return words[position-1] })
-	w.WaitForNoText("Phrase not backed up")
+	w.WaitForNoText("Phrase not written down")
 	w.waitForNoDialog()
 	return words
 }

@@ -120,7 +120,8 @@ func create(ctx context.Context, install *profile.Install, out string, progress 
 	if !install.BackedUp {
 		c.note("Only your recovery phrase opens this backup, and you have not written it down yet.")
 	}
-	if err := install.Profile.ChangeBackups(func(backups *profile.Backups) { backups.Last = c.made.record() }); err != nil {
+	err = install.Profile.ChangeBackups(func(backups *profile.Backups) { backups.Last, backups.Failure = c.made.record(), "" })
+	if err != nil {
 		c.note("The backup is whole, but Health will not know of it: " + err.Error() + ".")
 	}
 	return c.made, nil

@@ -99,7 +99,7 @@ func CreateDaily(ctx context.Context, install *profile.Install, progress Progres
 	}
 	return made, home.ChangeBackups(func(backups *profile.Backups) {
 		if backups.Last = made.record(); backups.Folder == plan.Folder {
-			backups.LastDaily, backups.Failure = made.record(), ""
+			backups.LastDaily = made.record()
 		}
 	})
 }

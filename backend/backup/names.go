@@ -2,6 +2,7 @@ package backup
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -89,4 +90,14 @@ func localName(name string) string {
 		}
 	}
 	return filepath.Join(parts...)
+}
+
+// SuggestFolder is one to restore into, in the user's own, where there is nothing yet.
+func SuggestFolder() (string, error) {
+	user, err := os.UserHomeDir()
+	folder := filepath.Join(user, "Agents")
+	for n := 1; exists(folder); n++ {
+		folder = filepath.Join(user, numbered("Restored agents", n))
+	}
+	return folder, err
 }

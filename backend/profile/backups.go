@@ -19,7 +19,7 @@ type Backups struct {
 	// Last is the newest of any kind, and LastDaily the newest in Folder.
 	Last      MadeBackup `json:"last,omitzero"`
 	LastDaily MadeBackup `json:"last_daily,omitzero"`
-	// Failure is why the latest daily one was not made.
+	// Failure is why a daily one was not made, until any is.
 	Failure string `json:"failure,omitempty"`
 }
 

@@ -34,7 +34,7 @@ export function App() {
     <UserFolder value={user_folder}>
       {identity ? (
         <ReportProvider>
-          <Frame identityAtStart={identity} offerBackup={justCreated} />
+          <Frame identityAtStart={identity} offerPhrase={justCreated} />
         </ReportProvider>
       ) : (
         <Welcome

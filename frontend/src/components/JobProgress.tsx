@@ -4,8 +4,16 @@ import { useEvent, type Events } from '../common/useEvent';
 import { Button } from './Button';
 import { ProgressBar } from './Progress';
 
+interface JobProgressProps {
+  job: string;
+  label: string;
+  /** Follows the numbers, unless they count files. */
+  unit?: string;
+  stoppable?: boolean;
+}
+
 /** Follows work that Go reports under this name. Render it for as long as that runs. */
-export function JobProgress({ job, label, stoppable = true }: { job: string; label: string; stoppable?: boolean }) {
+export function JobProgress({ job, label, unit = '', stoppable = true }: JobProgressProps) {
   const [progress, setProgress] = useState<Events['progress']>();
   useEvent('progress', (update) => {
     if (update.job === job) setProgress(update);
@@ -20,7 +28,7 @@ export function JobProgress({ job, label, stoppable = true }: { job: string; lab
       <div>
         <p className="muted small truncate">
           {label}
-          {progress ? ` ${progress.done.toLocaleString('en')} of ${progress.total.toLocaleString('en')}` : '…'}
+          {progress ? ` ${progress.done.toLocaleString('en')} of ${progress.total.toLocaleString('en')} ${unit}`.trimEnd() : '…'}
         </p>
         <ProgressBar label={label} value={progress && progress.done / progress.total} />
       </div>

@@ -2,7 +2,7 @@ import { ChooseAgents, ListAgents } from '@wails/go/app/FrameService';
 import { IdentitySummary } from '@wails/go/app/IdentityService';
 import type { app, profile } from '@wails/go/models';
 import { useState } from 'react';
-import { BackupDialog } from '../backup/BackupDialog';
+import { PhraseDialog } from '../phrase/PhraseDialog';
 import { Whereabouts, type Here } from '../common/cures';
 import { useAction } from '../common/useAction';
 import { useEvent } from '../common/useEvent';
@@ -23,13 +23,13 @@ import { WorkspaceContext, type Arrival, type View, type Workspace } from './wor
 
 const nothingListed: app.Overview = { agents: [], health: [] };
 
-export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profile.Summary; offerBackup: boolean }) {
+export function Frame({ identityAtStart, offerPhrase }: { identityAtStart: profile.Summary; offerPhrase: boolean }) {
   const identity = useLive(IdentitySummary);
   const listing = useLive(ListAgents);
   const sweep = useSweep(listing.data !== undefined);
   const [view, show] = useState<View>({ screen: 'home' });
   const [tab, setTab] = useState('identity');
-  const [dialog, setDialog] = useState<'backup' | 'new-agent' | undefined>(offerBackup ? 'backup' : undefined);
+  const [dialog, setDialog] = useState<'phrase' | 'new-agent' | undefined>(offerPhrase ? 'phrase' : undefined);
   const [arrivals, setArrivals] = useState<Arrival[]>([]);
   const [keyFiles, setKeyFiles] = useState<string[]>([]);
   const open = useAction(ChooseAgents, useToast().error);
@@ -64,7 +64,7 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
     show,
     showAgent,
     review,
-    backUp: () => setDialog('backup'),
+    writeDown: () => setDialog('phrase'),
     sweep: sweep.run,
   };
   const here: Here = {
@@ -98,10 +98,10 @@ export function Frame({ identityAtStart, offerBackup }: { identityAtStart: profi
           </Whereabouts>
         </main>
       </div>
-      {dialog === 'backup' && (
-        <BackupDialog
+      {dialog === 'phrase' && (
+        <PhraseDialog
           ownerDid={workspace.identity.owner_did}
-          backedUp={workspace.identity.backed_up}
+          writtenDown={workspace.identity.backed_up}
           onClose={closeDialog}
         />
       )}

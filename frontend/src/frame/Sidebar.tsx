@@ -55,7 +55,7 @@ interface SidebarProps {
 }
 
 export function Sidebar({ view, progress, onNew, onOpen, onChat }: SidebarProps) {
-  const { identity, overview, show, backUp } = useWorkspace();
+  const { identity, overview, show, writeDown } = useWorkspace();
   const waiting = useLive(WaitingAgents).data ?? [];
   const [search, setSearch] = useState('');
   const sorted = useMemo(() => byName(overview.agents), [overview.agents]);
@@ -127,8 +127,8 @@ export function Sidebar({ view, progress, onNew, onOpen, onChat }: SidebarProps)
           </button>
         ))}
         {!identity.backed_up && (
-          <button type="button" className="sidebar-link tone-warning" onClick={backUp}>
-            <TriangleAlert size={16} /> Phrase not backed up
+          <button type="button" className="sidebar-link tone-warning" onClick={writeDown}>
+            <TriangleAlert size={16} /> Phrase not written down
           </button>
         )}
         {identity.key_store_warning && (

@@ -18,7 +18,7 @@ export interface Workspace {
   show: (view: View) => void;
   showAgent: (path: string, tab: string) => void;
   review: (arrival: Arrival) => void;
-  backUp: () => void;
+  writeDown: () => void;
   sweep: () => void;
 }
 

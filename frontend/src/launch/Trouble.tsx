@@ -36,7 +36,7 @@ const kinds: Record<string, Kind> = {
     icon: FileWarning,
     title: 'Keyward’s settings are damaged',
     wayOut: 'set-aside',
-    hint: 'Mend the file or put back a backup of it, and try again. Or restore from your phrase, which keeps the file under another name.',
+    hint: 'Mend the file or put back a copy of it, and try again. Or restore from your phrase, which keeps the file under another name.',
   },
 };
 

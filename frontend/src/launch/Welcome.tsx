@@ -1,16 +1,17 @@
 import { CreateIdentity, SetUpNeedsStore } from '@wails/go/app/LaunchService';
 import type { app } from '@wails/go/models';
-import { KeyRound, Sparkles } from 'lucide-react';
+import { ArchiveRestore, KeyRound, Sparkles } from 'lucide-react';
 import { useState } from 'react';
 import { useAction } from '../common/useAction';
 import { Badge, Button, ErrorNotice, Inline, Logo, RadioCards, Stack } from '../components';
 import { isStoreTrouble, KeyStoreDialog, usualStore } from '../keystore/KeyStoreDialog';
+import { RestoreBackupDialog } from '../restore/RestoreBackupDialog';
 import { RestoreDialog } from '../restore/RestoreDialog';
 import './Launch.css';
 
 export function Welcome({ studioFound, onReady }: { studioFound: boolean; onReady: (created: boolean) => void }) {
-  const [choice, setChoice] = useState<'new' | 'phrase'>(studioFound ? 'phrase' : 'new');
-  const [dialog, setDialog] = useState<'restore' | 'store'>();
+  const [choice, setChoice] = useState<'new' | 'phrase' | 'backup'>(studioFound ? 'phrase' : 'new');
+  const [dialog, setDialog] = useState<'phrase' | 'backup' | 'store'>();
   const close = () => setDialog(undefined);
   async function createIn(store: app.StoreChoice) {
     await CreateIdentity(store);
@@ -47,6 +48,12 @@ export function Welcome({ studioFound, onReady }: { studioFound: boolean; onRead
                 ? 'ADF Studio is on this computer. Use its twelve words, and your agents stay yours in both apps.'
                 : 'Use the twelve words from another computer, or from ADF Studio.',
             },
+            {
+              value: 'backup',
+              icon: ArchiveRestore,
+              label: 'Restore a backup',
+              description: 'Bring back your agents and settings, with your twelve words.',
+            },
           ]}
         />
         <ErrorNotice error={create.error} />
@@ -56,7 +63,7 @@ export function Welcome({ studioFound, onReady }: { studioFound: boolean; onRead
             size="large"
             autoFocus
             busy={create.busy}
-            onClick={() => (choice === 'new' ? create.run() : setDialog('restore'))}
+            onClick={() => (choice === 'new' ? create.run() : setDialog(choice))}
           >
             Continue
           </Button>
@@ -67,7 +74,16 @@ export function Welcome({ studioFound, onReady }: { studioFound: boolean; onRead
           )}
         </Inline>
       </Stack>
-      {dialog === 'restore' && <RestoreDialog onClose={close} onRestored={() => onReady(false)} />}
+      {dialog === 'phrase' && <RestoreDialog onClose={close} onRestored={() => onReady(false)} />}
+      {dialog === 'backup' && (
+        <RestoreBackupDialog
+          needsPhrase
+          onClose={() => {
+            close();
+            onReady(false); // also after a restore that was stopped, which may have imported the phrase
+          }}
+        />
+      )}
       {dialog === 'store' && (
         <KeyStoreDialog
           title="Where should your keys be kept?"

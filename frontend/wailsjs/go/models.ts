@@ -199,6 +199,11 @@ export namespace app {
 	    passphrase: string;
 	    drop_unopened: boolean;
 	}
+	export interface BackupState {
+	    status: backup.Status;
+	    summary: string;
+	    running: boolean;
+	}
 	export interface Failure {
 	    kind: string;
 	    code: string;
@@ -302,6 +307,12 @@ export namespace app {
 	    left_behind: profile.LeftKey[];
 	    needs_store: boolean;
 	}
+	export interface RestoreRequest {
+	    path: string;
+	    folder: string;
+	    phrase: string;
+	    key_store: StoreChoice;
+	}
 	export interface Revealed {
 	    value: string;
 	    warning: string;
@@ -357,6 +368,55 @@ export namespace app {
 	    unbind_relay?: string;
 	    keep_key?: boolean;
 	    relay_passphrase?: string;
+	}
+
+}
+
+export namespace backup {
+	
+	export interface Contents {
+	    path: string;
+	    created_at: string;
+	    owner_did: string;
+	    size: number;
+	    agents: number;
+	    workspaces: number;
+	    left_out: fleet.Problem[];
+	}
+	export interface Made {
+	    path: string;
+	    created_at: string;
+	    owner_did: string;
+	    size: number;
+	    agents: number;
+	    workspaces: number;
+	    left_out: fleet.Problem[];
+	    notes: string[];
+	}
+	export interface RestoredFile {
+	    path: string;
+	    renamed: boolean;
+	    already_there: boolean;
+	}
+	export interface Outcome {
+	    backup: Contents;
+	    folder: string;
+	    tracked: boolean;
+	    agents: RestoredFile[];
+	    workspaces: RestoredFile[];
+	    settings: profile.Adopted;
+	    notes: string[];
+	}
+	
+	export interface Status {
+	    last_path: string;
+	    last_at: string;
+	    age: string;
+	    agents: number;
+	    folder: string;
+	    folder_away: boolean;
+	    keep: number;
+	    trouble: string;
 	}
 
 }
@@ -876,6 +936,11 @@ export namespace pack {
 
 export namespace profile {
 	
+	export interface Adopted {
+	    providers: string[];
+	    publisher_key: boolean;
+	    daemons: string[];
+	}
 	export interface FormerSummary {
 	    did: string;
 	    replaced_at: string;

@@ -62,7 +62,7 @@ export function ReplaceEverywhereDialog({ path, name, onClose }: { path: string;
           </LongList>
         </Section>
       ))}
-      {spares > 0 && <p className="muted">Left as they are: {count(spares, 'backup')} outside your tracked folders.</p>}
+      {spares > 0 && <p className="muted">Left as they are: {count(spares, 'spare file')} outside your tracked folders.</p>}
     </FormDialog>
   );
 }

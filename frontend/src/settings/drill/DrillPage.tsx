@@ -52,7 +52,7 @@ export function DrillPage() {
     return (
       <Section
         title="Would your paper bring everything back?"
-        description="Type the words from your backup. Keyward tries them on every agent, and changes none."
+        description="Type the words from your paper. Keyward tries them on every agent, and changes none."
       >
         <Card padded>
           <Stack>
@@ -141,7 +141,7 @@ function Verdict({ drill }: { drill: fleet.Drill }) {
   return (
     <Notice
       tone={drill.passed ? 'success' : 'danger'}
-      title={drill.passed ? 'Your backup works' : 'Some agents would not come back'}
+      title={drill.passed ? 'Your phrase works' : 'Some agents would not come back'}
     >
       {drill.agents.length > 0 ? tally : 'It is the right phrase. You have no agents to try it on yet.'}
     </Notice>

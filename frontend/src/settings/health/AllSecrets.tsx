@@ -27,7 +27,7 @@ function linesOf({ holders, groups, spares }: fleet.NamedHoldings): string[] {
     if (groups > 1) return `Value ${group}: ${who}`;
     return names.length > 1 ? `The same value in ${who}` : who;
   });
-  return spares.length > 0 ? [...lines, `${count(spares.length, 'backup')} outside your tracked folders`] : lines;
+  return spares.length > 0 ? [...lines, `${count(spares.length, 'spare file')} outside your tracked folders`] : lines;
 }
 
 function AllSecretsDialog({ onClose }: { onClose: () => void }) {

@@ -8,12 +8,14 @@ import { useWorkspace } from '../../frame/workspace';
 import { CopyChecklist } from '../../reports/Outcome';
 import { AllSecrets } from './AllSecrets';
 import { DismissSecrets, ExposedRow } from './Exposed';
+import { LastBackup } from './LastBackup';
 
 export function HealthPage() {
   const unused = useLive(UnusedSecrets);
   return (
     <>
       <ErrorNotice error={unused.error} />
+      <LastBackup />
       <Concerns unused={unused.data} />
       <AllSecrets />
     </>
@@ -28,7 +30,7 @@ function Concerns({ unused }: { unused: fleet.Concern[] | undefined }) {
     return (
       <EmptyState icon={ShieldCheck} title="Nothing needs attention">
         Keyward looks for secrets to change, expiring and unused secrets, readable keys, share passwords left on, duplicates and stray
-        backups. To test your phrase, run the recovery drill.
+        copies. To test your phrase, run the drill.
       </EmptyState>
     );
   }
@@ -63,7 +65,8 @@ function Concerns({ unused }: { unused: fleet.Concern[] | undefined }) {
       )
     );
   }
-  return concerns.map(({ kind, title, advice, files }) => (
+  // LastBackup shows that one.
+  return concerns.filter(({ kind }) => kind !== 'backup_due').map(({ kind, title, advice, files }) => (
     <Section
       key={kind}
       title={

@@ -5,6 +5,7 @@ import { fault, renderScreen } from '../../testKit';
 import { HealthPage } from './HealthPage';
 
 vi.mock('@wails/go/app/HealthService');
+vi.mock('./LastBackup');
 vi.mock('../../common/useEvent');
 vi.mock('../../frame/workspace', () => ({ useWorkspace: () => ({ overview: { health: [], agents: [] } }) }));
 

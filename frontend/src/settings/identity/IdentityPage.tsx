@@ -6,7 +6,7 @@ import { ContactCardDialog, MoveKeysDialog, RotateDialog } from './dialogs';
 import { FormerPhrases } from './FormerPhrases';
 
 export function IdentityPage() {
-  const { identity, backUp } = useWorkspace();
+  const { identity, writeDown } = useWorkspace();
   const { owner_did, backed_up, delegation_valid } = identity;
   return (
     <>
@@ -24,17 +24,17 @@ export function IdentityPage() {
       </Section>
       <Section title="Recovery phrase">
         <Card>
-          <Row title="Backup" description="The words recover the keys of every agent that has no local lock.">
-            <Badge tone={backed_up ? 'success' : 'warning'}>{backed_up ? 'Backed up' : 'Not backed up'}</Badge>
-            <Button size="small" variant={backed_up ? 'secondary' : 'primary'} onClick={backUp}>
-              {backed_up ? 'Show phrase…' : 'Back up…'}
+          <Row title="On paper" description="The words recover the keys of every agent that has no local lock.">
+            <Badge tone={backed_up ? 'success' : 'warning'}>{backed_up ? 'Written down' : 'Not written down'}</Badge>
+            <Button size="small" variant={backed_up ? 'secondary' : 'primary'} onClick={writeDown}>
+              {backed_up ? 'Show phrase…' : 'Write down…'}
             </Button>
           </Row>
           <Row title="Use another phrase" description="From another computer, or from ADF Studio.">
             <DialogButton label="Import…">{(close) => <RestoreDialog onClose={close} />}</DialogButton>
           </Row>
           <Row title="Phrase leaked, or computer stolen?" description="Move every agent to a new phrase and new keys.">
-            <DialogButton label="Rotate…">{(close) => <RotateDialog onClose={close} onBackUp={backUp} />}</DialogButton>
+            <DialogButton label="Rotate…">{(close) => <RotateDialog onClose={close} onWriteDown={writeDown} />}</DialogButton>
           </Row>
         </Card>
       </Section>

@@ -65,12 +65,12 @@ export function MoveKeysDialog({ current, onClose }: { current: string; onClose:
   );
 }
 
-export function RotateDialog({ onClose, onBackUp }: { onClose: () => void; onBackUp: () => void }) {
+export function RotateDialog({ onClose, onWriteDown }: { onClose: () => void; onWriteDown: () => void }) {
   const [newDids, setNewDids] = useState(false);
   const [handover, setHandover] = useState<fleet.Handover>();
   function finish() {
     onClose();
-    onBackUp();
+    onWriteDown();
   }
   if (handover) return <OutcomeDialog title="You have a new phrase" outcome={handover} onClose={finish} />;
   return (
@@ -83,7 +83,7 @@ export function RotateDialog({ onClose, onBackUp }: { onClose: () => void; onBac
       onSubmit={async () => setHandover(await RotateIdentity(newDids))}
       onClose={onClose}
     >
-      <Notice tone="warning" title="Your paper backup stops working">
+      <Notice tone="warning" title="The words on your paper stop working">
         Your other computers lose access until you import the new phrase there. Copies of files that someone already has
         still open with the old one.
       </Notice>

@@ -1,8 +1,8 @@
-import { BackupQuestions, ConfirmBackup } from '@wails/go/app/BackupService';
+import { PhraseQuestions, ConfirmPhrase } from '@wails/go/app/PhraseService';
 import { EyeOff, KeyRound, PenLine } from 'lucide-react';
 import { useState } from 'react';
 import { Card, FormDialog, Row, TextField, useToast } from '../components';
-import './Backup.css';
+import './Phrase.css';
 import { Words } from './Words';
 
 interface Leaving {
@@ -10,16 +10,16 @@ interface Leaving {
   onClose: () => void;
 }
 
-export function BackupDialog({
+export function PhraseDialog({
   ownerDid,
-  backedUp,
+  writtenDown,
   onClose,
 }: {
   ownerDid: string;
-  backedUp?: boolean;
+  writtenDown?: boolean;
   onClose: () => void;
 }) {
-  const leaveLabel = backedUp ? 'Close' : 'Later';
+  const leaveLabel = writtenDown ? 'Close' : 'Later';
   const [warned, setWarned] = useState(false);
   const [seen, setSeen] = useState(false);
   const [positions, setPositions] = useState<number[]>();
@@ -36,7 +36,7 @@ export function BackupDialog({
       submitLabel="I wrote them down"
       cancelLabel={leaveLabel}
       ready={seen}
-      onSubmit={async () => setPositions(await BackupQuestions())}
+      onSubmit={async () => setPositions(await PhraseQuestions())}
       onClose={onClose}
     >
       <Words ownerDid={ownerDid} onSeen={() => setSeen(true)} />
@@ -47,7 +47,7 @@ export function BackupDialog({
 function Warning({ onNext, leaveLabel, onClose }: Leaving & { onNext: () => void }) {
   return (
     <FormDialog
-      title="Back up your recovery phrase"
+      title="Write down your recovery phrase"
       description="Your recovery phrase, or seed, is the words from which your identity is made."
       submitLabel="Continue"
       cancelLabel={leaveLabel}
@@ -79,8 +79,8 @@ function Check({ positions, onBack, leaveLabel, onClose }: Leaving & { positions
   const toast = useToast();
   const [answers, setAnswers] = useState<Record<number, string>>({});
   async function confirm() {
-    await ConfirmBackup(answers);
-    toast.success('Your phrase is backed up');
+    await ConfirmPhrase(answers);
+    toast.success('Your phrase is written down');
     onClose();
   }
   return (

@@ -1,4 +1,4 @@
-import { RevealPhrase } from '@wails/go/app/BackupService';
+import { RevealPhrase } from '@wails/go/app/PhraseService';
 import { PrintPage } from '@wails/go/app/ChoosersService';
 import { Eye, EyeOff, Printer } from 'lucide-react';
 import { useState } from 'react';

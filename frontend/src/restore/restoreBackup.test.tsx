@@ -1,0 +1,39 @@
+import { screen } from '@testing-library/react';
+import userEvent from '@testing-library/user-event';
+import { CheckBackup, RestoreBackup, RestoreFolder } from '@wails/go/app/BackupService';
+import { KeyStores } from '@wails/go/app/KeyStoreService';
+import { SetUpNeedsStore } from '@wails/go/app/LaunchService';
+import { RecoveryWords, SuggestWords } from '@wails/go/app/RestoreService';
+import { expect, test, vi } from 'vitest';
+import { fault, renderScreen } from '../testKit';
+import { RestoreBackupDialog } from './RestoreBackupDialog';
+
+vi.mock('@wails/go/app/BackupService');
+vi.mock('@wails/go/app/KeyStoreService');
+vi.mock('@wails/go/app/LaunchService');
+vi.mock('@wails/go/app/PasswordsService', () => ({ RatePassword: () => new Promise(() => undefined) }));
+vi.mock('@wails/go/app/RestoreService');
+vi.mock('../common/useEvent');
+
+test('a computer with no keychain chooses a store before anything is restored, and can go on after Stop', async () => {
+  const contents = { path: '/b', created_at: '2030-01-31T09:00:00Z', owner_did: 'did', size: 1, agents: 2, workspaces: 0, left_out: [] };
+  vi.mocked(RecoveryWords).mockResolvedValue([]);
+  vi.mocked(SuggestWords).mockResolvedValue([]);
+  vi.mocked(CheckBackup).mockResolvedValue(contents);
+  vi.mocked(RestoreFolder).mockResolvedValue('/Agents');
+  vi.mocked(SetUpNeedsStore).mockResolvedValue(true);
+  vi.mocked(KeyStores).mockResolvedValue([{ kind: 'file', needs: '', warning: '', asks_password: false }]);
+  vi.mocked(RestoreBackup).mockRejectedValue(fault('stopped before the end'));
+  renderScreen(<RestoreBackupDialog needsPhrase suggested="/b" onClose={vi.fn()} />);
+
+  await userEvent.type(screen.getByLabelText('Recovery phrase'), 'words');
+  await userEvent.click(screen.getByText('Check it'));
+  await userEvent.click(await screen.findByText('Choose a key store'));
+  expect(RestoreBackup).not.toHaveBeenCalled();
+  await userEvent.click(await screen.findByText('An unencrypted file'));
+  await userEvent.click(screen.getByText('Restore'));
+  await screen.findByText('Stopped before the end.');
+  await userEvent.click(screen.getByText('Restore'));
+  const request = { path: '/b', phrase: 'words', folder: '/Agents', key_store: { kind: 'file', password: '' } };
+  expect(vi.mocked(RestoreBackup).mock.calls).toEqual([[request], [request]]);
+});
