@@ -85,7 +85,8 @@ func (c *cli) restoreBackupCommand() *cobra.Command {
 		use: "restore ARCHIVE DIR", short: "Put a backup's agents into a folder, and add the settings that are missing here",
 		long: `
 Nothing is written over. On a computer with no identity yet, the recovery phrase
-is read from the terminal or stdin, and becomes this computer's.`,
+is read from the terminal or stdin, and becomes this computer's. The exit code is
+4 for another phrase, and 5 for a file that is damaged or not yours.`,
 		example: "keyward backup restore agents.tar.age ~/Agents\nkeyward backup restore agents.tar.age ~/Agents --dry-run",
 		tooMany: "Name one backup. " + phraseIsNoArgument,
 		flags: func(flags *pflag.FlagSet) {
