@@ -69,15 +69,17 @@ e2e:
 	@echo "Skipping the window tests: they need Linux, with WebKitWebDriver and Xvfb."
 endif
 
-# The one file tagged sdk takes minutes to compile, so it is linted here, where it runs.
+# The files tagged sdk take minutes to compile, so they are linted here, where they run.
 stress: linter race
 	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -v ./internal/faults/...
 	KEYWARD_STRESS=1 go test -count=1 -v -timeout 1h -run 'InTheSandbox|EncryptedWorkspace' ./cmd/keyward
 	KEYWARD_STRESS=1 $(MAKE) e2e RUN=EncryptedWorkspace
 	scripts/mcp-servers
 	KEYWARD_STRESS=1 go test -count=1 -v -run TestMCPServersThatOthersWrote ./cmd/keyward
-	$(GOLANGCI) run --build-tags sdk ./backend/runner/provider
+	$(GOLANGCI) run --build-tags sdk ./backend/runner/provider ./backend/daemon
 	go test -tags sdk -count=1 -timeout 1h -v -run 'ClientAgrees|RealModel' ./backend/runner/provider
+	KEYWARD_STRESS=1 go test -count=1 -v -run OnLiveKitsLibrary ./cmd/keyward
+	go test -tags sdk -count=1 -timeout 1h -v -run TestLiveKits ./backend/daemon
 
 # SQLite and QuickJS, translated from C, keep their data outside Go's heap. Watching them finds nothing, and is ten times slower.
 race: setup-test
