@@ -22,24 +22,31 @@ import (
 
 // benchProxy has the real program between a client and a server that are both in this process.
 func benchProxy(w *workshop) {
-	program := w.build("keyward/cmd/keyward")
+	program, bareProgram := w.build("keyward/cmd/keyward"), w.build("keyward/internal/bench/floor/relay")
 	for _, protocol := range []string{"HTTP/1.1", "HTTP/2.0"} {
 		server := httptest.NewUnstartedServer(echoingKey())
 		server.EnableHTTP2 = protocol == "HTTP/2.0"
 		server.StartTLS()
 		proxied, pid, stop := w.behindProxy(program, server)
 		direct := caller{server.Client(), secretValue}
+		bare := w.command(bareProgram, server.URL, protocol)
+		input, output, bareURL := Must(bare.StdinPipe()), Must(bare.StdoutPipe()), ""
+		Check(bare.Start())
+		Must(fmt.Fscanln(output, &bareURL))
 
 		const requests = 200
-		small := func(c caller) task {
+		small := func(c caller, address string) task {
 			return just(func() {
 				for range requests {
-					c.get(server.URL+"/0", protocol)
+					c.get(address+"/0", protocol)
 				}
 			})
 		}
-		times := medians(41, small(proxied), small(direct))
+		times := medians(41, small(proxied, server.URL), small(direct, server.URL), small(direct, bareURL))
 		reportTimes("A small request through the key proxy, kept alive, "+protocol, times[0]/requests, times[1]/requests, "made directly", 2.5)
+		reportUntargeted("The same", times[0]/requests, times[2]/requests, "through a bare reverse proxy")
+		Check(input.Close())
+		Check(bare.Wait())
 
 		large := func(c caller) task { return just(func() { c.get(server.URL+"/1024", protocol) }) }
 		compare("1 GiB through it, redacted, "+protocol, 5, large(proxied), large(direct), "directly", 2)
