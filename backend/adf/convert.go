@@ -250,8 +250,9 @@ func (r *Reader) convertRow(table sealedTable, columns []string, row record, at 
 			}
 			if table.name == filesTable.name { // a program that appended has counted the ciphertext
 				values = append(values, size+len(found.appended))
+				err = r.followConversion(row.loose(1), row[2+i], values[i])
 			}
 		}
 	}
-	return values, inflated, nil
+	return values, inflated, err
 }

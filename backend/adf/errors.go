@@ -47,8 +47,13 @@ func sqliteCode(err error) int {
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		return failure.Code() & 0xff
 	}
+	if failure, ok := errors.AsType[*steppingError](err); ok {
+		return failure.code & 0xff
+	}
 	return sqlite3.SQLITE_OK
 }
+
+func isConstraint(err error) bool { return sqliteCode(err) == sqlite3.SQLITE_CONSTRAINT }
 
 // explain words an error from SQLite or the system for a person.
 func explain(path string, err error) error {

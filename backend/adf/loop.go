@@ -130,5 +130,8 @@ func (r *Reader) mainLoop() (string, error) {
 
 // ClearConversation deletes every turn.
 func (tx *Tx) ClearConversation() error {
+	if err := tx.reader.noteTurnsRemoved(); err != nil {
+		return err
+	}
 	return tx.reader.conn.unlimited(func() error { return tx.exec(`DELETE FROM adf_loop`) })
 }

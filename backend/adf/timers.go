@@ -93,6 +93,9 @@ func (tx *Tx) AddTimer(timer Timer) (int64, error) {
 // DeleteTimer removes a timer, active or expired, and a wake that it is still owed.
 func (tx *Tx) DeleteTimer(id int64) (found bool, _ error) {
 	count, err := tx.reader.conn.first(`SELECT count(*) FROM adf_timers WHERE id = ?`, id)
+	if err == nil {
+		err = tx.noteTimerRemoved(id)
+	}
 	if err != nil {
 		return false, err
 	}

@@ -18,6 +18,7 @@ type Tx struct {
 	scrub        bool
 	clearHistory bool
 	logs         []LogEntry
+	recording    recording
 }
 
 // Outcome says how a committed change ended.

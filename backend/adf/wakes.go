@@ -64,6 +64,9 @@ func (w *Work) UpdateWake(wake Wake) error {
 
 // DeleteWake takes a wake off the queue.
 func (w *Work) DeleteWake(wake Wake) error {
+	if err := w.noteRemoved(wake.Removed()); err != nil {
+		return err
+	}
 	return w.insert(`DELETE FROM `+wakeTable+` WHERE id = ?`, wake.ID)
 }
 

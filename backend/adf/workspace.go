@@ -73,6 +73,9 @@ func (tx *Tx) Reader() *Reader { return tx.reader }
 
 // PutFile writes an agent's own file, which loses any authorization. Call ReloadCode before the end.
 func (tx *Tx) PutFile(file WorkFile) error {
+	if err := tx.touch(FileItem, file.Path); err != nil {
+		return err
+	}
 	content, err := tx.reader.inForce().sealAll(filesTable, "content", file.Path, opened{append([]byte{}, file.Content...), file.Seal, file.Appended})
 	if err != nil {
 		return err
@@ -94,6 +97,9 @@ func (tx *Tx) forgetAuthorization(path string) {
 
 // RenameFile moves an agent's own file to a free path, with its protection and authorization. Call ReloadCode before the end.
 func (tx *Tx) RenameFile(from, to string) error {
+	if err := tx.touch(FileItem, from, to); err != nil {
+		return err
+	}
 	var content any // nil keeps it
 	// A sealed file is bound to its path.
 	if sealing := tx.reader.inForce(); max(sealing.Now, sealing.Before) == Workspace {
@@ -112,6 +118,9 @@ func (tx *Tx) RenameFile(from, to string) error {
 
 // ProtectFile sets an agent's own file's protection: none, no_delete or read_only.
 func (tx *Tx) ProtectFile(path, protection string) error {
+	if err := tx.touch(ProtectionItem, path); err != nil {
+		return err
+	}
 	return tx.reader.conn.unlimited(func() error {
 		return tx.exec(`UPDATE OR ABORT adf_files SET protection = ?2 WHERE path = ?1 COLLATE BINARY`, path, protection)
 	})
@@ -119,6 +128,9 @@ func (tx *Tx) ProtectFile(path, protection string) error {
 
 // DeleteFile removes an agent's own file. Call ReloadCode before the end.
 func (tx *Tx) DeleteFile(path string) error {
+	if err := tx.touch(FileItem, path); err != nil {
+		return err
+	}
 	return tx.exec(`DELETE FROM adf_files WHERE path = ? COLLATE BINARY`, path)
 }
 
@@ -146,15 +158,24 @@ func IsIdentityMeta(key string) bool {
 
 // PutMeta writes an entry other than those. Its protection counts only if it is new.
 func (tx *Tx) PutMeta(entry MetaEntry) error {
+	if err := tx.touch(MetaItem, entry.Key); err != nil {
+		return err
+	}
 	return tx.putMeta(entry.Key, entry.Value, cmp.Or(entry.Protection, "none"))
 }
 
 // DeleteMeta removes an entry other than those.
 func (tx *Tx) DeleteMeta(key string) error {
+	if err := tx.touch(MetaItem, key); err != nil {
+		return err
+	}
 	return tx.exec(`DELETE FROM adf_meta WHERE key = ? COLLATE BINARY`, key)
 }
 
 // DeleteReceived removes a message from the inbox.
 func (tx *Tx) DeleteReceived(id string) error {
+	if err := tx.NoteRemoved(Removed{string(Inbox), id}); err != nil {
+		return err
+	}
 	return tx.exec(`DELETE FROM adf_inbox WHERE id = ?`, id)
 }

@@ -68,7 +68,7 @@ func (r Row) sameContent(other Row) bool {
 func (tx *Tx) write() error {
 	steps := []func() error{
 		tx.checkWhole, tx.dropTriggers, tx.dropWakes, tx.writeHistory, tx.writeMeta, tx.writeConfig, tx.writeRows, tx.writeNotes,
-		tx.writeCertificates, tx.writeAuthorized, tx.writeReceipt, tx.writePrivate, tx.writeLogs, tx.readBack,
+		tx.writeCertificates, tx.writeAuthorized, tx.writeReceipt, tx.writePrivate, tx.writeLogs, tx.writeVersions, tx.readBack,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {

@@ -111,6 +111,9 @@ func (d *Descriptor) Find(slotType SlotType, label string) (Slot, bool) {
 // HasPassword reports whether there is a password slot.
 func (d *Descriptor) HasPassword() bool { return slices.ContainsFunc(d.Slots(), Slot.IsPassword) }
 
+// Put takes a slot from another copy of this envelope, which must have the same data key.
+func (d *Descriptor) Put(slot Slot) { d.slots = append(d.slots, Slot{slot.fields.Clone()}) }
+
 // Remove deletes the slots that match.
 func (d *Descriptor) Remove(match func(Slot) bool) { d.slots = slices.DeleteFunc(d.slots, match) }
 

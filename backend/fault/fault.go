@@ -38,6 +38,7 @@ const (
 	Changed             Code = "changed"
 	NotFound            Code = "not_found"
 	Exists              Code = "exists"
+	Conflict            Code = "conflict"
 	TooLong             Code = "too_long"
 	PassphraseNeeded    Code = "passphrase_needed"
 	UnopenedContent     Code = "unopened_content"

@@ -59,3 +59,27 @@ func (d *Descriptor) resealStores(old, fresh *Key) error {
 
 // IsZero reports whether the key has been overwritten.
 func (k *Key) IsZero() bool { return !k.use(func(_, _, _ []byte) {}) }
+
+// TakeStores adds the keys of the workspaces that only another copy's descriptor has. The data keys are needed only if they differ.
+func (d *Descriptor) TakeStores(key *Key, other *Descriptor, otherKey *Key) error {
+	for name, sealed := range other.Stores {
+		if d.Stores[name] != nil {
+			continue
+		}
+		if d.KeyID != other.KeyID {
+			raw, held := otherKey.open(storePlace(name), sealed)
+			if held && raw != nil { // a damaged one is carried along as it is
+				sealed, held = key.seal(storePlace(name), raw)
+				clear(raw)
+			}
+			if !held {
+				return ErrLocked()
+			}
+		}
+		if d.Stores == nil {
+			d.Stores = map[string][]byte{}
+		}
+		d.Stores[name] = sealed
+	}
+	return nil
+}

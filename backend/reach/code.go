@@ -93,9 +93,8 @@ func (s *survey) timers() {
 		}
 	}
 	for _, timer := range s.agent.Timers {
-		whole := jsonv.NewArray(jsonv.NewString(timer.Schedule), jsonv.NewString(timer.Scope), jsonv.NewString(timer.Lambda), jsonv.NewString(timer.Payload))
 		onlyWakes := timer.Lambda == "" && !forAny && (!forSystem || timer.Scope == `["agent"]`)
-		s.add(idOf("timer", whole), func() Finding {
+		s.add(TimerID(timer), func() Finding {
 			finding := Found(Medium, "Runs %s on a timer", cmp.Or(timer.Lambda, "code")).running(timer.Lambda)
 			if onlyWakes {
 				finding = Found(Low, "Wakes up on a timer")
@@ -104,6 +103,20 @@ func (s *survey) timers() {
 		}).harmless = onlyWakes
 	}
 }
+
+// TimerID is the id of the capability to have a timer.
+func TimerID(timer adf.Timer) string {
+	text := jsonv.NewString
+	return idOf("timer", jsonv.NewArray(text(timer.Schedule), text(timer.Scope), text(timer.Lambda), text(timer.Payload)))
+}
+
+// CodeIDs are those of the capabilities to run this very content, and to trust it.
+func CodeIDs(file adf.CodeFile) []string {
+	return []string{"code:" + codeVersion(file), AuthorizedID(file)}
+}
+
+// AuthorizedID is the id of the capability to trust this very content.
+func AuthorizedID(file adf.CodeFile) string { return "authorized_code:" + codeVersion(file) }
 
 func describeSchedule(schedule string) string {
 	fields, _ := jsonv.Parse(schedule) // one that cannot be read has nothing to show

@@ -1,6 +1,9 @@
 package reach
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Widened lists the ids of the capabilities that an approval has in a wider form, such as a restricted tool that is now free.
 func (r Reach) Widened(by Approved) (ids []string) {
@@ -14,3 +17,8 @@ func (r Reach) Widened(by Approved) (ids []string) {
 
 // CodeReads is the id of the capability to read a secret from code.
 func CodeReads(name string) string { return codeReadsPrefix + name }
+
+// HasTimersOf reports whether an approval has every timer of another.
+func (a Approved) HasTimersOf(other Approved) bool {
+	return !slices.ContainsFunc(other.Capabilities, func(id string) bool { return strings.HasPrefix(id, "timer:") && !slices.Contains(a.Capabilities, id) })
+}

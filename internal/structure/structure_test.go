@@ -15,12 +15,12 @@ import (
 // layers are from the bottom up. A folder stands for all below it, unless one of those is named too.
 var layers = [][]string{
 	{
-		"internal", "backend/fault", "backend/jsonv", "backend/dotenv", "backend/secret", "backend/confine",
+		"internal", "backend/fault", "backend/jsonv", "backend/merge", "backend/dotenv", "backend/secret", "backend/confine",
 		"backend/internal/durable", "backend/config", "backend/identity", "backend/envelope", "backend/attest", "backend/message", "backend/network/netguard",
 	},
 	{"backend/adf", "backend/reach", "backend/receipt", "backend/private", "backend/keystore", "backend/profile"},
 	{"backend/internal/custody", "backend/internal/live", "backend/secrets", "backend/timers"},
-	{"backend/claim", "backend/agent", "backend/fleet", "backend/launch", "backend/pack", "backend/setup", "internal/sample"},
+	{"backend/claim", "backend/copies", "backend/agent", "backend/fleet", "backend/launch", "backend/pack", "backend/setup", "internal/sample"},
 	{"backend/keyproxy", "backend/network", "backend/workspace"},
 	{"backend/backup"},
 	{"backend/runner"},

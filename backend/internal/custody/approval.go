@@ -23,8 +23,11 @@ func (e *Edit) sign() error {
 		return err
 	}
 	next := e.nextReceipt()
+	if e.keepsReceipt(next) {
+		return nil
+	}
 	e.line = cmp.Or(lineAt(e.copies, e.Path, &e.began.approval), receipt.NewLine())
-	next.Follow(&e.began.approval, e.line, e.arrival.returned, e.removalsMade(next))
+	next.Follow(&e.began.approval, e.line, e.arrival.returned, e.removalsOfMerge(next, e.removalsMade(next)))
 	if e.Receipt, err = next.Sign(runtime.Signing, e.Install.Delegation, time.Now()); err != nil {
 		return err
 	}

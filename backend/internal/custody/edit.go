@@ -32,6 +32,9 @@ type Edit struct {
 	// loss is set once Expose has been called.
 	loss   profile.Loss
 	ending ending
+	// merged is set by BeginMerge, and scratch if that is into a temporary file.
+	merged  *merged
+	scratch bool
 }
 
 // beginning is what an edit started from.
@@ -45,6 +48,7 @@ type beginning struct {
 	// sealed is set if no secret may change.
 	sealed     map[string]string
 	serverKeys []config.PlainKey
+	keys       keyring
 
 	did     identity.DID
 	holders []receipt.Holder
@@ -69,6 +73,7 @@ const (
 func beginEdit(state *State, tx *adf.Tx) *Edit {
 	e := &Edit{State: state, Tx: tx, Report: NewReport(), ending: newReceipt}
 	e.began = beginning{path: state.Path, known: state.Known, reach: state.Reach, privacy: state.Privacy.Marshal(), serverKeys: state.ServerKeys()}
+	e.began.keys = state.keys
 	e.began.undoFolder, e.began.undoPurpose = state.UndoFolder()
 	if state.Privacy != nil {
 		e.began.vaultName = state.VaultName()
@@ -119,6 +124,7 @@ func (e *Edit) ApproveInstructions() { e.previous.Instructions = e.instructionsD
 
 func (e *Edit) finish() error {
 	defer func() { e.draft = nil }()
+	defer e.noteResealed()
 	if e.ending == sameReceipt {
 		return e.requireSameKeys()
 	}
@@ -160,7 +166,7 @@ func (e *Edit) finish() error {
 		e.Receipt, e.Approval = nil, nil
 		return nil
 	}
-	if err := e.sign(); err != nil {
+	if err := e.sign(); err != nil || e.scratch {
 		return err
 	}
 	return e.storeExposure()
@@ -172,7 +178,7 @@ func (e *Edit) committed(outcome adf.Outcome) (err error) {
 		e.Note("Old bytes may remain in or beside the file, because another program is reading it or the disk is full. The next change clears them.")
 	}
 	e.Untidy, e.ownKey = outcome.Lingering, nil
-	if e.Path, err = adf.Resolve(e.Path); err != nil {
+	if e.Path, err = adf.Resolve(e.Path); err != nil || e.scratch {
 		return err
 	}
 	e.dropUndo()
