@@ -15,6 +15,7 @@ var mendManual = flag.Bool("mend-manual", false, "write what a page's commands p
 func TestManual(t *testing.T) {
 	t.Parallel()
 	pages := Must(filepath.Glob(filepath.Join(Root(), "docs", "guides", "*.md")))
+	pages = append(pages, filepath.Join(Root(), "README.md"), filepath.Join(Root(), "docs", "reference", "scripting.md"))
 	for _, name := range strings.Fields("merge deploy access backup voice media") {
 		pages = append(pages, Must(filepath.Glob(filepath.Join(Root(), "docs", name+".md")))...)
 	}

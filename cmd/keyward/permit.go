@@ -101,7 +101,8 @@ func (c *cli) showPermissions(r *runner.Runner, _ []string) error {
 			{"One run", capped(permissions.RunTokens) + lastRun}, {"One day", capped(permissions.DayTokens) + today},
 		}
 		for _, grant := range permissions.Grants {
-			rows = append(rows, []string{"Allowed " + grant.Kind, strings.TrimSpace(grant.Secret + " " + grant.Subject())})
+			label := cmp.Or(map[string]string{agent.HostGrant: "Tie", agent.ConnectionGrant: "Allowed host"}[grant.Kind], "Allowed "+grant.Kind)
+			rows = append(rows, []string{label, strings.TrimSpace(grant.Secret + " " + grant.Subject())})
 		}
 		for _, waiting := range overview.UnapprovedCommands {
 			rows = append(rows, []string{"Unapproved command", waiting})

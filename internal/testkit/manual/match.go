@@ -8,13 +8,15 @@ import (
 const (
 	anything = "…"
 	name     = `<[a-zA-Z][a-zA-Z' ]*[a-zA-Z]>`
-	moment   = `\d{4}-\d\d-\d\d|\d\d:\d\d(?::\d\d)?`
+	moment   = `\d{4}-\d\d-\d\d|[A-Z][a-z]{2} \d+ [A-Z][a-z]{2} \d{4}|\d\d:\d\d(?::\d\d)?`
+	// promptEnds are how a question ends. The last is that of an approval.
+	promptEnds = `(?:[:?\]>]|\[N\]o) `
 )
 
 var (
 	names     = regexp.MustCompile(name)
 	varying   = regexp.MustCompile(anything + "|" + name + "|" + moment)
-	promptEnd = regexp.MustCompile(`[:?\]>] `)
+	promptEnd = regexp.MustCompile(promptEnds)
 	styling   = regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]|\r`)
 )
 

@@ -26,14 +26,14 @@ while IFS= read -r -d '' -u 3 command; do
 done`
 
 const (
-	patience = time.Minute
+	patience = 30 * time.Second
 	// unanswered is how long a prompt stands before it counts as one that the page lacks.
 	unanswered = 5 * time.Second
 )
 
 var (
 	finished = regexp.MustCompile("\x1e(\\d+) (.*)\x1e")
-	prompt   = regexp.MustCompile(`(?:^|\n)(.*[:?\]>] )$`)
+	prompt   = regexp.MustCompile(`(?:^|\n)(.*` + promptEnds + `)$`)
 )
 
 type terminal struct {
