@@ -96,8 +96,9 @@ func (c *cli) showPermissions(r *runner.Runner, _ []string) error {
 		if used := overview.Tokens; used != nil {
 			lastRun, today = "; the last used "+strconv.Itoa(used.Run), "; "+strconv.Itoa(used.Today)+" used today"
 		}
+		key := map[string]string{"agent": "its own key", "app": "your key", "none": "no key"}[overview.KeyFrom]
 		rows := [][]string{
-			{"Model", cmp.Or(overview.Problem, overview.Model+" at "+overview.Provider+", key from: "+overview.KeyFrom)}, {"Mode", permissions.Mode},
+			{"Model", cmp.Or(overview.Problem, overview.Model+" at "+overview.Provider+", with "+key)}, {"Mode", permissions.Mode},
 			{"One run", capped(permissions.RunTokens) + lastRun}, {"One day", capped(permissions.DayTokens) + today},
 		}
 		for _, grant := range permissions.Grants {

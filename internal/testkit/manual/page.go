@@ -38,7 +38,7 @@ var (
 	commandLine  = regexp.MustCompile(`^([a-z]*)\$ (.*)`)
 	commentStart = regexp.MustCompile(`^<!-- (setup|model)(?: on ([a-z]+))?:`)
 	fileName     = regexp.MustCompile(` file=(?:([a-z]+):)?(\S+)`)
-	usesKeyward  = regexp.MustCompile(`(?m)(^|[\s(])keyward [a-z]`)
+	usesKeyward  = regexp.MustCompile(`(?m)^([^#\n]*[\s(])?keyward [a-z]`)
 )
 
 // parse finds a page's steps. A block that runs keyward must be among them, or say why not.
