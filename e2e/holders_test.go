@@ -10,7 +10,6 @@ import (
 )
 
 func TestAddAHolderAndOffboardIt(t *testing.T) {
-	t.Parallel()
 	me, server := newResident(t), testkit.ProfileAt(t.TempDir())
 	key, dana := testkit.Must(server.DaemonKey()).Recipient(), testkit.Must(testkit.ProfileAt(t.TempDir()).DaemonKey()).Recipient()
 	must(t, server.Follow(me.Me().OwnerDID))

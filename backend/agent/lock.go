@@ -30,7 +30,7 @@ func (a *Agent) lockWith(password secret.Text, changing bool) error {
 			e.Expose()
 		}
 		if len(e.Daemons()) > 0 {
-			e.Note("No daemon can open its secrets while it has a local lock.")
+			e.Note("No daemon or holder can open its secrets while it has a local lock.")
 		}
 		if changing {
 			e.Log("lock_changed", "", "Changed the lock password")

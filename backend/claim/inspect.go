@@ -165,7 +165,9 @@ func notes(state *custody.State) []string {
 		"It is yours, but none of your keys opens it. Import the phrase that it was sealed with, or claim it under a new identity.")
 	note(len(state.Stranded()) > 0 && !awaitsSharePassword(state),
 		"Its secrets are sealed to someone else, and will be set aside. If this agent is yours, import your phrase instead.")
-	note(state.BringsBack() && state.Yours(), "If you accept it, the share passwords and permissions that you took away stay away. "+
+	note(!state.Yours() && len(state.Stranded()) > 0 && len(state.Daemons()) > 0,
+		"It has holders. If this computer is one, do not claim it: follow its owner, and use it as it is from the command line.")
+	note(state.BringsBack() && state.Yours(), "If you accept it, the share passwords, holders and permissions that you took away stay away. "+
 		"Its settings and the values of its secrets become those of this copy.")
 	note(state.WeakLock(), "Its old whole-file password protects nothing: its keys open without it. Accepting or claiming removes that password; you can then set a local lock.")
 	note(slices.ContainsFunc(state.Secrets(), custody.IsPlain), "It holds secrets that anyone with the file can read. Keyward seals them.")

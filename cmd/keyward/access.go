@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -150,7 +149,8 @@ func (c *cli) removeHolder(a *agent.Agent, argument string, newDID bool) error {
 	if err != nil {
 		return err
 	}
-	c.say("%s gets new data keys, which %s does not get. %s", a.Name(), holder.Title(), strings.Join(a.Details().NewKeyCosts, " "))
+	c.say("%s gets new data keys, which %s does not get.", a.Name(), holder.Title())
+	c.stderr.list("That shuts others out too:", a.Details().NewKeyCosts)
 	if holder.AllAgents {
 		c.say("It stays trusted with your other agents.")
 	}

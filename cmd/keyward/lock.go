@@ -49,12 +49,8 @@ func (c *cli) lockGroup() *cobra.Command {
 }
 
 func (c *cli) setLock(path, passwordFile string) error {
-	install, err := c.home.InstallIfAny()
-	if err != nil {
-		return err
-	}
 	// Here --lock-file holds the new password, so it is not tried on the file.
-	a, err := agent.Open(install, path, secret.Text{})
+	a, err := agent.OpenIn(c.home, path, secret.Text{})
 	if fault.Is(err, fault.LockPasswordNeeded) {
 		return fault.New(fault.Failed, "%s already has a local lock", filepath.Base(path)).WithHint("`keyward lock change` changes its password.")
 	}
