@@ -53,7 +53,8 @@ func (a *Agent) AddHolder(typedKey, name string, canSign bool) error {
 	}
 	return a.change(func(e *custody.Edit) error {
 		if e.Locked() {
-			return fault.New(fault.Failed, "%s has a local lock, which no holder can open", e.FileName()).WithCure("remove the lock", "lock remove")
+			return fault.New(fault.Failed, "%s has a local lock, which no holder can open", e.FileName()).
+				WithCure("remove the lock", "lock remove")
 		}
 		if !e.CredentialsOpen() {
 			return e.ClosedError()
@@ -139,7 +140,8 @@ func adviseToFollow(home *profile.Profile, state *custody.State) error {
 	if state.Yours() || !home.HasDaemonKey() {
 		return nil
 	}
-	unfollowed := fault.New(fault.NeedsReview, "%s is of an owner whom this profile does not follow", state.FileName()).WithCode(fault.NotFollowed)
+	unfollowed := fault.New(fault.NeedsReview, "%s is of an owner whom this profile does not follow", state.FileName()).
+		WithCode(fault.NotFollowed)
 	switch key, err := home.DaemonKey(); {
 	case home.HasKeyVariable():
 		return unfollowed.WithHint("Set %s to the DID that the owner gives you.", profile.OwnerVariable)

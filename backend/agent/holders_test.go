@@ -2,11 +2,13 @@ package agent_test
 
 import (
 	"encoding/base64"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"keyward/backend/agent"
 	"keyward/backend/claim"
@@ -17,7 +19,6 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/keystore"
 	"keyward/backend/profile"
-	"keyward/backend/reach"
 	"keyward/backend/receipt"
 	"keyward/backend/secret"
 	. "keyward/internal/testkit"
@@ -144,7 +145,8 @@ func TestHoldersOutliveEachNewKeyOnAnyOfTheOwnersComputers(t *testing.T) {
 
 func TestASlotThatADFStudioStripsIsMadeAgain(t *testing.T) {
 	m := newTeam(t)
-	SQL(t, m.path, `UPDATE adf_identity SET value = CAST(json_set(CAST(value AS TEXT), '$.slots', json((SELECT json_group_array(json(s.value))
+	SQL(t, m.path, `UPDATE adf_identity SET value = CAST(json_set(CAST(value AS TEXT), '$.slots',
+		json((SELECT json_group_array(json(s.value))
 		FROM json_each(CAST(adf_identity.value AS TEXT), '$.slots') s WHERE s.value ->> 'recipient_did' NOT LIKE 'daemon:%'))) AS BLOB)
 		WHERE purpose = 'crypto:envelope:credentials'`)
 	m.expect("nothing", "nothing")
@@ -173,7 +175,8 @@ func TestRemovingAHolderReplacesItsKeysAndSaysWhatItKeeps(t *testing.T) {
 	m.server.requireOut(t, m.path, had)
 	m.expect("nothing", "read")
 	report := a.TakeReport()
-	if !slices.Equal(report.ChangeUpstream, []string{"token"}) || !strings.Contains(strings.Join(report.Notes, ""), "office had the signing key") {
+	if !slices.Equal(report.ChangeUpstream, []string{"token"}) ||
+		!strings.Contains(strings.Join(report.Notes, ""), "office had the signing key") {
 		t.Errorf("it says %+v", report)
 	}
 	OK(t, a.SetSecret("token", secret.Hide("two")))
@@ -210,7 +213,7 @@ func TestARemovedHolderDoesNotComeBackWithACopy(t *testing.T) {
 					OK(t, laptop.Open(t, fork).SetCaps(i+1, 0))
 				}
 				seen := m.owner.Inspect(t, Copy(t, fork, m.path))
-				if !slices.ContainsFunc(seen.Changes, func(change reach.Finding) bool { return strings.Contains(change.Text, "to office again") }) {
+				if !strings.Contains(fmt.Sprint(seen.Changes), "to office again") {
 					t.Errorf("the review says %v", seen.Changes)
 				}
 				if m.dana.uses(m.path) != "nothing" {
@@ -275,6 +278,23 @@ func TestOffboardingReachesAFileThatWasAwayAndCanBeUndoneForOneAgent(t *testing.
 	}
 }
 
+func TestAHolderThatWasAddedByAFastClockCanBeRemoved(t *testing.T) {
+	m := newTeam(t)
+	OK(t, m.agent().Source().Sign(func(e *custody.Edit) error {
+		grants := e.Grants()
+		for i := range grants.Holders {
+			grants.Holders[i].Since += int64(time.Hour)
+		}
+		e.SetGrants(grants)
+		return nil
+	}))
+	OK(t, m.agent().RemoveHolder("dana", false))
+	Must(fleet.Of(m.owner.Profile).Offboard(t.Context(), "office", false))
+	m.expect("nothing", "nothing")
+	OK(t, m.agent().AddHolder(m.dana.public(), "dana", false))
+	m.expect("nothing", "read")
+}
+
 func TestTrustAndAccessForOneKeyAddUp(t *testing.T) {
 	m := newTeam(t)
 	agents, other := fleet.Of(m.owner.Profile), m.owner.Create(t, filepath.Join(t.TempDir(), "b.adf"), "token", "one").Path()
@@ -301,6 +321,9 @@ func TestAHolderWithAnIdentityKeepsTheAgentApartFromItsOwn(t *testing.T) {
 	if known := Must(m.dana.AllKnown()); len(known) > 0 {
 		t.Errorf("it counts as hers: %v", known)
 	}
+	if home := Must(agent.OpenIn(m.dana.Profile, m.path, NoPassword)).Source().Profile.Home; home != m.dana.Home {
+		t.Errorf("a sandbox would hide only %s", home)
+	}
 	OK(t, m.dana.Unfollow(m.owner.Me().OwnerDID))
 	_, err := agent.OpenIn(m.dana.Profile, m.path, NoPassword)
 	Fails(t, err, fault.NeedsReview, "identity follow")
@@ -322,11 +345,14 @@ func TestTheKeyVariableAsPeopleSaveIt(t *testing.T) {
 	file, owner := string(Must(os.ReadFile(m.dana.DaemonKeyPath()))), string(m.owner.Me().OwnerDID)
 	encoded := base64.StdEncoding.EncodeToString([]byte(file))
 	for value, problem := range map[string]string{
-		file: "", strings.ReplaceAll(file, "\n", "\r\n"): "", strings.ReplaceAll(file, "\n", " "): "", "\ufeff" + file: "", "'" + file + "'": "",
+		file: "", strings.ReplaceAll(file, "\n", "\r\n"): "", strings.ReplaceAll(file, "\n", " "): "",
+		"\ufeff" + file: "", "'" + file + "'": "",
 		encoded: "", encoded[:76] + "\n" + encoded[76:]: "",
-		"": "is empty", m.dana.public(): "public key", m.dana.DaemonKeyPath(): "a path", file[:70]: "whole text", strings.ReplaceAll(file, `"`, ""): "whole text",
+		"": "is empty", m.dana.public(): "public key", m.dana.DaemonKeyPath(): "a path",
+		file[:70]: "whole text", strings.ReplaceAll(file, `"`, ""): "whole text",
 	} {
-		home := profile.At(t.TempDir(), keystore.Host{Getenv: Env(profile.OwnerVariable, " "+owner+"\r\n", profile.RuntimeKeyVariable, value)})
+		variables := Env(profile.OwnerVariable, " "+owner+"\r\n", profile.RuntimeKeyVariable, value)
+		home := profile.At(t.TempDir(), keystore.Host{Getenv: variables})
 		opened, err := agent.OpenIn(home, m.path, NoPassword)
 		if problem != "" {
 			Fails(t, err, fault.From(err).Kind, problem)

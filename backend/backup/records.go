@@ -13,7 +13,7 @@ import (
 // records match the parts of a profile that a backup holds. The others are this computer's own, as its keys and seats/ are,
 // or can be made again.
 var records = []string{
-	"agents", "agent-ids", "dropped", "exposed", "timers", "places", "pins.json", "relay-key*.json",
+	"agents", "agent-ids", "followed", "dropped", "exposed", "timers", "places", "pins.json", "relay-key*.json",
 	"uses", "activity", "refused", "spending",
 }
 

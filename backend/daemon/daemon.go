@@ -159,7 +159,7 @@ func (d *Daemon) chooseKeys() error {
 	d.Log.Info("daemon key", "public_key", key.Recipient().String(), "fingerprint", key.Recipient().Fingerprint(), "file", d.Profile.DaemonKeyPath())
 	if install == nil {
 		d.headless = &custody.Headless{Key: key, Owner: d.Owner}
-		d.Log.Info("this daemon has no phrase: it receives and verifies messages, but cannot sign or decrypt, except for an agent whose owner allows it")
+		d.Log.Info("this daemon has no phrase: it receives and verifies messages, but cannot sign or decrypt unless an agent allows it")
 	}
 	return nil
 }

@@ -49,6 +49,9 @@ func (f *Fleet) KeyHolders(ctx context.Context) ([]KeyHolder, error) {
 			held.CanSign, held.calls = holder.CanSign, holder.Name
 			key := &keys[at]
 			key.Name, key.CanSign = cmp.Or(key.Name, holder.Name), key.CanSign || holder.CanSign
+			if holder.Since.After(key.Since) {
+				key.Since = holder.Since
+			}
 			key.Agents = append(key.Agents, held)
 		}
 	}
@@ -73,7 +76,7 @@ func (f *Fleet) KeyHolders(ctx context.Context) ([]KeyHolder, error) {
 
 func holdersAway(install *profile.Install, known profile.Known) []agent.Holder {
 	last, err := receipt.Parse(known.Receipt)
-	if err != nil {
+	if _, former := install.FormerOwner(known.OwnerDID); err != nil || (known.OwnerDID != install.OwnerDID && !former) {
 		return nil
 	}
 	last.Grants.Holders = slices.DeleteFunc(last.Grants.Holders, func(holder receipt.Holder) bool { return isRevokedSince(install, holder) })
@@ -110,7 +113,9 @@ func (f *Fleet) FindKeyHolder(ctx context.Context, typed string) (KeyHolder, err
 	if err != nil {
 		found, err = f.findFormerHolder(typed, err)
 	}
-	found.AllAgents = slices.ContainsFunc(daemons, func(daemon Daemon) bool { return daemon.Fingerprint == found.Fingerprint && !daemon.Elsewhere })
+	found.AllAgents = slices.ContainsFunc(daemons, func(daemon Daemon) bool {
+		return daemon.Fingerprint == found.Fingerprint && !daemon.Elsewhere
+	})
 	if at := slices.IndexFunc(keys, func(key KeyHolder) bool { return key.Fingerprint == found.Fingerprint }); at >= 0 {
 		return KeyHolder{found, keys[at].Agents}, err
 	}
@@ -150,17 +155,13 @@ func (f *Fleet) Offboard(ctx context.Context, typed string, newDIDs bool) (Hando
 				return err
 			}
 		}
-		if err := f.profile.RevokeHolder(key.Label(), key.Name); err != nil || !newDIDs {
+		if err := f.profile.RevokeHolder(key.Label(), key.Name, key.Since); err != nil || !newDIDs {
 			return err
 		}
 		rekeyed, err = f.renewDIDs(ctx, signedAs)
 		return err
 	})
-	handover.Updated = append(rekeyed.Updated, handover.Updated...)
-	handover.Problems = append(handover.Problems, rekeyed.Problems...)
-	if handover.Updated == nil {
-		handover.Updated = []Updated{}
-	}
+	handover.Updated, handover.Problems = append(handover.Updated, rekeyed.Updated...), append(handover.Problems, rekeyed.Problems...)
 	return handover, err
 }
 

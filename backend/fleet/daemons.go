@@ -118,7 +118,8 @@ func (f *Fleet) FindRevocable(ctx context.Context, typed string) (Daemon, error)
 func (f *Fleet) recordedDaemons() (recorded []Daemon, _ error) {
 	settings, err := f.profile.Settings()
 	for label, record := range settings.Daemons {
-		recorded = append(recorded, Daemon{Key: record.Key, Fingerprint: strings.TrimPrefix(label, envelope.DaemonLabelPrefix), Name: record.Name})
+		fingerprint := strings.TrimPrefix(label, envelope.DaemonLabelPrefix)
+		recorded = append(recorded, Daemon{Key: record.Key, Fingerprint: fingerprint, Name: record.Name})
 	}
 	return recorded, err
 }

@@ -79,7 +79,8 @@ func parseDaemonKeyFile(content []byte) *identity.EncryptionKey {
 	jsonErr := json.Unmarshal([]byte(decoded), &stored)
 	key, keyErr := identity.ParseEncryptionKey(stored.Private)
 	// Any 32 bytes are a key, so only the public half shows that these are the right ones.
-	if errors.Join(textErr, jsonErr, keyErr) != nil || stored.Version != 1 || (stored.Public != "" && stored.Public != key.Recipient().String()) {
+	if errors.Join(textErr, jsonErr, keyErr) != nil || stored.Version != 1 ||
+		(stored.Public != "" && stored.Public != key.Recipient().String()) {
 		return nil
 	}
 	return key

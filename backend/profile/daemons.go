@@ -128,13 +128,16 @@ func (p *Profile) TrustDaemon(key identity.Recipient, name string) error {
 // RevokeDaemon takes a daemon's slots away as each agent is next opened, and
 // with them the data keys that it has seen, unless keepKeys is set.
 func (p *Profile) RevokeDaemon(label string, keepKeys bool) error {
-	return p.revoke(label, "", keepKeys)
+	return p.revoke(label, "", keepKeys, time.Now())
 }
 
 // RevokeHolder is RevokeDaemon for a key whose name is in the agents, and not in the settings.
-func (p *Profile) RevokeHolder(label, name string) error { return p.revoke(label, name, false) }
+// since is when it last got access, by a clock that may be ahead of this one.
+func (p *Profile) RevokeHolder(label, name string, since time.Time) error {
+	return p.revoke(label, name, false, slices.MaxFunc([]time.Time{time.Now(), since.Add(1)}, time.Time.Compare))
+}
 
-func (p *Profile) revoke(label, name string, keepKeys bool) error {
+func (p *Profile) revoke(label, name string, keepKeys bool, at time.Time) error {
 	return p.UpdateSettings(func(settings *Settings) error {
 		trusted, err := settings.DaemonKeys()
 		if key, listed := trusted[label]; listed {
@@ -142,7 +145,7 @@ func (p *Profile) revoke(label, name string, keepKeys bool) error {
 			settings.recordDaemon(key, "", 0)
 		}
 		record := settings.Daemons[label]
-		record.Name, record.Revoked, record.Since = cmp.Or(record.Name, name), !keepKeys, time.Now().UnixNano()
+		record.Name, record.Revoked, record.Since = cmp.Or(record.Name, name), !keepKeys, at.UnixNano()
 		settings.putDaemon(label, record)
 		return err
 	})

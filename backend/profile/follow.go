@@ -63,7 +63,8 @@ func (p *Profile) OwnerToServe() (identity.DID, error) {
 	}
 	followed, err := p.Followed()
 	if len(followed) > 1 {
-		return "", fault.New(fault.Usage, "this profile follows several owners, and a daemon serves one").WithCure("choose", "--owner", "DID")
+		return "", fault.New(fault.Usage, "this profile follows several owners, and a daemon serves one").
+			WithCure("choose", "--owner", "DID")
 	}
 	return cmp.Or(followed...), err
 }
@@ -97,14 +98,16 @@ func (p *Profile) Unfollow(owner identity.DID) error {
 	})
 }
 
-// AsHolder is where the agents of followed owners are remembered. Beside an identity that is a
-// folder of its own, so that they never count among the agents that the phrase must recover.
+// AsHolder is the profile for the agents of followed owners. Beside an identity it remembers
+// them apart, so that they never count among the agents that the phrase must recover.
 func (p *Profile) AsHolder() (*Profile, error) {
 	settings, err := p.Settings()
 	if err != nil || settings.Identity == nil {
 		return p, err
 	}
-	return At(p.Path("followed"), p.Host), nil
+	apart := At(p.Home, p.Host)
+	apart.knownIn = "followed"
+	return apart, nil
 }
 
 // HolderKey is DaemonKey, but makes none: no agent would open with it.

@@ -67,12 +67,12 @@ func (k *Known) AllCopies() []Copy {
 
 // Known looks an agent up by DID. It is nil for one never seen.
 func (p *Profile) Known(did identity.DID) (*Known, error) {
-	return readKnown(p.Path("agents", fileName(string(did))))
+	return readKnown(p.Path(p.knownIn, "agents", fileName(string(did))))
 }
 
 // KnownSince is when an agent's record last changed, in nanoseconds, or 0 if there is none.
 func (p *Profile) KnownSince(did identity.DID) int64 {
-	info, err := os.Stat(p.Path("agents", fileName(string(did))))
+	info, err := os.Stat(p.Path(p.knownIn, "agents", fileName(string(did))))
 	if err != nil {
 		return 0
 	}
@@ -81,7 +81,7 @@ func (p *Profile) KnownSince(did identity.DID) int64 {
 
 // KnownByID finds the agent that was last accepted with a config id.
 func (p *Profile) KnownByID(id string) (*Known, error) {
-	did, err := os.ReadFile(p.Path("agent-ids", fileName(id)))
+	did, err := os.ReadFile(p.Path(p.knownIn, "agent-ids", fileName(id)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -93,13 +93,13 @@ func (p *Profile) KnownByID(id string) (*Known, error) {
 
 // AllKnown lists every remembered agent.
 func (p *Profile) AllKnown() ([]Known, error) {
-	entries, err := os.ReadDir(p.Path("agents"))
+	entries, err := os.ReadDir(p.Path(p.knownIn, "agents"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	var all []Known
 	for _, entry := range entries {
-		known, err := readKnown(p.Path("agents", entry.Name()))
+		known, err := readKnown(p.Path(p.knownIn, "agents", entry.Name()))
 		if err != nil {
 			return nil, err
 		}
@@ -146,12 +146,12 @@ func (p *Profile) Remember(did identity.DID, change func(*Known)) error {
 	if err != nil {
 		return err
 	}
-	return p.WriteLazily([]byte(string(header)+"\n"+known.Receipt), "agents", fileName(string(did)))
+	return p.WriteLazily([]byte(string(header)+"\n"+known.Receipt), p.knownIn, "agents", fileName(string(did)))
 }
 
 // RememberID ties a config id to the agent that was accepted with it.
 func (p *Profile) RememberID(id string, did identity.DID) error {
-	return p.WriteLazily([]byte(did), "agent-ids", fileName(id))
+	return p.WriteLazily([]byte(did), p.knownIn, "agent-ids", fileName(id))
 }
 
 // WriteLazily replaces a file in the profile that can be made again.

@@ -42,6 +42,9 @@ type Profile struct {
 	// Vault holds the keys of the private agents that this process has unlocked.
 	Vault private.Vault
 
+	// knownIn is the folder, inside Home, in which agents are remembered. It is empty for the profile's own.
+	knownIn string
+
 	mu       sync.Mutex
 	stores   map[string]keystore.Store
 	runtimes map[string]*storedRuntime

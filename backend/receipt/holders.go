@@ -27,12 +27,14 @@ func (h Holder) Label() string {
 	return envelope.DaemonLabel(key)
 }
 
-// JoinHolders has each key of either list once, whichever list comes first. Of two entries for a key the later counts, or else the narrower.
+// JoinHolders has each key of either list once, whichever list comes first.
+// Of two entries for a key the later counts, or else the narrower.
 func JoinHolders(a, b []Holder) []Holder {
 	width := map[bool]int{true: 1}
 	joined := slices.Concat(a, b)
 	slices.SortFunc(joined, func(x, y Holder) int {
-		return cmp.Or(cmp.Compare(x.Key, y.Key), cmp.Compare(y.Since, x.Since), width[x.CanSign]-width[y.CanSign], cmp.Compare(x.Name, y.Name))
+		return cmp.Or(cmp.Compare(x.Key, y.Key), cmp.Compare(y.Since, x.Since),
+			width[x.CanSign]-width[y.CanSign], cmp.Compare(x.Name, y.Name))
 	})
 	return slices.CompactFunc(joined, func(x, y Holder) bool { return x.Key == y.Key })
 }

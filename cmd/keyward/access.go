@@ -82,7 +82,8 @@ func (c *cli) listHolders(a *agent.Agent, _ []string) error {
 	return c.result(holders, func() {
 		var rows [][]string
 		for _, holder := range holders {
-			rows = append(rows, []string{holder.Fingerprint, holder.Name, rightsOf(holder) + choose(holder.AllAgents, " (a trusted daemon)", "")})
+			rights := rightsOf(holder) + choose(holder.AllAgents, " (a trusted daemon)", "")
+			rows = append(rows, []string{holder.Fingerprint, holder.Name, rights})
 		}
 		if c.stdout.table(rows); len(rows) == 0 {
 			c.say("It has no holder. `keyward access add` adds one.")
@@ -166,7 +167,8 @@ func (c *cli) warnOfSigner(holder agent.Holder, agents string, newDID bool) {
 	case holder.CanSign && newDID:
 		c.say("It could sign as %s, which will get a new DID. Peers must learn that, and stop trusting the old one.", agents)
 	case holder.CanSign:
-		c.say("It has had the signing key, so it can go on signing as %s and decrypting mail. --new-did ends that, or `keyward rekey` later.", agents)
+		c.say("It has had the signing key, so it can go on signing as %s and decrypting mail.", agents)
+		c.say("To end that, add --new-did, or run `keyward rekey` later.")
 	}
 }
 

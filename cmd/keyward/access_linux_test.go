@@ -33,10 +33,11 @@ func TestAServerThatCanSignExchangesEncryptedMail(t *testing.T) {
 	}
 	peer.run("a question", "send", "a.adf", "--address", here.listen+"/agents/a/card")
 	here.call("POST", "/agents/a/send", send)
-	if got := server.json("inbox", "a.adf").Items()[0].Pick("content", "encrypted").JSON(); got != `{"content":"a question","encrypted":true}` {
+	got := server.json("inbox", "a.adf").Items()[0].Pick("content", "encrypted").JSON()
+	if got != `{"content":"a question","encrypted":true}` {
 		t.Errorf("the server has %s", got)
 	}
-	got := peer.json("inbox", "a.adf").Items()[0].Pick("from", "content", "verified", "encrypted").JSON()
+	got = peer.json("inbox", "a.adf").Items()[0].Pick("from", "content", "verified", "encrypted").JSON()
 	if want := fmt.Sprintf(`{"from":%q,"content":"an answer","verified":true,"encrypted":true}`, did); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

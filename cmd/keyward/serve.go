@@ -55,7 +55,8 @@ With no identity here, a folder needs --owner, or one followed owner.`,
 func daemonFlags(flags *pflag.FlagSet, options *daemon.Options) {
 	flags.StringVar(&options.Listen, "listen", daemon.DefaultListen, "take messages at this `address`")
 	flags.StringVar(&options.Control, "control", daemon.DefaultControl, "offer the control API at this `address`: loopback, unless behind the gateway")
-	flags.StringVar((*string)(&options.Owner), "owner", "", "with no identity here, serve only what this `DID` has approved (default: the one followed)")
+	flags.StringVar((*string)(&options.Owner), "owner", "",
+		"with no identity here, serve only what this `DID` has approved (default: the one followed)")
 	flags.IntVar(&options.Rate, "rate", daemon.DefaultRate, "requests a second from one address; 0 for no limit")
 	flags.StringVar(&options.Edge.TLSCert, "tls-cert", "", "use TLS, with the certificate chain in this PEM `file`")
 	flags.StringVar(&options.Edge.TLSKey, "tls-key", "", "the PEM `file` with that certificate's key")

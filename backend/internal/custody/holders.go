@@ -24,6 +24,8 @@ type KeyHolder struct {
 	Key         string `json:"key"`
 	Fingerprint string `json:"fingerprint"`
 	CanSign     bool   `json:"can_sign"`
+	// Since is when it was given this agent, if it was.
+	Since time.Time `json:"since,omitzero" ts_type:"string"`
 	// AllAgents is set for a daemon that this computer trusts with every agent.
 	AllAgents bool `json:"all_agents"`
 }
@@ -38,7 +40,9 @@ func (h KeyHolder) Title() string { return cmp.Or(h.Name, h.Fingerprint) }
 func HoldersIn(grants receipt.Grants) (holders []KeyHolder) {
 	for _, listed := range grants.Holders {
 		fingerprint := strings.TrimPrefix(listed.Label(), envelope.DaemonLabelPrefix)
-		holders = append(holders, KeyHolder{Name: listed.Name, Key: listed.Key, Fingerprint: fingerprint, CanSign: listed.CanSign})
+		holders = append(holders, KeyHolder{
+			Name: listed.Name, Key: listed.Key, Fingerprint: fingerprint, CanSign: listed.CanSign, Since: time.Unix(0, listed.Since).UTC(),
+		})
 	}
 	return holders
 }
@@ -82,7 +86,7 @@ func (s *State) listedHolders() []receipt.Holder {
 	}
 }
 
-// holdersInForce leaves out those that were shut out since: here, or in another copy, or by a version that kept the list without reading it.
+// holdersInForce leaves out those that were shut out since: here, or in another copy, or by a version that knows no holders.
 func (s *State) holdersInForce() []receipt.Holder {
 	return slices.DeleteFunc(slices.Clone(s.listedHolders()), func(holder receipt.Holder) bool {
 		label := holder.Label()
@@ -125,15 +129,17 @@ func (e *Edit) AddHolder(key identity.Recipient, name string, canSign bool) erro
 	added := receipt.Holder{Key: key.String(), Name: cmp.Or(name, e.holderName(label)), CanSign: canSign}
 	added.Since = max(time.Now().UnixNano(), e.endedAt(label)+1) // another computer's clock may be ahead
 	others := slices.DeleteFunc(holders, withLabel(label))
+	namesake := func(other receipt.Holder) bool { return strings.EqualFold(other.Name, added.Name) }
 	switch {
 	case !canSign && slices.Contains(e.signers(), label):
 		return fault.New(fault.Failed, "that key may already sign as the agent, and has had its signing key").WithCode(fault.Exists).
 			WithHint("Nothing was changed. To leave it only the secrets, remove it and add it again.")
-	case added.Name != "" && slices.ContainsFunc(others, func(other receipt.Holder) bool { return strings.EqualFold(other.Name, added.Name) }):
+	case added.Name != "" && slices.ContainsFunc(others, namesake):
 		return fault.New(fault.Failed, "another key of %s is already called %s", e.FileName(), added.Name).WithCode(fault.Exists).
 			WithHint("Choose another name. If this key takes the other's place, remove that one first.")
 	case len(others) >= maxHolders:
-		return fault.New(fault.Refused, "%s is at the limit of %d holders", e.FileName(), maxHolders).WithHint("Remove those that you no longer use.")
+		return fault.New(fault.Refused, "%s is at the limit of %d holders", e.FileName(), maxHolders).
+			WithHint("Remove those that you no longer use.")
 	}
 	e.previous.Grants.Holders = receipt.JoinHolders(others, []receipt.Holder{added})
 	return nil

@@ -514,6 +514,7 @@ export namespace custody {
 	    key: string;
 	    fingerprint: string;
 	    can_sign: boolean;
+	    since: string;
 	    all_agents: boolean;
 	}
 	export interface Report {
@@ -656,6 +657,7 @@ export namespace fleet {
 	    key: string;
 	    fingerprint: string;
 	    can_sign: boolean;
+	    since: string;
 	    all_agents: boolean;
 	    agents: HeldAgent[];
 	}

@@ -4,7 +4,19 @@ import { KeySquare } from 'lucide-react';
 import { useState } from 'react';
 import { count } from '../../common/format';
 import { useLive } from '../../common/useLive';
-import { Badge, Button, ErrorNotice, escapeInvisible, FormDialog, JobProgress, LongList, Names, Row, Section, Untrusted } from '../../components';
+import {
+  Badge,
+  Button,
+  ErrorNotice,
+  escapeInvisible,
+  FormDialog,
+  JobProgress,
+  LongList,
+  Names,
+  Row,
+  Section,
+  Untrusted,
+} from '../../components';
 import { SignerChoice } from '../../holders/SignerChoice';
 import { OutcomeDialog } from '../../reports/Outcome';
 

@@ -4,13 +4,16 @@ import { count } from '../../common/format';
 import { Button, DialogButton, escapeInvisible, FormDialog, Path, Row, Untrusted } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
 
+// No secret can have this name.
+const signingKey = 'crypto:signing-key';
+
 /** One secret to change. `listed` says whether its agent can be opened. */
 export function ExposedRow({ file, listed }: { file: fleet.Affected; listed: boolean }) {
   const { show } = useWorkspace();
   const { path, name, detail, secret = '' } = file;
   return (
     <Row
-      title={<Untrusted text={secret} />}
+      title={secret === signingKey ? 'Its signing key' : <Untrusted text={secret} />}
       description={
         <>
           <Untrusted text={name} />
