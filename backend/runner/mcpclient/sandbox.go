@@ -131,9 +131,10 @@ func (s Server) needOf(refusal *fault.Error) Need {
 // path is the program's PATH. The sandbox shows each folder on it, so of those that the server's own settings add, it keeps only
 // the ones that are named as folders of programs, or are allowed anyway.
 func (j *jail) path(owners, own string) string {
+	given := slices.Concat(j.Folders, j.Reads)
 	kept := slices.DeleteFunc(filepath.SplitList(own), func(folder string) bool {
 		holdsPrograms := slices.Contains([]string{"bin", "shims"}, filepath.Base(folder))
-		return !holdsPrograms && !slices.Contains(filepath.SplitList(owners), folder) && !confine.Shows(slices.Concat(j.Folders, j.Reads), folder)
+		return !holdsPrograms && !slices.Contains(filepath.SplitList(owners), folder) && !confine.Shows(given, folder)
 	})
 	return strings.Join(append(kept, "/usr/bin"), string(filepath.ListSeparator))
 }
@@ -142,8 +143,9 @@ func (j *jail) path(owners, own string) string {
 func (j *jail) start(p *program, words, environment []string, ownersPath string, stdin, stdout *os.File) error {
 	home, _ := filepath.EvalSymlinks(p.home) // the sandbox refuses one that is gone
 	spec := confine.Spec{
-		Command: words, Environment: slices.DeleteFunc(slices.Clone(environment), isInherited), Path: j.path(ownersPath, pathIn(environment)),
-		Folder: home, Writable: j.Folders, Readable: j.Reads, Granted: true, Cache: j.cache,
+		Command: words, Environment: slices.DeleteFunc(slices.Clone(environment), isInherited),
+		Path: j.path(ownersPath, pathIn(environment)), Cache: j.cache,
+		Folder: home, Writable: j.Folders, Readable: j.Reads, Granted: true,
 		Profile: j.Proxy.Source.Profile.Home, Hidden: []string{j.Proxy.Source.Path},
 		Stdin: stdin, Stdout: stdout, Stderr: p.log, Proxy: j.proxy.ForSandbox(),
 		// It serves for as long as its agent runs.
