@@ -114,7 +114,7 @@ func TestLiveKitsRoomServiceReadsTheRequests(t *testing.T) {
 		v.api("POST", "/agents/bob/voice/"+caller.Get("session_id").Str()+"/stop", "")
 	}
 	room := caller.Get("room").Str()
-	want := []proto.Message{&wire.CreateRoomRequest{Name: room, MaxParticipants: 2}, &wire.DeleteRoomRequest{Room: room}}
+	want := []proto.Message{&wire.CreateRoomRequest{Name: room}, &wire.DeleteRoomRequest{Room: room}}
 	if !slices.EqualFunc(service.calls, want, proto.Equal) {
 		t.Errorf("the service got %v", service.calls)
 	}

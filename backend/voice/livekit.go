@@ -63,7 +63,7 @@ func (r room) workerToken(name string) string {
 
 // create lets a server refuse to make rooms for those who join. Only then is a deleted room gone for good.
 func (r room) create() error {
-	return r.ask("CreateRoom", fields{"name": r.name, "max_participants": 2})
+	return r.ask("CreateRoom", fields{"name": r.name})
 }
 
 func (r room) delete() (err error) {

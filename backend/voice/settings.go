@@ -73,7 +73,7 @@ func Set(source custody.Source, change Change) (custody.Report, error) {
 			return err
 		}
 		if change.APISecret.Given() {
-			if err := agent.PutSecret(e, secrets.LiveKitSecret, change.APISecret); err != nil {
+			if err := agent.PutSecret(e, secrets.LiveKitSecret, secret.Hide(bare(change.APISecret.Reveal()))); err != nil {
 				return err
 			}
 		}
@@ -87,7 +87,10 @@ func Set(source custody.Source, change Change) (custody.Report, error) {
 			if err := agent.PutSecret(e, secrets.WorkerKey, newToken()); err != nil {
 				return err
 			}
-			e.Note("Its worker needs the new secret %s.", secrets.WorkerKey)
+			e.Note("Its worker, the program that speaks for it, needs the new secret %s.", secrets.WorkerKey)
+		}
+		if !grants.Voice.On() && grants.Mode == receipt.Auto {
+			e.Note("In its present mode, a caller can have it use its tools without asking you.")
 		}
 		grants.Voice = next
 		e.SetGrants(grants)

@@ -79,9 +79,10 @@ func TestTheReviewListsVoiceAndANewOwnerHasNone(t *testing.T) {
 	}
 	known := strings.Repeat("known", 8)
 	OK(t, claimed.SetSecret(secrets.WorkerKey, secret.Hide(known)))
-	Must(Set(claimed.Source(), Change{URL: cloud, APIKey: "APIabc"}))
-	if key := Readable(stranger.Open(t, theirs))[secrets.WorkerKey]; key == known || len(key) < shortestWorkerKey {
-		t.Errorf("its worker key is %q", key)
+	Must(Set(claimed.Source(), Change{URL: cloud, APIKey: "APIabc", APISecret: secret.Hide("LIVEKIT_API_SECRET=theirs=\r\n")}))
+	stored := Readable(stranger.Open(t, theirs))
+	if key := stored[secrets.WorkerKey]; key == known || len(key) < shortestWorkerKey || stored[secrets.LiveKitSecret] != "theirs=" {
+		t.Errorf("its secrets are %q", stored)
 	}
 }
 
