@@ -45,7 +45,8 @@ func TestLiveKitsVerifierReadsTheIntendedGrants(t *testing.T) {
 		if !proto.Equal(video.ToPermission(), want) || !video.RoomJoin || video.Room != room || grants.GetParticipantKind() != kind {
 			t.Errorf("%s has %v in %s, as %v", grants.Identity, video.ToPermission(), video.Room, grants.GetParticipantKind())
 		}
-		if video.RoomAdmin || video.RoomCreate || video.RoomList || video.RoomRecord || video.IngressAdmin || video.Agent || grants.SIP != nil {
+		if video.RoomAdmin || video.RoomCreate || video.RoomList || video.RoomRecord || video.IngressAdmin || video.Agent ||
+			grants.SIP != nil {
 			t.Errorf("%s has a right beyond its room: %+v", grants.Identity, video)
 		}
 		if _, err := verified(token, "another secret"); err == nil {

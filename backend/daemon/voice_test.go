@@ -41,7 +41,8 @@ func TestEveryEndingDismissesTheWorkerAndDeletesTheRoom(t *testing.T) {
 	}{
 		{"stopped", func(session string, _ *livekit.Worker) {
 			for _, live := range []string{"true", "false"} {
-				if got := v.api("POST", "/agents/bob/voice/"+session+"/stop", ""); got.Get("was_live").JSON() != live || len(v.server.Rooms()) > 0 {
+				got := v.api("POST", "/agents/bob/voice/"+session+"/stop", "")
+				if got.Get("was_live").JSON() != live || len(v.server.Rooms()) > 0 {
 					t.Errorf("stop answers %s", got.JSON())
 				}
 			}
@@ -75,7 +76,8 @@ func TestAWorkersCallsPassTheGateAndItsWordsAreHistory(t *testing.T) {
 	v.owner.Configure(t, v.path("bob"), "instructions", `"Be brief."`, "model.provider", `"local"`, "model.model_id", `"small"`,
 		"providers", `[{"id":"local","type":"openai-compatible","baseUrl":"`+provider.URL()+`"}]`)
 	session, worker := v.join("bob")
-	if brief := worker.Ask(`{"type":"hello"}`).JSON(); !strings.Contains(brief, "Be brief.") || !strings.Contains(brief, `"name":"fs_write"`) {
+	brief := worker.Ask(`{"type":"hello"}`).JSON()
+	if !strings.Contains(brief, "Be brief.") || !strings.Contains(brief, `"name":"fs_write"`) {
 		t.Errorf("the worker is told %s", brief)
 	}
 	if status, _ := v.with(v.daemonToken(), "POST", "/agents/bob/chat", `{"text":"hello"}`); status != 409 {
@@ -111,7 +113,8 @@ func TestAWorkersCallsPassTheGateAndItsWordsAreHistory(t *testing.T) {
 
 	history := v.history("bob")
 	if !strings.HasPrefix(history, "voice: A voice session began.\nowner: Note milk") || strings.Count(history, "\ntool: ") != 5 ||
-		!strings.HasSuffix(history, "agent: Noted.\nending: The voice session ended: the call was over.\n") || OnDisk(v.path("bob"), []byte("CANARY")) {
+		!strings.HasSuffix(history, "agent: Noted.\nending: The voice session ended: the call was over.\n") ||
+		OnDisk(v.path("bob"), []byte("CANARY")) {
 		t.Errorf("the history is\n%s", history)
 	}
 	v.api("POST", "/agents/bob/chat", `{"text":"What was it?"}`)
@@ -131,7 +134,8 @@ func TestAWorkersTokensCountTowardTheCaps(t *testing.T) {
 		worker.Dismissed("refused")
 		v.allOver()
 	}
-	if status, answer := v.with(v.daemonToken(), "POST", "/agents/bob/voice", ""); status != 422 || !strings.Contains(answer.JSON(), "for today") {
+	status, answer := v.with(v.daemonToken(), "POST", "/agents/bob/voice", "")
+	if status != 422 || !strings.Contains(answer.JSON(), "for today") {
 		t.Errorf("a start past the cap answers %d %s", status, answer.JSON())
 	}
 }

@@ -21,8 +21,9 @@ func TestEachPartyGetsOneRoomAndTheLeastRights(t *testing.T) {
 	v := withVoice(t, "bob")
 	expect := func(ticket *jsonv.Value, seconds int, sources string, isWorker bool) {
 		t.Helper()
-		want := fmt.Sprintf(`{"canPublish":true,"canPublishData":true,"canPublishSources":%s,"canSubscribe":true,"canUpdateOwnMetadata":%t,`+
-			`"room":%s,"roomAdmin":false,"roomCreate":false,"roomJoin":true}`, sources, isWorker, ticket.Get("room").JSON())
+		want := fmt.Sprintf(`{"canPublish":true,"canPublishData":true,"canPublishSources":%s,"canSubscribe":true,`+
+			`"canUpdateOwnMetadata":%t,"room":%s,"roomAdmin":false,"roomCreate":false,"roomJoin":true}`,
+			sources, isWorker, ticket.Get("room").JSON())
 		claims := livekit.Claims(ticket.Get("token").Str())
 		var begins, expires int
 		Must(fmt.Sscan(claims.Get("nbf").JSON()+" "+claims.Get("exp").JSON(), &begins, &expires))
@@ -136,7 +137,8 @@ func TestAStartThatCannotWorkNamesTheCauseAndLeavesNothing(t *testing.T) {
 	bob := v.owner.Open(t, v.path("bob"))
 	refused := func(cause string) {
 		t.Helper()
-		if status, answer := v.with(v.daemonToken(), "POST", "/agents/bob/voice", ""); status != 422 || !strings.Contains(answer.JSON(), cause) {
+		status, answer := v.with(v.daemonToken(), "POST", "/agents/bob/voice", "")
+		if status != 422 || !strings.Contains(answer.JSON(), cause) {
 			t.Errorf("it answers %d %s, want %q", status, answer.JSON(), cause)
 		}
 		v.allOver()

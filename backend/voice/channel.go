@@ -1,7 +1,6 @@
 package voice
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"strings"
@@ -105,7 +104,7 @@ func (s *session) answer(worker *websocket.Conn, received frame) {
 	if err != nil {
 		s.end(err)
 	}
-	if reply == nil || s.ctx.Err() != nil {
+	if reply == nil || s.isOver() {
 		return
 	}
 	if received.ID != nil {
@@ -138,8 +137,8 @@ func (s *session) handle(f frame) (reply fields, _ error) {
 	default:
 		return refuse("A frame is a JSON object of the type hello, transcript, usage, tool_call or bye.")
 	}
-	switch err := cmp.Or(s.ctx.Err(), s.overdue(true)); {
-	case err != nil || f.Type == "bye":
+	switch err := s.overdue(true); {
+	case err != nil || f.Type == "bye" || s.isOver():
 		return nil, err
 	case f.Type == "hello":
 		return s.brief()

@@ -97,7 +97,8 @@ func (s *session) open(emit func(runner.Event)) (err error) {
 	return nil
 }
 
-// createRoom fails only for a wrong key. Most servers make the room when someone joins, and the caller may reach one that the daemon cannot.
+// createRoom fails only for a wrong key. Most servers make the room when someone joins,
+// and the caller may reach one that the daemon cannot.
 func (s *session) createRoom() error {
 	err := s.room.create()
 	if err != nil && fault.From(err).Kind != fault.Refused {
@@ -128,7 +129,17 @@ func (s *session) workerTicket(state *custody.State) (*Ticket, error) {
 
 // awaitsWorker is called under the hub's lock.
 func (s *session) awaitsWorker() bool {
-	return !s.listed.Connected && s.ctx.Err() == nil && s.overdue(false) == nil
+	return !s.listed.Connected && !s.isOver() && s.overdue(false) == nil
+}
+
+// isOver also sees the agent's own Stop, which reaches the talk before the session.
+func (s *session) isOver() bool {
+	select {
+	case <-s.talk.Stopped():
+		return true
+	default:
+		return s.ctx.Err() != nil
+	}
 }
 
 func (s *session) overdue(hasWorker bool) error {
@@ -189,7 +200,8 @@ func (s *session) reviewAgent() error {
 	}
 	apiSecret, _ := secrets.Hold(state, secrets.LiveKitSecret) // one that is gone is empty, and so differs
 	workerKey, _ := secrets.Hold(state, secrets.WorkerKey)
-	if state.DID != s.listed.Agent || state.Grants().Voice != s.room.Voice || !apiSecret.Equal(s.apiSecret) || !workerKey.Equal(s.workerKey) {
+	sameKeys := apiSecret.Equal(s.apiSecret) && workerKey.Equal(s.workerKey)
+	if !sameKeys || state.DID != s.listed.Agent || state.Grants().Voice != s.room.Voice {
 		return changed
 	}
 	s.seen = state

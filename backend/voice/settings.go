@@ -125,7 +125,8 @@ func (c Change) applyTo(next receipt.Voice) (_ receipt.Voice, err error) {
 	if c.APIKey != "" {
 		const longest = 128
 		next.APIKey = bare(c.APIKey)
-		if next.APIKey == "" || len(next.APIKey) > longest || strings.ContainsFunc(next.APIKey, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		odd := func(r rune) bool { return r <= ' ' || r > '~' }
+		if next.APIKey == "" || len(next.APIKey) > longest || strings.ContainsFunc(next.APIKey, odd) {
 			return next, fault.New(fault.Refused, "the API key must be one word of up to %d ASCII characters", longest).
 				WithHint("Copy the key alone, without its secret.")
 		}

@@ -72,7 +72,8 @@ func attend(t *testing.T, script string) (printed string) {
 func TestTheExamplesControlChannelRunsAgainstTheDaemon(t *testing.T) {
 	t.Parallel()
 	got := attend(t, filepath.Join(exampleIn(t, t.TempDir()), "channel.js"))
-	want := `^Keyward answered 401.*\nKeyward refused the control channel\ntrue\nA tool_call has.*\nfalse\nwaiting\nstopped\nthe session is over\n$`
+	want := `^Keyward answered 401.*\nKeyward refused the control channel\n` +
+		`true\nA tool_call has.*\nfalse\nwaiting\nstopped\nthe session is over\n$`
 	if !regexp.MustCompile(want).MatchString(got) {
 		t.Errorf("the worker printed\n%s", got)
 	}

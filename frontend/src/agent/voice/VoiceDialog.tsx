@@ -30,7 +30,7 @@ export function VoiceDialog({ path, status, onClose }: { path: string; status: v
       done="Voice saved"
       onClose={onClose}
     >
-      <TextField label="LiveKit address" placeholder="wss://my-project.livekit.cloud" value={request.url} onChange={(url) => set({ url })} />
+      <TextField label="LiveKit address" placeholder="wss://name.livekit.cloud" value={request.url} onChange={(url) => set({ url })} />
       <TextField label="API key" value={request.api_key} onChange={(key) => set({ api_key: key })} />
       <PasswordField
         label="API secret"

@@ -26,7 +26,7 @@ export function VoiceSection({ path, did }: { path: string; did: string }) {
   const description = on ? 'A caller talks with it through LiveKit.' : 'Off. With LiveKit, people can talk with it.';
   return (
     <SetupSection title="Voice" description={description} unused={!on} action={actions}>
-      {on && !status.has_secret && <Notice tone="warning">No session can begin without the API secret. Add it with “Change voice…”.</Notice>}
+      {on && !status.has_secret && <Notice tone="warning">The API secret is missing. Add it with “Change voice…”.</Notice>}
       {on && (
         <Card>
           <Row title={<Untrusted text={status.url} />} description={limitsOf(status)} />
