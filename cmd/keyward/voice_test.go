@@ -18,7 +18,7 @@ import (
 // exampleIn copies the example worker into a folder, with the scripts that drive it.
 func exampleIn(t *testing.T, folder string) string {
 	OK(t, os.MkdirAll(folder, 0o700))
-	for _, pattern := range []string{"examples/voice-worker/*.js*", "cmd/keyward/testdata/voice/*.js"} {
+	for _, pattern := range []string{"examples/voice-worker/*.js*", "internal/testkit/livekit/testdata/*.js"} {
 		for _, path := range Must(filepath.Glob(filepath.Join(Root(), pattern))) {
 			Copy(t, path, filepath.Join(folder, filepath.Base(path)))
 		}
