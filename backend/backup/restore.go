@@ -54,7 +54,8 @@ type restoration struct {
 	moves   profile.Moves
 	carried profile.Carried
 	// tree is the workspace that is being unpacked, and nil between two.
-	tree *tree
+	tree      *tree
+	lostLinks int
 }
 
 // Restore puts the agents into a folder, which it makes, and adds to the profile what that lacks. It writes over nothing.
@@ -295,6 +296,7 @@ func (r *restoration) explain() {
 	note(taken.PublisherKey, "Restored your publisher key.")
 	note(len(taken.Daemons) > 0, "These daemons are trusted again: %s. Revoke any that you have shut out since the backup was made.",
 		strings.Join(taken.Daemons, ", "))
+	note(r.lostLinks > 0, "%s in the workspaces could not be made here.", text.Count(r.lostLinks, "symbolic link"))
 	inProfile := func(restored RestoredFile) bool { return !restored.Renamed }
 	note(slices.ContainsFunc(r.result.Workspaces, inProfile),
 		"A workspace is granted on one computer only. Give an agent a managed workspace again, and it gets its files back.")

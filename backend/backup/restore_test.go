@@ -56,7 +56,7 @@ func TestThePhraseAloneBringsEverythingBack(t *testing.T) {
 	next, nextKeychain := freshComputer(t), NewKeychain()
 	next.Person = nextKeychain.Start(next.Home)
 	restored := next.restore(made)
-	ADFCheck(t, next.at(name), "--phrase", words)
+	t.Run("for an independent reader", func(t *testing.T) { ADFCheck(t, next.at(name), "--phrase", words) })
 	next.expectSecret(next.at(name), "token", "sk-scout")
 	me := next.Me()
 	equal(t, "the provider's key", Must(me.ProviderKey("openai")).Reveal(), "sk-provider")

@@ -41,7 +41,11 @@ func (r *restoration) restoreInWorkspace(entry string, header *tar.Header, conte
 		return nil
 	}
 	header.Name = localName(below)
-	if err := r.tree.add(header, content); err != nil {
+	switch err := r.tree.add(header, content); {
+	case err == nil:
+	case header.Typeflag == tar.TypeSymlink: // not every disk, or user of Windows, can make one
+		r.lostLinks++
+	default:
 		return cannotWrite(filepath.Join(r.tree.target.Path, header.Name), err)
 	}
 	return nil

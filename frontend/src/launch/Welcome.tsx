@@ -52,7 +52,7 @@ export function Welcome({ studioFound, onReady }: { studioFound: boolean; onRead
               value: 'backup',
               icon: ArchiveRestore,
               label: 'Restore a backup',
-              description: 'Bring back your agents and settings, with your twelve words.',
+              description: 'Get your agents back from a file and your phrase.',
             },
           ]}
         />
