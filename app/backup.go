@@ -106,7 +106,9 @@ type RestoreRequest struct {
 	KeyStore StoreChoice `json:"key_store"`
 }
 
-func withArchive[T any](c *core, request RestoreRequest, use func(context.Context, *backup.Archive, backup.Progress) (T, error)) (T, error) {
+func withArchive[T any](
+	c *core, request RestoreRequest, use func(context.Context, *backup.Archive, backup.Progress) (T, error),
+) (T, error) {
 	return backupWork(c, "restore", "Each file is either whole or not there. Restore into the same folder to finish.",
 		func(ctx context.Context, home *profile.Profile, progress backup.Progress) (none T, _ error) {
 			typed := func() (identity.Phrase, error) { return identity.ParsePhrase(secret.Hide(request.Phrase)) }

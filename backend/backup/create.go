@@ -136,7 +136,8 @@ func cannotWrite(path string, err error) error {
 		return err
 	}
 	if errors.Is(err, syscall.EFBIG) {
-		return fault.New(fault.Failed, "cannot write %s: it is too large for that disk", path).WithHint("A FAT32 drive takes no file past 4 GiB.")
+		return fault.New(fault.Failed, "cannot write %s: it is too large for that disk", path).
+			WithHint("A FAT32 drive takes no file past 4 GiB.")
 	}
 	return fault.New(fault.Failed, "cannot write %s: %w", path, cause(err)).
 		WithHint("Check that you may write there, and that the disk is connected and has room.")

@@ -35,7 +35,8 @@ func SetDaily(home *profile.Profile, folder string, keep int) error {
 		return err
 	}
 	if before, _ := home.Backups(); before.Folder != folder && !isFolder(folder) { // one that is away may still get another number
-		return fault.New(fault.Failed, "there is no folder at %s", folder).WithCode(fault.NotFound).WithHint("Make it first, or connect its drive.")
+		return fault.New(fault.Failed, "there is no folder at %s", folder).WithCode(fault.NotFound).
+			WithHint("Make it first, or connect its drive.")
 	}
 	if below, err := filepath.Rel(home.Home, folder); err == nil && filepath.IsLocal(below) {
 		return fault.New(fault.Usage, "%s is in the profile, and would be lost with it", folder).WithHint("Choose a folder on another disk.")
@@ -113,7 +114,8 @@ func prune(plan profile.Backups, newest string) error {
 		name := entry.Name()
 		stem, partial := strings.CutSuffix(strings.TrimSuffix(name, nameEnding), partialMark)
 		_, notOurs := time.Parse(nameTime, strings.TrimSuffix(strings.TrimPrefix(stem, namePrefix), "-"+plan.Tag))
-		ours := notOurs == nil && strings.HasPrefix(name, namePrefix) && strings.HasSuffix(name, nameEnding) && strings.HasSuffix(stem, plan.Tag)
+		ours := notOurs == nil && strings.HasPrefix(name, namePrefix) && strings.HasSuffix(name, nameEnding) &&
+			strings.HasSuffix(stem, plan.Tag)
 		switch {
 		case name == newest || !entry.Type().IsRegular():
 		case ours && (kept < plan.Keep || (!partial && !hasWhole)):

@@ -68,7 +68,8 @@ func (a *Archive) openFile() error {
 	info, err := os.Stat(a.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return fault.New(fault.Failed, "there is no file at %s", a.Path).WithCode(fault.NotFound).WithHint("Check the path, and connect its drive.")
+		return fault.New(fault.Failed, "there is no file at %s", a.Path).WithCode(fault.NotFound).
+			WithHint("Check the path, and connect its drive.")
 	case err == nil && !info.Mode().IsRegular():
 		return fault.New(fault.Refused, "%s is a folder or a pipe, and not a backup", a.Path).WithHint(hint)
 	case err == nil:
@@ -118,7 +119,8 @@ func (a *Archive) findKey(askPhrase func() (identity.Phrase, error)) error {
 			return err
 		}
 		return fault.New(fault.Locked, "this phrase does not open the backup").WithCode(fault.WrongPassword).
-			WithHint("A mistyped word can still give a valid phrase, so compare it with your paper. A backup needs the phrase that you had when it was made.")
+			WithHint("A mistyped word can still give a valid phrase, so compare it with your paper. " +
+				"A backup needs the phrase that you had when it was made.")
 	}
 	owner, err := install.Owner()
 	if err != nil {

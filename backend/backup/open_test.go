@@ -127,7 +127,8 @@ func TestTheManualsStepsOpenABackupWithAge(t *testing.T) {
 	c := newComputer(t)
 	path := c.Create(t, c.at("scout.adf"), "token", "sk").Path()
 	OK(t, c.Me().PutProvider(profile.Provider{ID: "openai", Type: "openai"}, secret.Hide("sk-provider")))
-	steps := regexp.MustCompile("(?s)## Without Keyward.*?```sh\n(.*?)```").FindStringSubmatch(read(filepath.Join(Root(), "docs", "backup.md")))
+	manual := read(filepath.Join(Root(), "docs", "backup.md"))
+	steps := regexp.MustCompile("(?s)## Without Keyward.*?```sh\n(.*?)```").FindStringSubmatch(manual)
 	shell := exec.Command("sh", "-ec", steps[1])
 	shell.Dir, shell.Stdin = filepath.Dir(saved(t, []byte(read(c.backUp().Path)))), strings.NewReader(" "+strings.ToUpper(words)+"\n")
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // with no terminal, Python reads the words from stdin
@@ -158,7 +159,7 @@ func FuzzReadIndex(f *testing.F) {
 				t.Fatalf("%q leads out of the folder", agent.name)
 			}
 		}
-		if err == nil && (len(found.agents) != 1 || !bytes.Contains(plain, []byte("agent\x00")) || found.agents[0].size != int64(len("agent"))) {
+		if err == nil && !bytes.HasPrefix(plain, seed.Bytes()[:bytes.Index(seed.Bytes(), []byte(signatureEntry+"\x00"))]) {
 			t.Fatal("it took an archive that the owner did not sign")
 		}
 	})

@@ -97,7 +97,8 @@ func makeFolder(folder string) (string, error) {
 		return "", err
 	}
 	if exists(folder) && !isFolder(folder) {
-		return "", fault.New(fault.Failed, "%s is not a folder", folder).WithCode(fault.Exists).WithHint("Name the folder that the agents are to go in.")
+		return "", fault.New(fault.Failed, "%s is not a folder", folder).WithCode(fault.Exists).
+			WithHint("Name the folder that the agents are to go in.")
 	}
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", cannotWrite(folder, err)
@@ -290,7 +291,7 @@ func (r *restoration) explain() {
 		}
 	}
 	taken := r.result.Settings
-	note(r.ReplacedPhrase, "This backup was made for a phrase that you have replaced, so only its files were restored, and no setting or key.")
+	note(r.ReplacedPhrase, "It was made for a phrase that you have replaced, so only its files were restored, and no setting or key.")
 	note(!r.result.Tracked, "Its agents are still in their old places too, so this folder is not tracked. Take from it what you need.")
 	note(len(taken.Providers) > 0, "Restored %s: %s.", text.Count(len(taken.Providers), "provider"), strings.Join(taken.Providers, ", "))
 	note(taken.PublisherKey, "Restored your publisher key.")

@@ -90,7 +90,8 @@ func TestWhatWasRemovedStaysAwayAfterARestore(t *testing.T) {
 	// The two computers go on apart, and neither's edit passes for the other's.
 	OK(t, next.Open(t, next.at("scout.adf")).SetCaps(5, 5))
 	OK(t, scout.SetCaps(7, 7))
-	here, there := Must(receipt.Parse(SnapshotOf(next.at("scout.adf")).Receipt.Body)), Must(receipt.Parse(SnapshotOf(scout.Path()).Receipt.Body))
+	here := Must(receipt.Parse(SnapshotOf(next.at("scout.adf")).Receipt.Body))
+	there := Must(receipt.Parse(SnapshotOf(scout.Path()).Receipt.Body))
 	equal(t, "their relation", here.Position().RelationTo(there.Position()), receipt.Fork)
 }
 
@@ -104,7 +105,8 @@ func TestARestoreOnTheSameComputerUndoesNothing(t *testing.T) {
 	made := c.backUp()
 	OK(t, os.Remove(c.Path("keys", c.Me().Providers[2].KeyItem)))
 	OK(t, c.Me().PutProvider(profile.Provider{ID: "changed", Type: "openai"}, secret.Hide("new")))
-	OK(t, errors.Join(c.Me().RemoveProvider("removed"), c.RevokeDaemon(envelope.DaemonLabel(daemon), false), scout.SetSecret("token", secret.Hide("new"))))
+	OK(t, errors.Join(c.Me().RemoveProvider("removed"), c.RevokeDaemon(envelope.DaemonLabel(daemon), false)))
+	OK(t, scout.SetSecret("token", secret.Hide("new")))
 
 	restored := Must(c.tryRestore(made.Path, t.TempDir()))
 	equal(t, "the providers taken", strings.Join(restored.Settings.Providers, " "), "lost")
@@ -220,7 +222,8 @@ func TestALargeAgentWithALogGoesInWhole(t *testing.T) {
 	path := old.Create(t, old.at("large.adf"), "token", "sk").Path()
 	writer := Database(path)
 	defer writer.Close()
-	Must(writer.Exec(`PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 0; CREATE TABLE large AS SELECT zeroblob(?) AS content`, maxInMemory))
+	Must(writer.Exec(`PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 0`))
+	Must(writer.Exec(`CREATE TABLE large AS SELECT zeroblob(?) AS content`, maxInMemory))
 	made, next := old.backUp(), freshComputer(t)
 	next.restore(made)
 	equal(t, "the row from the log", Query(t, next.at("large.adf"), `SELECT length(content) FROM large`), "16777216")

@@ -51,7 +51,7 @@ func StatusOf(home *profile.Profile, now time.Time) (Status, error) {
 		status.Trouble = "The last daily backup failed: " + backups.Failure + "."
 	case !made:
 	case install != nil && last.Owner != install.OwnerDID:
-		status.Trouble = "The last backup opens only with the phrase that you replaced. Make a new one, and delete the old ones if that leaked."
+		status.Trouble = "The last backup opens only with the phrase that you replaced. Make a new one. If that leaked, delete the old."
 	case !exists(last.Path) && daily && last == backups.LastDaily:
 		status.Trouble = "The last backup is no longer in its folder. Make a new one."
 	case last.LeftOut > 0:

@@ -136,7 +136,8 @@ func (c *cli) restoreBackup(archive *backup.Archive, folder string, options prof
 	}
 	return c.result(restored, func() {
 		for _, file := range append(restored.Agents, restored.Workspaces...) {
-			c.stdout.line("%s%s", file.Path, choose(file.AlreadyThere, " (was there already)", choose(file.Renamed, " (its place was taken)", "")))
+			remark := choose(file.AlreadyThere, " (was there already)", choose(file.Renamed, " (its place was taken)", ""))
+			c.stdout.line("%s%s", file.Path, remark)
 		}
 	})
 }

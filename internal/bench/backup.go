@@ -35,5 +35,6 @@ func benchBackup(w *workshop) {
 	Check(os.Truncate(w.newAgent().Path(), 1<<30))
 	large := megabytes()
 	require(Must(os.Stat(out)).Size() > 1<<30, "back up the large agent")
-	report("Its peak memory, with a 1 GiB agent too", fmt.Sprintf("%.0f MiB", large), fmt.Sprintf("%.0f MiB without", usual), large/usual, "64 MiB", large <= 64)
+	report("Its peak memory, with a 1 GiB agent too", fmt.Sprintf("%.0f MiB", large), fmt.Sprintf("%.0f MiB without", usual),
+		large/usual, "64 MiB", large <= 64)
 }
