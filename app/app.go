@@ -69,6 +69,7 @@ func (a *App) Services() []any {
 		&KeyStoreService{core: a.core},
 		&LaunchService{core: a.core},
 		&LinksService{},
+		&MergeService{agents: a.agents},
 		&PackagesService{core: a.core, agents: a.agents},
 		&PasswordsService{},
 		&PermissionsService{agents: a.agents, sessions: a.sessions},

@@ -35,6 +35,13 @@ func (s *ChoosersService) ChooseFolder() (string, error) {
 	})
 }
 
+// ChooseOtherCopy asks for an agent file that exists.
+func (s *ChoosersService) ChooseOtherCopy() (string, error) {
+	return choose(s.window, func(ctx context.Context) (string, error) {
+		return runtime.OpenFileDialog(ctx, runtime.OpenDialogOptions{Title: "Choose the other copy", Filters: agentFiles()})
+	})
+}
+
 // ChooseCopyPath asks where a copy of the named agent should go.
 func (s *ChoosersService) ChooseCopyPath(name string) (string, error) {
 	path, err := s.chooseNewFile("Save the copy", fileStem(name)+".adf", agentFiles())

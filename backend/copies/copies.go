@@ -5,10 +5,7 @@
 package copies
 
 import (
-	"cmp"
 	"errors"
-	"os"
-	"path/filepath"
 
 	"keyward/backend/adf"
 	"keyward/backend/envelope"
@@ -118,120 +115,6 @@ func resultOf(p *plan) Result {
 	return result
 }
 
-// file is one of the two, with the keys that were found for it before any transaction began.
-type file struct {
-	path, name string
-	custody.Opening
-	// wasOpen is set if the vault has its private key, and opened if a passphrase gave it for this merge alone.
-	wasOpen, opened bool
-}
-
-type pair struct {
-	install       *profile.Install
-	options       Options
-	ours, theirs  file
-	onlyComparing bool
-}
-
-func openPair(install *profile.Install, path, other string, options Options) (_ *pair, err error) {
-	both := &pair{install: install, options: options}
-	if both.ours, err = both.open(path, options.LockPassword, options.OtherLockPassword); err == nil {
-		both.theirs, err = both.open(other, options.OtherLockPassword, options.LockPassword)
-	}
-	if err != nil {
-		both.close()
-		return nil, err
-	}
-	if both.ours.name == both.theirs.name {
-		both.ours.name, both.theirs.name = path, other
-	}
-	both.ours.name, both.theirs.name = cmp.Or(options.Name, both.ours.name), cmp.Or(options.OtherName, both.theirs.name)
-	return both, nil
-}
-
-// open does the slow work on passwords.
-func (b *pair) open(path string, lockPasswords ...secret.Text) (opened file, _ error) {
-	state, err := custody.Read(b.install, path)
-	if err != nil {
-		return opened, err
-	}
-	opened = file{path: state.Path, name: filepath.Base(path)}
-	if opened.Lock, err = state.FindLock([]*envelope.LockKey{b.options.Lock, b.ours.Lock}, lockPasswords...); err != nil || state.Privacy == nil {
-		return opened, err
-	}
-	if opened.Private, opened.wasOpen = state.PrivateKey(), state.PrivateKey() != nil; state.Privacy.Owns(b.ours.Private) {
-		opened.Private = b.ours.Private
-	}
-	for _, passphrase := range []secret.Text{b.options.Passphrase, b.options.OtherPassphrase} {
-		if opened.Private == nil && passphrase.Given() {
-			opened.Private, err = state.Privacy.Open(passphrase)
-			opened.opened = err == nil
-		}
-	}
-	// One passphrase may well be meant for one copy. If the other's content is needed, its own is asked for then.
-	if fault.Is(err, fault.WrongPassword) && !b.options.OtherPassphrase.Given() && b.ours.Private != nil {
-		err = nil
-	}
-	return opened, err
-}
-
-func (b *pair) close() {
-	for _, one := range []file{b.ours, b.theirs} {
-		if one.opened {
-			one.Private.Zero()
-		}
-	}
-}
-
-// keepUnlocked leaves an agent that was unlocked so, although it may now have the other copy's key.
-func (b *pair) keepUnlocked(state *custody.State) {
-	if b.ours.wasOpen && b.theirs.opened && !b.options.Scratch && state.Privacy != nil && state.Privacy.Owns(b.theirs.Private) {
-		b.theirs.opened = false
-		state.Home().Vault.Put(state.VaultName(), b.theirs.Private)
-	}
-}
-
-// look plans without a transaction.
-func (b *pair) look() (p *plan, err error) {
-	err = custody.View(b.install, b.ours.path, func(path string, ourReader *adf.Reader) error {
-		ours, err := b.ours.Judge(b.install, path, ourReader)
-		if err != nil {
-			return err
-		}
-		return b.viewOther(func(theirs *custody.State, reader *adf.Reader) (err error) {
-			p, err = b.plan(ours, ourReader, theirs, reader)
-			return err
-		})
-	})
-	return p, err
-}
-
-// viewOther takes no lock of the profile's, which two files may share. It fails if the file changes meanwhile, since read may have written.
-func (b *pair) viewOther(read func(*custody.State, *adf.Reader) error) error {
-	if !b.onlyComparing && isSameFile(b.ours.path, b.theirs.path) {
-		return fault.New(fault.Usage, "%s and %s are the same file", b.ours.name, b.theirs.name).WithHint("Name another copy of the agent.")
-	}
-	again := false
-	return adf.View(b.theirs.path, func(reader *adf.Reader) error {
-		if again && !b.onlyComparing && !b.options.DryRun {
-			return fault.New(fault.Failed, "%s changed while it was being merged", b.theirs.name).WithCode(fault.Changed).
-				WithHint("Nothing was changed. Try again.")
-		}
-		again = true
-		theirs, err := b.theirs.Judge(b.install, b.theirs.path, reader)
-		if err != nil {
-			return err
-		}
-		return read(theirs, reader)
-	})
-}
-
-func isSameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
-}
-
 // requireOneAgent lets only the owner's own copies of one agent be merged. A DID proves nothing: anyone can write one into a file.
 func (p *plan) requireOneAgent() error {
 	ours, theirs := p.ours, p.theirs
@@ -261,7 +144,7 @@ func (p *plan) carryOut(e *custody.Edit) error {
 	conflicts := resultOf(p).Conflicts
 	if len(conflicts) > 0 {
 		return fault.New(fault.Usage, "%s and %s disagree on %s", p.ours.name, p.theirs.name, text.Count(len(conflicts), "thing")).
-			WithCode(fault.Conflict).WithHint("Nothing was changed.").WithCure("say which side stays where they disagree", "--prefer", "ours|theirs")
+			WithCode(fault.Conflict).WithHint("Nothing was changed.").WithCure("settle all for one side", "--prefer", "ours|theirs")
 	}
 	changes := len(resultOf(p).Changes)
 	if changes+len(p.steps)+len(p.versions) == 0 && p.ours.standing.Position().Includes(p.theirs.standing.Position()) {

@@ -2,6 +2,7 @@ package copies
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/internal/custody"
 	"keyward/backend/merge"
-	"keyward/backend/reach"
 	"keyward/backend/receipt"
 	"keyward/backend/secrets"
 	"keyward/internal/text"
@@ -157,7 +157,7 @@ func (p *plan) differ(subject string, outcome Outcome, format string, args ...an
 
 // conflict gives the side that was chosen, or nothing. state names the two sides' content.
 func (p *plan) conflict(subject, how, state string, ours, theirs Shown) merge.Side {
-	id := reach.Digest([]byte(subject + "\x00" + state))[:16]
+	id := fmt.Sprintf("%.5x", sha256.Sum256([]byte(subject+"\x00"+state)))
 	chosen := cmp.Or(p.options.Choices[id], p.options.Prefer)
 	if chosen == merge.Ours || chosen == merge.Theirs {
 		p.differ(subject, Outcome(chosen), "%s; kept as in %s", how, p.side(chosen).name)

@@ -2,6 +2,7 @@ package copies
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -88,6 +89,14 @@ func (p *plan) onlyIn(subject string, has *side, stays bool) {
 		p.differ(subject, Outcome(has.which), "only in %s", has.name)
 	} else {
 		p.differ(subject, Outcome(lacks.which), "in %s, but taken away elsewhere", has.name)
+		p.noteWithheld(subject, has)
+	}
+}
+
+// noteWithheld tells of a right of the other copy's that does not arrive, the first time that the two meet.
+func (p *plan) noteWithheld(subject string, has *side) {
+	if has == p.theirs && !p.ours.standing.Position().Includes(p.theirs.standing.Position()) {
+		p.notes = append(p.notes, fmt.Sprintf("The %.300s was not taken from %s, since the narrower right stays.", subject, has.name))
 	}
 }
 

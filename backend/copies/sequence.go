@@ -22,7 +22,13 @@ type sequenceRule struct {
 	isConversation bool
 }
 
-func turnRule() sequenceRule { return sequenceRule{"conversation", "row", "seq", true} }
+func sequenceRules() map[string]sequenceRule {
+	return map[string]sequenceRule{
+		adf.TurnsTable: {"conversation", "row", "seq", true},
+		adf.AuditTable: {"cleared history", "record", "id", false},
+		adf.LogsTable:  {number: "id"},
+	}
+}
 
 // sequenceRow is what is kept of a row while its place is worked out.
 type sequenceRow struct {

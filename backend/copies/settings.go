@@ -49,12 +49,16 @@ func (p *plan) settings() error {
 	return nil
 }
 
+func settingSubject(key string, item config.Item) string {
+	if key == config.InstructionsItem {
+		return key
+	}
+	return "setting " + item.Name()
+}
+
 // setting gives the value that ours is to have in place of its own, if any.
 func (p *plan) setting(key string, ours, theirs config.Item) (value *jsonv.Value, changes bool) {
-	t := thing{item: adf.Item{Kind: adf.SettingItem, Name: key}, subject: "setting " + ours.Name()}
-	if key == config.InstructionsItem {
-		t.subject = key
-	}
+	t := thing{item: adf.Item{Kind: adf.SettingItem, Name: key}, subject: settingSubject(key, ours)}
 	hold := func(s *side, item config.Item) held {
 		return s.hold(t.item, adf.SettingContent(key, item.Value), func() string { return config.Shown(config.MaskedItem(item)) })
 	}
@@ -74,6 +78,7 @@ func (p *plan) setting(key string, ours, theirs config.Item) (value *jsonv.Value
 		p.take(t, winner, "")
 	} else if winner = p.narrower(ours, theirs); winner != "" {
 		p.take(t, winner, "narrower")
+		p.noteWithheld(t.subject, p.opposite(p.side(winner)))
 	} else {
 		winner = p.settle(t)
 	}

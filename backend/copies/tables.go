@@ -183,17 +183,11 @@ func (p *plan) table(name string) error {
 		return p.opaque(name)
 	}
 	both, err := p.pairTable(name)
-	switch {
-	case err != nil:
+	switch rule, numbered := sequenceRules()[name]; {
+	case err != nil || (name == adf.LogsTable && p.onlyComparing):
 		return err
-	case name == adf.TurnsTable:
-		return p.sequence(both, turnRule())
-	case name == adf.AuditTable:
-		return p.sequence(both, sequenceRule{subject: "cleared history", noun: "record", number: "id"})
-	case name == adf.LogsTable && p.onlyComparing:
-		return nil
-	case name == adf.LogsTable:
-		return p.sequence(both, sequenceRule{number: "id"})
+	case numbered:
+		return p.sequence(both, rule)
 	case name == adf.WakesTable:
 		return p.wakes(both)
 	default:

@@ -130,6 +130,8 @@ func (s *side) hasDroppedTimer(id string, timer adf.Timer) bool {
 	return err == nil && timer.CreatedAt <= signed.UnixMilli() && slices.Contains(s.standing.Reach.Capabilities, id)
 }
 
+const wakesSubject = "turns that its model owes"
+
 // wakes keeps each turn that the model owes on one side, unless the other has taken it.
 func (p *plan) wakes(both tablePair) error {
 	counts := tally{}
@@ -153,6 +155,6 @@ func (p *plan) wakes(both tablePair) error {
 			}
 		}
 	}
-	p.report("turns that its model owes", "turn", counts)
+	p.report(wakesSubject, "turn", counts)
 	return nil
 }

@@ -61,7 +61,8 @@ func (l Listing) Health() []Concern {
 		{"weak_lock", "Passwords that protect nothing", "The keys in these files open without their whole-file password. Set a local lock in its place, or remove that password.",
 			agents(func(e Entry) bool { return e.WeakLock })},
 		{"backups", "Copies that may hold plain keys", "ADF Studio left these, and Keyward does not seal them. Delete those that you do not need.", backups},
-		{"duplicates", "Files with the same identity", "Other agents cannot tell them apart. Delete the spare copy, or give it its own identity.",
+		{"duplicates", "Files with the same identity", "Each may hold keys or history that the other lacks. " +
+			"Merge one into the other, or give it its own identity.",
 			agents(func(e Entry) bool { return e.Duplicate })},
 		{"needs_review", "Waiting for review", "These do nothing until you have seen what they can do.",
 			agents(func(e Entry) bool { return e.NeedsReview })},

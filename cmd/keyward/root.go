@@ -40,6 +40,7 @@ func (c *cli) sections() []section {
 			{"send", c.sendCommand}, {"inbox", c.inboxCommand}, {"card", c.cardGroup}, {"message", c.messageGroup},
 			{"serve", c.serveCommand}, {"daemons", c.daemonsGroup}, {"relay", c.relayCommand},
 		}},
+		{"Several places:", []entry{{"diff", c.diffCommand}, {"merge", c.mergeCommand}}},
 		{"Facing the internet:", []entry{{"doctor", c.doctorCommand}, {"gateway", c.gatewayGroup}}},
 		{"One agent:", []entry{
 			{"config", c.configGroup}, {"authorize", c.authorizeCommand}, {"attest", c.attestGroup},

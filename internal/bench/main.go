@@ -37,7 +37,7 @@ func main() {
 		{"sweep", benchSweep},
 		{"many", benchManyAgents},
 		{"large", benchLargeFile},
-		{"keys", benchKeys},
+		{"merge", benchMerge}, {"keys", benchKeys},
 		{"proxy", benchProxy},
 		{"backup", benchBackup},
 		{"sandbox", benchSandbox},

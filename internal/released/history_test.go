@@ -74,6 +74,7 @@ func TestEachReleaseFromHistory(t *testing.T) {
 		t.Run(commit+" side by side", func(t *testing.T) { checkSideBySide(t, newComputer(t), newComputer(t)) })
 		t.Run(commit+" narrow tie", func(t *testing.T) { checkNarrowTie(t, newComputer(t)) })
 		t.Run(commit+" holders", func(t *testing.T) { checkHolders(t, newComputer(t)) })
+		t.Run(commit+" forks", func(t *testing.T) { checkForks(t, newComputer(t), newComputer(t)) })
 		t.Run(commit+" relays", func(t *testing.T) { checkRelays(t, newComputer(t)) })
 	}
 }

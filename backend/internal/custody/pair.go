@@ -40,19 +40,14 @@ func (o Opening) Lend(state *State, reader *adf.Reader) {
 	reader.UseSealing(state.Sealing())
 }
 
-// FindLock is the key of the file's local lock, from keys at hand or else from passwords. It is nil if there is no lock, or nothing was offered.
-func (s *State) FindLock(keys []*envelope.LockKey, passwords ...secret.Text) (found *envelope.LockKey, err error) {
+// FindLock is OpenLock that first tries the keys at hand, which may be nil.
+func (s *State) FindLock(password secret.Text, keys ...*envelope.LockKey) (*envelope.LockKey, error) {
 	for _, key := range keys {
-		if key != nil && s.HasLock() && s.lockOpens(key) {
+		if key != nil && s.lockOpens(key) {
 			return key, nil
 		}
 	}
-	for _, password := range passwords {
-		if password.Given() && found == nil {
-			found, err = s.OpenLock(password)
-		}
-	}
-	return found, err
+	return s.OpenLock(password)
 }
 
 // RequireMergeable fails unless the file is the owner's, is as its own receipt approves it, and is open.

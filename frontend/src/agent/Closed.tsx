@@ -6,21 +6,27 @@ import type { AppError } from '../common/errors';
 import { useAction } from '../common/useAction';
 import { Advice, Button, DialogButton, EmptyState, PasswordField, Untrusted } from '../components';
 import { useWorkspace } from '../frame/workspace';
+import { MergeTwins, useTwins } from './merge/MergeButtons';
 import { WipeDialog } from './security/WipeDialog';
 
 /** Stands in for the tabs of an agent that did not open. */
 export function Closed({ path, error, onRetry }: { path: string; error: AppError; onRetry: () => void }) {
   const { review } = useWorkspace();
+  const twins = useTwins(path);
   if (error.code === 'lock_password_needed') return <LockPrompt path={path} />;
   if (error.kind === 'needs_review') {
     const action = (
-      <Button variant="primary" onClick={() => review({ path })}>
-        Review…
-      </Button>
+      <>
+        <Button variant="primary" onClick={() => review({ path })}>
+          Review…
+        </Button>
+        {twins.length > 0 && <MergeTwins path={path} twins={twins} size="medium" />}
+      </>
     );
     return (
       <EmptyState icon={Eye} title="Waiting for your review" actions={action}>
         <Untrusted text={error.message} /> It does nothing until you have seen what it can do.
+        {twins.length > 0 && ' Another file has the same identity, and merging the two keeps the work of both.'}
       </EmptyState>
     );
   }

@@ -4,15 +4,14 @@ import type { agent, fleet } from '@wails/go/models';
 import { useState } from 'react';
 import { fileName } from '../common/format';
 import { DialogButton, Names, Notice, PasswordField, TextBlock } from '../components';
-import { useWorkspace } from '../frame/workspace';
 import { ChangeDialog } from './ChangeDialog';
+import { MergeTwins, useTwins } from './merge/MergeButtons';
 import { LockDialog } from './security/Lock';
 import { RekeyDialog } from './security/RekeyDialog';
 
 /** What the owner should know of an agent, whichever tab is showing. */
 export function Notices({ details, entry }: { details: agent.Details; entry?: fleet.Entry }) {
-  const { agents } = useWorkspace().overview;
-  const twins = entry?.duplicate ? agents.filter(({ did, path }) => did === details.did && path !== entry.path) : [];
+  const twins = useTwins(entry?.path);
   const enterPassword = (
     <DialogButton label="Enter password…">
       {(close) => <EnterPassword path={details.path} onClose={close} />}
@@ -22,7 +21,7 @@ export function Notices({ details, entry }: { details: agent.Details; entry?: fl
     <DialogButton label="Set a local lock…">{(close) => <LockDialog details={details} onClose={close} />}</DialogButton>
   );
   const rekey = (
-    <DialogButton label="Give this copy its own identity…">
+    <DialogButton label="Give this copy its own identity…" className="twin-rekey">
       {(close) => <RekeyDialog path={details.path} onClose={close} />}
     </DialogButton>
   );
@@ -45,9 +44,10 @@ export function Notices({ details, entry }: { details: agent.Details; entry?: fl
         </Notice>
       )}
       {twins.length > 0 && (
-        <Notice tone="warning" title="Another file has the same identity" action={rekey}>
-          Other agents cannot tell them apart.
-          <Names names={twins.map(({ path }) => fileName(path))} />
+        <Notice tone="warning" title="Another file has the same identity" action={<MergeTwins path={details.path} twins={twins} />}>
+          Each may hold keys or history that the other lacks, and other agents cannot tell them apart.
+          <Names names={twins.map(fileName)} />
+          {rekey}
         </Notice>
       )}
       {details.instructions_changed && <Notice title="Its instructions have changed" action={readInstructions} />}

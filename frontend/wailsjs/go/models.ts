@@ -277,6 +277,13 @@ export namespace app {
 	    studio_found: boolean;
 	    user_folder: string;
 	}
+	export interface MergeRequest {
+	    path: string;
+	    other: string;
+	    choices: Record<string, string>;
+	    lock_passwords: string[];
+	    passphrases: string[];
+	}
 	export interface Overview {
 	    agents: fleet.Entry[];
 	    health: fleet.Concern[];
@@ -503,6 +510,32 @@ export namespace config {
 	    folders: string[];
 	    reads: string[];
 	    exposed: string[];
+	}
+
+}
+
+export namespace copies {
+	
+	export interface Shown {
+	    state: string;
+	    changed_at?: number;
+	    text?: string;
+	}
+	export interface Difference {
+	    id?: string;
+	    subject: string;
+	    text: string;
+	    outcome: string;
+	    ours: Shown;
+	    theirs: Shown;
+	}
+	export interface Result {
+	    changes: Difference[];
+	    conflicts: Difference[];
+	    written: boolean;
+	    change_upstream: string[];
+	    dropped: string[];
+	    notes: string[];
 	}
 
 }

@@ -137,6 +137,9 @@ func operations() []operation {
 		name: "lock", files: one, prepare: prepareOne, scrubbed: sealedRow("crypto:envelope:credentials"),
 		run: onAgent(func(_ stage, a *agent.Agent) error { return a.SetLock(password) }),
 	}, {
+		name: "merge", files: one, prepare: prepareFork, run: mergeFork, scrubbed: sealedRow("key"),
+		after: truth{secrets: usualSecrets("key", "sk-two")},
+	}, {
 		name: "import", files: three, prepare: prepareThree, after: truth{phrase: newPhrase},
 		run: func(s stage) error {
 			_, err := fleet.Of(s.person().Profile).Import(context.Background(), Phrase(newPhrase), profile.ImportOptions{})

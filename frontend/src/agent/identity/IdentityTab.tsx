@@ -1,5 +1,6 @@
 import type { app } from '@wails/go/models';
 import { Card, Did, Row, Untrusted } from '../../components';
+import { MergeChosen } from '../merge/MergeButtons';
 import { Certificates } from './Certificates';
 import { Envelopes } from './Envelopes';
 import { Holders } from './Holders';
@@ -17,6 +18,9 @@ export function IdentityTab({ view: { details, attestations, security } }: { vie
       <Card>
         <Row title="Agent DID" description="Its public identifier, by which other agents know it.">
           <Did did={details.did} label="agent DID" />
+        </Row>
+        <Row title="Another copy" description="Bring in what was done in a copy of this agent elsewhere.">
+          <MergeChosen path={details.path} />
         </Row>
       </Card>
       <Envelopes details={details}>

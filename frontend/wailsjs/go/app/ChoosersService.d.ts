@@ -5,6 +5,8 @@ export function ChooseCopyPath(arg1:string):Promise<string>;
 
 export function ChooseFolder():Promise<string>;
 
+export function ChooseOtherCopy():Promise<string>;
+
 export function LoadDocument(arg1:string):Promise<string>;
 
 export function PrintPage():Promise<void>;

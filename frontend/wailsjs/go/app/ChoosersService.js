@@ -10,6 +10,10 @@ export function ChooseFolder() {
   return window['go']['app']['ChoosersService']['ChooseFolder']();
 }
 
+export function ChooseOtherCopy() {
+  return window['go']['app']['ChoosersService']['ChooseOtherCopy']();
+}
+
 export function LoadDocument(arg1) {
   return window['go']['app']['ChoosersService']['LoadDocument'](arg1);
 }

@@ -1,0 +1,62 @@
+package app
+
+import (
+	"keyward/backend/agent"
+	"keyward/backend/copies"
+	"keyward/backend/merge"
+	"keyward/backend/profile"
+)
+
+// MergeService is the dialog that merges one copy of an agent into another.
+type MergeService struct{ agents *openAgents }
+
+// MergeRequest names the two copies, with the answers so far.
+type MergeRequest struct {
+	Path  string `json:"path"`
+	Other string `json:"other"`
+	// Choices are ours or theirs, by the ids of conflicts.
+	Choices map[string]string `json:"choices"`
+	// LockPasswords and Passphrases are at most one for each copy, in any order.
+	LockPasswords []string `json:"lock_passwords"`
+	Passphrases   []string `json:"passphrases"`
+}
+
+// PreviewMerge says what a merge would do, and changes nothing.
+func (s *MergeService) PreviewMerge(request MergeRequest) (copies.Result, error) {
+	return s.run(request, true)
+}
+
+// MergeCopy fails, with nothing changed, if there is a conflict that the choices do not settle.
+func (s *MergeService) MergeCopy(request MergeRequest) (copies.Result, error) {
+	defer s.agents.core.announceChange()
+	return s.run(request, false)
+}
+
+func (s *MergeService) run(request MergeRequest, dryRun bool) (copies.Result, error) {
+	locks, passphrases := append(request.LockPasswords, "", ""), append(request.Passphrases, "", "") //nolint:gocritic // only padded
+	options := copies.Options{
+		DryRun: dryRun, Choices: map[string]merge.Side{}, LockPassword: optional(locks[0]), OtherLockPassword: optional(locks[1]),
+		Passphrase: optional(passphrases[0]), OtherPassphrase: optional(passphrases[1]),
+	}
+	for id, side := range request.Choices {
+		options.Choices[id] = merge.Side(side)
+	}
+	return withInstall(s.agents.core, func(install *profile.Install) (copies.Result, error) {
+		for _, path := range []string{request.Path, request.Other} {
+			if shown := s.agents.shownAt(path); shown != nil {
+				options.Lock = shown.Source().Lock
+			}
+		}
+		defer s.agents.hold(request.Path)()
+		return copies.Merge(install, request.Path, request.Other, options)
+	})
+}
+
+// shownAt is nil unless the agent on screen is that one, and is open.
+func (o *openAgents) shownAt(path string) *agent.Agent {
+	defer o.hold(path)()
+	if selected := o.selectionAt(path); selected != nil {
+		return selected.shown
+	}
+	return nil
+}

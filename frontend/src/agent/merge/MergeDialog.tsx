@@ -1,0 +1,143 @@
+import { MergeCopy, PreviewMerge } from '@wails/go/app/MergeService';
+import type { app, copies } from '@wails/go/models';
+import { useCallback, useState } from 'react';
+import { asSentence, parseError, type AppError } from '../../common/errors';
+import { count, fileName } from '../../common/format';
+import { useAsync } from '../../common/useAsync';
+import { ErrorNotice, escapeInvisible, FormDialog, Notice, PasswordField, SelectField, Spinner, Untrusted } from '../../components';
+import { useReport } from '../../reports/Reports';
+import { Conflicts, type Choices } from './Conflicts';
+
+interface MergeDialogProps {
+  /** All copies that may be chosen. */
+  paths: string[];
+  into: string;
+  from: string;
+  onClose: () => void;
+}
+
+type Pair = Omit<app.MergeRequest, 'choices'>;
+
+const passwordKinds: Record<string, { field: 'lock_passwords' | 'passphrases'; label: string } | undefined> = {
+  lock_password_needed: { field: 'lock_passwords', label: 'Lock password' },
+  passphrase_needed: { field: 'passphrases', label: 'Passphrase' },
+};
+
+export function MergeDialog({ paths, into, from, onClose }: MergeDialogProps) {
+  const tell = useReport();
+  const [pair, setPair] = useState<Pair>({ path: into, other: from, lock_passwords: [], passphrases: [] });
+  const [choices, setChoices] = useState<Choices>({});
+  const [typed, setTyped] = useState('');
+  const { data: preview, error, reload } = useAsync(useCallback(() => PreviewMerge({ ...pair, choices: {} }), [pair]));
+
+  const namesDiffer = new Set(paths.map(fileName)).size === paths.length;
+  const nameOf = (path: string) => (namesDiffer ? fileName(path) : path);
+  const options = paths.map((path) => [path, nameOf(path)] as const);
+  function choosePair(path: string, other: string) {
+    setPair({ ...pair, path, other });
+    setChoices({});
+  }
+
+  const needed = passwordKinds[error?.code ?? ''];
+  async function open(field: 'lock_passwords' | 'passphrases') {
+    const next = { ...pair, [field]: [...pair[field], typed] };
+    // A wrong one is shown here and not kept. Any other failure is the next preview's to show.
+    await PreviewMerge({ ...next, choices: {} }).catch((thrown: unknown) => {
+      if (parseError(thrown).code === 'wrong_password') throw thrown;
+    });
+    setTyped('');
+    setPair(next);
+  }
+
+  async function merge() {
+    const result = await MergeCopy({ ...pair, choices }).catch((thrown: unknown) => {
+      reload(); // a copy may have changed since it was shown
+      throw thrown;
+    });
+    onClose();
+    tell(`Merged into ${escapeInvisible(fileName(pair.path))}`, result);
+  }
+
+  const settled = preview?.conflicts.every(({ id = '' }) => choices[id]) ?? false;
+  return (
+    <FormDialog
+      size="large"
+      title="Merge two copies"
+      description="One gets the keys, settings and history of both. The other stays as it is."
+      submitLabel={needed ? 'Continue' : 'Merge'}
+      ready={needed ? typed !== '' : settled}
+      onSubmit={() => (needed ? open(needed.field) : merge())}
+      onClose={onClose}
+    >
+      <div className="merge-sides">
+        <SelectField
+          label="Merge into"
+          value={pair.path}
+          options={options}
+          onChange={(path) => choosePair(path, path === pair.other ? pair.path : pair.other)}
+        />
+        <SelectField
+          label="Take from"
+          value={pair.other}
+          options={options}
+          onChange={(other) => choosePair(other === pair.path ? pair.other : pair.path, other)}
+        />
+      </div>
+      {!preview && !error && <Spinner />}
+      {error && needed && <PasswordStep key={error.message} error={error} label={needed.label} value={typed} onChange={setTyped} />}
+      {!needed && <ErrorNotice error={error} />}
+      {preview && (
+        <>
+          <Conflicts
+            conflicts={preview.conflicts}
+            choices={choices}
+            onChoose={(id, side) => setChoices({ ...choices, [id]: side })}
+            names={{ ours: nameOf(pair.path), theirs: nameOf(pair.other) }}
+          />
+          <Changes preview={preview} into={nameOf(pair.path)} from={nameOf(pair.other)} />
+        </>
+      )}
+    </FormDialog>
+  );
+}
+
+interface PasswordStepProps {
+  error: AppError;
+  label: string;
+  value: string;
+  onChange: (value: string) => void;
+}
+
+function PasswordStep({ error, ...field }: PasswordStepProps) {
+  return (
+    <>
+      <Notice title={<Untrusted text={asSentence(error.message)} />} />
+      <PasswordField autoFocus {...field} />
+    </>
+  );
+}
+
+const mostListed = 200;
+
+function Changes({ preview: { changes, conflicts, notes }, into, from }: { preview: copies.Result; into: string; from: string }) {
+  if (changes.length + conflicts.length + notes.length === 0) {
+    return (
+      <Notice tone="success" title="Nothing is missing">
+        <Untrusted text={`${into} already has all that ${from} has. You can delete ${from} without losing anything.`} />
+      </Notice>
+    );
+  }
+  return (
+    <section className="merge-changes">
+      {changes.length > 0 && <h3>{conflicts.length > 0 ? 'What else is merged' : 'What is merged'}</h3>}
+      <ul>
+        {[...changes.slice(0, mostListed).map(({ text }) => text.charAt(0).toUpperCase() + text.slice(1)), ...notes].map((line, index) => (
+          <li key={index}>
+            <Untrusted text={line} />
+          </li>
+        ))}
+        {changes.length > mostListed && <li>And {count(changes.length - mostListed, 'more change')}</li>}
+      </ul>
+    </section>
+  );
+}
