@@ -55,13 +55,16 @@ const (
 	nameTime = "2006-01-02T150405Z"
 )
 
+// datedName is free, and comes after those of backups that were made in the same few seconds.
 func datedName(folder, suffix string) string {
-	for at := time.Now().UTC(); ; at = at.Add(time.Second) {
-		stem := filepath.Join(folder, namePrefix+at.Format(nameTime)+suffix)
-		if !exists(stem+nameEnding) && !exists(stem+partialMark+nameEnding) {
-			return stem + nameEnding
+	stem := func(at time.Time) string { return filepath.Join(folder, namePrefix+at.UTC().Format(nameTime)+suffix) }
+	free := time.Now()
+	for at := free; at.Sub(free) < 10*time.Second; at = at.Add(time.Second) {
+		if exists(stem(at)+nameEnding) || exists(stem(at)+partialMark+nameEnding) {
+			free = at.Add(time.Second)
 		}
 	}
+	return stem(free) + nameEnding
 }
 
 func exists(path string) bool {

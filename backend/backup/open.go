@@ -178,7 +178,7 @@ type blamed struct {
 
 func (b blamed) Read(data []byte) (int, error) {
 	n, err := b.from.Read(data)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // only the bare one is the end
 		err = b.archive.damaged(err)
 	}
 	return n, err
