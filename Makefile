@@ -78,7 +78,7 @@ stress: linter race
 	KEYWARD_STRESS=1 go test -count=1 -v -run TestMCPServersThatOthersWrote ./cmd/keyward
 	$(GOLANGCI) run --build-tags sdk ./backend/runner/provider ./backend/daemon
 	go test -tags sdk -count=1 -timeout 1h -v -run 'ClientAgrees|RealModel' ./backend/runner/provider
-	KEYWARD_STRESS=1 go test -count=1 -v -run OnLiveKitsLibrary ./cmd/keyward
+	KEYWARD_STRESS=1 go test -count=1 -v -timeout 1h -run ThroughLiveKitsServer ./cmd/keyward
 	go test -tags sdk -count=1 -timeout 1h -v -run TestLiveKits ./backend/daemon
 
 # SQLite and QuickJS, translated from C, keep their data outside Go's heap. Watching them finds nothing, and is ten times slower.

@@ -5,7 +5,6 @@ package main
 import (
 	"bufio"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -26,15 +25,32 @@ func exampleIn(t *testing.T, folder string) string {
 	return folder
 }
 
-// attend has a script be the worker of a real daemon, stops the session once it prints "waiting", and gives all that it printed.
-func attend(t *testing.T, script string) (printed string) {
-	h, server := newHost(t), livekit.Start(t)
+func (h host) giveVoice(url string) {
 	h.run("", "new", "scout.adf")
 	h.run(livekit.APISecret, "secret", "set", "scout.adf", "livekit:apiSecret")
-	h.run("", "voice", "set", "scout.adf", "--url", server.URL, "--api-key", livekit.APIKey)
+	h.run("", "voice", "set", "scout.adf", "--url", url, "--api-key", livekit.APIKey)
+}
+
+func workerCommand(script string, daemon *served) []string {
+	return []string{
+		"exec", "scout.adf", "--env", "KEYWARD_WORKER_KEY=livekit:workerKey", "--",
+		"node", "--experimental-websocket", "--no-warnings", script, daemon.control,
+	}
+}
+
+func (h host) expectTheCallsHistory() {
+	history, spent := h.run("", "history", "scout.adf"), h.json("permit", "show", "scout.adf").Get("tokens", "today").JSON()
+	if !regexp.MustCompile(`(?s)Note milk\..*fs_write.*Noted\..*it was stopped`).MatchString(history) || spent != "120" {
+		h.Errorf("it spent %s tokens, and the history is\n%s", spent, history)
+	}
+}
+
+func TestTheExamplesControlChannelRunsAgainstTheDaemon(t *testing.T) {
+	t.Parallel()
+	h, server, printed := newHost(t), livekit.Start(t), ""
+	h.giveVoice(server.URL)
 	daemon := h.serve("scout.adf")
-	worker := h.command("exec", "scout.adf", "--env", "KEYWARD_WORKER_KEY=livekit:workerKey", "--",
-		"node", "--experimental-websocket", "--no-warnings", script, daemon.control)
+	worker := h.command(workerCommand(filepath.Join(exampleIn(t, t.TempDir()), "channel.js"), daemon)...)
 	worker.Stderr = os.Stderr
 	lines := bufio.NewScanner(Must(worker.StdoutPipe()))
 	OK(t, worker.Start())
@@ -52,10 +68,12 @@ func attend(t *testing.T, script string) (printed string) {
 		}
 	}
 	OK(t, worker.Wait())
-	history, spent := h.run("", "history", "scout.adf"), h.json("permit", "show", "scout.adf").Get("tokens", "today").JSON()
-	if !regexp.MustCompile(`(?s)Note milk\..*fs_write.*Noted\..*it was stopped`).MatchString(history) || spent != "120" {
-		t.Errorf("it spent %s tokens, and the history is\n%s", spent, history)
+	want := `^Keyward answered 401.*\nKeyward refused the control channel\n` +
+		`true\nA tool_call has.*\nfalse\nwaiting\nstopped\nthe session is over\n$`
+	if !regexp.MustCompile(want).MatchString(printed) {
+		t.Errorf("the worker printed\n%s", printed)
 	}
+	h.expectTheCallsHistory()
 
 	daemon.call("POST", "/agents/scout/voice", "")
 	if daemon.kill(); len(h.json("voice", "show", "scout.adf").Get("sessions").Items()) > 0 {
@@ -65,29 +83,5 @@ func attend(t *testing.T, script string) (printed string) {
 	}
 	if log := daemon.wholeLog.String(); strings.Contains(log, "milk") || strings.Contains(log, "CANARY") || strings.Contains(log, "eyJ") {
 		t.Errorf("the log has words or tokens: %s", log)
-	}
-	return printed
-}
-
-func TestTheExamplesControlChannelRunsAgainstTheDaemon(t *testing.T) {
-	t.Parallel()
-	got := attend(t, filepath.Join(exampleIn(t, t.TempDir()), "channel.js"))
-	want := `^Keyward answered 401.*\nKeyward refused the control channel\n` +
-		`true\nA tool_call has.*\nfalse\nwaiting\nstopped\nthe session is over\n$`
-	if !regexp.MustCompile(want).MatchString(got) {
-		t.Errorf("the worker printed\n%s", got)
-	}
-}
-
-func TestTheExamplesConversationRunsOnLiveKitsLibrary(t *testing.T) {
-	if Stressed(0, 1) == 0 {
-		t.Skip("it installs 300 MB from npm, so only make stress runs it")
-	}
-	folder := exampleIn(t, filepath.Join(Root(), ".tools", "voice-worker"))
-	install := exec.Command("npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund")
-	install.Stderr = os.Stderr
-	OK(t, install.Run())
-	if got := attend(t, filepath.Join(folder, "library.js")); got != "waiting\nstopped\n" {
-		t.Errorf("the worker printed\n%s", got)
 	}
 }
