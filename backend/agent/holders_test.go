@@ -189,6 +189,22 @@ func TestRemovingAHolderReplacesItsKeysAndSaysWhatItKeeps(t *testing.T) {
 	}
 }
 
+func TestARemovalNamesThePlacesThatStillHaveTheOldKeys(t *testing.T) {
+	m := newTeam(t)
+	a := m.agent()
+	pushed := Must(a.Source().Read()).Approval
+	OK(t, m.owner.ChangePlaces(a.DID(), func([]profile.Place) []profile.Place {
+		return []profile.Place{{Name: "office:/srv/a.adf", Position: pushed.Position(), Keys: pushed.Keys}}
+	}))
+	OK(t, a.RemoveHolder("dana", false))
+	everywhere := Must(fleet.Of(m.owner.Profile).Offboard(t.Context(), "office", true)).Updated[0].Report
+	for _, report := range []agent.Report{a.TakeReport(), everywhere} {
+		if !strings.Contains(strings.Join(report.Notes, ""), "office:/srv/a.adf") {
+			t.Errorf("it says %q", report.Notes)
+		}
+	}
+}
+
 func TestAHolderIsRemovedFromALockedAgentForGood(t *testing.T) {
 	m := newTeam(t)
 	a, did := m.agent(), m.agent().DID()
