@@ -17,7 +17,7 @@ type JobsService struct{ jobs *jobs }
 // progressEvent carries a progress.
 const progressEvent = "progress"
 
-var errStopped = fault.New(fault.Failed, "stopped before the end").WithCode("stopped").
+var errStopped = fault.New(fault.Failed, "stopped before the end").WithCode(fault.Stopped).
 	WithHint("Each agent is either done or as it was. Start again to finish.")
 
 type progress struct {

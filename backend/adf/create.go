@@ -112,7 +112,7 @@ func exists(path string) error {
 		WithHint("Keyward never writes over a file. Choose another name.")
 }
 
-func publish(path string, content io.ReadSeeker) error {
+func publish(path string, content io.Reader) error {
 	switch err := durable.Create(path, content); {
 	case errors.Is(err, fs.ErrExist):
 		return exists(path)
@@ -142,11 +142,7 @@ func ExportContext(ctx context.Context, source, target string, change func(*Tx) 
 	private := filepath.Join(folder, filepath.Base(target))
 	err = View(source, func(r *Reader) error {
 		_ = os.Remove(private) // from an attempt that the source changed under
-		if err := r.conn.exec("COMMIT"); err != nil {
-			return err
-		}
-		defer r.conn.interruptBy(ctx)()
-		return r.conn.unlimited(func() error { return r.conn.exec("VACUUM INTO ?", fileURI(private, "")) })
+		return r.vacuumInto(ctx, private)
 	})
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return err

@@ -13,6 +13,8 @@ import (
 type RawTable struct {
 	Name string `json:"name"`
 	SQL  string `json:"sql"`
+	// Indexes are listed for the agent's own tables, which a merge may have to make.
+	Indexes []string `json:"indexes,omitempty"`
 	// Sequence is the last id that it has given out, if it counts them.
 	Sequence int64 `json:"sequence,omitempty"`
 }
@@ -25,6 +27,22 @@ func (t RawTable) Lived() bool {
 
 // HoldsFiles marks the table of the agent's own files.
 func (t RawTable) HoldsFiles() bool { return strings.EqualFold(t.Name, filesTable.name) }
+
+// HoldsDeletions marks the table that names deleted rows.
+func (t RawTable) HoldsDeletions() bool { return t.Name == removedTable }
+
+// TimerDeletions are the ids of that table's rows about timers. All others are about what the agent has lived.
+func (r *Reader) TimerDeletions() ([]int64, error) {
+	ids := []int64{}
+	if own, err := r.hasOwn(removedTable, removedDefinition); !own {
+		return ids, err
+	}
+	err := r.conn.each(`SELECT rowid FROM `+removedTable+` WHERE place = ? ORDER BY +rowid`, func(row record) error {
+		ids = append(ids, row.integer(0))
+		return nil
+	}, TimersTable)
+	return ids, err
+}
 
 // RawRow is a row as it is stored, without its rowid. Each value is nil, int64, float64, string or []byte.
 type RawRow []any
@@ -106,8 +124,13 @@ func ParseRawRow(encoded []byte) (row RawRow, ok bool) {
 func (r *Reader) RawTables() (tables []RawTable, _ error) {
 	var virtual []string
 	counted := false
-	err := r.conn.each(`SELECT name, sql FROM sqlite_schema WHERE type = 'table' ORDER BY name`, func(row record) error {
-		switch table := (RawTable{Name: row.loose(0), SQL: row.loose(1)}); {
+	err := r.conn.each(`SELECT tbl_name, sql, type = 'index' FROM sqlite_schema WHERE type IN ('table', 'index') AND sql NOT NULL
+		ORDER BY 1, 3`, func(row record) error {
+		switch table, last := (RawTable{Name: row.loose(0), SQL: row.loose(1)}), len(tables)-1; {
+		case row.flag(2):
+			if last >= 0 && tables[last].Name == table.Name && !isAgentTable(table.Name) {
+				tables[last].Indexes = append(tables[last].Indexes, table.SQL)
+			}
 		case !strings.HasPrefix(table.SQL, "CREATE TABLE "):
 			virtual = append(virtual, table.Name+"_")
 		case strings.HasPrefix(table.Name, "sqlite_"):
@@ -129,6 +152,15 @@ func (r *Reader) RawTables() (tables []RawTable, _ error) {
 		}
 		return nil
 	})
+}
+
+// VirtualTables names those that RawTables leaves out.
+func (r *Reader) VirtualTables() (names []string, _ error) {
+	err := r.conn.each(`SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage = 0`, func(row record) error {
+		names = append(names, row.loose(0))
+		return nil
+	})
+	return names, err
 }
 
 // rawShape is how a table's rows are read and written.

@@ -48,11 +48,13 @@ func (r *Replica) define() error {
 	}
 	size := 0
 	for _, table := range r.tables {
-		if size += len(table.SQL) + 100; size > maxSchemaSize {
-			return pastLimit("the file's table definitions are past the limit of 1 MiB")
-		}
-		if err := r.conn.define(table.SQL); err != nil {
-			return err
+		for _, definition := range append([]string{table.SQL}, table.Indexes...) {
+			if size += len(definition) + 100; size > maxSchemaSize {
+				return pastLimit("the file's table definitions are past the limit of 1 MiB")
+			}
+			if err := r.conn.define(definition); err != nil {
+				return err
+			}
 		}
 		shape, err := r.conn.rawShapeOf(table.Name)
 		if err != nil {

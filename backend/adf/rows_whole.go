@@ -1,8 +1,12 @@
 package adf
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io"
+
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // ViewSteadily reads one moment of a file however long that takes, also while another program writes it, and runs read only once.
@@ -16,7 +20,9 @@ func ViewSteadily(path string, read func(*Reader) error) error {
 		return viewUnlocked(path, read)
 	}
 	c, err := connectAmongOthers(path)
-	if err != nil {
+	if code := sqliteCode(err); code == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR { // the locks need a file of their own
+		return viewUnlocked(path, read)
+	} else if err != nil {
 		return explain(path, err)
 	}
 	defer func() { _ = c.close() }()
@@ -42,12 +48,9 @@ func viewUnlocked(path string, read func(*Reader) error) error {
 }
 
 // CopyTo writes what is being read, and nothing from the free space, to a new file in a private folder. It ends the read.
-func (r *Reader) CopyTo(path string) error {
-	if err := r.conn.exec("COMMIT"); err != nil {
-		return err
-	}
-	if err := r.conn.unlimited(func() error { return r.conn.exec("VACUUM INTO ?", fileURI(path, "")) }); err != nil {
-		return explain(path, err)
+func (r *Reader) CopyTo(ctx context.Context, path string) error {
+	if err := r.vacuumInto(ctx, path); err != nil {
+		return cmp.Or(context.Cause(ctx), explain(path, err))
 	}
 	copied, err := connect(fileURI(path, "mode=rw"))
 	if err != nil {
@@ -56,28 +59,18 @@ func (r *Reader) CopyTo(path string) error {
 	return errors.Join(copied.exec("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL"), copied.close())
 }
 
+func (r *Reader) vacuumInto(ctx context.Context, path string) error {
+	if err := r.conn.exec("COMMIT"); err != nil {
+		return err
+	}
+	defer r.conn.interruptBy(ctx)()
+	return r.conn.unlimited(func() error { return r.conn.exec("VACUUM INTO ?", fileURI(path, "")) })
+}
+
 // CreateFrom writes a whole agent file, as CopyTo made it, to a path where there is nothing yet. If content fails, nothing is left there.
 func CreateFrom(path string, content io.Reader) error {
 	if err := CheckFree(path); err != nil {
 		return err
 	}
-	return publish(path, &onePass{Reader: content})
-}
-
-// onePass is a stream that can be rewound until it has been read from.
-type onePass struct {
-	io.Reader
-	begun bool
-}
-
-func (o *onePass) Read(buffer []byte) (int, error) {
-	o.begun = true
-	return o.Reader.Read(buffer)
-}
-
-func (o *onePass) Seek(offset int64, whence int) (int64, error) {
-	if o.begun || offset != 0 || whence != io.SeekStart {
-		return 0, errors.New("the folder cannot take a file that arrives as a stream")
-	}
-	return 0, nil
+	return publish(path, content)
 }

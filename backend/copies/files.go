@@ -68,7 +68,7 @@ func isMemory(path string) bool { return path == "mind.md" || strings.HasPrefix(
 func (p *plan) file(both tablePair, path string) error {
 	ours, err := p.ours.storedFile(path)
 	theirs, theirErr := p.theirs.storedFile(path)
-	if err = cmp.Or(err, theirErr, p.requireOpen(p.ours, ours.Record), p.requireOpen(p.theirs, theirs.Record)); err != nil {
+	if err = cmp.Or(err, theirErr); err != nil {
 		return err
 	}
 	t := thing{item: adf.Item{Kind: adf.FileItem, Name: path}, subject: "file " + path, keepsBothAdditions: isMemory(path)}
@@ -80,6 +80,10 @@ func (p *plan) file(both tablePair, path string) error {
 		return nil
 	}
 	t.ours, t.theirs = p.ours.hold(t.item, ours.FileContent(), ours.shown), p.theirs.hold(t.item, theirs.FileContent(), theirs.shown)
+	// One that is only sealed anew on each side, as after a push, need not be read.
+	if err := cmp.Or(p.requireOpen(p.ours, ours.Record), p.requireOpen(p.theirs, theirs.Record)); err != nil && !t.sameState() {
+		return err
+	}
 	files := map[*side]storedFile{p.ours: ours, p.theirs: theirs}
 	merged, sources := p.fileContent(t, files)
 	p.sources[path] = sources

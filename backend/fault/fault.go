@@ -39,6 +39,7 @@ const (
 	NotFound            Code = "not_found"
 	Exists              Code = "exists"
 	Conflict            Code = "conflict"
+	Stopped             Code = "stopped"
 	TooLong             Code = "too_long"
 	PassphraseNeeded    Code = "passphrase_needed"
 	UnopenedContent     Code = "unopened_content"

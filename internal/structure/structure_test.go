@@ -20,7 +20,10 @@ var layers = [][]string{
 	},
 	{"backend/adf", "backend/reach", "backend/receipt", "backend/private", "backend/keystore", "backend/profile"},
 	{"backend/internal/custody", "backend/internal/live", "backend/secrets", "backend/timers"},
-	{"backend/claim", "backend/copies", "backend/agent", "backend/fleet", "backend/launch", "backend/pack", "backend/setup", "internal/sample"},
+	{
+		"backend/claim", "backend/copies", "backend/deploy", "backend/agent", "backend/fleet", "backend/launch", "backend/pack", "backend/setup",
+		"internal/sample",
+	},
 	{"backend/keyproxy", "backend/network", "backend/workspace"},
 	{"backend/backup"},
 	{"backend/runner"},

@@ -2,10 +2,12 @@ package custody
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"keyward/backend/fault"
 	"keyward/backend/identity"
+	"keyward/backend/profile"
 	"keyward/backend/receipt"
 )
 
@@ -41,6 +43,12 @@ func (s *State) Places() ([]Place, error) {
 		})
 	}
 	return places, err
+}
+
+// wasAtAPlace reports whether a push or a pull last saw the receipt with this digest.
+func (s *State) wasAtAPlace(digest string) bool {
+	places, _ := s.home.Places(s.Origin()) // a list that cannot be read vouches for nothing
+	return slices.ContainsFunc(places, func(place profile.Place) bool { return place.Position.Digest == digest })
 }
 
 // requireOwnersReceipt is all that a computer with no key can check. Whoever uses the file there judges it again.

@@ -160,9 +160,11 @@ func (s *State) trustsReceiptOf(owner identity.DID) bool {
 	if !s.trusts(owner) {
 		return false
 	}
-	return owner == s.Install.OwnerDID || slices.ContainsFunc(s.copies, func(seen profile.Copy) bool {
-		return seen.Digest == reach.Digest([]byte(s.Receipt.Body))
-	})
+	if owner == s.Install.OwnerDID {
+		return true
+	}
+	digest := reach.Digest([]byte(s.Receipt.Body))
+	return slices.ContainsFunc(s.copies, func(seen profile.Copy) bool { return seen.Digest == digest }) || s.wasAtAPlace(digest)
 }
 
 // findOwner takes the first owner certificate that verifies, preferring the

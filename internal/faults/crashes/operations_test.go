@@ -102,7 +102,7 @@ func approving(approve func(*profile.Install, string, claim.Options) (claim.Resu
 
 func operations() []operation {
 	one, three := []string{"a"}, []string{"a", "b", "c"}
-	return []operation{{
+	return append(transfers(), []operation{{
 		name: "create", files: one, prepare: func(*testing.T, stage) {}, after: truth{secrets: map[string]string{}},
 		run: func(s stage) error {
 			_, err := agent.Create(s.person().Me(), s.file("a"), "")
@@ -158,5 +158,5 @@ func operations() []operation {
 			_, err := fleet.Of(s.person().Profile).Sweep(context.Background())
 			return err
 		},
-	}}
+	}}...)
 }

@@ -1,0 +1,17 @@
+package deploy
+
+import (
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/windows"
+)
+
+// withoutConsole keeps a terminal from flashing up over the window.
+func withoutConsole(ssh *exec.Cmd, unattended bool) {
+	if unattended {
+		ssh.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+	}
+}
+
+func giveToFoldersOwner(string) error { return nil }
