@@ -72,7 +72,7 @@ endif
 # The files tagged sdk take minutes to compile, so they are linted here, where they run.
 stress: linter race
 	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -v ./internal/faults/...
-	KEYWARD_STRESS=1 go test -count=1 -v -timeout 1h -run 'InTheSandbox|EncryptedWorkspace' ./cmd/keyward
+	KEYWARD_STRESS=1 go test -count=1 -v -timeout 1h -run 'InTheSandbox|EncryptedWorkspace|PushOverSSH' ./cmd/keyward
 	KEYWARD_STRESS=1 $(MAKE) e2e RUN=EncryptedWorkspace
 	scripts/mcp-servers
 	KEYWARD_STRESS=1 go test -count=1 -v -run TestMCPServersThatOthersWrote ./cmd/keyward

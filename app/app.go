@@ -73,6 +73,7 @@ func (a *App) Services() []any {
 		&PackagesService{core: a.core, agents: a.agents},
 		&PasswordsService{},
 		&PermissionsService{agents: a.agents, sessions: a.sessions},
+		&PlacesService{core: a.core, agents: a.agents},
 		&PrivateService{core: a.core, agents: a.agents, sessions: a.sessions},
 		&PhraseService{core: a.core},
 		&ProvidersService{core: a.core},

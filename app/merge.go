@@ -14,6 +14,11 @@ type MergeService struct{ agents *openAgents }
 type MergeRequest struct {
 	Path  string `json:"path"`
 	Other string `json:"other"`
+	MergeAnswers
+}
+
+// MergeAnswers are what a merge, a push or a pull has had to ask for.
+type MergeAnswers struct {
 	// Choices are ours or theirs, by the ids of conflicts.
 	Choices map[string]string `json:"choices"`
 	// LockPasswords and Passphrases are at most one for each copy, in any order.
@@ -32,15 +37,21 @@ func (s *MergeService) MergeCopy(request MergeRequest) (copies.Result, error) {
 	return s.run(request, false)
 }
 
-func (s *MergeService) run(request MergeRequest, dryRun bool) (copies.Result, error) {
-	locks, passphrases := append(request.LockPasswords, "", ""), append(request.Passphrases, "", "") //nolint:gocritic // only padded
+func (a MergeAnswers) options() copies.Options {
+	locks, passphrases := append(a.LockPasswords, "", ""), append(a.Passphrases, "", "") //nolint:gocritic // only padded
 	options := copies.Options{
-		DryRun: dryRun, Choices: map[string]merge.Side{}, LockPassword: optional(locks[0]), OtherLockPassword: optional(locks[1]),
+		Choices: map[string]merge.Side{}, LockPassword: optional(locks[0]), OtherLockPassword: optional(locks[1]),
 		Passphrase: optional(passphrases[0]), OtherPassphrase: optional(passphrases[1]),
 	}
-	for id, side := range request.Choices {
+	for id, side := range a.Choices {
 		options.Choices[id] = merge.Side(side)
 	}
+	return options
+}
+
+func (s *MergeService) run(request MergeRequest, dryRun bool) (copies.Result, error) {
+	options := request.options()
+	options.DryRun = dryRun
 	return withInstall(s.agents.core, func(install *profile.Install) (copies.Result, error) {
 		for _, path := range []string{request.Path, request.Other} {
 			if shown := s.agents.shownAt(path); shown != nil {

@@ -141,7 +141,8 @@ func (r *Reader) RawTables() (tables []RawTable, _ error) {
 		return nil
 	})
 	tables = slices.DeleteFunc(tables, func(table RawTable) bool {
-		return !isAgentTable(table.Name) && slices.ContainsFunc(virtual, func(prefix string) bool { return strings.HasPrefix(table.Name, prefix) })
+		isNamedAfter := func(prefix string) bool { return strings.HasPrefix(table.Name, prefix) }
+		return !isAgentTable(table.Name) && slices.ContainsFunc(virtual, isNamedAfter)
 	})
 	if err != nil || !counted {
 		return tables, err
@@ -229,7 +230,8 @@ func (shape rawShape) insertion(id any, row RawRow) (string, []any, error) {
 	if !shape.noRowid {
 		columns, args = append(columns, "_rowid_"), append(args, id)
 	}
-	return "INSERT OR ABORT INTO " + shape.name + " (" + strings.Join(columns, ", ") + ") VALUES (?" + strings.Repeat(", ?", len(args)-1) + ")", args, nil
+	values := "?" + strings.Repeat(", ?", len(args)-1)
+	return "INSERT OR ABORT INTO " + shape.name + " (" + strings.Join(columns, ", ") + ") VALUES (" + values + ")", args, nil
 }
 
 func (row RawRow) arguments() []any {

@@ -120,7 +120,8 @@ func (c *connection) startSSH(ctx context.Context, options Options) error {
 	}
 	if err != nil {
 		kill()
-		return fault.New(fault.Failed, "cannot start ssh: %w", err).WithHint("Keyward reaches other computers with OpenSSH's client. Install that.")
+		return fault.New(fault.Failed, "cannot start ssh: %w", err).
+			WithHint("Keyward reaches other computers with OpenSSH's client. Install that.")
 	}
 	c.wire = newWire(ctx, out, in)
 	c.hangUp = sync.OnceValue(func() int {

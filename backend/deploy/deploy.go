@@ -128,7 +128,7 @@ func runErrand(ctx context.Context, a *agent.Agent, typed string, options Option
 		}
 		return work(e)
 	})
-	if err != nil && ctx.Err() == nil && !options.Merge.DryRun && !fault.Is(err, fault.PassphraseNeeded) {
+	if err != nil && ctx.Err() == nil && !options.Merge.DryRun && fault.From(err).Kind != fault.Locked {
 		noteProblem(here, result.Place, err)
 	}
 	return result, err

@@ -39,7 +39,8 @@ func newScene(t *testing.T, prepare ...func(*scene)) *scene {
 	t.Parallel()
 	s := &scene{T: t, owner: NewPerson(t), there: filepath.Join(t.TempDir(), "scout.adf")}
 	key := identity.NewEncryptionKey()
-	s.server = custody.Source{Path: s.there, Profile: ProfileAt(t.TempDir()), Headless: &custody.Headless{Key: key, Owner: s.owner.Me().OwnerDID}}
+	s.server = custody.Source{Path: s.there, Profile: ProfileAt(t.TempDir())}
+	s.server.Headless = &custody.Headless{Key: key, Owner: s.owner.Me().OwnerDID}
 	s.trust(key, "office")
 	s.agent = s.owner.Create(t, filepath.Join(t.TempDir(), "scout.adf"), "key", "sk-one")
 	for _, step := range prepare {
@@ -123,7 +124,8 @@ func TestAPushKeepsWhatTheAgentLivedAndAPullBringsItHome(t *testing.T) {
 	here, there := Must(os.ReadFile(s.agent.Path())), Must(os.ReadFile(s.there))
 
 	var dry Options
-	if dry.Merge.DryRun = true; len(s.do(Push, dry).Changes) < 3 || len(s.do(Pull, dry).Changes) < 2 || !bytes.Equal(there, Must(os.ReadFile(s.there))) {
+	dry.Merge.DryRun = true
+	if len(s.do(Push, dry).Changes) < 3 || len(s.do(Pull, dry).Changes) < 2 || !bytes.Equal(there, Must(os.ReadFile(s.there))) {
 		t.Error("a dry run did not list the changes, or made them")
 	}
 	if pushed := s.push(); !pushed.Written || !bytes.Equal(here, Must(os.ReadFile(s.agent.Path()))) || OnDisk(s.there, []byte(oldValue)) {
@@ -133,7 +135,8 @@ func TestAPushKeepsWhatTheAgentLivedAndAPullBringsItHome(t *testing.T) {
 	s.expect(s.there, mail, "m1")
 	s.expect(s.there, memory, "The door code changed.\n")
 	s.expect(s.there, `SELECT payload FROM adf_timers`, "Look around")
-	if opinion := ADFCheck(t, s.there, "--phrase", s.owner.Phrase().Text().Reveal()); opinion.Secrets["key"] != "sk-two" || s.instructionsThere() != "Be brief." {
+	opinion := ADFCheck(t, s.there, "--phrase", s.owner.Phrase().Text().Reveal())
+	if opinion.Secrets["key"] != "sk-two" || s.instructionsThere() != "Be brief." {
 		t.Errorf("the copy has %v", opinion.Secrets)
 	}
 
@@ -280,7 +283,8 @@ func TestWhatIsNoCopyIsLeftAlone(t *testing.T) {
 	s.owner.Create(t, file("other"))
 	OK(t, os.WriteFile(file("text"), []byte(strings.Repeat("no database ", 100)), 0o600))
 	NewPerson(t).Create(t, file("forged"))
-	SQL(t, file("forged"), `UPDATE adf_meta SET value = ? WHERE key = 'adf_did'; DELETE FROM adf_identity WHERE purpose LIKE '%public_key'`, string(s.agent.DID()))
+	SQL(t, file("forged"), `UPDATE adf_meta SET value = ? WHERE key = 'adf_did';
+		DELETE FROM adf_identity WHERE purpose LIKE '%public_key'`, string(s.agent.DID()))
 	for place, want := range map[string]struct {
 		kind  fault.Kind
 		words string
@@ -352,8 +356,8 @@ func TestAPushCarriesDeletionsAndAnotherLaptopsWorkStays(t *testing.T) {
 	s.pull()
 	s.expectPlace(false, false)
 	for _, path := range []string{s.there, s.agent.Path()} {
-		s.expect(path, `SELECT group_concat(purpose) || (SELECT count(*) FROM adf_timers) || (SELECT count(*) FROM adf_files WHERE path = 'old.md')
-			FROM adf_identity WHERE purpose NOT LIKE 'crypto:%'`, "second00")
+		s.expect(path, `SELECT group_concat(purpose) || (SELECT count(*) FROM adf_timers) ||
+			(SELECT count(*) FROM adf_files WHERE path = 'old.md') FROM adf_identity WHERE purpose NOT LIKE 'crypto:%'`, "second00")
 	}
 }
 

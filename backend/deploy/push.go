@@ -122,7 +122,7 @@ func (a *attempt) run(folder string) error {
 		return err
 	}
 	merged, combine := a.theirs, a.mergeIntoTheirs
-	if before.Meta[adf.MetaDID] != string(pushed.DID) && pushed.IsOrWas(identity.DID(before.Meta[adf.MetaDID])) && before.Schema == pushed.Schema {
+	if did := identity.DID(before.Meta[adf.MetaDID]); did != pushed.DID && pushed.IsOrWas(did) && before.Schema == pushed.Schema {
 		merged, combine = a.ours, a.mergeIntoOurs
 	}
 	if err := combine(); err != nil || a.options.Merge.DryRun {

@@ -20,6 +20,9 @@ const (
 // rowSource visits the rows of one table with these ids, or all that count if ids is nil.
 type rowSource func(ids []int64, visit func(id int64, row adf.RawRow) error) error
 
+// rowSink takes a row with the index of its table.
+type rowSink func(table int, id int64, row adf.RawRow) error
+
 // listing is the rows of several tables, one table after another.
 type listing struct {
 	sources []rowSource
@@ -235,8 +238,8 @@ func (w *wire) hearListing(own *listing, tables int) (*listing, error) {
 	return other, err
 }
 
-// fetchRows is the side that wants them. It hands each to add, with the index of its table.
-func (w *wire) fetchRows(sources []rowSource, tables int, add func(table int, id int64, row adf.RawRow) error, progress func(done, total int)) error {
+// fetchRows is the side that wants them.
+func (w *wire) fetchRows(sources []rowSource, tables int, add rowSink, progress func(done, total int)) error {
 	own, err := list(w.ctx, sources)
 	if err != nil {
 		return err

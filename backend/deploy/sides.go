@@ -22,7 +22,8 @@ func (a *attempt) mergeIntoTheirs() error {
 	}
 	for _, differences := range [][]copies.Difference{merged.Changes, merged.Conflicts} {
 		for i, one := range differences {
-			differences[i].Ours, differences[i].Theirs, differences[i].Outcome = one.Theirs, one.Ours, copies.Outcome(opposite(merge.Side(one.Outcome)))
+			differences[i].Ours, differences[i].Theirs = one.Theirs, one.Ours
+			differences[i].Outcome = copies.Outcome(opposite(merge.Side(one.Outcome)))
 		}
 	}
 	a.result.Result = merged

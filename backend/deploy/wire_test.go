@@ -45,7 +45,8 @@ func TestWhatAFarSideMakesUpIsRefused(t *testing.T) {
 	row := adf.RawRow{nil, int64(-3), 0.5, "te\x00xt", []byte{}}
 	listed, digests, rows := oneRow(row)
 	_, _, otherRows := oneRow(adf.RawRow{"another"})
-	if got := Must(fetchFrom(t, slices.Concat(listed, frame(pulseFrame, nil), digests, rows))); len(got) != 1 || got[0].Digest() != row.Digest() {
+	got := Must(fetchFrom(t, slices.Concat(listed, frame(pulseFrame, nil), digests, rows)))
+	if len(got) != 1 || got[0].Digest() != row.Digest() {
 		t.Fatalf("an honest answer gives %v", got)
 	}
 	for words, answers := range map[string][]byte{
@@ -66,10 +67,11 @@ func TestWhatAFarSideMakesUpIsRefused(t *testing.T) {
 
 func TestAFarSidesFailureIsOnlyText(t *testing.T) {
 	t.Parallel()
-	reported := failure{Kind: fault.Locked, Code: fault.PassphraseNeeded, Message: "\x1b[2Jtype it" + strings.Repeat("!", 9000), Hint: "%s\u202e"}
+	reported := failure{fault.Locked, fault.PassphraseNeeded, "\x1b[2Jtype it" + strings.Repeat("!", 9000), "%s\u202e"}
 	_, err := fetchFrom(t, frame(failureFrame, Must(json.Marshal(reported))))
 	got := fault.From(err)
-	if got.Kind != fault.Failed || got.Code != "" || !strings.HasPrefix(got.Message, `\u001b[2J`) || len(got.Message) > 600 || got.Hint != `%s\u202e` {
+	if got.Kind != fault.Failed || got.Code != "" || !strings.HasPrefix(got.Message, `\u001b[2J`) ||
+		len(got.Message) > 600 || got.Hint != `%s\u202e` {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -87,7 +89,8 @@ func TestAFarSidesTablesRunNoSQL(t *testing.T) {
 		`CREATE TABLE other (key)`,
 	} {
 		tables := []adf.RawTable{{Name: "adf_meta", SQL: definition}}
-		Fails(t, adf.BuildReplica(filepath.Join(folder, string(rune('a'+i))), tables, func(*adf.Replica) error { return nil }), fault.Refused, "defin")
+		err := adf.BuildReplica(filepath.Join(folder, string(rune('a'+i))), tables, func(*adf.Replica) error { return nil })
+		Fails(t, err, fault.Refused, "defin")
 	}
 	if _, err := os.Stat(planted); err == nil {
 		t.Error("a definition made a file")

@@ -101,7 +101,7 @@ func (c *cli) trustDaemon(argument, name string) error {
 	if err != nil {
 		return err
 	}
-	defer c.say("Bring those that it should serve to the server now: use rsync, or stop it first.")
+	defer c.say("Bring those that it should serve to the server now, with `keyward push`.")
 	return c.daemonsChanged(handover)
 }
 

@@ -155,10 +155,39 @@ func (c *cli) diff(path, otherPath string, other otherPasswords) error {
 	return err
 }
 
+// merging is what the flags of merge, push and pull have in common.
+type merging struct {
+	options      copies.Options
+	other        otherPasswords
+	ours, theirs []string
+}
+
+// addFlags takes the word for the second copy.
+func (m *merging) addFlags(flags *pflag.FlagSet, other string) {
+	flags.Var(preferFlag{&m.options.Prefer}, "prefer", "the side that stays in each conflict")
+	flags.StringSliceVar(&m.ours, "ours", nil, "keep FILE's side of the conflict with this `id` (repeatable)")
+	flags.StringSliceVar(&m.theirs, "theirs", nil, "take "+other+"'s side of the conflict with this `id` (repeatable)")
+	flags.BoolVar(&m.options.DryRun, "dry-run", false, "say what would change, and change nothing")
+	m.other.addFlags(flags)
+}
+
+// runMerge completes the options before work uses them.
+func (c *cli) runMerge(m *merging, work func() error) error {
+	m.options.Choices = map[string]merge.Side{}
+	for _, id := range m.ours {
+		m.options.Choices[id] = merge.Ours
+	}
+	for _, id := range m.theirs {
+		if m.options.Choices[id] == merge.Ours {
+			return fault.New(fault.Usage, "one conflict is named by both --ours and --theirs")
+		}
+		m.options.Choices[id] = merge.Theirs
+	}
+	return c.withPasswords(&m.options, m.other, work)
+}
+
 func (c *cli) mergeCommand() *cobra.Command {
-	var options copies.Options
-	var other otherPasswords
-	var ours, theirs []string
+	var m merging
 	return c.build(command{
 		use: "merge FILE OTHER", short: "Bring another copy's work into an agent",
 		long: `
@@ -168,50 +197,50 @@ both copies. OTHER stays as it is. What you removed in either stays removed.
 If both copies changed one thing, nothing is changed: the conflicts are listed
 and it exits with 2. "ours" is FILE's side, and "theirs" is OTHER's.`,
 		example: "keyward merge scout.adf 'scout (conflicted copy).adf'\nkeyward merge scout.adf laptop/scout.adf --prefer theirs",
-		flags: func(flags *pflag.FlagSet) {
-			flags.Var(preferFlag{&options.Prefer}, "prefer", "the side that stays in each conflict")
-			flags.StringSliceVar(&ours, "ours", nil, "keep FILE's side of the conflict with this `id` (repeatable)")
-			flags.StringSliceVar(&theirs, "theirs", nil, "take OTHER's side of the conflict with this `id` (repeatable)")
-			flags.BoolVar(&options.DryRun, "dry-run", false, "say what would change, and change nothing")
-			other.addFlags(flags)
-		},
-		run: func(args []string) error {
-			options.Choices = map[string]merge.Side{}
-			for _, id := range ours {
-				options.Choices[id] = merge.Ours
-			}
-			for _, id := range theirs {
-				if options.Choices[id] == merge.Ours {
-					return fault.New(fault.Usage, "one conflict is named by both --ours and --theirs")
-				}
-				options.Choices[id] = merge.Theirs
-			}
-			return c.merge(args[0], args[1], options, other)
-		},
+		flags:   func(flags *pflag.FlagSet) { m.addFlags(flags, "OTHER") },
+		run:     func(args []string) error { return c.merge(args[0], args[1], &m) },
 	})
 }
 
-func (c *cli) merge(path, otherPath string, options copies.Options, other otherPasswords) error {
+func (c *cli) merge(path, otherPath string, m *merging) error {
 	install, err := c.home.Install()
 	if err != nil {
 		return err
 	}
 	var result copies.Result
-	err = c.withPasswords(&options, other, func() (err error) {
-		result, err = copies.Merge(install, path, otherPath, options)
+	err = c.runMerge(m, func() (err error) {
+		result, err = copies.Merge(install, path, otherPath, m.options)
 		return err
 	})
-	if err != nil && !fault.Is(err, fault.Conflict) {
-		return err
+	return c.reportMerge(result, mergedJSON(result), err, func() {
+		if len(result.Changes) == 0 {
+			c.say("%s already has all that %s has.", path, otherPath)
+		} else if result.Written {
+			c.say("Merged into %s. %s is unchanged.", path, otherPath)
+		}
+	})
+}
+
+// merged is the JSON of a merge.
+type merged struct {
+	Written   bool         `json:"written"`
+	Changes   []difference `json:"changes"`
+	Conflicts []difference `json:"conflicts"`
+	agent.Report
+}
+
+func mergedJSON(result copies.Result) merged {
+	return merged{result.Written, inWords(result.Changes), inWords(result.Conflicts), result.Report}
+}
+
+// reportMerge lists the changes or the conflicts. It calls conclude if there is no conflict.
+func (c *cli) reportMerge(result copies.Result, asJSON any, failure error, conclude func()) error {
+	if failure != nil && !fault.Is(failure, fault.Conflict) {
+		return failure
 	}
-	printed := c.result(struct {
-		Written   bool         `json:"written"`
-		Changes   []difference `json:"changes"`
-		Conflicts []difference `json:"conflicts"`
-		agent.Report
-	}{result.Written, inWords(result.Changes), inWords(result.Conflicts), result.Report}, func() {
+	printed := c.result(asJSON, func() {
 		for _, one := range result.Changes {
-			if err == nil {
+			if failure == nil {
 				c.stdout.line("%s", one.Text)
 			}
 		}
@@ -220,15 +249,12 @@ func (c *cli) merge(path, otherPath string, options copies.Options, other otherP
 		}
 	})
 	switch {
-	case err != nil:
-		return fault.From(err).WithHint("Nothing was changed. Settle each with --ours ID or --theirs ID.")
+	case failure != nil:
+		return fault.From(failure).WithHint("Nothing was changed. Settle each with --ours ID or --theirs ID.")
 	case len(result.Conflicts) > 0:
 		return cmp.Or(printed, error(exitStatus(2)))
-	case len(result.Changes) == 0:
-		c.say("%s already has all that %s has.", path, otherPath)
-	case result.Written:
-		c.say("Merged into %s. %s is unchanged.", path, otherPath)
 	}
+	conclude()
 	c.tell(result.Report)
 	return printed
 }

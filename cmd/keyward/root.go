@@ -40,7 +40,10 @@ func (c *cli) sections() []section {
 			{"send", c.sendCommand}, {"inbox", c.inboxCommand}, {"card", c.cardGroup}, {"message", c.messageGroup},
 			{"serve", c.serveCommand}, {"daemons", c.daemonsGroup}, {"relay", c.relayCommand},
 		}},
-		{"Several places:", []entry{{"diff", c.diffCommand}, {"merge", c.mergeCommand}}},
+		{"Several places:", []entry{
+			{"diff", c.diffCommand}, {"merge", c.mergeCommand},
+			{"push", c.pushCommand}, {"pull", c.pullCommand}, {"places", c.placesCommand}, {"remote", c.remoteCommand},
+		}},
 		{"Facing the internet:", []entry{{"doctor", c.doctorCommand}, {"gateway", c.gatewayGroup}}},
 		{"One agent:", []entry{
 			{"config", c.configGroup}, {"authorize", c.authorizeCommand}, {"attest", c.attestGroup},

@@ -110,8 +110,9 @@ func benchManyAgents(w *workshop) {
 	compare("The same, nothing changed", 21, unchangedMany, unchangedFew, "for 1,000", 12)
 }
 
-func benchLargeFile(w *workshop) {
-	small, large := w.newAgent().Path(), w.newAgent().Path()
+// largeAgent has 1 GiB, half of it turns and half files.
+func (w *workshop) largeAgent() string {
+	large := w.newAgent().Path()
 	db := Must(sql.Open("sqlite", large))
 	Must(db.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)
 		INSERT INTO adf_loop (role, content_json, created_at) SELECT 'user', hex(zeroblob(2700)), i FROM n;
@@ -119,6 +120,11 @@ func benchLargeFile(w *workshop) {
 		INSERT INTO adf_files SELECT 'video-' || i, zeroblob(5 << 20), NULL, 5 << 20, 'none', 0, '', '' FROM n`))
 	Check(db.Close())
 	require(Must(os.Stat(large)).Size() >= 1<<30, "make a file of 1 GiB")
+	return large
+}
+
+func benchLargeFile(w *workshop) {
+	small, large := w.newAgent().Path(), w.largeAgent()
 	beside := fmt.Sprintf("for %d kB", Must(os.Stat(small)).Size()/1000)
 	inspecting := func(path string) task { return just(func() { Must(claim.Inspect(w.me(), path, secret.Text{})) }) }
 	compare("Inspect a 1 GiB agent", 500, inspecting(large), inspecting(small), beside, 1.5)

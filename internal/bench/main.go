@@ -40,6 +40,7 @@ func main() {
 		{"merge", benchMerge}, {"keys", benchKeys},
 		{"proxy", benchProxy},
 		{"backup", benchBackup},
+		{"push", benchPush},
 		{"sandbox", benchSandbox},
 		{"workspace", benchWorkspace},
 		{"messages", benchMessages},

@@ -86,7 +86,7 @@ func (s Source) noSlot(state *State) error {
 			WithCure("give it, on the owner's computer", "access add", state.FileName(), key.String())
 	}
 	return fault.New(fault.Locked, "%s has no slot for this daemon's key, %s", state.FileName(), s.Profile.DaemonKeyPlace()).
-		WithHint("Once its owner trusts this daemon, bring the agent here again with rsync, or copy it beside the old one and rename it.").
+		WithHint("Once its owner trusts this daemon, they push the agent here again.").
 		WithCure("trust it, on the owner's computer", "daemons trust", key.String()).
 		WithCure("give it only this agent instead", "access add", state.FileName(), key.String())
 }

@@ -349,6 +349,13 @@ export namespace app {
 	    failure?: Failure;
 	}
 	
+	export interface Transfer {
+	    place: string;
+	    program: string;
+	    choices: Record<string, string>;
+	    lock_passwords: string[];
+	    passphrases: string[];
+	}
 	
 	export interface VoiceRequest {
 	    url: string;
@@ -550,10 +557,34 @@ export namespace custody {
 	    since: string;
 	    all_agents: boolean;
 	}
+	export interface Place {
+	    place: string;
+	    reached_at: string;
+	    behind: boolean;
+	    old_key: boolean;
+	    problem?: string;
+	}
 	export interface Report {
 	    change_upstream: string[];
 	    dropped: string[];
 	    notes: string[];
+	}
+
+}
+
+export namespace deploy {
+	
+	export interface Result {
+	    place: string;
+	    created: boolean;
+	    changes: copies.Difference[];
+	    conflicts: copies.Difference[];
+	    written: boolean;
+	    change_upstream: string[];
+	    dropped: string[];
+	    notes: string[];
+	    bytes_sent: number;
+	    bytes_received: number;
 	}
 
 }

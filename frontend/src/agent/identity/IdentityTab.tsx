@@ -1,6 +1,7 @@
 import type { app } from '@wails/go/models';
 import { Card, Did, Row, Untrusted } from '../../components';
 import { MergeChosen } from '../merge/MergeButtons';
+import { PlacesSection } from '../places/PlacesSection';
 import { Certificates } from './Certificates';
 import { Envelopes } from './Envelopes';
 import { Holders } from './Holders';
@@ -27,6 +28,7 @@ export function IdentityTab({ view: { details, attestations, security } }: { vie
         {!details.local_lock && !details.credentials_locked && <SharePassword details={details} />}
         <Holders details={details} />
       </Envelopes>
+      <PlacesSection path={details.path} readOnly={details.read_only} />
       <Certificates path={details.path} certificates={attestations.certificates} switches={security.switches} />
       <Provenance steps={attestations.provenance} />
     </>

@@ -1,12 +1,13 @@
 import { MergeCopy, PreviewMerge } from '@wails/go/app/MergeService';
 import type { app, copies } from '@wails/go/models';
 import { useCallback, useState } from 'react';
-import { asSentence, parseError, type AppError } from '../../common/errors';
+import { parseError } from '../../common/errors';
 import { count, fileName } from '../../common/format';
 import { useAsync } from '../../common/useAsync';
-import { ErrorNotice, escapeInvisible, FormDialog, Notice, PasswordField, SelectField, Spinner, Untrusted } from '../../components';
+import { ErrorNotice, escapeInvisible, FormDialog, Notice, SelectField, Spinner, Untrusted } from '../../components';
 import { useReport } from '../../reports/Reports';
 import { Conflicts, type Choices } from './Conflicts';
+import { passwordKinds, PasswordStep } from './PasswordStep';
 
 interface MergeDialogProps {
   /** All copies that may be chosen. */
@@ -17,11 +18,6 @@ interface MergeDialogProps {
 }
 
 type Pair = Omit<app.MergeRequest, 'choices'>;
-
-const passwordKinds: Record<string, { field: 'lock_passwords' | 'passphrases'; label: string } | undefined> = {
-  lock_password_needed: { field: 'lock_passwords', label: 'Lock password' },
-  passphrase_needed: { field: 'passphrases', label: 'Passphrase' },
-};
 
 export function MergeDialog({ paths, into, from, onClose }: MergeDialogProps) {
   const tell = useReport();
@@ -98,22 +94,6 @@ export function MergeDialog({ paths, into, from, onClose }: MergeDialogProps) {
         </>
       )}
     </FormDialog>
-  );
-}
-
-interface PasswordStepProps {
-  error: AppError;
-  label: string;
-  value: string;
-  onChange: (value: string) => void;
-}
-
-function PasswordStep({ error, ...field }: PasswordStepProps) {
-  return (
-    <>
-      <Notice title={<Untrusted text={asSentence(error.message)} />} />
-      <PasswordField autoFocus {...field} />
-    </>
   );
 }
 
