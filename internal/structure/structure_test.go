@@ -67,7 +67,8 @@ func onlyIn(t *testing.T, places []string, names ...string) {
 				continue
 			}
 			for _, name := range []string{"." + selector.Sel.Name, types.ExprString(selector)} {
-				if !slices.Contains(names, name) {
+				// The form that can be stopped is held to the same rule.
+				if name = strings.TrimSuffix(name, "Context"); !slices.Contains(names, name) {
 					continue
 				}
 				unused = slices.DeleteFunc(unused, func(listed string) bool { return listed == name })
