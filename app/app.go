@@ -70,6 +70,7 @@ func (a *App) Services() []any {
 		&LaunchService{core: a.core},
 		&LinksService{},
 		&MergeService{agents: a.agents},
+		&MediaService{core: a.core, agents: a.agents, sessions: a.sessions},
 		&PackagesService{core: a.core, agents: a.agents},
 		&PasswordsService{},
 		&PermissionsService{agents: a.agents, sessions: a.sessions},

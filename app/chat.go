@@ -216,6 +216,7 @@ func (t *Turn) add(event runner.Event) {
 		t.Entries = append(t.Entries, runner.Entry{Kind: "tool", Tool: event.Tool, Text: text.Shorten(event.Text, maxDetail)})
 	case event.Kind == runner.ResultEvent && byModel && last.Kind == "tool":
 		last.Result, last.Failed, last.NotRun = text.Shorten(event.Text, maxDetail), event.Failed, event.NotRun
+		last.File = event.File
 		t.showOnly(event.Image)
 	case event.Kind == runner.SummaryEvent:
 		t.Entries = append(t.Entries, runner.Entry{Kind: "summary", Text: event.Text})

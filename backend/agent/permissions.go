@@ -45,6 +45,8 @@ const (
 	HostGrant     = "host"
 	// ConnectionGrant lets programs behind the key proxy reach a host, with no secret.
 	ConnectionGrant = "connection"
+	// SampleGrant is the owner's word that they may use a voice sample. It is listed with the media, and not among the Permissions.
+	SampleGrant = "sample"
 )
 
 // Permissions reads them from the receipt.
@@ -112,6 +114,9 @@ func (a *Agent) Allow(grant Grant) error { return a.setGrant(grant, true) }
 func (a *Agent) Withdraw(grant Grant) error { return a.setGrant(grant, false) }
 
 func (a *Agent) setGrant(grant Grant, allowed bool) (err error) {
+	if grant.Kind == SampleGrant && allowed {
+		return fault.New(fault.Usage, "a voice sample is allowed only by answering the agent's question about it")
+	}
 	// A secret travels encrypted unless the owner writes http://; listeners speak plain HTTP.
 	if scheme := map[string]string{HostGrant: "https", ConnectionGrant: "https", ListenerGrant: "http"}[grant.Kind]; scheme != "" {
 		if grant.Value, err = netguard.ParseOrigin(grant.Value, scheme); err != nil {
@@ -165,6 +170,7 @@ func SetGrant(grants *receipt.Grants, grant Grant, allowed bool) error {
 	}
 	list := map[string]*[]string{
 		ToolGrant: &grants.Tools, CommandGrant: &grants.Commands, ListenerGrant: &grants.Listeners, ConnectionGrant: &grants.Connections,
+		SampleGrant: &grants.Samples,
 	}[grant.Kind]
 	switch {
 	case grant.Kind == HostGrant && grant.Value != "":

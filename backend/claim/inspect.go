@@ -108,8 +108,10 @@ func describe(state *custody.State) Inspection {
 		Scenario: string(state.Scenario), NeedsReview: state.NeedsReview(), NeedsClaim: state.NeedsClaim(), LocalLock: state.HasLock(), Private: state.Privacy != nil,
 		Envelopes: Envelopes{state.EnvelopeState(envelope.Identity), state.EnvelopeState(envelope.Credentials)},
 		Secrets:   state.SecretNames(nil), Changes: reach.Listed(state.Changes),
-		Findings: reach.Listed(reach.Rank(slices.Concat(state.SeatFindings(), state.VoiceFindings(), state.Reach.Findings()))),
-		Schema:   state.Schema, Notes: notes(state), InstructionsChanged: state.InstructionsChanged(), ReadOnly: !adf.Writable(state.Path),
+		Findings: reach.Listed(reach.Rank(slices.Concat(
+			state.SeatFindings(), state.VoiceFindings(), state.MediaFindings(), state.Reach.Findings(),
+		))),
+		Schema: state.Schema, Notes: notes(state), InstructionsChanged: state.InstructionsChanged(), ReadOnly: !adf.Writable(state.Path),
 		NeedsLockPassword: state.NeedsLockPassword(), TakesSharePassword: awaitsSharePassword(state), MayKeepDID: mayKeepDID(state),
 		WillDrop: []string{}, NewKeyCosts: []string{}, Autostart: state.Settings().Autostart, AuthorizedFiles: []string{},
 		Ancestry: string(state.Ancestry()), Token: state.Token(),

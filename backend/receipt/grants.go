@@ -47,6 +47,9 @@ type Grants struct {
 	Voice Voice  `json:"voice,omitzero"`
 	// Holders may open the agent's secrets on computers of their own.
 	Holders []Holder `json:"holders,omitempty"`
+	// Media are its providers of pictures and sound, and Samples the voice samples that it may send, as Sample.Stored writes them.
+	Media   []Media  `json:"media,omitempty"`
+	Samples []string `json:"voice_samples,omitempty"`
 
 	// unknown is the stored form, whose grants from later versions are kept.
 	unknown string
@@ -56,6 +59,7 @@ type Grants struct {
 func (g Grants) Clone() Grants {
 	g.Tools, g.Commands, g.Listeners, g.Hosts = slices.Clone(g.Tools), slices.Clone(g.Commands), slices.Clone(g.Listeners), maps.Clone(g.Hosts)
 	g.Connections, g.Seats, g.Holders = slices.Clone(g.Connections), slices.Clone(g.Seats), slices.Clone(g.Holders)
+	g.Media, g.Samples = slices.Clone(g.Media), slices.Clone(g.Samples)
 	for name, origins := range g.Hosts {
 		g.Hosts[name] = slices.Clone(origins)
 	}
@@ -104,6 +108,8 @@ func (g *Grants) Withdraw(removal Removal) {
 		g.Connections = drop(g.Connections, subject)
 	case WorkspaceRight, ScreenRight:
 		g.withdrawFromSeat(removal)
+	case MediaRight:
+		g.withdrawMedia(subject)
 	case VoiceRight:
 		g.Voice = g.Voice.without(removal)
 	case HolderRight, SignerRight:

@@ -41,6 +41,8 @@ func grantRules() []grantRule {
 		{"Seats", joinSeats, seatWords},
 		{"Holders", func(into *Grants, other Grants, _ Chooser) { into.Holders = JoinHolders(into.Holders, other.Holders) }, holderWords},
 		{"Voice", joinVoice, func(g Grants) []string { return g.Voice.words() }},
+		{"Media", joinMedia, mediaWords},
+		{"Samples", joinSamples, sampleWords},
 		{"unknown", joinUnknown, unknownWords},
 	}
 }

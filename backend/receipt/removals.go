@@ -41,6 +41,7 @@ const (
 	ConnectionRight Right = "connection"
 	WorkspaceRight  Right = "workspace" // a seat's id, a space, and its folder or a part of the grant
 	ScreenRight     Right = "screen"    // a seat's id, a space, and the screen
+	MediaRight      Right = "media"     // a kind, the word samples, or a sample's digest; a space; and an origin
 	VoiceRight      Right = "voice"     // a server, or a part of the grant
 	HolderRight     Right = "holder"    // the label of a holder's slot
 	SignerRight     Right = "signer"    // the same, for one that may sign
@@ -72,6 +73,7 @@ func (r *Receipt) listedRights() map[string]bool {
 	list(ToolRight, r.Grants.Tools...)
 	list(ListenerRight, r.Grants.Listeners...)
 	list(ConnectionRight, r.Grants.Connections...)
+	list(MediaRight, r.Grants.mediaSubjects()...)
 	list(VoiceRight, r.Grants.Voice.subjects()...)
 	for _, mode := range Modes()[:r.Grants.Mode.rank()+1] {
 		list(ModeRight, string(mode))

@@ -104,7 +104,7 @@ func (r *run) callModel(
 	capped.MaxTokens, capped.Notify = reserved.output, r.notice
 	capped.Waiting = func(sentence string, wait time.Duration) {
 		began = time.Now().Add(wait)
-		r.emit(Event{Kind: WaitEvent, Text: sentence, Seconds: int(wait.Round(time.Second).Seconds())})
+		r.showWait(sentence, wait)
 	}
 	reply, err := capped.Stream(ctx, request, onText)
 	used := max(reply.Usage.Input, 0) + max(reply.Usage.Output, 0)
@@ -114,6 +114,16 @@ func (r *run) callModel(
 	case err == nil && used == 0:
 		used = reserved.input + estimateBlocks(reply.Blocks)
 	}
+	r.settle(state, reserved, used)
+	return reply, err
+}
+
+func (r *run) showWait(sentence string, wait time.Duration) {
+	r.emit(Event{Kind: WaitEvent, Text: sentence, Seconds: int(wait.Round(time.Second).Seconds())})
+}
+
+// settle counts what was used in place of what was reserved.
+func (r *run) settle(state *custody.State, reserved reservation, used int) {
 	r.spent += used
 	// If this fails, the reserve stands, which errs on the safe side.
 	_ = r.Source.Profile.ChangeSpending(state.DID, reserved.day, func(spending *profile.Spending) error {
@@ -122,7 +132,6 @@ func (r *run) callModel(
 		return nil
 	})
 	r.held.Add(-int64(reserved.held))
-	return reply, err
 }
 
 // unseenOutput errs high for the reasoning in an answer that broke off, which is billed and not reported.

@@ -232,7 +232,7 @@ func (r *run) useTools(ctx context.Context, state *custody.State, calls []provid
 	// The results share a part of the room, so that they are still in sight after a compaction.
 	limit := min(bytesPerToken*state.Settings().Limits.ResultTokens, max(r.room/4/len(calls), leastResult))
 	r.box.ResultLimit = limit
-	answers := userRow(nil, mark{})
+	answers := userRow(nil, mark{Files: map[string]string{}})
 	for _, call := range calls {
 		var result tools.Result
 		switch {
@@ -244,6 +244,9 @@ func (r *run) useTools(ctx context.Context, state *custody.State, calls []provid
 			result = r.box.Call(ctx, gate.Model, call.Name, string(call.Input))
 		}
 		content := text.Shorten(cmp.Or(result.Text, "(empty)"), limit)
+		if result.File != "" {
+			answers.Files[call.ID] = result.File
+		}
 		if !result.Began {
 			answers.NotRun = append(answers.NotRun, call.ID)
 		} else if result.Code != "" && ctx.Err() != nil {

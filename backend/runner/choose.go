@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"keyward/backend/agent"
+	"keyward/backend/config"
 	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
@@ -23,25 +24,13 @@ func ChooseModel(a *agent.Agent, choice Provider, model string) error {
 		return err
 	}
 	id, model := strings.TrimSpace(choice.ID), strings.TrimSpace(model)
-	entry, _ := state.Settings().Provider(id)
-	switch choice.ID = id; {
-	case choice.Type != "", choice.BaseURL != "":
-		if choice.Type == "" && provider.IsType(entry.Type) {
-			choice.Type = entry.Type
-		}
-		choice = choice.Typed(state.Install)
-	case keepsEntry(state, id):
-		return a.SetModel(id, model, nil)
-	default:
-		if choice, err = providerNamed(state, id); err != nil {
-			return err
-		}
-	}
-	if err := choice.Check(); err != nil {
+	entry, redefined, err := entryFor(state, choice)
+	if err != nil {
 		return err
 	}
-	defined := choice.cleaned().entry()
-	entry.Type, entry.BaseURL, entry.DefaultModel = defined.Type, defined.BaseURL, cmp.Or(defined.DefaultModel, entry.DefaultModel)
+	if !redefined {
+		return a.SetModel(id, model, nil)
+	}
 	if cmp.Or(model, entry.DefaultModel) == "" {
 		missing := fault.New(fault.Usage, "the provider %.100q has no default model", id).
 			WithHint("Name the model, exactly as the provider writes it.")
@@ -53,7 +42,28 @@ func ChooseModel(a *agent.Agent, choice Provider, model string) error {
 	if err := a.SetModel(id, model, entry.Entry()); err != nil {
 		return err
 	}
-	return takeBack(state.Install, defined)
+	return takeBack(state.Install, provider.Entry{ID: id, Type: entry.Type, BaseURL: entry.BaseURL})
+}
+
+// entryFor is what the file's entry for a provider is once that is chosen. Unless it is redefined, the file has it already.
+func entryFor(state *custody.State, choice Provider) (entry config.Provider, redefined bool, err error) {
+	choice.ID = strings.TrimSpace(choice.ID)
+	switch entry, _ = state.Settings().Provider(choice.ID); {
+	case choice.Type != "", choice.BaseURL != "":
+		if choice.Type == "" && provider.IsType(entry.Type) {
+			choice.Type = entry.Type
+		}
+		choice = choice.Typed(state.Install)
+	case keepsEntry(state, choice.ID):
+		return entry, false, nil
+	default:
+		if choice, err = providerNamed(state, choice.ID); err != nil {
+			return entry, false, err
+		}
+	}
+	defined := choice.cleaned().entry()
+	entry.Type, entry.BaseURL, entry.DefaultModel = defined.Type, defined.BaseURL, cmp.Or(defined.DefaultModel, entry.DefaultModel)
+	return entry, true, choice.Check()
 }
 
 // providerNamed is what choosing an id would choose.

@@ -23,6 +23,8 @@ type Entry struct {
 	Failed bool   `json:"failed"`
 	// Image is a result's picture, as a data URL. Only the newest few entries have theirs.
 	Image string `json:"image,omitempty"`
+	// File is the path, among the agent's files, of a result to show or play. The file may have changed or gone since.
+	File string `json:"file,omitempty"`
 	// NotRun is set for a failed call that was never begun. Any other may have had an effect.
 	NotRun bool   `json:"not_run,omitempty"`
 	Ending Ending `json:"ending,omitempty"`
@@ -114,7 +116,7 @@ func (t *transcript) addBlock(in row, block provider.Block, entry Entry) {
 	case block.Type == provider.TypeToolResult && answers && in.Seal == t.entries[at].Seal:
 		call := &t.entries[at]
 		call.Result, call.Failed, call.NotRun = block.Content, block.IsError, slices.Contains(in.NotRun, block.ToolUseID)
-		call.Image = shownImage(block.Images)
+		call.Image, call.File = shownImage(block.Images), in.Files[block.ToolUseID]
 	case block.Type == provider.TypeToolUse && len(block.Input) > 0:
 		entry.Kind, entry.Tool, entry.Text = "tool", block.Name, string(block.Input)
 		t.add(entry)

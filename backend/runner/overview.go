@@ -92,7 +92,8 @@ func notRun(state *custody.State) []string {
 	for _, declared := range settings.Tools.All {
 		has := slices.ContainsFunc(builtin, func(tool tools.Tool) bool { return tool.Name == declared.Name })
 		fromServer := strings.HasPrefix(declared.Name, "mcp_") && !config.IsBuiltin(declared.Name)
-		if declared.Enabled && !has && !fromServer && !strings.HasPrefix(declared.Name, receipt.WorkspaceTools) {
+		granted := strings.HasPrefix(declared.Name, receipt.WorkspaceTools) || strings.HasPrefix(declared.Name, receipt.MediaTools)
+		if declared.Enabled && !has && !fromServer && !granted {
 			missing = append(missing, declared.Name)
 		}
 	}

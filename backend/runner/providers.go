@@ -129,9 +129,10 @@ func isAt(stored profile.Provider, entry provider.Entry) bool {
 	return stored.ID == entry.ID && entry.SameEndpoint(provider.Entry{Type: stored.Type, BaseURL: stored.BaseURL})
 }
 
-// followed are the agent's settings, with its provider where this install has it now.
-func followed(state *custody.State) (*config.Settings, error) {
+// followed are the agent's settings with a model, whose provider is where this install has it now.
+func followed(state *custody.State, model config.Model) (*config.Settings, error) {
 	settings := *state.Settings()
+	settings.Model = model
 	id := settings.Model.Provider.Text
 	if !isLeftOver(state, id) {
 		return &settings, nil
@@ -151,11 +152,15 @@ func followed(state *custody.State) (*config.Settings, error) {
 }
 
 func (r *Runner) resolve(state *custody.State) (*provider.Resolved, error) {
+	return r.resolveModel(state, state.Settings().Model)
+}
+
+func (r *Runner) resolveModel(state *custody.State, model config.Model) (*provider.Resolved, error) {
 	var entries []provider.Entry
 	for _, stored := range Providers(state.Install) {
 		entries = append(entries, stored.entry())
 	}
-	settings, err := followed(state)
+	settings, err := followed(state, model)
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,8 @@ type mark struct {
 	Partial bool `json:"partial,omitempty"`
 	// NotRun are the ids of the calls that were answered without being begun.
 	NotRun []string `json:"not_run,omitempty"`
+	// Files are the paths of the results to show or play, by the call's id.
+	Files map[string]string `json:"files,omitempty"`
 	// Ending and Reason, a sentence for the owner, are on a row of their own, as is a Summary.
 	Ending  Ending   `json:"ending,omitempty"`
 	Reason  string   `json:"reason,omitempty"`

@@ -97,6 +97,8 @@ type Event struct {
 	NotRun bool `json:"not_run,omitempty"`
 	// Image is a result's picture, as a data URL.
 	Image string `json:"image,omitempty"`
+	// File is the path, among the agent's files, of a result to show or play.
+	File string `json:"file,omitempty"`
 	// Seconds is how long a wait lasts, if that is known. Any later event ends it too.
 	Seconds int `json:"seconds,omitempty"`
 	// Cure is the step that a notice offers, if any.
@@ -143,6 +145,9 @@ func (r *Runner) newRun(emit func(Event)) *run {
 		return current
 	}
 	current.box.Ask = func(ctx context.Context, question gate.Question) gate.Answer {
+		if question.Sample != nil {
+			return current.ask(ctx, question, agent.Grant{Kind: agent.SampleGrant, Value: question.Sample.Stored()})
+		}
 		return current.ask(ctx, question, agent.Grant{Kind: agent.ToolGrant, Value: question.Grant()})
 	}
 	current.box.Watch = func(tool, arguments string, caller gate.Caller) func(tools.Result) {
@@ -150,7 +155,7 @@ func (r *Runner) newRun(emit func(Event)) *run {
 		return func(result tools.Result) {
 			emit(Event{
 				Kind: ResultEvent, Tool: tool, Caller: caller, Text: result.Text, Failed: result.Code != "", NotRun: !result.Began,
-				Image: shownImage(result.Images),
+				Image: shownImage(result.Images), File: result.File,
 			})
 		}
 	}
@@ -165,7 +170,7 @@ func (r *run) ask(ctx context.Context, question gate.Question, always agent.Gran
 	})
 	r.emit(Event{Kind: AnsweredEvent, Tool: question.Tool, Text: string(answer), Failed: answer == gate.Deny, Question: &question})
 	if answer == gate.Always {
-		if question.InPerson {
+		if question.InPerson && question.Tool == tools.ScreenTool {
 			r.screens.agreed.Store(true)
 		}
 		if err := r.SetGrant(always, true); err != nil {

@@ -16,6 +16,7 @@ func (r *run) equip(ctx context.Context, state *custody.State) {
 	r.addServers(ctx, state)
 	r.addWorkspace(state)
 	r.addScreen(state)
+	r.addMedia(state)
 }
 
 // addWorkspace opens nothing yet. The session is closed when the agent is let go.

@@ -1,10 +1,12 @@
 package secrets
 
 import (
+	"slices"
 	"strings"
 
 	"keyward/backend/adf"
 	"keyward/backend/internal/custody"
+	"keyward/backend/receipt"
 )
 
 // Purpose is what a secret is used for.
@@ -15,7 +17,7 @@ const (
 	Reveal   Purpose = "reveal"   // shown to its owner, or copied
 	Exec     Purpose = "exec"     // given to a program that its owner runs
 	Share    Purpose = "share"    // sealed into a shared copy, or a child
-	Provider Purpose = "provider" // sent with a request to the agent's model
+	Provider Purpose = "provider" // sent with a request to the agent's model, or for media
 	Fetch    Purpose = "fetch"    // sent in a header of the agent's web request
 	MCP      Purpose = "mcp"      // given to an MCP server
 	Code     Purpose = "code"     // read by the agent's code
@@ -33,7 +35,7 @@ func (u Use) grants(state *custody.State, row adf.Row) bool {
 		return state.Attended()
 	case Provider:
 		ownersTest := u.Warn != nil && IsProviderKey(name) && state.Attended()
-		return ownersTest || name == ProviderKeyName(state.Settings().Model.Provider.Text)
+		return ownersTest || name == ProviderKeyName(state.Settings().Model.Provider.Text) || isForMedia(state, name, u.Destination)
 	case Fetch, Proxy:
 		if u.Grants == nil {
 			u.Grants = new(state.Grants())
@@ -51,6 +53,12 @@ func (u Use) grants(state *custody.State, row adf.Row) bool {
 	default:
 		return false
 	}
+}
+
+func isForMedia(state *custody.State, name, origin string) bool {
+	return slices.ContainsFunc(state.Grants().Media, func(media receipt.Media) bool {
+		return name == ProviderKeyName(media.Provider) && origin == media.Origin
+	})
 }
 
 // NeverForCode marks token stores and credential files.

@@ -28,8 +28,8 @@ func (c *cli) chatCommand() *cobra.Command {
 		long: `
 At a terminal, Ctrl-C stops an answer and Ctrl-D leaves. Otherwise stdin is one
 message. With no terminal to ask on, what needs approval is denied; --yes
-approves it unseen, but for the real screen. An empty answer is a failure. The
-same message again takes up a turn that failed.`,
+approves it unseen, but for the real screen and voice samples. An empty answer is
+a failure. The same message again takes up a turn that failed.`,
 		example: "keyward chat scout.adf\necho 'Sum up your inbox.' | keyward chat scout.adf",
 		run: c.withAgent(func(a *agent.Agent, args []string) error {
 			return c.running(func(r *runner.Runner, _ []string) error { return c.chat(a, r) })(a, args)
@@ -147,6 +147,8 @@ func (c *cli) show(ctx context.Context, r *runner.Runner, event runner.Event) {
 	case runner.ResultEvent:
 		if event.Failed {
 			c.say("  failed: %s", text.Shorten(event.Text, 300))
+		} else if event.File != "" {
+			c.say("  saved among its files: %s", event.File)
 		}
 	case runner.NoticeEvent:
 		c.warn("%s", advice.Words(event.Text, event.Cure))
@@ -183,7 +185,11 @@ func (c *cli) approval(ctx context.Context, question gate.Question) gate.Answer 
 	}
 	ctx, cancel := context.WithDeadline(ctx, question.Expires)
 	defer cancel()
-	switch answer := strings.ToLower(tty.askUntil(ctx, "Allow it? "+choose(question.MayGrant, "[y]es, [a]lways in this conversation, [N]o", "[y/N]"))); {
+	asked, always := "Allow it? ", "in this conversation"
+	if question.Sample != nil {
+		asked, always = "May you use this voice? ", "for this recording"
+	}
+	switch answer := strings.ToLower(tty.askUntil(ctx, asked+choose(question.MayGrant, "[y]es, [a]lways "+always+", [N]o", "[y/N]"))); {
 	case answer == "y" || answer == "yes":
 		return gate.Once
 	case (answer == "a" || answer == "always") && question.MayGrant:

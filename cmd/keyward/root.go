@@ -33,7 +33,7 @@ func (c *cli) sections() []section {
 		}},
 		{"Running an agent:", []entry{
 			{"chat", c.chatCommand}, {"history", c.historyCommand}, {"code", c.codeCommand}, {"permit", c.permitGroup},
-			{"workspace", c.workspaceGroup}, {"voice", c.voiceGroup},
+			{"workspace", c.workspaceGroup}, {"voice", c.voiceGroup}, {"media", c.mediaGroup},
 			{"provider", c.providerGroup}, {"package", c.packageGroup}, {"private", c.privateGroup},
 		}},
 		{"Messages and servers:", []entry{

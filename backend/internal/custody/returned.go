@@ -73,6 +73,8 @@ func (s *State) describeReturned(kind receipt.Right, subject string) reach.Findi
 		return reach.Found(reach.Medium, "Lets its programs connect to %s, which you withdrew", subject)
 	case receipt.WorkspaceRight, receipt.ScreenRight:
 		return reach.Found(reach.High, "Brings back %s, which you withdrew", receipt.SeatPart(kind, subject))
+	case receipt.MediaRight:
+		return reach.Found(reach.Medium, "Brings back %s, which you withdrew", receipt.MediaPart(subject))
 	case receipt.VoiceRight:
 		return reach.Found(reach.Medium, "Brings back %s, which you withdrew", receipt.VoicePart(subject))
 	case receipt.CommandRight:

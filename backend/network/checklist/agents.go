@@ -51,6 +51,10 @@ func agentRules() []agentRule {
 		"may use the real screen", "keyward permit screen %s off",
 		func(state *custody.State) bool { return state.Seat().Screen == receipt.RealScreen }, everyAgent,
 	}, {
+		// An outsider could have it say anything in a voice that the owner allowed for good.
+		"voice_samples", "Outward-facing agents must not send voice samples",
+		"faces outward and may send voice samples", "keyward media off %s speech", sendsVoiceSamples, facesOutward,
+	}, {
 		"voice_transport", "Voice sessions must reach LiveKit over TLS",
 		"holds voice sessions at an address without TLS", "keyward voice set %s --url wss://HOST",
 		func(state *custody.State) bool { return crossesNetworkInClear(state.Grants().Voice.URL) }, everyAgent,

@@ -52,7 +52,7 @@ type Report struct {
 // Check is one line of the checklist.
 type Check struct {
 	// ID is key_store, master_password, owner, transport, control_api, gateway, signed_messages, permission_mode, spending_cap,
-	// native_shell, real_screen, voice_transport or synced_folder.
+	// native_shell, real_screen, voice_samples, voice_transport, media or synced_folder.
 	ID string `json:"id"`
 	// Title says what should be so.
 	Title string `json:"title"`
@@ -129,6 +129,7 @@ func Examine(setup Setup) Report {
 	for _, rule := range agentRules() {
 		add(rule.id, rule.title, rule.apply(agents...))
 	}
+	add("media", "Outward-facing agents should have only the media tools that they need", mediaRights(agents))
 	add("synced_folder", "A served agent should not be in a synced folder", e.synced())
 	return report
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"keyward/backend/fault"
+	"keyward/backend/receipt"
 )
 
 // Question is an action that waits for the owner. Its text comes from the agent, and is shown only as text.
@@ -27,6 +28,8 @@ type Question struct {
 	Expires  time.Time `json:"expires" ts_type:"string"`
 	// InPerson is set if only someone who has read it may answer.
 	InPerson bool `json:"in_person,omitempty"`
+	// Sample is set if it asks whether the owner may use a voice sample. Always then lasts for that content and host, until withdrawn.
+	Sample *receipt.Sample `json:"voice_sample,omitempty"`
 }
 
 // Grant is what the answer Always allows.

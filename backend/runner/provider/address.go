@@ -62,7 +62,10 @@ func (e Entry) address() (*url.URL, error) {
 // baseOf takes off the route that a copied address ends in, and supplies the path of a well-known host.
 func baseOf(kind string, address *url.URL) *url.URL {
 	base := strings.TrimRight(address.Path, "/")
-	for _, route := range []string{"/chat/completions", "/completions", "/responses", "/messages"} {
+	for _, route := range []string{
+		"/chat/completions", "/completions", "/responses", "/messages",
+		"/images/generations", "/images/edits", "/audio/speech", "/audio/transcriptions",
+	} {
 		base = strings.TrimSuffix(base, route)
 	}
 	switch {

@@ -54,6 +54,19 @@ func (c *call) passing(refused *refusal) bool {
 	return status == http.StatusRequestTimeout || status == http.StatusConflict || status == http.StatusTooManyRequests || status >= 500
 }
 
+func (c *call) mayRetry(refused *refusal, attempts int) bool {
+	return attempts < maxAttempts && c.passing(refused) && refused.wait(attempts) <= maxRetryWait
+}
+
+// announceWait gives the pause before the next try, and tells of one that a person would notice.
+func (c *call) announceWait(refused *refusal, attempts int) time.Duration {
+	wait := refused.wait(attempts)
+	if wait >= time.Second && c.Waiting != nil {
+		c.Waiting("The provider "+c.entry.label()+" is busy.", wait)
+	}
+	return wait
+}
+
 // asked is the pause that the provider named.
 func (r *refusal) asked() (wait time.Duration, named bool) {
 	const longest = 30 * 24 * time.Hour

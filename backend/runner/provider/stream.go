@@ -65,6 +65,8 @@ type call struct {
 	limit int
 	// reasoningFrom is the first message whose signed reasoning goes back.
 	reasoningFrom int
+	// contentType is the body's, if that is not JSON.
+	contentType string
 }
 
 func (r *Resolved) newCall() (c *call, err error) {
@@ -135,12 +137,10 @@ func (c *call) converse(ctx context.Context, d *draft) error {
 			return err
 		case learned < maxLessons && c.learn(refused, body):
 			learned++
-		case attempts == maxAttempts || !c.passing(refused) || refused.wait(attempts) > maxRetryWait:
+		case !c.mayRetry(refused, attempts):
 			return err
 		default:
-			if wait = refused.wait(attempts); wait >= time.Second && c.Waiting != nil {
-				c.Waiting("The provider "+c.entry.label()+" is busy.", wait)
-			}
+			wait = c.announceWait(refused, attempts)
 			attempts++
 		}
 	}
@@ -258,7 +258,7 @@ func (c *call) send(ctx context.Context, method string, address *url.URL, body [
 	if err != nil {
 		return nil, err
 	}
-	request.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"keyward/" + version.Version}}
+	request.Header = http.Header{"Content-Type": {cmp.Or(c.contentType, "application/json")}, "User-Agent": {"keyward/" + version.Version}}
 	if c.entry.Type == Anthropic {
 		c.addAnthropicHeaders(request.Header)
 	}

@@ -69,6 +69,9 @@ type Call struct {
 	// images are what the tool adds to its result.
 	images []provider.Image
 	shown  workspaceCall
+	// sending is for the media tools, and made the path of their result.
+	sending sending
+	made    string
 	// ctx is for an Effect that looks outside the agent.
 	ctx context.Context
 	// remark is what the owner should know if asked, and is no reason to ask.
@@ -83,7 +86,9 @@ type Result struct {
 	Began bool `json:"-"`
 	// Images reach the model, and not code. Nothing in them can be redacted.
 	Images []provider.Image `json:"-"`
-	gives  Output
+	// File is the path, among the agent's own files, of a result that its owner should see or hear.
+	File  string `json:"-"`
+	gives Output
 }
 
 // Call is the executor: it runs a tool, if the gate lets it. A failure is a Result too, for the agent to read.
@@ -97,7 +102,7 @@ func (b *Box) Call(ctx context.Context, caller gate.Caller, name, arguments stri
 	if b.Watch != nil {
 		ended := b.Watch(name, redact(call.shownArguments().JSON()), caller)
 		defer func() {
-			ended(Result{Text: redact(result.Text), Code: result.Code, Began: call.began, Images: result.Images})
+			ended(Result{Text: redact(result.Text), Code: result.Code, Began: call.began, Images: result.Images, File: result.File})
 		}()
 	}
 	output, err := call.perform(ctx)
@@ -106,7 +111,7 @@ func (b *Box) Call(ctx context.Context, caller gate.Caller, name, arguments stri
 	} else if err != nil {
 		output, result.Code = strings.TrimSpace(err.Error()+". "+fault.From(err).Hint), "TOOL_ERROR"
 	} else {
-		result.gives, result.Images = call.tool.Gives, call.images
+		result.gives, result.Images, result.File = call.tool.Gives, call.images, call.made
 	}
 	if caller != gate.Model || result.Code != "" {
 		call.log(cmp.Or(result.Code, "done"), redact)
@@ -175,7 +180,9 @@ func (c *Call) pass(ctx context.Context) (err error) {
 			Tool: c.Tool, Caller: c.Caller, Arguments: indent(c.shownArguments()), Reasons: decision.Reasons, MayGrant: decision.MayGrant,
 			InPerson: c.InPerson != "",
 		}
-		if decision.MayGrant {
+		if c.sending.asked {
+			question.Sample = &c.sending.sample
+		} else if decision.MayGrant {
 			question.Scope = c.Scope
 		}
 		if c.remark != "" {
@@ -185,7 +192,11 @@ func (c *Call) pass(ctx context.Context) (err error) {
 		question.Diff = c.Redactor(c.State)(c.shown.diff)
 		resume := sandbox.Pause(ctx)
 		answer := c.Ask(ctx, question)
-		if resume(); answer != gate.Deny {
+		resume()
+		if err := c.recordAnswer(answer); err != nil {
+			return err
+		}
+		if answer != gate.Deny {
 			// The owner may have changed the agent while the question waited.
 			if c.State, err = c.Agent.State(); err != nil {
 				return err

@@ -67,6 +67,8 @@ export const places: Record<string, Place | null> = {
   'secret set': tab('secrets', 'Secrets'),
   'tools list': tab('setup', 'Setup'),
   'timer list': tab('setup', 'Setup'),
+  'media set': tab('permissions', 'Permissions'),
+  'media show': tab('permissions', 'Permissions'),
   'voice set': tab('permissions', 'Permissions'),
   'workspace encrypt': tab('permissions', 'Permissions'),
   unlock: { words: 'use the notice at the top of the agent’s screen' },

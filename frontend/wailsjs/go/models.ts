@@ -773,6 +773,7 @@ export namespace gate {
 	    scope?: string;
 	    expires: string;
 	    in_person?: boolean;
+	    voice_sample?: receipt.Sample;
 	}
 
 }
@@ -1085,6 +1086,16 @@ export namespace reach {
 
 }
 
+export namespace receipt {
+	
+	export interface Sample {
+	    sha256: string;
+	    origin: string;
+	    name: string;
+	}
+
+}
+
 export namespace relay {
 	
 	export interface Share {
@@ -1121,6 +1132,7 @@ export namespace runner {
 	    result: string;
 	    failed: boolean;
 	    image?: string;
+	    file?: string;
 	    not_run?: boolean;
 	    ending?: string;
 	    seal?: string;
@@ -1133,6 +1145,19 @@ export namespace runner {
 	    unanswered?: string;
 	}
 	
+	export interface MediaGrant {
+	    kind: string;
+	    provider: string;
+	    origin: string;
+	    model: string;
+	    voice?: string;
+	    voice_samples?: boolean;
+	    problem: string;
+	}
+	export interface MediaStatus {
+	    grants: MediaGrant[];
+	    voice_samples: receipt.Sample[];
+	}
 	export interface ModelList {
 	    models: string[];
 	    warnings: string[];
@@ -1158,6 +1183,11 @@ export namespace runner {
 	    base_url: string;
 	    default_model: string;
 	    has_key: boolean;
+	}
+	export interface ShownFile {
+	    kind: string;
+	    type: string;
+	    content: string;
 	}
 	export interface TestedServer {
 	    tools: string[];

@@ -77,6 +77,9 @@ type Server struct {
 	steps    int
 	refusals []string
 	limits   limits
+
+	media        []MediaRequest
+	mediaAnswers []http.HandlerFunc
 }
 
 // New starts a server that asks script for each turn, concurrently if requests overlap.
@@ -134,6 +137,9 @@ func (s *Server) Requests() []Request {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if s.serveMedia(w, r) {
+		return
+	}
 	if r.Method == http.MethodGet {
 		s.list(w, r)
 		return

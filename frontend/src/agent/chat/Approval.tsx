@@ -20,12 +20,18 @@ export function Approval({ path, question }: { path: string; question: gate.Ques
   }, []);
 
   const command = question.tool === 'start_mcp_server';
+  const sample = question.voice_sample;
+  const always = command ? 'Always allow this command' : 'Allow for this conversation';
   return (
     <section className="approval" aria-label="Approval">
       <header role="alert">
         <h3>
           {command ? (
             'It asks to start a program'
+          ) : sample ? (
+            <>
+              May you use the voice in <Untrusted text={sample.name} />?
+            </>
           ) : (
             <>
               {question.caller === 'model' ? 'It asks to use ' : 'Its code asks to use '}
@@ -39,7 +45,7 @@ export function Approval({ path, question }: { path: string; question: gate.Ques
       </header>
       {command && <TextBlock label="Command" text={question.arguments} />}
       {question.diff ? <Diff diff={question.diff} /> : !command && <Arguments text={question.arguments} />}
-      <ul className="muted small">
+      <ul className={question.in_person ? 'small' : 'muted small'}>
         {question.reasons.map((reason, index) => (
           <li key={index}>
             <Untrusted text={reason} />
@@ -54,6 +60,7 @@ export function Approval({ path, question }: { path: string; question: gate.Ques
             .
           </li>
         )}
+        {sample && question.may_grant && <li>“Always” covers only this very recording and host, until you withdraw it.</li>}
         <li>With no answer by {timeOfDay(question.expires)}, it is denied.</li>
       </ul>
       <Inline>
@@ -61,11 +68,11 @@ export function Approval({ path, question }: { path: string; question: gate.Ques
           Deny
         </Button>
         <Button size="small" onClick={answerWith('once')}>
-          Allow once
+          {sample ? 'I may use it, this once' : 'Allow once'}
         </Button>
         {question.may_grant && (
           <Button size="small" onClick={answerWith('always')}>
-            {command ? 'Always allow this command' : 'Allow for this conversation'}
+            {sample ? 'I may use it, always' : always}
           </Button>
         )}
       </Inline>

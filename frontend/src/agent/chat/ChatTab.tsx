@@ -104,7 +104,7 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
             )}
             {shown.map((entry, index) => (
               <Fragment key={start + index}>
-                <ChatEntry entry={entry} />
+                <ChatEntry path={path} entry={entry} />
                 {last && changesAfter === start + index + 1 && (
                   <Changes key={last.changes.id} path={path} changes={last.changes} running={turn.running} />
                 )}

@@ -2,6 +2,7 @@ import type { runner } from '@wails/go/models';
 import { AlarmClock, Mic } from 'lucide-react';
 import { memo } from 'react';
 import { Badge, CopyButton, TextBlock, Untrusted } from '../../components';
+import { MadeFile } from '../media/MadeFile';
 import { SealMark, sealMeaning } from '../private/SealMark';
 import { Arguments } from './Arguments';
 import { Markdown } from './markdown/Markdown';
@@ -20,8 +21,15 @@ function gist(argumentsText: string): string {
   return text.slice(0, 160).replace(/\s+/g, ' ');
 }
 
-export const ChatEntry = memo(function ChatEntry({ entry }: { entry: runner.Entry }) {
-  if (!entry.seal) return <Said entry={entry} />;
+export const ChatEntry = memo(function ChatEntry({ path, entry }: { path: string; entry: runner.Entry }) {
+  if (!entry.seal) {
+    return (
+      <>
+        <Said entry={entry} />
+        {entry.file && <MadeFile key={entry.file} path={path} file={entry.file} />}
+      </>
+    );
+  }
   return (
     <div className="chat-doubted">
       <p className="muted small">

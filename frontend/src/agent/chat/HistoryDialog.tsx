@@ -55,7 +55,7 @@ export function HistoryDialog({ path, before, onClose }: { path: string; before?
                 )}
               </Inline>
             )}
-            <ChatEntry entry={entry} />
+            <ChatEntry path={path} entry={entry} />
           </Fragment>
         ))}
       </div>

@@ -15,6 +15,7 @@ import {
   Untrusted,
 } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
+import { MediaSection } from '../media/MediaSection';
 import { ScreenSection } from '../screen/ScreenSection';
 import { useChange } from '../useChange';
 import { VoiceSection } from '../voice/VoiceSection';
@@ -51,6 +52,7 @@ export function PermissionsTab({ view: { details, secrets } }: { view: app.Agent
       </Section>
       <WorkspaceSection path={path} />
       <ScreenSection path={path} />
+      <MediaSection path={path} ownProviders={overview.own_providers} />
       <VoiceSection path={path} did={details.did} />
       <Grants path={path} grants={permissions.grants} secrets={secrets} />
       <Section title="Spending" description="Providers charge by the token, which is about four letters." action={changeCaps}>

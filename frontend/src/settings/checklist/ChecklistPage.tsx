@@ -22,6 +22,8 @@ const curesInTabs: Record<string, { tab: string; cure: string }> = {
   spending_cap: { tab: 'permissions', cure: 'Under Permissions, cap its tokens for one day.' },
   native_shell: { tab: 'permissions', cure: 'Under Permissions, give it a sandboxed workspace, or none.' },
   real_screen: { tab: 'permissions', cure: 'Under Permissions, switch off its screen.' },
+  voice_samples: { tab: 'permissions', cure: 'Under Permissions, change its speech so that it sends no voice samples.' },
+  media: { tab: 'permissions', cure: 'Under Permissions, switch off the media that it does not need.' },
   voice_transport: { tab: 'permissions', cure: 'Under Permissions, give Voice an address that begins with wss://.' },
 };
 
