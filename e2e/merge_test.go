@@ -44,6 +44,7 @@ func TestAConflictedCopyIsMerged(t *testing.T) {
 
 	merged := me.Open(t, scout.Path())
 	secrets := testkit.Readable(merged)
-	got := secrets["newsletter_token"] + " " + secrets["from_the_laptop"] + " " + merged.Permissions().Mode + " " + merged.Settings().Instructions[42:]
+	got := secrets["newsletter_token"] + " " + secrets["from_the_laptop"] + " " + merged.Permissions().Mode + " " +
+		merged.Settings().Instructions[42:]
 	must(t, expectEqual("the merged agent", got, "sk-Sunday value read_only Tuesday."))
 }

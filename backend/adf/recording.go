@@ -91,7 +91,7 @@ func (tx *Tx) writeVersions() error {
 			if _, done := versions[item]; done || (!first && before[item].Print == after[item].Print) {
 				continue
 			}
-			if versions[item], err = tx.versionAfter(item, before, after[item], renamed, first); err != nil {
+			if versions[item], err = tx.versionAfter(item, Item{item.Kind, renamed[item.Name]}, before, after[item], first); err != nil {
 				return err
 			}
 		}
@@ -100,15 +100,14 @@ func (tx *Tx) writeVersions() error {
 	return tx.reader.storeVersions(versions)
 }
 
-func (tx *Tx) versionAfter(item Item, before map[Item]merge.Content, now merge.Content, renamed map[string]string, first bool) (merge.Version, error) {
-	var err error
+func (tx *Tx) versionAfter(item, former Item, before map[Item]merge.Content, now merge.Content, first bool) (_ merge.Version, err error) {
 	found := func(item Item) (version merge.Version) {
 		if !first && err == nil {
 			version, err = tx.reader.version(item)
 		}
 		return version.Observe(before[item])
 	}
-	version, former := found(item), Item{item.Kind, renamed[item.Name]}
+	version := found(item)
 	switch {
 	case before[item].Print == now.Print:
 	case tx.recording.resealed[item]:

@@ -217,7 +217,8 @@ func (s Sealing) sealRow(table sealedTable, row Record) (values map[string]any, 
 // Insert adds a row of any copy to a table, in the columns that the table has.
 func (tx *Tx) Insert(table Table, row Record) error {
 	return tx.writeRecord(table, row, func(columns []string) (string, []any) {
-		return `INSERT OR ABORT INTO ` + quoteName(table.Name) + ` (` + strings.Join(columns, ", ") + `) VALUES (?` + strings.Repeat(", ?", len(columns)-1) + `)`, nil
+		return `INSERT OR ABORT INTO ` + quoteName(table.Name) + ` (` + strings.Join(columns, ", ") + `) VALUES (?` +
+			strings.Repeat(", ?", len(columns)-1) + `)`, nil
 	})
 }
 

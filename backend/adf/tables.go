@@ -45,6 +45,11 @@ func (t Table) Only(column string) Table {
 	return t
 }
 
+// MetaTable is for reading every entry, which MetaEntries does not promise.
+func MetaTable() Table {
+	return Table{Name: "adf_meta", Columns: []Column{{Name: "key"}, {Name: "value"}, {Name: "protection"}}}
+}
+
 // isInSnapshot marks the tables that are read and written by other means than as rows.
 func isInSnapshot(table string) bool {
 	return strings.HasPrefix(table, "sqlite_") || slices.Contains([]string{
@@ -96,7 +101,8 @@ func (r *Reader) describe(table *Table) error {
 func (r *Reader) Holds(table Table, column Column) (holds bool, _ error) {
 	fallback := strings.Trim(column.fallback, "'")
 	err := r.conn.unlimited(func() error {
-		row, err := r.conn.first(`SELECT EXISTS (SELECT 1 FROM `+quoteName(table.Name)+` WHERE CAST(`+quoteName(column.Name)+` AS TEXT) <> ?)`, fallback)
+		row, err := r.conn.first(`SELECT EXISTS (SELECT 1
+			FROM `+quoteName(table.Name)+` WHERE CAST(`+quoteName(column.Name)+` AS TEXT) <> ?)`, fallback)
 		holds = err == nil && row.flag(0)
 		return err
 	})

@@ -12,7 +12,8 @@ import (
 // versionsTable lets a merge tell which of two copies changed a thing. It holds no value, and carries no authority.
 const (
 	versionsTable      = "keyward_versions"
-	versionsDefinition = "CREATE TABLE " + versionsTable + " (item TEXT PRIMARY KEY, print INTEGER, heads BLOB, seen BLOB, lines BLOB) WITHOUT ROWID"
+	versionsDefinition = "CREATE TABLE " + versionsTable +
+		" (item TEXT PRIMARY KEY, print INTEGER, heads BLOB, seen BLOB, lines BLOB) WITHOUT ROWID"
 )
 
 // Kind is a sort of thing that has a version.
@@ -41,7 +42,8 @@ func (r *Reader) hasOwn(table, definition string) (bool, error) {
 	if !r.layout.tables[table] {
 		return false, nil
 	}
-	found, err := r.conn.first(`SELECT count(*) = 1 AND sum(sql = ?2) FROM sqlite_schema WHERE tbl_name = ?1 AND sql IS NOT NULL`, table, definition)
+	found, err := r.conn.first(`SELECT count(*) = 1 AND sum(sql = ?2)
+		FROM sqlite_schema WHERE tbl_name = ?1 AND sql IS NOT NULL`, table, definition)
 	return err == nil && found.flag(0), err
 }
 

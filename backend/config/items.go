@@ -55,7 +55,8 @@ func escapeStep(name string) string {
 }
 
 func isListOfNamed(path []string) bool {
-	return slices.Equal(path, []string{"mcp", "servers"}) || (len(path) == 1 && slices.Contains([]string{"tools", "providers", "loops"}, path[0]))
+	return slices.Equal(path, []string{"mcp", "servers"}) ||
+		(len(path) == 1 && slices.Contains([]string{"tools", "providers", "loops"}, path[0]))
 }
 
 func entryName(list []string, entry *jsonv.Value) string {

@@ -41,9 +41,11 @@ func TestSettingsAndTextsMergeByItemAndByLine(t *testing.T) {
 	f.mergeBothWays(plainly)
 	f.requireFile("poem.txt", "ONE\ntwo\nthree\nfour\nFIVE\n")
 	f.requireFile("mind/log.md", "# Memory log\nhere\nthere\n")
-	f.requireQuery(`SELECT json_extract(config_json, '$.instructions', '$.model.temperature', '$.model.max_tokens', '$.from_the_future', '$.description') FROM adf_config`,
+	f.requireQuery(`SELECT json_extract(config_json, '$.instructions', '$.model.temperature', '$.model.max_tokens', '$.from_the_future',
+		'$.description') FROM adf_config`,
 		`["1st.\nSecond.\n3rd.",0.1,77,{"a":[1]},"by Studio"]`)
-	f.requireQuery(`SELECT group_concat(path || ' ' || protection || ' ' || size) FROM (SELECT * FROM adf_files WHERE path NOT LIKE '%.md' ORDER BY 1)`,
+	f.requireQuery(`SELECT group_concat(path || ' ' || protection || ' ' || size)
+		FROM (SELECT * FROM adf_files WHERE path NOT LIKE '%.md' ORDER BY 1)`,
 		"empty none 0,poem.txt no_delete 24")
 	f.requireQuery(`SELECT value FROM adf_meta WHERE key = 'mood'`, "good")
 	if f.a.Details().InstructionsChanged {
@@ -99,7 +101,8 @@ func addTurns(t *testing.T, a *agent.Agent, rows ...string) {
 	}
 }
 
-const wordsInOrder = `SELECT group_concat(coalesce(content_json ->> '$[0].text', content_json ->> '$[0].type'), ' ') FROM (SELECT * FROM adf_loop ORDER BY coalesce(ord, seq))`
+const wordsInOrder = `SELECT group_concat(coalesce(content_json ->> '$[0].text', content_json ->> '$[0].type'), ' ')
+	FROM (SELECT * FROM adf_loop ORDER BY coalesce(ord, seq))`
 
 func TestExchangesInterleaveWholeAndASummaryHidesNoneOfTheOthers(t *testing.T) {
 	f := fork(t, func(a *agent.Agent) { addTurns(t, a, "user hello", "assistant hi") })
@@ -130,7 +133,8 @@ func TestRowsThatStudioWroteAreKept(t *testing.T) {
 		SQL(t, a.Path(), `INSERT INTO adf_inbox (id, "from", content, received_at) VALUES ('both', 'x', 'hello', 1);
 			INSERT INTO adf_tasks (id, tool, created_at) VALUES ('task', 'x', 1); CREATE TABLE local_facts (id INTEGER PRIMARY KEY, fact)`)
 	})
-	SQL(t, f.a.Path(), `INSERT INTO adf_inbox (id, "from", content, received_at) VALUES ('ours', 'x', 'hello', 2); INSERT INTO local_facts VALUES (1, 'a');
+	SQL(t, f.a.Path(), `INSERT INTO adf_inbox (id, "from", content, received_at) VALUES ('ours', 'x', 'hello', 2);
+		INSERT INTO local_facts VALUES (1, 'a');
 		INSERT INTO adf_loop (role, content_json, created_at) VALUES ('user', '[{"text":"A"}]', 3e12);
 		INSERT INTO adf_logs (message, created_at) VALUES ('ours', 5)`)
 	SQL(t, f.b.Path(), `ALTER TABLE adf_inbox ADD COLUMN colour TEXT; UPDATE adf_inbox SET status = 'read', colour = 'red';
@@ -140,11 +144,13 @@ func TestRowsThatStudioWroteAreKept(t *testing.T) {
 		INSERT INTO adf_loop (role, content_json, created_at, ord) VALUES ('user', '[{"text":"[Loop Compacted]"}]', 1, 1);
 		INSERT INTO adf_logs (message, created_at) VALUES ('theirs', 5);
 		INSERT INTO adf_audit (source, entry_count, size_bytes, data, created_at) VALUES ('loop', 1, 1, x'00', 1);
-		CREATE TABLE "local odd" (a, b, PRIMARY KEY (b, a)) WITHOUT ROWID; CREATE INDEX odd ON "local odd" (a); INSERT INTO "local odd" VALUES (1, x''), (2.5, 'z');
+		CREATE TABLE "local odd" (a, b, PRIMARY KEY (b, a)) WITHOUT ROWID; CREATE INDEX odd ON "local odd" (a);
+			INSERT INTO "local odd" VALUES (1, x''), (2.5, 'z');
 		CREATE TABLE local_bag (a); INSERT INTO local_bag VALUES (1), (1)`)
 	f.mergeBothWays(plainly)
 	f.requireQuery(wordsInOrder, "first [Loop Compacted] second A B")
-	f.requireQuery(`SELECT group_concat(id || status || coalesce(colour, '')) FROM (SELECT * FROM adf_inbox ORDER BY id)`, "bothreadred,oursunread")
+	f.requireQuery(`SELECT group_concat(id || status || coalesce(colour, ''))
+		FROM (SELECT * FROM adf_inbox ORDER BY id)`, "bothreadred,oursunread")
 	f.requireQuery(`SELECT (SELECT result FROM adf_tasks) || (SELECT content FROM adf_outbox) || (SELECT count(*) FROM adf_audit) ||
 		(SELECT group_concat(fact) FROM local_facts) || (SELECT sum(a) FROM "local odd" INDEXED BY odd) || (SELECT count(*) FROM local_bag) ||
 		(SELECT count(*) FROM adf_logs WHERE created_at = 5)`, "donebye1a,b3.522")
@@ -176,7 +182,8 @@ func TestTimersKeepTheirProgressAndWhatTheyOwe(t *testing.T) {
 	})
 	f.mergeBothWays(plainly)
 	f.requireQuery(`SELECT group_concat(payload || run_count) FROM adf_timers`, "fired3,ours0,theirs0")
-	f.requireQuery(`SELECT group_concat(note || ' for ' || payload) FROM keyward_wakes LEFT JOIN adf_timers t ON t.id = timer_id`, "owed for theirs")
+	f.requireQuery(`SELECT group_concat(note || ' for ' || payload)
+		FROM keyward_wakes LEFT JOIN adf_timers t ON t.id = timer_id`, "owed for theirs")
 	f.requireQuery(`SELECT body ->> 'timers_fire' FROM keyward_receipt`, "1")
 }
 
@@ -212,9 +219,12 @@ func TestPrivateAgentsMergeAcrossANewKey(t *testing.T) {
 	})
 	_, err := copies.Merge(f.here.Me(), f.a.Path(), f.b.Path(), plainly)
 	Fails(t, err, fault.Locked, "b.adf is private")
+	_, err = copies.Merge(f.here.Me(), f.a.Path(), f.b.Path(), copies.Options{Passphrase: secret.Hide("a wrong one")})
+	Fails(t, err, fault.Locked, "not the passphrase")
 
 	f.mergeBothWays(copies.Options{Passphrase: password, OtherPassphrase: second})
-	if got := turnsOf(t, f.a); !slices.Equal(got, []string{"CANARY-0", "CANARY-1", "CANARY-2", "unverified plain"}) || OnDisk(f.a.Path(), []byte("CANARY")) {
+	if got := turnsOf(t, f.a); !slices.Equal(got, []string{"CANARY-0", "CANARY-1", "CANARY-2", "unverified plain"}) ||
+		OnDisk(f.a.Path(), []byte("CANARY")) {
 		t.Errorf("got %q, or something is in the clear", got)
 	}
 	f.requireFile("poem.txt", "CANARY\ntwo\nthree\nfour\nFIVE\n")
@@ -249,7 +259,8 @@ func TestAMergeKeepsTheLinkAndTheMode(t *testing.T) {
 	OK(t, os.Chmod(f.a.Path(), 0o640))
 	before := Must(os.Stat(link))
 	Must(copies.Merge(f.here.Me(), link, f.b.Path(), plainly))
-	if after := Must(os.Stat(link)); !os.SameFile(before, after) || after.Mode() != before.Mode() || Must(os.Lstat(link)).Mode()&os.ModeSymlink == 0 {
+	if after := Must(os.Stat(link)); !os.SameFile(before, after) || after.Mode() != before.Mode() ||
+		Must(os.Lstat(link)).Mode()&os.ModeSymlink == 0 {
 		t.Error("the file was replaced")
 	}
 	if beside := Must(filepath.Glob(f.a.Path() + "-*")); beside != nil {

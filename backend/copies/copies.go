@@ -5,6 +5,7 @@
 package copies
 
 import (
+	"cmp"
 	"errors"
 
 	"keyward/backend/adf"
@@ -64,7 +65,8 @@ func Diff(install *profile.Install, path, other string, options Options) ([]Diff
 
 var errNothingToDo = errors.New("the file has all of the other copy")
 
-// Merge brings another copy's work into a file, in one transaction. While there are conflicts it changes nothing, and lists them beside its error.
+// Merge brings another copy's work into a file, in one transaction.
+// While there are conflicts it changes nothing, and lists them beside its error.
 func Merge(install *profile.Install, path, other string, options Options) (Result, error) {
 	both, err := openPair(install, path, other, options)
 	if err != nil {
@@ -78,12 +80,14 @@ func Merge(install *profile.Install, path, other string, options Options) (Resul
 	var p *plan
 	state, report, err := custody.Access{Install: install, Lock: both.ours.Lock}.Update(both.ours.path, func(e *custody.Edit) error {
 		both.ours.Lend(e.State, e.Tx.Reader())
-		return both.viewOther(func(theirs *custody.State, reader *adf.Reader) (err error) {
-			if p, err = both.plan(e.State, e.Tx.Reader(), theirs, reader); err != nil {
-				return err
+		var failure error // kept apart, or a full disk would be told of the other copy
+		err := both.viewOther(func(theirs *custody.State, reader *adf.Reader) (err error) {
+			if p, err = both.plan(e.State, e.Tx.Reader(), theirs, reader); err == nil {
+				failure = p.carryOut(e)
 			}
-			return p.carryOut(e)
+			return err
 		})
+		return cmp.Or(err, failure)
 	})
 	result := resultOf(p)
 	switch {
@@ -123,7 +127,8 @@ func (p *plan) requireOneAgent() error {
 	}
 	switch related := ours.IsOrWas(theirs.DID) || theirs.IsOrWas(ours.DID); {
 	case !related || (theirs.DID != ours.DID && theirs.Origin() != ours.Origin()):
-		return fault.New(fault.Refused, "%s is another agent than %s", theirs.name, ours.name).WithHint("Only copies of one agent can be merged.")
+		return fault.New(fault.Refused, "%s is another agent than %s", theirs.name, ours.name).
+			WithHint("Only copies of one agent can be merged.")
 	case !theirs.Yours() || theirs.KeysBroken:
 		return fault.New(fault.Refused, "%s has the identity of %s, but nothing proves that it is yours", theirs.name, ours.name).
 			WithHint("Nothing was changed. Anyone can put an agent's DID into a file.")

@@ -23,7 +23,7 @@ func (p *plan) files() error {
 	}
 	// A file that is stored alike and has the same past is not read again.
 	var paths []string
-	ids, err := p.unmatched(both, slices.DeleteFunc(slices.Clone(both.columns), func(column string) bool { return strings.HasSuffix(column, "ed_at") }))
+	ids, err := p.unmatched(both, without(both.columns, "created_at", "updated_at"))
 	for _, s := range p.sides() {
 		err = cmp.Or(err, s.reader.Records(s.tables[adf.FilesTable].Only("path"), ids[s], func(row adf.Record) error {
 			paths = append(paths, row.Text("path"))
@@ -94,14 +94,16 @@ func (p *plan) file(both tablePair, path string) error {
 	}
 	authorized := p.authorized(path, files, sources)
 	if changed["authorized"] = authorized; len(sources) == 0 {
-		changed["content"], changed["size"], changed["updated_at"] = []byte(merged), len(merged), max(ours.Text("updated_at"), theirs.Text("updated_at"))
+		changed["content"], changed["size"] = []byte(merged), len(merged)
+		changed["updated_at"] = max(ours.Text("updated_at"), theirs.Text("updated_at"))
 	}
 	source := p.ours
 	if len(sources) == 1 {
 		source = sources[0]
 	}
 	protection, _ := changed["protection"].(string)
-	if len(sources) == 0 || source == p.theirs || authorized != ours.AsCode().Authorized || (protection != "" && protection != ours.Text("protection")) {
+	if len(sources) == 0 || source == p.theirs || authorized != ours.AsCode().Authorized ||
+		(protection != "" && protection != ours.Text("protection")) {
 		p.then(func(e *custody.Edit) error { return p.putFile(e, both, source, changed) })
 	}
 	return nil

@@ -78,7 +78,8 @@ func (f *forks) merge(options copies.Options) copies.Result {
 	f.a = Must(agent.Open(f.here.Me(), f.a.Path(), options.LockPassword))
 	merged := Must(os.ReadFile(f.a.Path()))
 	options.Prefer, options.Choices = "", nil
-	if again, err := copies.Merge(f.here.Me(), f.a.Path(), f.b.Path(), options); err != nil || again.Written || !slices.Equal(merged, Must(os.ReadFile(f.a.Path()))) {
+	if again, err := copies.Merge(f.here.Me(), f.a.Path(), f.b.Path(), options); err != nil || again.Written ||
+		!slices.Equal(merged, Must(os.ReadFile(f.a.Path()))) {
 		f.Fatalf("merging again: %v, %+v", err, again)
 	}
 	return result

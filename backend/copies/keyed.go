@@ -26,7 +26,8 @@ func keyedRuleFor(table string) keyedRule {
 	case string(adf.Inbox):
 		return keyedRule{"inbox", "message", []string{"status"}, []string{"unread", "read"}}
 	case string(adf.Outbox):
-		return keyedRule{"outbox", "message", []string{"status", "status_code", "delivered_at", "address"}, []string{"pending", "failed", "sent"}}
+		return keyedRule{"outbox", "message", []string{"status", "status_code", "delivered_at", "address"},
+			[]string{"pending", "failed", "sent"}}
 	case adf.TasksTable:
 		state := []string{"status", "result", "error", "completed_at", "approval_meta", "requires_authorization", "executor_managed"}
 		return keyedRule{"tasks", "task", state, []string{"pending", "pending_approval", "running"}}

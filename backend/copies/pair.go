@@ -42,15 +42,16 @@ func openPair(install *profile.Install, path, other string, options Options) (*p
 	}
 	b.ours.name, b.theirs.name = cmp.Or(options.Name, path), cmp.Or(options.OtherName, other)
 	states := map[*file]*custody.State{&b.ours: ours, &b.theirs: theirs}
-	err = b.try(func(one *file, password secret.Text) (tried bool, err error) {
-		if tried = one.Lock == nil && states[one].HasLock(); tried {
+	err = b.try(func(one *file, password secret.Text) (closed bool, err error) {
+		if one.Lock == nil && states[one].HasLock() {
 			one.Lock, err = states[one].FindLock(password, options.Lock, b.ours.Lock)
 		}
-		return tried, err
+		return one.Lock == nil && states[one].HasLock(), err
 	}, options.LockPassword, options.OtherLockPassword)
 	if err == nil {
-		err = b.try(func(one *file, passphrase secret.Text) (bool, error) {
-			return b.openPrivate(one, states[one], passphrase)
+		err = b.try(func(one *file, passphrase secret.Text) (closed bool, err error) {
+			err = b.openPrivate(one, states[one], passphrase)
+			return one.Private == nil && states[one].Privacy != nil, err
 		}, options.Passphrase, options.OtherPassphrase)
 	}
 	if err != nil {
@@ -60,23 +61,30 @@ func openPair(install *profile.Install, path, other string, options Options) (*p
 	return b, nil
 }
 
-// try offers both copies the keys at hand, and then each password. One that opens neither is an error, since it may be meant for either.
-func (b *pair) try(open func(*file, secret.Text) (tried bool, err error), passwords ...secret.Text) error {
+// try offers both copies the keys at hand, and then each password. A password that opens neither is wrong only if a copy stays closed.
+func (b *pair) try(open func(*file, secret.Text) (closed bool, err error), passwords ...secret.Text) (wrong error) {
+	stillClosed := 0
 	for _, password := range append([]secret.Text{{}}, passwords...) {
 		var failure error
-		opened := false
+		before := stillClosed
+		stillClosed = 0
 		for _, one := range []*file{&b.ours, &b.theirs} {
-			tried, err := open(one, password)
-			failure, opened = cmp.Or(failure, err), opened || (tried && err == nil)
+			closed, err := open(one, password)
+			if failure = cmp.Or(failure, err); closed {
+				stillClosed++
+			}
 		}
-		if failure != nil && !opened {
-			return failure
+		if stillClosed >= before {
+			wrong = cmp.Or(wrong, failure)
 		}
 	}
-	return nil
+	if stillClosed == 0 {
+		return nil
+	}
+	return wrong
 }
 
-func (b *pair) openPrivate(one *file, state *custody.State, passphrase secret.Text) (tried bool, err error) {
+func (b *pair) openPrivate(one *file, state *custody.State, passphrase secret.Text) (err error) {
 	switch {
 	case state.Privacy == nil || one.Private != nil:
 	case state.PrivateKey() != nil:
@@ -85,9 +93,9 @@ func (b *pair) openPrivate(one *file, state *custody.State, passphrase secret.Te
 		one.Private = b.ours.Private
 	case passphrase.Given():
 		one.Private, err = state.Privacy.Open(passphrase)
-		one.opened, tried = err == nil, true
+		one.opened = err == nil
 	}
-	return tried, err
+	return err
 }
 
 func (b *pair) close() {

@@ -37,8 +37,8 @@ type Difference struct {
 	Text    string  `json:"text"`
 	Outcome Outcome `json:"outcome"`
 	// Ours and Theirs are set for a conflict.
-	Ours   Shown `json:"ours,omitzero"`
-	Theirs Shown `json:"theirs,omitzero"`
+	Ours   Shown `json:"ours"`
+	Theirs Shown `json:"theirs"`
 }
 
 // Shown is one side of a conflict.

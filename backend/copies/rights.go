@@ -52,7 +52,8 @@ func (p *plan) changedAlone(kind receipt.Right) merge.Side {
 // keys lists how the copies differ in who opens them. Which keys stay is custody's to say.
 func (p *plan) keys() error {
 	if p.ours.DID != p.theirs.DID {
-		p.differ("identity", KeepsOurs, "%s in %s, %s in %s", cmp.Or(p.ours.DID, "none"), p.ours.name, cmp.Or(p.theirs.DID, "none"), p.theirs.name)
+		p.differ("identity", KeepsOurs, "%s in %s, %s in %s", cmp.Or(p.ours.DID, "none"), p.ours.name, cmp.Or(p.theirs.DID, "none"),
+			p.theirs.name)
 	}
 	switch newer := p.changedAlone(receipt.KeyRight); {
 	case p.ours.SameKeys(p.theirs.State):
@@ -88,7 +89,11 @@ func (p *plan) onlyIn(subject string, has *side, stays bool) {
 	if lacks := p.opposite(has); stays {
 		p.differ(subject, Outcome(has.which), "only in %s", has.name)
 	} else {
-		p.differ(subject, Outcome(lacks.which), "in %s, but taken away elsewhere", has.name)
+		where := lacks.name
+		if len(p.merging.Seen) > 0 {
+			where = "another copy"
+		}
+		p.differ(subject, Outcome(lacks.which), "withdrawn in %s", where)
 		p.noteWithheld(subject, has)
 	}
 }
@@ -167,7 +172,20 @@ func (p *plan) grants(names map[*side]secretNames, givenUp map[string]*side) {
 }
 
 func (p *plan) listGrants() {
-	ours, theirs, joined := p.ours.standing.Grants.Words(), p.theirs.standing.Grants.Words(), p.merging.Grants.Words()
+	modeOf := func(grants receipt.Grants) receipt.Mode { return cmp.Or(grants.Mode, receipt.Default) }
+	ourMode, theirMode, mode := modeOf(p.ours.standing.Grants), modeOf(p.theirs.standing.Grants), modeOf(p.merging.Grants)
+	if ourMode != theirMode {
+		outcome := cmp.Or(map[receipt.Mode]Outcome{ourMode: KeepsOurs, theirMode: TakesTheirs}[mode], Combines)
+		p.differ("mode", outcome, "%s in %s, %s in %s", ourMode, p.ours.name, theirMode, p.theirs.name)
+		if !p.onlyComparing {
+			p.differences[len(p.differences)-1].Text += "; " + string(mode) + " stays"
+		}
+	}
+	butForMode := func(grants receipt.Grants) []string {
+		grants.Mode = ""
+		return grants.Words()
+	}
+	ours, theirs, joined := butForMode(p.ours.standing.Grants), butForMode(p.theirs.standing.Grants), butForMode(p.merging.Grants)
 	for _, words := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(ours, theirs, joined)))) {
 		switch subject, stays := "grant of "+words, slices.Contains(joined, words); {
 		case slices.Contains(ours, words) && slices.Contains(theirs, words):

@@ -37,7 +37,8 @@ func TestSecretsOfBothSidesStayAndOldValuesGo(t *testing.T) {
 	if said := string(Must(json.Marshal(result))); strings.Contains(said, "sk-") || !strings.Contains(said, "secret gone: deleted in b.adf") {
 		t.Errorf("it said %s", said)
 	}
-	if details := string(Must(json.Marshal(f.a.SecretDetails()))); !strings.Contains(details, "for billing") || !strings.Contains(details, "2040-01-01") {
+	if details := string(Must(json.Marshal(f.a.SecretDetails()))); !strings.Contains(details, "for billing") ||
+		!strings.Contains(details, "2040-01-01") {
 		t.Errorf("the note is lost: %s", details)
 	}
 	if OnDisk(f.a.Path(), []byte(old)) {
@@ -104,7 +105,8 @@ func TestRemovalsHoldAndTheNarrowerRightWins(t *testing.T) {
 	OK(t, f.a.SetSwitch("security.allow_local_fetch", true))
 	f.mergeBothWays(plainly)
 	got := f.a.Permissions()
-	if got.Mode != "read_only" || got.RunTokens != 50 || got.DayTokens != 100 || len(got.Grants) != 2 || !slices.Contains(got.Grants, narrow) ||
+	if got.Mode != "read_only" || got.RunTokens != 50 || got.DayTokens != 100 || len(got.Grants) != 2 ||
+		!slices.Contains(got.Grants, narrow) ||
 		f.a.Secrets()[0].CodeAccess || Must(f.a.Config("security.allow_local_fetch")) != "false" {
 		t.Errorf("got %+v", got)
 	}
@@ -137,7 +139,8 @@ func TestANewDataKeyOnBothSidesGivesAThirdThatNoRemovedHolderHas(t *testing.T) {
 	OK(t, f.b.RemoveHolder("second", false))
 	OK(t, f.b.AddHolder(kept.Recipient().String(), "kept", true))
 	set(t, f.b, "key", "sk-second-value")
-	formerKeys := Query(t, f.a.Path(), `SELECT body ->> '$.data_keys' FROM keyward_receipt`) + Query(t, f.b.Path(), `SELECT body ->> '$.data_keys' FROM keyward_receipt`)
+	formerKeys := Query(t, f.a.Path(), `SELECT body ->> '$.data_keys' FROM keyward_receipt`) +
+		Query(t, f.b.Path(), `SELECT body ->> '$.data_keys' FROM keyward_receipt`)
 	f.mergeBothWays(plainly)
 	f.requireSecrets("key", "sk-second-value")
 	if now := Query(t, f.a.Path(), `SELECT body ->> '$.data_keys.credentials' FROM keyward_receipt`); strings.Contains(formerKeys, now) {
@@ -184,17 +187,20 @@ func TestOnlyTheOwnersOwnCopyIsMerged(t *testing.T) {
 	f := fork(t)
 	stranger, folder := NewPerson(t), t.TempDir()
 	forged := stranger.Create(t, filepath.Join(folder, "forged.adf"), "key", "sk-theirs").Path()
-	SQL(t, forged, `UPDATE adf_meta SET value = ? WHERE key = 'adf_did'; DELETE FROM adf_identity WHERE purpose LIKE '%public_key'`, string(f.a.DID()))
+	SQL(t, forged, `UPDATE adf_meta SET value = ? WHERE key = 'adf_did';
+		DELETE FROM adf_identity WHERE purpose LIKE '%public_key'`, string(f.a.DID()))
 	widened := f.spare(f.b)
 	SQL(t, widened, `UPDATE adf_config SET config_json = json_set(config_json, '$.autostart', json('true'))`)
-	another, shared := f.here.Create(t, filepath.Join(folder, "another.adf")).Path(), Must(f.a.Share(filepath.Join(folder, "shared.adf"), agent.ShareOptions{Password: password}))
+	another := f.here.Create(t, filepath.Join(folder, "another.adf")).Path()
+	shared := Must(f.a.Share(filepath.Join(folder, "shared.adf"), agent.ShareOptions{Password: password}))
 	unchanged := Unchanged(t, folder)
 	before := Must(os.ReadFile(f.a.Path()))
 	for other, want := range map[string]struct {
 		kind  fault.Kind
 		words string
 	}{
-		forged: {fault.Refused, "nothing proves that it is yours"}, another: {fault.Refused, "another agent"}, shared: {fault.Refused, "no approval"},
+		forged: {fault.Refused, "nothing proves that it is yours"}, another: {fault.Refused, "another agent"},
+		shared:  {fault.Refused, "no approval"},
 		widened: {fault.NeedsReview, "has changed since"}, f.a.Path(): {fault.Usage, "same file"},
 	} {
 		_, err := copies.Merge(f.here.Me(), f.a.Path(), other, copies.Options{Prefer: merge.Theirs})
@@ -213,7 +219,8 @@ func TestVersionsThatAnyoneCanWriteUndoNothingThatTheOwnerSigned(t *testing.T) {
 	set(t, f.a, "key", "sk-second-value")
 	OK(t, f.a.SetSwitch("security.allow_local_fetch", false))
 	// With our versions, the other's old values look like later edits by another program.
-	SQL(t, f.b.Path(), `ATTACH ? AS ours; REPLACE INTO keyward_versions SELECT * FROM ours.keyward_versions; DELETE FROM adf_identity WHERE purpose = 'kept'`, f.spare(f.a))
+	SQL(t, f.b.Path(), `ATTACH ? AS ours; REPLACE INTO keyward_versions SELECT * FROM ours.keyward_versions;
+		DELETE FROM adf_identity WHERE purpose = 'kept'`, f.spare(f.a))
 	f.conflicts("secret kept", "secret key")
 	if f.merge(copies.Options{Prefer: merge.Ours}); Must(f.a.Config("security.allow_local_fetch")) != "false" {
 		t.Error("the switch is back")
@@ -254,7 +261,8 @@ func TestAScratchFileTakesTheNewerReceiptAndIsNotRemembered(t *testing.T) {
 	SQL(t, f.a.Path(), `INSERT INTO adf_inbox (id, "from", content, received_at) VALUES ('near', 'x', 'hello', 1)`)
 	Must(copies.Merge(f.here.Me(), far, f.a.Path(), copies.Options{Scratch: true, OnlyDecided: true}))
 	f.requireQuery(`SELECT signature FROM keyward_receipt`, Query(t, far, `SELECT signature FROM keyward_receipt`))
-	if got := Query(t, far, `SELECT (SELECT group_concat(id) FROM adf_inbox) || (config_json ->> 'instructions') FROM adf_config`); got != "farBe brief." {
+	if got := Query(t, far, `SELECT (SELECT group_concat(id) FROM adf_inbox) || (config_json ->> 'instructions')
+		FROM adf_config`); got != "farBe brief." {
 		t.Errorf("got %q", got)
 	}
 	if slices.Contains(Must(f.here.Known(f.a.DID())).Paths, far) {
@@ -264,8 +272,8 @@ func TestAScratchFileTakesTheNewerReceiptAndIsNotRemembered(t *testing.T) {
 
 func TestStudiosFilesMergeOnceClaimed(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"history-and-files.adf", "schema23-attestations-in-meta.adf", "schema32-derived.adf", "capability-heavy.adf"} {
-		owner, path := NewPerson(t), Fixture(t, name, t.TempDir())
+	for _, name := range []string{"history-and-files", "schema23-attestations-in-meta", "schema32-derived", "capability-heavy"} {
+		owner, path := NewPerson(t), Fixture(t, name+".adf", t.TempDir())
 		if Must(owner.Claim(t, path, claim.Options{})).CredentialsLocked {
 			OK(t, owner.Open(t, path).DiscardLocked())
 		}

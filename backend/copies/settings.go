@@ -124,13 +124,13 @@ func (p *plan) narrower(ours, theirs config.Item) merge.Side {
 }
 
 func (s *side) metaEntries() (map[string]adf.MetaEntry, error) {
-	listed, err := s.reader.MetaEntries("")
 	entries := map[string]adf.MetaEntry{}
-	for _, entry := range listed {
-		if !adf.BelongsToCopy(entry.Key) {
-			entries[entry.Key] = entry
+	err := s.reader.EachRecord(adf.MetaTable(), func(row adf.Record) error {
+		if key := row.Text("key"); !adf.BelongsToCopy(key) {
+			entries[key] = adf.MetaEntry{Key: key, Value: row.Text("value"), Protection: row.Text("protection")}
 		}
-	}
+		return nil
+	})
 	return entries, err
 }
 

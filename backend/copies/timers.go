@@ -115,7 +115,8 @@ func (t *timerPlan) stays(has *side, timer adf.Timer, alone bool) bool {
 		t.counts[tallied{deleted, lacks}]++
 		return false
 	case alone && lost:
-		shown := map[*side]Shown{lacks: {State: "Not there"}, has: t.show(held{present: true, shown: func() string { return timer.Schedule + "\n" + timer.Payload }})}
+		words := func() string { return timer.Schedule + "\n" + timer.Payload }
+		shown := map[*side]Shown{lacks: {State: "Not there"}, has: t.show(held{present: true, shown: words})}
 		how := fmt.Sprintf("only in %s, and may have been removed in %s", has.name, lacks.name)
 		return t.conflict(fmt.Sprint("timer ", timer.ID), how, id, shown[t.ours], shown[t.theirs]) != lacks.which
 	default:

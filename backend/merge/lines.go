@@ -29,7 +29,8 @@ type Line struct {
 
 // LinesOf splits a text, and gives nil for anything else.
 func LinesOf(content []byte) []string {
-	if len(content) > MaxTextSize || bytes.Count(content, []byte("\n")) >= maxLines || !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+	if len(content) > MaxTextSize || bytes.Count(content, []byte("\n")) >= maxLines || !utf8.Valid(content) ||
+		bytes.IndexByte(content, 0) >= 0 {
 		return nil
 	}
 	return slices.AppendSeq([]string{}, strings.Lines(string(content)))
@@ -109,7 +110,8 @@ func (t Text) written() []writtenLine {
 // ByLine merges two texts, and fails where both changed the same stretch.
 // With keepBoth, lines that both only added in one place all stay, the earlier first.
 func ByLine(ours, theirs Text, keepBoth bool) (text string, version Version, merged bool) {
-	if ours.Lines == nil || theirs.Lines == nil || len(ours.Lines) != len(ours.Version.Lines) || len(theirs.Lines) != len(theirs.Version.Lines) ||
+	if ours.Lines == nil || theirs.Lines == nil || len(ours.Lines) != len(ours.Version.Lines) ||
+		len(theirs.Lines) != len(theirs.Version.Lines) ||
 		!ours.Version.SharesPast(theirs.Version) {
 		return "", Version{}, false
 	}

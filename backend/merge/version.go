@@ -67,7 +67,8 @@ type Version struct {
 
 // Equal compares all that is stored.
 func (v Version) Equal(other Version) bool {
-	return v.Print == other.Print && slices.Equal(v.Heads, other.Heads) && slices.Equal(v.Seen, other.Seen) && slices.Equal(v.Lines, other.Lines)
+	return v.Print == other.Print && slices.Equal(v.Heads, other.Heads) && slices.Equal(v.Seen, other.Seen) &&
+		slices.Equal(v.Lines, other.Lines)
 }
 
 // Observe is the version of the content that is there now. A change by a program that keeps no versions
@@ -185,7 +186,9 @@ func reversed(stamps []Stamp) []Stamp {
 // Join is the version of v's content once it has taken in another's past.
 func (v Version) Join(other Version) Version {
 	standing := func(from, beside Version) []Stamp {
-		return slices.DeleteFunc(slices.Clone(from.Heads), func(head Stamp) bool { return beside.knows(head) && !slices.Contains(beside.Heads, head) })
+		return slices.DeleteFunc(slices.Clone(from.Heads), func(head Stamp) bool {
+			return beside.knows(head) && !slices.Contains(beside.Heads, head)
+		})
 	}
 	if heads := united(standing(v, other), standing(other, v)); len(heads) > 0 {
 		v.Heads = heads

@@ -20,5 +20,7 @@ func CodeReads(name string) string { return codeReadsPrefix + name }
 
 // HasTimersOf reports whether an approval has every timer of another.
 func (a Approved) HasTimersOf(other Approved) bool {
-	return !slices.ContainsFunc(other.Capabilities, func(id string) bool { return strings.HasPrefix(id, "timer:") && !slices.Contains(a.Capabilities, id) })
+	return !slices.ContainsFunc(other.Capabilities, func(id string) bool {
+		return strings.HasPrefix(id, "timer:") && !slices.Contains(a.Capabilities, id)
+	})
 }

@@ -12,7 +12,8 @@ import (
 // The receipt that is joined into is that of the copy whose data keys stay.
 func fieldRules() map[string]func(into, other *Receipt) {
 	return map[string]func(into, other *Receipt){
-		"Version": nil, "Agent": nil, "Owner": nil, "OwnerProof": nil, "IssuedAt": nil, "Keys": nil, "Guests": nil, "Sealed": nil, "Private": nil,
+		"Version": nil, "Agent": nil, "Owner": nil, "OwnerProof": nil, "IssuedAt": nil, "Keys": nil, "Guests": nil, "Sealed": nil,
+		"Private": nil,
 		// These depend on which secret, file or text stays, so the merge sets them once it knows. Grants have rules of their own.
 		"Copies": nil, "Instructions": nil, "Grants": nil,
 

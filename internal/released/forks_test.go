@@ -32,7 +32,8 @@ func checkForks(t *testing.T, here, there computer) {
 	Must(copies.Merge(here.Me(), ours, theirs, copies.Options{Prefer: merge.Ours}))
 	merged := here.Open(t, ours)
 	got, permissions := Readable(merged), merged.Permissions()
-	if got["ours"]+got["theirs"]+got["replaced"]+got["deleted"] != "sk-ourssk-theirssk-new" || permissions.Mode != "read_only" || len(permissions.Grants) != 1 {
+	if got["ours"]+got["theirs"]+got["replaced"]+got["deleted"] != "sk-ourssk-theirssk-new" || permissions.Mode != "read_only" ||
+		len(permissions.Grants) != 1 {
 		t.Errorf("got %v and %+v", got, permissions)
 	}
 	if again := Must(copies.Merge(here.Me(), ours, theirs, copies.Options{})); again.Written {

@@ -72,8 +72,12 @@ func (e *Edit) BeginMerge(decided Merging) error {
 	e.previous.Grants, e.arrival.returned = decided.Grants, decided.Seen
 	e.standing = new(e.previous)
 	e.began.approval.TakeAncestry(&e.previous)
+	// A key that the other copy still has in clear may be in its log too, and must not come back by that.
+	e.began.serverKeys = append(e.began.serverKeys, decided.Other.ServerKeys()...)
 	// A holder whom the other copy has shut out is not shut out anew, which would outlast a later grant there.
-	e.began.holders = slices.DeleteFunc(e.began.holders, func(holder receipt.Holder) bool { return e.endedAt(holder.Label()) >= holder.Since })
+	e.began.holders = slices.DeleteFunc(e.began.holders, func(holder receipt.Holder) bool {
+		return e.endedAt(holder.Label()) >= holder.Since
+	})
 	if err := e.mergeKeys(keeper); err != nil {
 		return err
 	}
@@ -166,7 +170,8 @@ func (e *Edit) EndMerge(reviewed map[string]bool) error {
 			e.MarkCodeReviewed(file.Path)
 		case !slices.Contains(e.previous.Unreviewed, file.Path):
 			e.HoldBackCode(file.Path)
-			e.Note("The code in %.200q does not run until you have read and authorized it, since neither copy had it approved as it is now.", file.Path)
+			e.Note("The code in %.200q does not run until you have read and authorized it, since neither copy had it approved as it is now.",
+				file.Path)
 		}
 	}
 	ours, theirs := e.merged.ours.Standing(), e.merged.Other.Standing()

@@ -65,7 +65,8 @@ func (m *merged) shutOut() []string {
 	guests := slices.Concat(m.lost(merge.Ours, receipt.GuestRight), m.lost(merge.Theirs, receipt.GuestRight))
 	for _, side := range []*State{m.ours, m.Other} {
 		present := side.guests()
-		guests = append(guests, slices.DeleteFunc(slices.Clone(side.Approval.Guests), func(guest string) bool { return slices.Contains(present, guest) })...)
+		isPresent := func(guest string) bool { return slices.Contains(present, guest) }
+		guests = append(guests, slices.DeleteFunc(slices.Clone(side.Approval.Guests), isPresent)...)
 	}
 	return guests
 }
@@ -111,9 +112,8 @@ func (e *Edit) takeSlots(from *State) {
 		for _, slot := range from.Envelopes[name].Slots() {
 			kind := from.kindOf(name, slot)
 			_, hasOne := e.Envelopes[name].Find(slot.Type(), slot.Label())
-			isNewGuest := kind != signerSlot && kind.guestID(slot) != "" && !slices.ContainsFunc(e.Envelopes[name].Slots(), func(own envelope.Slot) bool {
-				return kind.guestID(own) == kind.guestID(slot)
-			})
+			isSame := func(own envelope.Slot) bool { return kind.guestID(own) == kind.guestID(slot) }
+			isNewGuest := kind != signerSlot && kind.guestID(slot) != "" && !slices.ContainsFunc(e.Envelopes[name].Slots(), isSame)
 			if isNewGuest || (kind.renewed == comesBack && kind != formerOwnerSlot && !hasOne && e.SameKeys(from)) {
 				e.Envelopes[name].Put(slot)
 			}

@@ -60,7 +60,7 @@ func (e *Edit) convertTo(other *State) error {
 	if count, _, err := reader.Unopened(adf.Nothing); err != nil {
 		return err
 	} else if count > 0 {
-		return fault.New(fault.Refused, "%s has values that do not decrypt, which its new key would put out of reach for good", ours.FileName()).
+		return fault.New(fault.Refused, "%s has values that do not decrypt, and a new key would lose them", ours.FileName()).
 			WithHint("Nothing was changed. Merge it into the other copy instead.")
 	}
 	reader.UseSealing(adf.Sealing{Cipher: twoKeys{now.Cipher, before.Cipher}, Now: now.Now, Before: before.Now})

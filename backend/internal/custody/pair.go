@@ -63,7 +63,8 @@ func (s *State) RequireMergeable() error {
 	case alone.NeedsReview():
 		return alone.RequireReviewed()
 	case s.Privacy != nil && s.Privacy.Before != nil:
-		return fault.New(fault.Locked, "the encryption of %s was cut off before its end", s.FileName()).WithHint("Unlock it once, which finishes that.")
+		return fault.New(fault.Locked, "the encryption of %s was cut off before its end", s.FileName()).
+			WithHint("Unlock it once, which finishes that.")
 	case s.NeedsLockPassword() || len(s.Stranded()) > 0:
 		return s.ClosedError()
 	default:

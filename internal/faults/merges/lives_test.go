@@ -140,7 +140,8 @@ func (w *world) exchange(t *rapid.T) {
 	words := w.unique()
 	at := w.serial + rapid.IntRange(-3, 3).Draw(t, "clock")
 	SQL(t, p.path, `INSERT INTO adf_loop (role, content_json, created_at)
-		SELECT column1, json_array(json_object('type', 'text', 'text', column2)), ?2 FROM (VALUES ('user', ?1), ('assistant', 're' || ?1))`, words, at)
+		SELECT column1, json_array(json_object('type', 'text', 'text', column2)), ?2
+			FROM (VALUES ('user', ?1), ('assistant', 're' || ?1))`, words, at)
 	p.record("turn", words)
 	p.record("turn", "re"+words)
 }
@@ -148,7 +149,8 @@ func (w *world) exchange(t *rapid.T) {
 func (w *world) message(t *rapid.T) {
 	p, _ := w.anyPlace(t)
 	words := w.unique()
-	SQL(t, p.path, `UPDATE adf_inbox SET status = 'read'; INSERT INTO adf_inbox (id, "from", content, received_at) VALUES (?1, 'peer', ?1, 1)`, words)
+	SQL(t, p.path, `UPDATE adf_inbox SET status = 'read';
+		INSERT INTO adf_inbox (id, "from", content, received_at) VALUES (?1, 'peer', ?1, 1)`, words)
 	p.record("message", words)
 }
 

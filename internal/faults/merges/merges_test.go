@@ -87,7 +87,8 @@ func TestRandomLivesConvergeAndLoseNothing(t *testing.T) {
 func (w *world) begin(folder string) {
 	phrase, first := identity.NewPhrase(), filepath.Join(folder, "0.adf")
 	for i := range 3 {
-		p := &place{Restored(filepath.Join(folder, fmt.Sprint("home", i)), phrase), filepath.Join(folder, fmt.Sprint(i, ".adf")), map[*event]bool{}}
+		p := &place{Restored(filepath.Join(folder, fmt.Sprint("home", i)), phrase), filepath.Join(folder, fmt.Sprint(i, ".adf")),
+			map[*event]bool{}}
 		if w.places = append(w.places, p); i > 0 {
 			p.knows = maps.Clone(w.places[0].knows)
 			Copy(w, first, p.path)
@@ -170,7 +171,8 @@ func (w *world) verify(p *place) {
 	}
 	for name, right := range rights {
 		// Where one copy withdrew a right and another granted it again unaware of that, either may stand.
-		if values := p.standing("right " + name); len(values) == 1 && right.has(opened) != (values[0] == "on") && (values[0] == "" || !w.raced(p, name)) {
+		if values := p.standing("right " + name); len(values) == 1 && right.has(opened) != (values[0] == "on") &&
+			(values[0] == "" || !w.raced(p, name)) {
 			w.Fatalf("the right %q is %v, want %q", name, right.has(opened), values[0])
 		} else if len(values) == 2 && right.has(opened) {
 			w.Fatalf("the right %q is back", name)

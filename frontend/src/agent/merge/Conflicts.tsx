@@ -46,7 +46,8 @@ interface ConflictProps extends Pick<ConflictsProps, 'names'> {
 function Conflict({ conflict, names, chosen, onChoose }: ConflictProps) {
   const group = useId();
   const { subject, text } = conflict;
-  const lines = differingLines(conflict.ours?.text ?? '', conflict.theirs?.text ?? '');
+  const labelOf = (side: Side) => `Keep the ${subject} of ${names[side]}`;
+  const lines = differingLines(conflict.ours.text ?? '', conflict.theirs.text ?? '');
   return (
     <div className="conflict" role="radiogroup" aria-labelledby={group}>
       <div id={group}>
@@ -59,13 +60,13 @@ function Conflict({ conflict, names, chosen, onChoose }: ConflictProps) {
       </div>
       <div className="merge-sides">
         {(['ours', 'theirs'] as const).map((side) => (
-          <label key={side} className="conflict-side radio-card" data-checked={chosen === side}>
+          <label key={side} className="conflict-side radio-card" data-checked={chosen === side} aria-label={labelOf(side)}>
             <span className="choice">
               <input
                 type="radio"
                 className="radio"
                 name={group}
-                aria-label={`Keep the ${subject} of ${names[side]}`}
+                aria-label={labelOf(side)}
                 checked={chosen === side}
                 onChange={() => onChoose(side)}
               />
@@ -76,7 +77,7 @@ function Conflict({ conflict, names, chosen, onChoose }: ConflictProps) {
                 <span className="muted small">{stateOf(conflict[side])}</span>
               </span>
             </span>
-            {conflict[side]?.text && <Lines lines={lines[side]} />}
+            {conflict[side].text && <Lines lines={lines[side]} />}
           </label>
         ))}
       </div>
@@ -84,8 +85,8 @@ function Conflict({ conflict, names, chosen, onChoose }: ConflictProps) {
   );
 }
 
-function stateOf(shown: copies.Shown | undefined): string {
-  if (!shown?.changed_at) return shown?.state ?? '';
+function stateOf(shown: copies.Shown): string {
+  if (!shown.changed_at) return shown.state;
   return `${shown.state} ${moment(new Date(shown.changed_at).toISOString())}`;
 }
 

@@ -103,7 +103,7 @@ function Changes({ preview: { changes, conflicts, notes }, into, from }: { previ
   if (changes.length + conflicts.length + notes.length === 0) {
     return (
       <Notice tone="success" title="Nothing is missing">
-        <Untrusted text={`${into} already has all that ${from} has. You can delete ${from} without losing anything.`} />
+        <Untrusted text={`The work of ${from} is in ${into} already. You can delete that copy if you no longer use it.`} />
       </Notice>
     );
   }
