@@ -23,6 +23,8 @@ const (
 	maxKeep   = 1000
 	// partialMark is in the name of a daily backup that left something out.
 	partialMark = "-partial"
+	// keepFullest is how long a backup stays beyond the count for having more agents than the later ones.
+	keepFullest = 90 * 24 * time.Hour
 )
 
 // SetDaily chooses the folder for daily backups, and how many of them stay there.
@@ -43,7 +45,7 @@ func SetDaily(home *profile.Profile, folder string, keep int) error {
 	}
 	return home.ChangeBackups(func(backups *profile.Backups) {
 		if backups.Folder != folder {
-			backups.LastDaily, backups.Failure = profile.MadeBackup{}, ""
+			backups.LastDaily, backups.Fullest, backups.Failure = profile.MadeBackup{}, profile.MadeBackup{}, ""
 		}
 		backups.Folder, backups.Keep, backups.Tag = folder, keep, cmp.Or(backups.Tag, strings.ToLower(rand.Text()[:6]))
 	})
@@ -95,12 +97,16 @@ func CreateDaily(ctx context.Context, install *profile.Install, progress Progres
 		}
 		made.Path = marked
 	}
+	// Agents can vanish with no error, as from a mount point whose drive is away.
+	if made.Agents >= plan.Fullest.Agents || made.CreatedAt.Sub(plan.Fullest.At) > keepFullest {
+		plan.Fullest = made.record()
+	}
 	if err := prune(plan, filepath.Base(made.Path)); err != nil {
 		made.Notes = append(made.Notes, "An old backup could not be deleted: "+err.Error()+".")
 	}
 	return made, home.ChangeBackups(func(backups *profile.Backups) {
 		if backups.Last = made.record(); backups.Folder == plan.Folder {
-			backups.LastDaily = made.record()
+			backups.LastDaily, backups.Fullest = made.record(), plan.Fullest
 		}
 	})
 }
@@ -120,7 +126,7 @@ func prune(plan profile.Backups, newest string) error {
 		case name == newest || !entry.Type().IsRegular():
 		case ours && (kept < plan.Keep || (!partial && !hasWhole)):
 			kept, hasWhole = kept+1, hasWhole || !partial
-		case ours || isAbandoned(entry):
+		case name != filepath.Base(plan.Fullest.Path) && (ours || isAbandoned(entry)):
 			err = cmp.Or(err, os.Remove(filepath.Join(plan.Folder, name)))
 		}
 	}

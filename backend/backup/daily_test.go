@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"keyward/backend/fault"
+	"keyward/backend/profile"
 	. "keyward/internal/testkit"
 )
 
@@ -68,4 +69,19 @@ func TestOneIsDueEachDayAndHealthSaysWhyItIsMissing(t *testing.T) {
 	Fails(t, err, fault.Failed, "is away")
 	c.expectTrouble(0, "is away")
 	equal(t, "a folder in the drive's place", exists(usb), false)
+}
+
+func TestAgentsThatVanishWithoutAnErrorOutlastTheCount(t *testing.T) {
+	c, usb := newComputer(t), t.TempDir()
+	scout := c.Create(t, c.at("scout.adf")).Path()
+	OK(t, SetDaily(c.Profile, usb, 1))
+	fullest := c.daily()
+	OK(t, os.Remove(scout)) // as when the tracked folder is a mount point, and its drive is away
+	c.daily()
+	c.daily()
+	equal(t, "the last backup with the agent", exists(fullest.Path) && len(Must(os.ReadDir(usb))) == 2, true)
+
+	OK(t, c.ChangeBackups(func(backups *profile.Backups) { backups.Fullest.At = backups.Fullest.At.AddDate(0, 0, -91) }))
+	c.daily()
+	equal(t, "the number of files after 90 days", len(Must(os.ReadDir(usb))), 1)
 }

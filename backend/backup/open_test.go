@@ -14,9 +14,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"filippo.io/age"
 
+	"keyward/backend/attest"
 	"keyward/backend/fault"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
@@ -141,19 +143,21 @@ func TestTheManualsStepsOpenABackupWithAge(t *testing.T) {
 
 // The fuzzer has the owner's public key, as anyone may, so it writes the plain stream.
 func FuzzReadIndex(f *testing.F) {
-	owner := Restored(f.TempDir(), Phrase(words)).Me()
+	// Each of the fuzzer's processes makes the seed anew, and must make the same.
+	owner, runtime := Phrase(words).Owner(), Phrase(strings.Repeat("abandon ", 11)+"about").Owner().Signing
+	delegation := attest.Issue(owner.Signing, attest.Statement{Subject: runtime.DID(), Role: attest.Runtime}, time.Unix(0, 0))
 	var seed bytes.Buffer
 	digest := sha256.New()
 	w := &writer{Writer: tar.NewWriter(io.MultiWriter(digest, &seed)), digest: digest}
 	OK(f, w.document("agents/"+strings.Repeat("é", 80)+".adf", []byte("agent")))
 	OK(f, w.WriteHeader(&tar.Header{Name: "workspaces/w/link", Typeflag: tar.TypeSymlink, Linkname: "file"}))
-	OK(f, w.document(manifestEntry, encode(manifest{Format: formatVersion, Delegation: owner.Delegation})))
-	OK(f, w.sign(Must(owner.Runtime()).Signing))
-	Must(readIndex(bytes.NewReader(seed.Bytes()), owner.OwnerDID))
+	OK(f, w.document(manifestEntry, encode(manifest{Format: formatVersion, Delegation: delegation.JSON()})))
+	OK(f, w.sign(runtime))
+	Must(readIndex(bytes.NewReader(seed.Bytes()), owner.DID()))
 	f.Add(seed.Bytes())
 	f.Add([]byte{})
 	f.Fuzz(func(t *testing.T, plain []byte) {
-		found, err := readIndex(bytes.NewReader(plain), owner.OwnerDID)
+		found, err := readIndex(bytes.NewReader(plain), owner.DID())
 		for _, agent := range found.agents {
 			if !filepath.IsLocal(localName(visible(agent.name))) {
 				t.Fatalf("%q leads out of the folder", agent.name)

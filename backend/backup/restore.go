@@ -19,6 +19,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/identity"
+	"keyward/backend/internal/custody"
 	"keyward/backend/internal/durable"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
@@ -284,6 +285,18 @@ func (r *restoration) list() error {
 	return nil
 }
 
+// holders are those of the restored agents. A new computer cannot know which of them have lost access since.
+func (r *restoration) holders() (names []string) {
+	for _, agent := range r.result.Agents {
+		if state, err := custody.Read(r.install, agent.Path); err == nil {
+			for _, holder := range state.OwnHolders() {
+				names = append(names, holder.Title())
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
 func (r *restoration) explain() {
 	note := func(applies bool, format string, args ...any) {
 		if applies {
@@ -297,6 +310,9 @@ func (r *restoration) explain() {
 	note(taken.PublisherKey, "Restored your publisher key.")
 	note(len(taken.Daemons) > 0, "These daemons are trusted again: %s. Revoke any that you have shut out since the backup was made.",
 		strings.Join(taken.Daemons, ", "))
+	holders := r.holders()
+	note(len(holders) > 0, "These holders open a restored agent: %s. Remove any that you have removed since the backup was made.",
+		strings.Join(holders, ", "))
 	note(r.lostLinks > 0, "%s in the workspaces could not be made here.", text.Count(r.lostLinks, "symbolic link"))
 	inProfile := func(restored RestoredFile) bool { return !restored.Renamed }
 	note(slices.ContainsFunc(r.result.Workspaces, inProfile),

@@ -234,3 +234,25 @@ func TestALargeAgentWithALogGoesInWhole(t *testing.T) {
 	_, err := Create(stopped, old.Me(), out, func(int, int) { stop() })
 	equal(t, "a stopped backup", errors.Is(err, context.Canceled) && len(Must(os.ReadDir(out))) == 0, true)
 }
+
+func TestARevocationInALaterBackupHoldsWhicheverIsRestoredFirst(t *testing.T) {
+	old, daemon := newComputer(t), identity.NewEncryptionKey().Recipient()
+	OK(t, old.TrustDaemon(daemon, "sold"))
+	earlier := old.backUp()
+	OK(t, old.RevokeDaemon(envelope.DaemonLabel(daemon), false))
+	later := old.backUp()
+	for _, order := range [][]Made{{earlier, later}, {later, earlier}} {
+		next := freshComputer(t)
+		next.restore(order[0])
+		next.restore(order[1])
+		settings := next.Me().Settings
+		equal(t, "the revocation", len(settings.TrustedDaemons) == 0 && settings.Daemons[envelope.DaemonLabel(daemon)].Revoked, true)
+	}
+}
+
+func TestARestoreNamesWhoMayHaveBeenRemovedSince(t *testing.T) {
+	old := newComputer(t)
+	OK(t, old.Create(t, old.at("scout.adf")).AddHolder(identity.NewEncryptionKey().Recipient().String(), "Ada's laptop", false))
+	notes := strings.Join(freshComputer(t).restore(old.backUp()).Notes, " ")
+	equal(t, "the holder in "+notes, strings.Contains(notes, "Ada's laptop"), true)
+}

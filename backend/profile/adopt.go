@@ -104,19 +104,22 @@ func (i *Identity) adoptFormerProviders(formers []Provider) {
 	}
 }
 
-// adoptDaemons keeps the time of each trust, so that a later revocation in any agent's receipt still wins.
+// adoptDaemons keeps the time of each trust, so that a later revocation wins: in any agent's receipt, or in another backup.
 func (s *Settings) adoptDaemons(other Settings) (names []string) {
 	names = []string{}
 	own, _ := s.DaemonKeys() // a bad list is reported on writing
 	trusted, _ := other.DaemonKeys()
 	for _, label := range slices.Sorted(maps.Keys(other.Daemons)) {
-		_, decided := s.Daemons[label]
-		if _, listed := own[label]; decided || listed {
+		here, decided := s.Daemons[label]
+		there := other.Daemons[label]
+		if key, listed := own[label]; there.Revoked && there.Since > here.Since {
+			s.TrustedDaemons = slices.DeleteFunc(s.TrustedDaemons, sameKey(key))
+		} else if decided || listed {
 			continue
 		}
-		s.putDaemon(label, other.Daemons[label])
-		if key, isTrusted := trusted[label]; isTrusted {
-			s.TrustedDaemons, names = append(s.TrustedDaemons, key.String()), append(names, cmp.Or(other.Daemons[label].Name, label))
+		s.putDaemon(label, there)
+		if key, isTrusted := trusted[label]; isTrusted && !there.Revoked {
+			s.TrustedDaemons, names = append(s.TrustedDaemons, key.String()), append(names, cmp.Or(there.Name, label))
 		}
 	}
 	return names

@@ -19,6 +19,8 @@ type Backups struct {
 	// Last is the newest of any kind, and LastDaily the newest in Folder.
 	Last      MadeBackup `json:"last,omitzero"`
 	LastDaily MadeBackup `json:"last_daily,omitzero"`
+	// Fullest is the newest in Folder that has more agents than all since.
+	Fullest MadeBackup `json:"fullest,omitzero"`
 	// Failure is why a daily one was not made, until any is.
 	Failure string `json:"failure,omitempty"`
 }
