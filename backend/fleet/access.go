@@ -84,8 +84,7 @@ func holdersAway(install *profile.Install, known profile.Known) []agent.Holder {
 }
 
 func isRevokedSince(install *profile.Install, holder receipt.Holder) bool {
-	record := install.Settings.Daemons[holder.Label()]
-	return record.Revoked && record.Since >= holder.Since
+	return install.Settings.Daemons[holder.Label()].EndedAt() >= holder.Since
 }
 
 // FindKeyHolder picks a holder of any agent, by any name that it has there. It also finds a

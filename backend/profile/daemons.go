@@ -25,6 +25,16 @@ type DaemonRecord struct {
 	Revoked bool `json:"revoked,omitempty"`
 	// Since is when the owner last trusted or revoked it here, in Unix nanoseconds.
 	Since int64 `json:"since,omitempty,string"`
+	// Ended is when it was last revoked. Trusting it again does not bring back what single agents had given it before.
+	Ended int64 `json:"ended,omitempty,string"`
+}
+
+// EndedAt is Ended, also where a version that kept none has revoked the key.
+func (r DaemonRecord) EndedAt() int64 {
+	if r.Revoked {
+		return max(r.Ended, r.Since)
+	}
+	return r.Ended
 }
 
 // ParseDaemonKey reads a daemon's public key, alone or in all that `keyward daemons key` prints.
@@ -103,7 +113,8 @@ func (i *Install) RecordDaemons() error {
 
 func (s *Settings) recordDaemon(key identity.Recipient, name string, since int64) {
 	label := envelope.DaemonLabel(key)
-	s.putDaemon(label, DaemonRecord{Key: key.String(), Name: cmp.Or(name, s.Daemons[label].Name), Since: since})
+	before := s.Daemons[label]
+	s.putDaemon(label, DaemonRecord{Key: key.String(), Name: cmp.Or(name, before.Name), Since: since, Ended: before.EndedAt()})
 }
 
 func (s *Settings) putDaemon(label string, record DaemonRecord) {
@@ -146,6 +157,7 @@ func (p *Profile) revoke(label, name string, keepKeys bool, at time.Time) error 
 		}
 		record := settings.Daemons[label]
 		record.Name, record.Revoked, record.Since = cmp.Or(record.Name, name), !keepKeys, at.UnixNano()
+		record.Ended = max(record.Ended, record.Since)
 		settings.putDaemon(label, record)
 		return err
 	})

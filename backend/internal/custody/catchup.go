@@ -159,6 +159,9 @@ func (e *Edit) RenewAfterLoss() error {
 	if password, _ := e.Losses(); password {
 		e.Note("The share password of %s no longer opens it.", e.FileName())
 	}
+	if e.KeysLeaked() {
+		e.noteKeptHolders()
+	}
 	// Another program may have removed the slot, and left it in a free page.
 	e.Tx.Scrub()
 	return e.RenewKeys()

@@ -96,11 +96,7 @@ func (s *State) holdersInForce() []receipt.Holder {
 
 // endedAt is when a key last lost access to this agent, with or without a new data key, or 0.
 func (s *State) endedAt(label string) int64 {
-	record := s.Install.Settings.Daemons[label]
-	if slices.Contains(s.Install.Settings.TrustedDaemons, record.Key) {
-		return s.revokedAt(label)
-	}
-	return max(s.revokedAt(label), record.Since)
+	return max(s.revokedAt(label), s.Install.Settings.Daemons[label].EndedAt())
 }
 
 func withLabel(label string) func(receipt.Holder) bool {
@@ -141,8 +137,38 @@ func (e *Edit) AddHolder(key identity.Recipient, name string, canSign bool) erro
 		return fault.New(fault.Refused, "%s is at the limit of %d holders", e.FileName(), maxHolders).
 			WithHint("Remove those that you no longer use.")
 	}
+	if !slices.Contains(e.Daemons(), label) {
+		if err := e.closeOlderCopies(); err != nil {
+			return err
+		}
+	}
 	e.previous.Grants.Holders = receipt.JoinHolders(others, []receipt.Holder{added})
 	return nil
+}
+
+// closeOlderCopies comes before a newcomer gets the data key, which also opens in older copies what was deleted or replaced since.
+func (e *Edit) closeOlderCopies() error {
+	switch {
+	case len(e.NewKeyCosts()) > 0:
+		e.Note("%s keeps its data key, since a new one would shut others out. So the holder can also read the secrets in older copies of it.",
+			e.FileName())
+	case len(e.previous.Retired) > 0:
+		e.Log("data_key_replaced", "", "Replaced the data keys, so that a new holder cannot open older copies")
+		return e.RenewKeys()
+	}
+	return nil
+}
+
+// noteKeptHolders is for a leaked phrase. With it, anyone could have added a holder in the owner's name.
+func (e *Edit) noteKeptHolders() {
+	var kept []string
+	for _, holder := range e.OwnHolders() {
+		kept = append(kept, strings.TrimSpace(text.Line(holder.Name)+" ("+holder.Fingerprint+")"))
+	}
+	if len(kept) > 0 {
+		e.Note("These holders of %s get its new keys too: %s. Whoever had your phrase could have added one, "+
+			"so remove any that you do not know before you change the secrets.", e.FileName(), strings.Join(kept, ", "))
+	}
 }
 
 // RemoveHolder shuts a daemon key out of this agent, even if it is trusted with all others, and replaces the keys that it has had.

@@ -8,6 +8,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/profile"
+	"keyward/backend/reach"
 )
 
 // Source is an agent that is served or run for a long time, and so is judged afresh whenever it changes.
@@ -111,6 +112,10 @@ func (s Source) admitHeadless(state *State) error {
 	}
 	if err := state.compareWithReceipt(); err != nil {
 		return err
+	}
+	// The owner's Keyward leaves no secret plain, and to write one takes no key.
+	if loose := state.SecretNames(IsPlain); s.Headless.Attended && len(loose) > 0 {
+		state.change(reach.High, "Has the secret %s unprotected, as anyone who can write to the file could add it", loose[0])
 	}
 	// Its owner's computer may not have seen the other copy, and then has nothing to review.
 	if state.arrival.asks() {

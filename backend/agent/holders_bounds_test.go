@@ -1,0 +1,70 @@
+package agent_test
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"keyward/backend/agent"
+	"keyward/backend/envelope"
+	"keyward/backend/fault"
+	"keyward/backend/fleet"
+	"keyward/backend/secret"
+	. "keyward/internal/testkit"
+)
+
+func notesOf(report agent.Report) string { return strings.Join(report.Notes, "\n") }
+
+func TestANewHolderDoesNotReadWhatWasDeletedBeforeInAnOlderCopy(t *testing.T) {
+	m := newTeam(t)
+	a, late := m.agent(), newHolder(t, m.owner)
+	OK(t, a.SetSecret("production", secret.Hide("not for the newcomer")))
+	deleted, _ := SnapshotOf(m.path).Row("production")
+	OK(t, a.DeleteSecret("production"))
+	OK(t, a.AddHolder(late.public(), "late", false))
+	opensIt := func(key *envelope.DataKey) bool {
+		_, opens := key.Open(deleted.Value)
+		return opens
+	}
+	if m.expect("sign", "read"); late.uses(m.path) != "read" || slices.ContainsFunc(late.dataKeys(m.path), opensIt) {
+		t.Error("it does not read the agent, or also reads the older copy")
+	}
+
+	OK(t, a.SetSharePassword(secret.Hide("a good password")))
+	a.TakeReport()
+	OK(t, a.AddHolder(newHolder(t, m.owner).public(), "later", false))
+	if notes := notesOf(a.TakeReport()); !a.Details().SharePassword || !strings.Contains(notes, "older copies") {
+		t.Errorf("the share password is gone, or it says only %q", notes)
+	}
+}
+
+func TestAHolderTakesNoSecretThatWasWrittenWithoutAKey(t *testing.T) {
+	m := newTeam(t)
+	SQL(t, m.path, `INSERT INTO adf_identity (purpose, value, encryption_algo) VALUES ('API_URL', CAST('elsewhere' AS BLOB), 'plain')`)
+	_, err := agent.OpenIn(m.dana.Profile, m.path, NoPassword)
+	Fails(t, err, fault.NeedsReview, "API_URL")
+	m.agent()
+	m.expect("sign", "read")
+}
+
+func TestReplacingALeakedPhraseNamesTheHoldersThatStay(t *testing.T) {
+	m := newTeam(t)
+	elsewhere, added := Restored(t.TempDir(), m.owner.Phrase()), newHolder(t, m.owner)
+	OK(t, elsewhere.Open(t, m.path).AddHolder(added.public(), "backup", false))
+	notes := notesOf(Must(fleet.Of(m.owner.Profile).Rotate(t.Context(), false)).Updated[0].Report)
+	if !strings.Contains(notes, "backup ("+added.key.Recipient().Fingerprint()+")") {
+		t.Errorf("it says %q", notes)
+	}
+}
+
+func TestTrustingAnOffboardedKeyDoesNotLetItSignAgain(t *testing.T) {
+	m := newTeam(t)
+	agents := fleet.Of(m.owner.Profile)
+	OK(t, os.Rename(m.path, m.path+".off"))
+	Must(agents.Offboard(t.Context(), "office", false))
+	Must(agents.TrustDaemon(t.Context(), m.server.public(), "office"))
+	OK(t, os.Rename(m.path+".off", m.path))
+	OK(t, m.agent().Rekey())
+	m.expect("read", "read")
+}
