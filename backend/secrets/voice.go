@@ -11,7 +11,7 @@ const (
 	// LiveKitSecret signs room tokens.
 	LiveKitSecret = "livekit:apiSecret"
 	// WorkerKey is what the agent's voice worker presents to be given a session.
-	WorkerKey = "livekit:workerKey"
+	WorkerKey = custody.WorkerKey
 )
 
 // IsForVoice reports whether a name is one of those two.

@@ -3,7 +3,9 @@ package voice
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/coder/websocket"
@@ -16,11 +18,15 @@ const (
 	maxFrame = 1 << 20
 	// queuedFrames may wait behind a tool call, which may wait for the owner.
 	queuedFrames = 256
-	maxToolName  = 128
-	maxUsage     = 100_000_000
+	// maxTraffic bounds what a session makes the daemon hold and store. A frame counts as at least leastFrame.
+	maxTraffic, leastFrame = 32 << 20, 256
+	maxUsage               = 100_000_000
 	// A worker that does not answer a ping before the next is due counts as lost.
 	pingEvery = 10 * time.Second
 )
+
+// toolName is what providers take. They refuse every later request of a history that has a call of another.
+var toolName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,128}$`) })
 
 // frame is any that a worker sends.
 type frame struct {
@@ -53,19 +59,26 @@ func (s *session) serve(ctx context.Context, worker *websocket.Conn) {
 		if err != nil {
 			return
 		}
+		if s.count(len(data)); s.ctx.Err() != nil {
+			continue // it reads on, so that the channel can close in good order
+		}
 		var next frame
 		if json.Unmarshal(data, &next) != nil {
 			next = frame{ID: next.ID}
 		}
-		if s.ctx.Err() == nil {
-			select {
-			case s.frames <- next:
-			case <-s.ctx.Done():
-			}
+		select {
+		case s.frames <- next:
+		case <-s.ctx.Done():
 		}
 		if next.Type == "bye" {
 			s.end(workerLeft)
 		}
+	}
+}
+
+func (s *session) count(bytes int) {
+	if s.traffic.Add(int64(max(bytes, leastFrame))) > maxTraffic {
+		s.end(tooMuch)
 	}
 }
 
@@ -142,12 +155,13 @@ func (s *session) handle(f frame) (reply fields, _ error) {
 		return nil, err
 	case f.Type == "hello":
 		return s.brief()
-	case f.Name == "" || len(f.Name) > maxToolName || f.Arguments != nil && f.Arguments[0] != '{':
+	case !toolName().MatchString(f.Name) || f.Arguments != nil && f.Arguments[0] != '{':
 		return refuse("A tool_call has a tool's name, and its arguments as an object.")
 	case f.Arguments == nil:
 		f.Arguments = json.RawMessage("{}")
 	}
 	text, failed, err := s.talk.Call(f.Name, f.Arguments)
+	s.count(len(text))
 	return fields{"type": "tool_result", "text": text, "failed": failed}, err
 }
 

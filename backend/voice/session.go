@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -37,6 +38,7 @@ var (
 	workerLost  = ending{"worker_lost", "its worker was lost"}
 	workerLeft  = ending{"bye", "the call was over"}
 	changed     = ending{"changed", "its voice settings or keys changed"}
+	tooMuch     = ending{"refused", "its worker passed the limit of 32 MiB of frames and results"}
 	daemonEnded = ending{"daemon_stopped", "the daemon stopped"}
 )
 
@@ -71,6 +73,7 @@ type session struct {
 
 	connections chan *websocket.Conn
 	frames      chan frame
+	traffic     atomic.Int64
 
 	// The hub's lock guards controlToken, which is given once, and listed.Connected, which says that it is spent.
 	controlToken secret.Text

@@ -118,6 +118,7 @@ func (s *State) findChanges() error {
 	s.findNewGuests(approved)
 	s.findChangedPrivacy(approved)
 	s.findMovedValues(approved)
+	s.findOtherWorkerKey(approved)
 	reach.Rank(s.Changes)
 	return nil
 }

@@ -210,6 +210,7 @@ func (e *Edit) isWithin(approval *receipt.Receipt) bool {
 	probe := *e.State
 	probe.Changes = e.Reach.Beyond(approval.Reach, func(name string) bool { return !hasKey(approval.Sealed, name) })
 	probe.findMovedValues(approval)
+	probe.findOtherWorkerKey(approval)
 	return len(probe.Changes) == 0
 }
 

@@ -66,7 +66,7 @@ func setIdentity(c *Call, e *custody.Edit) (string, error) {
 	name := agent.StoredName(e.Snapshot, c.text("purpose"))
 	old, existed := e.Row(name)
 	switch {
-	case !custody.IsSecret(name) || agent.NeverForCode(name):
+	case !custody.IsSecret(name) || agent.NeverForCode(name) || name == secrets.WorkerKey:
 		return "", failure("PROTECTION_DENIED", "Code can never write %.200q.", name)
 	case existed && !old.CodeAccess:
 		c.Protections = append(c.Protections, "This replaces the secret "+name+", which code may not read. The old value is lost.")
