@@ -139,6 +139,9 @@ func TestOnlyMediaIsSentKeptOrShown(t *testing.T) {
 	s.refused("media_transcribe", `{"path":"key.wav"}`, "holds a stored secret")
 	s.refused("media_speak", `{"text":"`+strings.Repeat("é", 4097)+`"}`, "from 1 to 4096")
 	s.refused("media_speak", `{"text":"Hi","sample":"talk.wav"}`, "has not allowed voice samples")
+	inline := base64.StdEncoding.EncodeToString(model.WAV(1)[:300]) // no question names a file that goes this way
+	s.refused("media_speak", `{"text":"Hi","voice":"data:audio/wav;base64,`+inline+`"}`, "up to 200")
+	s.refused("media_image", `{"prompt":"a sun","size":"`+inline+`"}`, "up to 200")
 	s.expectSent(0)
 
 	s.answers(`{"data":[{"b64_json":"` + base64.StdEncoding.EncodeToString([]byte(svg)) + `"}]}`)
@@ -151,6 +154,10 @@ func TestOnlyMediaIsSentKeptOrShown(t *testing.T) {
 	}
 	if shown := Must(runner.ShowFile(s.agent(), "drawing.png")); shown != (runner.ShownFile{}) {
 		t.Errorf("the page gets %v", shown)
+	}
+	s.code(`await adf.fs_write({path: "key.txt", content: ` + quoted(canary[:9]) + ` + ` + quoted(canary[9:]) + `})`)
+	if shown := Must(runner.ShowFile(s.agent(), "key.txt")); strings.Contains(shown.Content, canary) {
+		t.Error("the chat shows a stored secret")
 	}
 	s.answers(`{"text":"It says ` + mediaKey + `"}`)
 	heard := s.works("media_transcribe", `{"path":"talk.wav"}`)

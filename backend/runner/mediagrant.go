@@ -13,6 +13,7 @@ import (
 	"keyward/backend/receipt"
 	"keyward/backend/runner/media"
 	"keyward/backend/runner/provider"
+	"keyward/backend/secrets"
 	"keyward/internal/text"
 )
 
@@ -190,7 +191,12 @@ func ShowFile(a *agent.Agent, path string) (ShownFile, error) {
 	case file.Kind == media.Sound, file.Kind == media.Picture && whole.Showable():
 		return ShownFile{string(file.Kind), file.Type, whole.Base64}, nil
 	case file.Kind == "" && strings.HasSuffix(path, ".txt") && utf8.Valid(content):
-		return ShownFile{string(media.Text), "text/plain", cmp.Or(text.Shorten(string(content), longestText), "(No words.)")}, nil
+		state, err := a.Source().Read()
+		if err != nil {
+			return ShownFile{}, err
+		}
+		words := text.Shorten(secrets.Redactor(state)(string(content)), longestText) // as all else in the chat
+		return ShownFile{string(media.Text), "text/plain", cmp.Or(words, "(No words.)")}, nil
 	}
 	return ShownFile{}, nil
 }

@@ -26,6 +26,7 @@ const (
 	mediaFolder = "media/"
 	// The longest texts are OpenAI's, in characters.
 	maxPrompt, maxSpoken = 32_000, 4096
+	maxOption            = 200
 )
 
 // Maker does a job at the provider that a grant names, within the caps.
@@ -118,6 +119,12 @@ func (m mediaTool) weigh(c *Call, kind receipt.MediaKind) error {
 	}
 	if length := utf8.RuneCountInString(c.outgoing(m.words)); m.words != "" && (length == 0 || length > m.longest) {
 		return invalid("The %s has %d characters, and may have from 1 to %d.", m.words, length, m.longest)
+	}
+	// Unbounded, these would carry a whole file, which no question names and no cap counts.
+	for name, longest := range map[string]int{"size": maxOption, "voice": maxOption, "language": maxOption, "sample_text": maxSpoken} {
+		if length := utf8.RuneCountInString(c.text(name)); length > longest {
+			return invalid("The %s has %d characters, and may have up to %d.", name, length, longest)
+		}
 	}
 	c.sending.grant, c.Scope = grant, "at "+grant.Origin
 	switch {
