@@ -2,7 +2,7 @@
 # make test     install what is missing and run every test
 # make e2e      only the tests in the real window (RUN=Pattern picks some)
 # make install  build both programs and copy them under PREFIX (or install-cli, uninstall)
-# make dist     the release files, in build/dist; on macOS, make bundle
+# make dist     the release files, in build/dist (only the Debian package: make deb); on macOS, make bundle
 # make stress   the long run of kills, full disks and racing writers, and the race detector (alone: make race)
 # make fuzz     every fuzz target, for FUZZTIME each
 # make bench    each speed target beside its floor
@@ -33,7 +33,7 @@ NODE_MODULES := frontend/node_modules/.package-lock.json
 
 .NOTPARALLEL:
 .PHONY: build run desktop cli frontend test test-go test-frontend driven-app e2e lint lint-go lint-frontend lint-scripts linter \
-	stress race fuzz bench install install-cli uninstall dist bundle bindings reference icon clean setup-build setup-test setup-dist
+	stress race fuzz bench install install-cli uninstall dist deb bundle bindings reference icon clean setup-build setup-test setup-dist
 
 build: desktop cli
 
@@ -103,6 +103,9 @@ uninstall:
 
 dist: setup-dist build $(WINRES)
 	@VERSION='$(VERSION)' GO_LDFLAGS='$(LDFLAGS)' WINRES='$(WINRES)' scripts/dist
+
+deb: setup-dist build
+	@VERSION='$(VERSION)' GO_LDFLAGS='$(LDFLAGS)' scripts/dist deb
 
 bundle:
 ifeq ($(shell uname -s),Darwin)
