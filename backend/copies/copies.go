@@ -97,7 +97,7 @@ func Merge(install *profile.Install, path, other string, options Options) (Resul
 		return result, err
 	}
 	both.keepUnlocked(state)
-	result.Written, result.Report.ChangeUpstream = true, report.ChangeUpstream
+	result.Written, result.ChangeUpstream = true, report.ChangeUpstream
 	result.Notes = append(result.Notes, report.Notes...)
 	return result, nil
 }

@@ -57,6 +57,9 @@ func (p *plan) keys() error {
 	}
 	switch newer := p.changedAlone(receipt.KeyRight); {
 	case p.ours.SameKeys(p.theirs.State):
+	case newer != "" && (p.ours.Locked() || p.theirs.Locked()):
+		changer := p.side(newer)
+		p.differ("local lock", Outcome(newer), "%s in %s", map[bool]string{true: "set", false: "removed"}[changer.Locked()], changer.name)
 	case newer != "":
 		p.differ("data keys", Outcome(newer), "replaced in %s", p.side(newer).name)
 	default:

@@ -162,7 +162,7 @@ func TestALockOnOneSideStays(t *testing.T) {
 	OK(t, f.b.SetLock(password))
 	_, err := copies.Merge(f.here.Me(), f.a.Path(), f.b.Path(), plainly)
 	Fails(t, err, fault.Locked, "b.adf has a local lock")
-	f.mergeBothWays(copies.Options{LockPassword: password})
+	f.requireNote(f.mergeBothWays(copies.Options{LockPassword: password}), "the other copy's local lock")
 	f.requireSecrets("key", "sk-first-value", "ours", "sk-ours")
 	if !f.here.Inspect(t, f.a.Path()).LocalLock {
 		t.Error("the lock is gone")

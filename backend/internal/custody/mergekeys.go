@@ -85,6 +85,9 @@ func (e *Edit) mergeKeys(keeper merge.Side) error {
 		return e.RenewKeys()
 	}
 	if keeper == merge.Theirs {
+		if other.Locked() && !e.SameKeys(other) {
+			e.Note("It now has the other copy's local lock, which your phrase does not open.")
+		}
 		e.DeleteRow(lockSaltRow)
 		e.DeleteRow(lockParamsRow)
 		e.keys, e.Envelopes, e.borrowed, other = other.keys, other.cloneEnvelopes(), other.borrowed, m.ours

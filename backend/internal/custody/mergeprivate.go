@@ -41,6 +41,9 @@ func (e *Edit) mergePrivacy() error {
 		return err
 	}
 	e.UsePrivateKey(m.Other.PrivateKey())
+	if descriptor != nil && (m.ours.Privacy == nil || m.ours.Privacy.KeyID != descriptor.KeyID) {
+		e.Note("Its history now opens with the other copy's passphrase.")
+	}
 	return nil
 }
 

@@ -2,6 +2,7 @@ package custody
 
 import (
 	"context"
+
 	"keyward/backend/adf"
 	"keyward/backend/envelope"
 	"keyward/backend/profile"
