@@ -38,7 +38,7 @@ func TestPushAndPullInTheWindow(t *testing.T) {
 	w.Screenshot("places")
 	w.Click("Push to " + there)
 	w.See("Reads the feeds", "places-conflict")
-	w.Clicks("Keep the setting description of This copy", "Push")
+	w.Clicks("This copy", "Push")
 	w.WaitForText("Up to date")
 	w.Click("Pull from " + there)
 	w.See("1 message", "places-pulled")

@@ -113,7 +113,11 @@ func exists(path string) error {
 }
 
 func publish(path string, content io.Reader) error {
-	switch err := durable.Create(path, content); {
+	return whyNotPublished(path, durable.Create(path, content))
+}
+
+func whyNotPublished(path string, err error) error {
+	switch {
 	case errors.Is(err, fs.ErrExist):
 		return exists(path)
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
+	"os"
 
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"keyward/backend/internal/durable"
 )
 
 // ViewSteadily reads one moment of a file however long that takes, also while another program writes it, and runs read only once.
@@ -67,10 +69,10 @@ func (r *Reader) vacuumInto(ctx context.Context, path string) error {
 	return r.conn.unlimited(func() error { return r.conn.exec("VACUUM INTO ?", fileURI(path, "")) })
 }
 
-// CreateFrom writes a whole agent file, as CopyTo made it, to a path where there is nothing yet. If content fails, nothing is left there.
-func CreateFrom(path string, content io.Reader) error {
+// CreateFrom writes a whole agent file, as CopyTo made it, to a path where there is nothing yet. If fill fails, nothing is left there.
+func CreateFrom(path string, fill func(*os.File) error) error {
 	if err := CheckFree(path); err != nil {
 		return err
 	}
-	return publish(path, content)
+	return whyNotPublished(path, durable.CreateWith(path, fill))
 }

@@ -62,9 +62,13 @@ type visit struct {
 }
 
 // reach looks at a place, and lets work go on from there. name is the file that is meant if the place is a folder.
-func reach(ctx context.Context, to place, name string, options Options, work func(*visit) error) (Result, error) {
+func reach(ctx context.Context, to place, name string, options Options, work func(*visit) error) (_ Result, err error) {
+	defer func() {
+		if err != nil && ctx.Err() != nil {
+			err = fault.New(fault.Failed, "stopped before the end").WithCode(fault.Stopped).WithHint(bothWhole)
+		}
+	}()
 	v := &visit{options: options, result: Result{Place: to.String(), Result: nothingMerged()}}
-	var err error
 	if v.connection, err = connect(ctx, to, options); err != nil {
 		return v.result, err
 	}
@@ -77,9 +81,6 @@ func reach(ctx context.Context, to place, name string, options Options, work fun
 	}
 	v.hangUp()
 	v.result.Sent, v.result.Received = v.sent.moved.Load(), v.received.moved.Load()
-	if err != nil && ctx.Err() != nil {
-		return v.result, fault.New(fault.Failed, "stopped: %w", ctx.Err()).WithCode(fault.Stopped).WithHint(bothWhole)
-	}
 	if err != nil {
 		return v.result, v.explain(err)
 	}

@@ -159,10 +159,11 @@ func (f *farSide) create() error {
 	if err := f.say(struct{}{}); err != nil {
 		return err
 	}
-	if err := adf.CreateFrom(f.path, f.incoming(func(int, int) {})); err != nil {
-		return err
-	}
-	if err := giveToFoldersOwner(f.path); err != nil {
+	err := adf.CreateFrom(f.path, func(file *os.File) error {
+		giveToOwnerOf(filepath.Dir(f.path), file)
+		return f.receiveFile(file, func(int, int) {})
+	})
+	if err != nil {
 		return err
 	}
 	return f.say(adf.Outcome{})

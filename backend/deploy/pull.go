@@ -121,7 +121,7 @@ func (v *visit) fetch(path, scratch string) error {
 	if err := v.say(request{Do: doSend}); err != nil {
 		return err
 	}
-	if _, err := io.Copy(file, v.incoming(v.options.report)); err != nil {
+	if err := v.receiveFile(file, v.options.report); err != nil {
 		return err
 	}
 	if _, err := custody.Read(nil, scratch); err != nil {
@@ -130,7 +130,10 @@ func (v *visit) fetch(path, scratch string) error {
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	err = adf.CreateFrom(path, file)
+	err = adf.CreateFrom(path, func(target *os.File) error {
+		_, err := io.Copy(target, file)
+		return err
+	})
 	v.result.Written = err == nil
 	return err
 }

@@ -5,23 +5,18 @@ package deploy
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 )
 
 func withoutConsole(*exec.Cmd, bool) {}
 
-// giveToFoldersOwner keeps a file that root has received from being closed to the daemon whose folder it is in.
-func giveToFoldersOwner(path string) error {
-	if os.Geteuid() != 0 {
-		return nil
+// giveToOwnerOf keeps a file that root receives from being closed to the daemon whose folder it goes in.
+func giveToOwnerOf(folder string, file *os.File) {
+	info, err := os.Stat(folder)
+	if err != nil || os.Geteuid() != 0 {
+		return
 	}
-	folder, err := os.Stat(filepath.Dir(path))
-	if err != nil {
-		return err
+	if owner, ok := info.Sys().(*syscall.Stat_t); ok && owner.Uid != 0 {
+		_ = file.Chown(int(owner.Uid), int(owner.Gid)) // some drives have no owners
 	}
-	if owner, ok := folder.Sys().(*syscall.Stat_t); ok && owner.Uid != 0 {
-		return os.Lchown(path, int(owner.Uid), int(owner.Gid))
-	}
-	return nil
 }

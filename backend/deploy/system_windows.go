@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"os"
 	"os/exec"
 	"syscall"
 
@@ -14,4 +15,4 @@ func withoutConsole(ssh *exec.Cmd, unattended bool) {
 	}
 }
 
-func giveToFoldersOwner(string) error { return nil }
+func giveToOwnerOf(string, *os.File) {}

@@ -59,41 +59,27 @@ func (w *wire) sendFile(file io.Reader, size int64, progress func(done, total in
 	return nil
 }
 
-// incoming reads what sendFile sends. It ends in a failure, and not in io.EOF, unless all of the file came.
-func (w *wire) incoming(progress func(done, total int)) io.Reader {
-	return &incomingFile{wire: w, progress: progress}
-}
-
-type incomingFile struct {
-	wire           *wire
-	size, received int64
-	piece          []byte
-	progress       func(done, total int)
-}
-
-func (f *incomingFile) Read(buffer []byte) (_ int, err error) {
-	if f.size == 0 {
-		if err := f.wire.hear(&f.size); err != nil {
-			return 0, err
-		}
+// receiveFile fails unless all that sendFile announced has come.
+func (w *wire) receiveFile(file io.Writer, progress func(done, total int)) error {
+	var size int64
+	if err := w.hear(&size); err != nil {
+		return err
 	}
-	switch {
-	case f.size < 1 || f.size > maxTransferSize:
-		return 0, unexpected("an agent that is empty, or past the limit of 64 GiB")
-	case len(f.piece) > 0:
-	case f.received == f.size:
-		return 0, io.EOF
-	default:
-		if f.piece, err = f.wire.read(dataFrame, uint64(min(pieceSize, f.size-f.received))); err != nil { //nolint:gosec // it is positive
-			return 0, err
-		}
-		if len(f.piece) == 0 {
-			return 0, unexpected("only a part of the agent")
-		}
-		f.received += int64(len(f.piece))
-		f.progress(pieces(f.received), pieces(f.size))
+	if size < 1 || size > maxTransferSize {
+		return unexpected("an agent that is empty, or past the limit of 64 GiB")
 	}
-	count := copy(buffer, f.piece)
-	f.piece = f.piece[count:]
-	return count, nil
+	for n := range pieces(size) {
+		piece, err := w.read(dataFrame, pieceSize)
+		if err == nil && int64(len(piece)) != min(pieceSize, size-int64(n)*pieceSize) {
+			err = unexpected("an agent of another size than it announced")
+		}
+		if err == nil {
+			_, err = file.Write(piece)
+		}
+		if err != nil {
+			return err
+		}
+		progress(n+1, pieces(size))
+	}
+	return nil
 }
