@@ -133,8 +133,8 @@ func (f *farSide) look(asked request) (err error) {
 	identify := func(reader *adf.Reader) error {
 		snapshot, err := reader.Snapshot()
 		if err == nil {
-			history := snapshot.History()
-			seen.Exists, seen.DIDs = true, append(history[max(0, len(history)-64):], snapshot.Meta[adf.MetaDID])
+			dids := append(snapshot.History(), snapshot.Meta[adf.MetaDID])
+			seen.Exists, seen.DIDs = true, dids[max(0, len(dids)-64):]
 		}
 		return err
 	}

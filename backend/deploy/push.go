@@ -148,7 +148,7 @@ func sealedAs(reader *adf.Reader) (string, error) {
 	if privacy == nil {
 		return "", err
 	}
-	return fmt.Sprint(privacy.KeyID, privacy.Scope, privacy.ScopeBefore(), privacy.PreviousKey), nil
+	return fmt.Sprintf("%s %d %d %x", privacy.KeyID, privacy.Scope, privacy.ScopeBefore(), privacy.PreviousKey), nil
 }
 
 func (a *attempt) makeThinCopies(reader *adf.Reader) error {

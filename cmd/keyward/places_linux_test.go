@@ -56,7 +56,11 @@ func sendUntil(t *testing.T, inbox, to string) (count *atomic.Int64, stop func()
 		draft := message.Compose(hello, message.Sender{DID: sender.DID()}, adf.RandomID(20), time.Now())
 		request := Must(http.NewRequestWithContext(t.Context(), "POST", inbox, strings.NewReader(Must(message.Protect(draft, 1, sender)).JSON())))
 		request.Header.Set("Content-Type", "application/json")
-		response := Must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Errorf("a message was not delivered: %v", err)
+			return
+		}
 		defer func() { _ = response.Body.Close() }()
 		var answer map[string]string
 		if _ = json.NewDecoder(response.Body).Decode(&answer); response.StatusCode != http.StatusAccepted {
@@ -100,7 +104,7 @@ func TestPushOverSSHToADaemonUnderTraffic(t *testing.T) {
 		t.Fatalf("it went to %s", place)
 	}
 	daemon := office.serve(folder, "--rate", "0", "--owner", laptop.json("identity", "show").Get("owner_did").Str())
-	count, stop := sendUntil(t, daemon.listen+"/agents/scout/inbox", string(SnapshotOf(there).Meta[adf.MetaDID]))
+	count, stop := sendUntil(t, daemon.listen+"/agents/scout/inbox", SnapshotOf(there).Meta[adf.MetaDID])
 
 	for round := range Stressed(1, 30) {
 		laptop.run("", "config", "set", "scout.adf", "instructions", fmt.Sprintf(`"Round %d."`, round))
