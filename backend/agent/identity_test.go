@@ -142,6 +142,9 @@ func TestADFStudiosCertificatesAreJudgedAsItDoes(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestProvenanceNamesEachOwner(t *testing.T) {
 	steps := Must(agent.AttestationsOf(nil, Fixture(t, "claimed-twice.adf", t.TempDir()))).Provenance
 	if len(steps) != 3 || steps[0].How != "created" || steps[1].By != StudioPerson(t, "bob").Me().OwnerDID || steps[2].By != StudioPerson(t, "carol").Me().OwnerDID {
 		t.Errorf("the provenance is %+v", steps)

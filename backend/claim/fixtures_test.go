@@ -39,8 +39,9 @@ type fixture struct {
 
 func eachFixture(t *testing.T, test func(*testing.T, fixture)) {
 	var manifest struct{ Files []fixture }
-	LoadJSON(t, &manifest, "adf", "manifest.json")
-	if len(manifest.Files) < 20 {
+	if !HasStudioFiles(t) {
+		manifest.Files = lookalikes()
+	} else if LoadJSON(t, &manifest, "adf", "manifest.json"); len(manifest.Files) < 20 {
 		t.Fatalf("the manifest lists only %d files", len(manifest.Files))
 	}
 	for _, f := range manifest.Files {

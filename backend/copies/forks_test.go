@@ -154,7 +154,6 @@ func (f *forks) requireNote(result copies.Result, words string) {
 	}
 }
 
-// secondOpinion comes last, since it skips the test where the independent reader is missing.
 func (f *forks) secondOpinion() SecondOpinion {
 	f.Helper()
 	opinion := ADFCheck(f.T, f.a.Path(), "--phrase", f.here.Phrase().Text().Reveal())

@@ -46,8 +46,9 @@ func byFile(d *Daemon) map[string]Status {
 }
 
 func TestADFStudiosDaemonSlotOpensWithItsKey(t *testing.T) {
+	key := Outside(t, "fixtures", "adf", "daemon", "runtime-enc-key")
 	home, path := server(t), Fixture(t, "daemon-slot.adf", t.TempDir())
-	Copy(t, Outside(t, "fixtures", "adf", "daemon", "runtime-enc-key"), home.DaemonKeyPath())
+	Copy(t, key, home.DaemonKeyPath())
 	d := start(t, Options{Profile: home, Paths: []string{path}})
 	state := Must(d.roster.members()[0].State())
 	value := Must(secrets.TakeOne(state, secrets.Use{Purpose: secrets.Gateway}, "provider:anthropic:apiKey")).Reveal()

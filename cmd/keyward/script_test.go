@@ -54,9 +54,6 @@ func TestScripts(t *testing.T) {
 		t.Run(strings.TrimSuffix(entry.Name(), ".txt"), func(t *testing.T) {
 			t.Parallel()
 			path := "testdata/" + entry.Name()
-			if regexp.MustCompile(`(?m)^fixture `).Match(testkit.Must(os.ReadFile(path))) {
-				testkit.Outside(t, "fixtures", "adf")
-			}
 			testscript.Run(t, testscript.Params{Files: []string{path}, Setup: setUp, Cmds: (&script{t: t}).commands()})
 		})
 	}
@@ -90,7 +87,7 @@ func (s *script) commands() map[string]func(*testscript.TestScript, bool, []stri
 				ts.Fatalf("exit code %d, want %s", code, args[0])
 			}
 		},
-		// fixture DIR NAME... copies files that ADF Studio wrote.
+		// fixture DIR NAME... copies files that ADF Studio wrote, or their look-alikes.
 		"fixture": func(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Check(os.MkdirAll(ts.MkAbs(args[0]), 0o700))
 			for _, name := range args[1:] {

@@ -45,6 +45,7 @@ var reader struct {
 }
 
 // ADFCheck runs that reader, with --phrase or --password among args, and fails on any fault that it finds.
+// Where it is missing, PlainOpinion answers.
 func ADFCheck(t testing.TB, path string, args ...string) SecondOpinion {
 	t.Helper()
 	return Checker(t)(t, path, args...)
@@ -52,24 +53,34 @@ func ADFCheck(t testing.TB, path string, args ...string) SecondOpinion {
 
 // Checker is ADFCheck for a property test.
 func Checker(t testing.TB) func(t TB, path string, args ...string) SecondOpinion {
-	tools := filepath.Dir(Outside(t, "tools", "adfcheck.py"))
+	independent := HasOutside(t, "tools", "adfcheck.py")
 	return func(t TB, path string, args ...string) (opinion SecondOpinion) {
 		t.Helper()
-		reader.Lock()
-		defer reader.Unlock()
-		if reader.questions == nil {
-			command := exec.Command(Python(), "-B", "-c", readerLoop, tools)
-			reader.questions, reader.answers = json.NewEncoder(Must(command.StdinPipe())), json.NewDecoder(Must(command.StdoutPipe()))
-			OK(t, command.Start())
-		}
-		if reader.questions.Encode(append([]string{path}, args...)) != nil || reader.answers.Decode(&opinion) != nil {
-			t.Fatalf("adfcheck did not answer: %s needs the cryptography package", Python())
+		if independent {
+			opinion = askReader(t, path, args)
+		} else {
+			opinion = PlainOpinion(path, args...)
 		}
 		if len(opinion.Faults) > 0 {
-			t.Fatalf("adfcheck on %s: %q", filepath.Base(path), opinion.Faults)
+			t.Fatalf("a second reader of %s: %q", filepath.Base(path), opinion.Faults)
 		}
 		return opinion
 	}
+}
+
+func askReader(t TB, path string, args []string) (opinion SecondOpinion) {
+	t.Helper()
+	reader.Lock()
+	defer reader.Unlock()
+	if reader.questions == nil {
+		command := exec.Command(Python(), "-B", "-c", readerLoop, outsidePath("tools"))
+		reader.questions, reader.answers = json.NewEncoder(Must(command.StdinPipe())), json.NewDecoder(Must(command.StdoutPipe()))
+		OK(t, command.Start())
+	}
+	if reader.questions.Encode(append([]string{path}, args...)) != nil || reader.answers.Decode(&opinion) != nil {
+		t.Fatalf("adfcheck did not answer: %s needs the cryptography package", Python())
+	}
+	return opinion
 }
 
 // Python is an interpreter that has the cryptography package.

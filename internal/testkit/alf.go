@@ -49,7 +49,11 @@ func LoadMessageVectors(t testing.TB) (vectors MessageVectors) {
 
 // Key is one of the vectors' signing keys.
 func (v MessageVectors) Key(name string) *identity.SigningKey {
-	return Must(identity.ParseSigningKey(Must(x509.MarshalPKCS8PrivateKey(ed25519.NewKeyFromSeed(Must(hex.DecodeString(v.Keys[name].Seed)))))))
+	return signingKeyFrom(Must(hex.DecodeString(v.Keys[name].Seed)))
+}
+
+func signingKeyFrom(seed []byte) *identity.SigningKey {
+	return Must(identity.ParseSigningKey(Must(x509.MarshalPKCS8PrivateKey(ed25519.NewKeyFromSeed(seed)))))
 }
 
 // CreateWithKey makes an accepted agent that has a given signing key, by way of a file from before envelopes.

@@ -21,18 +21,30 @@ func Root() string {
 	panic("testkit: not inside the repository")
 }
 
-// Outside is a path among the test files that are kept beside the repository:
-// published vectors, and files that ADF Studio wrote. Without them the test is skipped.
+func outsidePath(parts ...string) string {
+	return filepath.Join(append([]string{cmp.Or(os.Getenv("KEYWARD_SHARED"), filepath.Join(Root(), "..", "shared"))}, parts...)...)
+}
+
+// HasOutside reports whether one of the test files that are kept beside the repository is there.
+func HasOutside(t testing.TB, parts ...string) bool {
+	t.Helper()
+	_, err := os.Stat(outsidePath(parts...))
+	if err != nil && os.Getenv("KEYWARD_REQUIRE_FIXTURES") != "" {
+		t.Fatal(err)
+	}
+	return err == nil
+}
+
+// HasStudioFiles reports whether Fixture gives ADF Studio's own files.
+func HasStudioFiles(t testing.TB) bool { return HasOutside(t, "fixtures", "adf") }
+
+// Outside is the path of published vectors, or of what another program wrote. Without it the test is skipped.
 func Outside(t testing.TB, parts ...string) string {
 	t.Helper()
-	path := filepath.Join(append([]string{cmp.Or(os.Getenv("KEYWARD_SHARED"), filepath.Join(Root(), "..", "shared"))}, parts...)...)
-	if _, err := os.Stat(path); err != nil {
-		if os.Getenv("KEYWARD_REQUIRE_FIXTURES") != "" {
-			t.Fatal(err)
-		}
-		t.Skipf("needs %s", path)
+	if !HasOutside(t, parts...) {
+		t.Skipf("compares Keyward with what others wrote, which a test cannot make: it needs %s", outsidePath(parts...))
 	}
-	return path
+	return outsidePath(parts...)
 }
 
 // LoadJSON reads a file below fixtures into target.
@@ -41,10 +53,18 @@ func LoadJSON(t testing.TB, target any, parts ...string) {
 	OK(t, json.Unmarshal(Must(os.ReadFile(Outside(t, append([]string{"fixtures"}, parts...)...))), target))
 }
 
-// Fixture copies a file that ADF Studio wrote, and any log beside it, into a folder.
+// Fixture copies a file that ADF Studio wrote, and any log beside it, into a folder. Without those files it writes a Lookalike.
 func Fixture(t testing.TB, name, folder string) string {
 	t.Helper()
-	source, target := Outside(t, "fixtures", "adf", name), filepath.Join(folder, name)
+	source, target := outsidePath("fixtures", "adf", name), filepath.Join(folder, name)
+	if !HasStudioFiles(t) {
+		made := LookalikeOf(name)
+		if made.log != nil {
+			OK(t, os.WriteFile(target+"-wal", made.log, 0o600))
+		}
+		OK(t, os.WriteFile(target, made.content, 0o600))
+		return target
+	}
 	if _, err := os.Stat(source + "-wal"); err == nil {
 		Copy(t, source+"-wal", target+"-wal")
 	}
@@ -54,6 +74,9 @@ func Fixture(t testing.TB, name, folder string) string {
 // StudioPerson is the very install that wrote the fixtures of alice, bob, carol or stranger.
 func StudioPerson(t testing.TB, name string) Person {
 	t.Helper()
+	if !HasStudioFiles(t) {
+		return lookalikePerson(t.TempDir(), name)
+	}
 	var manifest struct {
 		Installs map[string]struct {
 			Phrase     string

@@ -65,9 +65,7 @@ func TestRandomLivesConvergeAndLoseNothing(t *testing.T) {
 	}
 	OK(t, flag.Set("rapid.nofailfile", "true"))
 	OK(t, flag.Set("rapid.shrinktime", "10s"))
-	counts := map[string]int{}
-	var check func(TB, string, ...string) SecondOpinion
-	t.Run("the independent reader is at hand", func(t *testing.T) { check = Checker(t) })
+	check, counts := Checker(t), map[string]int{}
 	rapid.Check(t, func(rt *rapid.T) {
 		folder := Must(os.MkdirTemp(t.TempDir(), ""))
 		w := &world{T: rt, counts: counts, check: check}
@@ -150,7 +148,7 @@ func (w *world) merge(into, from *place, prefer merge.Side) {
 	if again := Must(copies.Merge(into.Me(), into.path, from.path, copies.Options{})); again.Written {
 		w.Fatalf("merging twice is not merging once: %+v", again)
 	}
-	if w.verify(into); result.Written && w.check != nil {
+	if w.verify(into); result.Written {
 		opinion := w.check(w, into.path, "--phrase", into.Phrase().Text().Reveal())
 		if !maps.Equal(opinion.Secrets, Readable(into.Open(w, into.path))) {
 			w.Fatalf("the phrase alone opens %v", opinion.Secrets)
