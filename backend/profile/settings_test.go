@@ -49,3 +49,15 @@ func TestASwappedEncryptionKeyIsNoticed(t *testing.T) {
 	_, err := person.Me().Contact()
 	Fails(t, err, fault.Refused, "not signed by the owner")
 }
+
+// A kill seldom lands inside so small a write. But a second name for the old file shows whether it was written into.
+func TestSettingsAreReplacedWholeAndNeverWrittenInPlace(t *testing.T) {
+	person := NewPerson(t)
+	path, former := person.Path("settings.json"), person.Path("former")
+	OK(t, os.Link(path, former))
+	before := string(Must(os.ReadFile(path)))
+	OK(t, person.Rotate(false))
+	if string(Must(os.ReadFile(former))) != before || string(Must(os.ReadFile(path))) == before {
+		t.Error("the settings were changed in their old file, or not at all")
+	}
+}
