@@ -40,6 +40,14 @@ type frame struct {
 	Tokens    int             `json:"tokens"`
 }
 
+// frameOf keeps only the id of one that cannot be read.
+func frameOf(data []byte) (read frame) {
+	if json.Unmarshal(data, &read) != nil {
+		return frame{ID: read.ID}
+	}
+	return read
+}
+
 // serve reads a worker's frames until its connection closes. The context is its request's, which a gateway may end.
 func (s *session) serve(ctx context.Context, worker *websocket.Conn) {
 	defer s.end(workerLost)
@@ -62,10 +70,7 @@ func (s *session) serve(ctx context.Context, worker *websocket.Conn) {
 		if s.count(len(data)); s.ctx.Err() != nil {
 			continue // it reads on, so that the channel can close in good order
 		}
-		var next frame
-		if json.Unmarshal(data, &next) != nil {
-			next = frame{ID: next.ID}
-		}
+		next := frameOf(data)
 		select {
 		case s.frames <- next:
 		case <-s.ctx.Done():
