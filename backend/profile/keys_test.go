@@ -80,6 +80,7 @@ func TestAnImportDoesNotReplaceRuntimeKeysThatItCannotRead(t *testing.T) {
 	items := maps.Clone(keychain.Items)
 	troubled := profile.At(home, keystore.Host{Getenv: Env(), Keychain: withholding{keychain, before.RuntimeItem}})
 	hasCode(t, troubled.Import(Must(before.Phrase()), profile.ImportOptions{}), fault.KeyStoreLocked)
+	hasCode(t, troubled.Rotate(false), fault.KeyStoreLocked)
 	if keychain.Start(home).Me().RuntimeDID != before.RuntimeDID || !maps.Equal(items, keychain.Items) {
 		t.Error("the keys were replaced")
 	}
