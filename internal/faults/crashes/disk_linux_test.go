@@ -63,7 +63,10 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	if !withOwnMounts(t) {
 		return
 	}
-	for _, op := range operations() {
+	for _, op := range allOperations() {
+		if op.everyday && Stressed(0, 1) == 0 {
+			continue
+		}
 		t.Run(op.name, func(t *testing.T) {
 			tr, tally := newTrial(t, op), map[string]int{}
 			mountDisk(t, filepath.Dir(string(tr.stage)))

@@ -2,6 +2,7 @@
 package crashes
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -24,10 +25,21 @@ import (
 var jobs = Jobs{}
 
 func TestMain(m *testing.M) {
-	for _, op := range operations() {
+	for _, op := range allOperations() {
 		jobs[op.name] = func(args ...string) (string, error) { return "done", op.run(stage(args[0])) }
 	}
 	jobs.Main(m)
+}
+
+func allOperations() []operation { return append(operations(), edits()...) }
+
+// killsOf shares the long run's 10,000 among the operations.
+func killsOf(op operation) int {
+	short := 8
+	if op.everyday {
+		short = 2
+	}
+	return Stressed(short, 10_000/len(allOperations())+1)
 }
 
 // trial is one operation, with its files as they are before it and after it.
@@ -130,6 +142,14 @@ func difference(before, after []string) string {
 // check requires each file to be wholly before or after, and counts which it was.
 func (tr *trial) check(t *testing.T, tally map[string]int) {
 	for _, name := range tr.files {
+		if tr.untouched(name) {
+			// Its recovery comes out the same each time, and takes most of a check.
+			if tally["untouched"]++; tally["untouched"] > len(tr.files) {
+				tally["before"]++
+				tr.requireKnown(t, name)
+				continue
+			}
+		}
 		dump := tr.dump(t, name)
 		expected, state := tr.before, "before"
 		switch changed := difference(tr.rows[name], dump); changed {
@@ -142,7 +162,7 @@ func (tr *trial) check(t *testing.T, tally map[string]int) {
 		tally[state]++
 		if dump != nil {
 			tr.requireRecovered(t, name, expected)
-			tr.stage.person().Inspect(t, tr.stage.file(name))
+			tr.requireKnown(t, name)
 		}
 		if state == "after" && tr.scrubbed != nil {
 			if OnDisk(tr.stage.file(name), tr.canaries[name]) {
@@ -158,6 +178,21 @@ func (tr *trial) check(t *testing.T, tally map[string]int) {
 	}
 	if tr.name == "import" {
 		tr.requireImportResumes(t)
+	}
+}
+
+// untouched reports whether a file has its bytes from before, and nothing beside it.
+func (tr *trial) untouched(name string) bool {
+	path := tr.stage.file(name)
+	now, err := os.ReadFile(path)
+	before, _ := os.ReadFile(stage(tr.template).file(name))
+	return err == nil && bytes.Equal(now, before) && Must(filepath.Glob(path+"-*")) == nil
+}
+
+// requireKnown holds the profile, as the kill left it, to the file.
+func (tr *trial) requireKnown(t *testing.T, name string) {
+	if seen := tr.stage.person().Inspect(t, tr.stage.file(name)); tr.everyday && seen.NeedsReview {
+		t.Fatalf("%s asks for a review: %v", name, seen.Changes)
 	}
 }
 
@@ -206,7 +241,7 @@ func (tr *trial) requireImportResumes(t *testing.T) {
 }
 
 func TestAKillLeavesTheStateBeforeOrAfter(t *testing.T) {
-	for _, op := range operations() {
+	for _, op := range allOperations() {
 		t.Run(op.name, func(t *testing.T) {
 			tr, tally := newTrial(t, op), map[string]int{}
 			random := rand.New(rand.NewPCG(1, 2))
@@ -215,7 +250,7 @@ func TestAKillLeavesTheStateBeforeOrAfter(t *testing.T) {
 			start := time.Now()
 			NewChild(op.name, string(tr.stage)).Run(t)
 			window := time.Since(start)
-			for tally["kills"] < Stressed(8, 250) {
+			for tally["kills"] < killsOf(op) {
 				tr.reset(t)
 				child := NewChild(op.name, string(tr.stage))
 				child.Env = append(child.Env, "TMPDIR="+tr.scratch)

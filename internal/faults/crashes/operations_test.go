@@ -47,6 +47,8 @@ type operation struct {
 	before, after truth
 	// scrubbed gives bytes that must be gone from a file once the change is tidied up.
 	scrubbed func(t *testing.T, path string) []byte
+	// everyday ones end as "secret set" does, so the short run spends less on them. None may leave its agent asking for a review.
+	everyday bool
 }
 
 func usualSecrets(more ...string) map[string]string {
