@@ -52,17 +52,28 @@ func (c computer) released(stdin string, args ...string) string {
 	return string(stdout)
 }
 
+func build(t *testing.T, tree string) (program string) {
+	program = filepath.Join(t.TempDir(), "keyward.exe")
+	command := exec.Command("go", "build", "-ldflags=-s", "-o", program, "./cmd/keyward")
+	command.Dir = tree
+	if output, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return program
+}
+
 func TestEachReleaseFromHistory(t *testing.T) {
+	current := build(t, Root())
 	for _, commit := range releases {
 		tree := checkOut(t, commit)
 		t.Run(commit+" names", func(t *testing.T) { checkNames(t, tree) })
 
-		program := filepath.Join(t.TempDir(), "keyward.exe")
-		build := exec.Command("go", "build", "-o", program, "./cmd/keyward")
-		build.Dir = tree
-		if output, err := build.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
+		program := build(t, tree)
+		t.Run(commit+" commands", func(t *testing.T) { checkCommands(t, newShell(t, program), newShell(t, current)) })
+		t.Run(commit+" script", func(t *testing.T) { checkScript(t, newShell(t, program), newShell(t, current)) })
+		t.Run(commit+" routes", func(t *testing.T) { checkRoutes(t, tree, newShell(t, program), newShell(t, current)) })
+		t.Run(commit+" key stores", func(t *testing.T) { checkKeyStores(t, newShell(t, program), current) })
+
 		newComputer := func(t *testing.T) computer {
 			c := computer{t, Person{Profile: ProfileAt(t.TempDir())}, program}
 			c.released(phrase, "identity", "import", "--yes")

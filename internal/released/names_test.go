@@ -5,7 +5,9 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -14,6 +16,12 @@ import (
 
 // checkNames covers the packages that other programs may import, and those whose types they expose.
 func checkNames(t *testing.T, tree string) {
+	module := func(top string) string {
+		return strings.Fields(string(Must(os.ReadFile(filepath.Join(top, "go.mod")))))[1]
+	}
+	if module(Root()) != module(tree) {
+		t.Errorf("the module was %s", module(tree))
+	}
 	for name := range strings.FieldsSeq("identity envelope attest claim agent fleet profile adf message fault jsonv secret keystore private reach receipt") {
 		now := exportedNames(filepath.Join(Root(), "backend", name))
 		for exported, was := range exportedNames(filepath.Join(tree, "backend", name)) {
@@ -58,6 +66,10 @@ func exportedNames(folder string) map[string]string {
 				for _, field := range fields.Fields.List {
 					for _, name := range field.Names {
 						note(node.Name.Name, name, field.Type)
+						if field.Tag != nil && name.IsExported() && node.Name.IsExported() {
+							inJSON, _, _ := strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("json"), ",")
+							names[node.Name.Name+"."+name.Name+" in JSON"] = inJSON
+						}
 					}
 				}
 			}

@@ -1,4 +1,4 @@
-// Package released holds later versions to what earlier ones stored.
+// Package released holds later versions to what earlier ones offered and stored.
 package released
 
 import (
