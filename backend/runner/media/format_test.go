@@ -1,6 +1,8 @@
 package media_test
 
 import (
+	"net/http"
+	"strings"
 	"testing"
 
 	"keyward/backend/runner/media"
@@ -17,4 +19,17 @@ func TestOnlyPicturesAndRecordingsAreKnown(t *testing.T) {
 			t.Errorf("%q is %q, want %q", beginning, got, want)
 		}
 	}
+}
+
+// What is taken for a picture or a recording, a browser takes for nothing that can hold a script.
+func FuzzSniff(f *testing.F) {
+	for _, beginning := range []string{"\x89PNG\r\n\x1a\n", "RIFF....WAVE", "....ftypM4A ", "ID3\x04<html>"} {
+		f.Add([]byte(beginning + "...."))
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		found, inABrowser := media.Sniff(content), http.DetectContentType(content)
+		if found.Kind != "" && (strings.Contains(inABrowser, "ml;") || inABrowser == "application/pdf") {
+			t.Errorf("%s is %s to a browser", found.Type, inABrowser)
+		}
+	})
 }
