@@ -70,8 +70,10 @@ e2e:
 endif
 
 # The files tagged sdk take minutes to compile, so they are linted here, where they run.
+# The second line runs as for a contributor with no ../shared, on the look-alikes of ADF Studio's files.
 stress: linter race
 	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -v ./internal/faults/...
+	KEYWARD_SHARED=/nonexistent KEYWARD_REQUIRE_FIXTURES= go test -count=1 ./backend/agent ./backend/claim ./backend/copies ./backend/fleet
 	KEYWARD_STRESS=1 go test -count=1 -v -timeout 1h -run 'InTheSandbox|EncryptedWorkspace|PushOverSSH' ./cmd/keyward
 	KEYWARD_STRESS=1 $(MAKE) e2e RUN=EncryptedWorkspace
 	scripts/mcp-servers
