@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -105,6 +106,9 @@ func (c *cli) readProviderKey(id string, none bool) (secret.Text, error) {
 	input, err := c.readValueBytes("the API key")
 	if err != nil {
 		return secret.Text{}, err
+	}
+	if len(bytes.TrimSpace(input)) == 0 {
+		return secret.Text{}, fault.New(fault.Refused, "the key is empty").WithHint("If this server needs none, add --no-key.")
 	}
 	return agent.CleanValueFor(secrets.ProviderKeyName(id), input)
 }

@@ -76,7 +76,7 @@ KEYWARD_HOME chooses the profile folder.`
 
 	flags.StringVar(&c.passphraseFile, "passphrase-file", "", "read a private agent's passphrase from this `file` (- for stdin)")
 	// A command that takes a share password has its own flag of this name.
-	flags.StringVar(&c.passphraseFile, "password-file", "", "the same as --passphrase-file, from this `file`")
+	flags.StringVar(&c.passphraseFile, "password-file", "", "the same as --passphrase-file `file`")
 
 	// Cobra's own --version would link in a template engine, and ignore --json.
 	showVersion, noCommand := root.Flags().Bool("version", false, "print the version"), root.RunE
