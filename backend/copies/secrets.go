@@ -103,8 +103,8 @@ func (p *plan) secret(name string, names map[*side]secretNames) (winner *side, s
 	for _, s := range p.sides() {
 		// Without versions, a receipt still knows the very values that it has replaced or deleted.
 		other := p.opposite(s)
-		if (newer == "" || len(t.of(s.which).version.Heads) == 0) && s.HasRetired(other.secretRow(name, names)) &&
-			!other.HasRetired(s.secretRow(name, names)) {
+		undecided := len(t.of(s.which).version.Heads) == 0 || (newer == "" && t.of(other.which).version.ChangedAt() == 0)
+		if undecided && s.HasRetired(other.secretRow(name, names)) && !other.HasRetired(s.secretRow(name, names)) {
 			newer = s.which
 		}
 	}
