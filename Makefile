@@ -6,7 +6,7 @@
 # make stress   the long run of kills, full disks and racing writers, and the race detector (alone: make race)
 # make fuzz     every fuzz target, for FUZZTIME each
 # make bench    each speed target beside its floor
-# Also: build, lint, test-go, test-frontend, bindings, reference, icon, clean.
+# Also: build, lint, test-go, test-frontend, bindings, reference, pictures, icon, clean.
 
 VERSION := $(shell scripts/version)
 PREFIX ?= $(HOME)/.local
@@ -33,7 +33,8 @@ NODE_MODULES := frontend/node_modules/.package-lock.json
 
 .NOTPARALLEL:
 .PHONY: build run desktop cli frontend test test-go test-frontend driven-app e2e lint lint-go lint-frontend lint-scripts linter \
-	stress race fuzz bench install install-cli uninstall dist deb bundle bindings reference icon clean setup-build setup-test setup-dist
+	stress race fuzz bench install install-cli uninstall dist deb bundle bindings reference pictures icon clean \
+	setup-build setup-test setup-dist
 
 build: desktop cli
 
@@ -143,6 +144,11 @@ bindings:
 # Writes docs/reference/commands.md from the commands' help.
 reference:
 	go test -count=1 -run TestCommandReferenceIsCurrent ./cmd/keyward -write-reference
+
+# Retakes docs/images from the real window.
+pictures:
+	E2E_THEME=light $(MAKE) e2e RUN=TestPicturesForTheManual
+	for name in agent arrival chat setup; do convert e2e/screenshots/manual-$$name-light.png -strip -colors 255 docs/images/$$name.png; done
 
 # Needs librsvg2-bin, imagemagick and icnsutils.
 icon:
