@@ -129,7 +129,7 @@ func TestTheManualsStepsOpenABackupWithAge(t *testing.T) {
 	c := newComputer(t)
 	path := c.Create(t, c.at("scout.adf"), "token", "sk").Path()
 	OK(t, c.Me().PutProvider(profile.Provider{ID: "openai", Type: "openai"}, secret.Hide("sk-provider")))
-	manual := read(filepath.Join(Root(), "docs", "backup.md"))
+	manual := read(filepath.Join(Root(), "docs", "guides", "backup.md"))
 	steps := regexp.MustCompile("(?s)## Without Keyward.*?```sh\n(.*?)```").FindStringSubmatch(manual)
 	shell := exec.Command("sh", "-ec", steps[1])
 	shell.Dir, shell.Stdin = filepath.Dir(saved(t, []byte(read(c.backUp().Path)))), strings.NewReader(" "+strings.ToUpper(words)+"\n")

@@ -1,4 +1,4 @@
-// Speaks for one agent, one session after another. docs/voice.md says how to run it.
+// Speaks for one agent, one session after another. docs/guides/voice.md says how to run it.
 //
 // It does not register with LiveKit for jobs, as workers usually do, since that takes the API secret.
 // Keyward gives it a token for each room.

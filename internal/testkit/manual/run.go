@@ -82,7 +82,8 @@ func newReader(t *testing.T) *reader {
 
 	listener := freeAddress()
 	pairs := []string{
-		"/home/", r.homes + "/", "/srv/", r.homes + "/server/srv/", "localhost:11434", "localhost:" + models.Port(),
+		"/home/", r.homes + "/", "/srv/", r.homes + "/server/srv/", "/media/", root + "/media/",
+		"localhost:11434", "localhost:" + models.Port(),
 		"127.0.0.1:7385", freeAddress(), "server:7295", listener, "0.0.0.0:7295", listener, "127.0.0.1:7295", listener,
 	}
 	r.real = strings.NewReplacer(pairs...)
