@@ -3,6 +3,7 @@
 package manual
 
 import (
+	"bytes"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -56,7 +57,13 @@ func internet(t *testing.T, models *url.URL, certificateFile string) []string {
 	signed := Must(x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key))
 	OK(t, os.WriteFile(certificateFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}), 0o600))
 
-	providers := httptest.NewUnstartedServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: models.Host}))
+	providers := httptest.NewUnstartedServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(&url.URL{Scheme: "http", Host: models.Host})
+		// An answer that begins closes the request's body, which would break a connection that is still reading it.
+		if body, err := io.ReadAll(r.In.Body); err == nil && len(body) > 0 {
+			r.Out.Body = io.NopCloser(bytes.NewReader(body))
+		}
+	}})
 	providers.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{signed}, PrivateKey: key}}}
 	providers.StartTLS()
 	t.Cleanup(providers.Close)
