@@ -16,9 +16,6 @@ func TestManual(t *testing.T) {
 	t.Parallel()
 	pages := Must(filepath.Glob(filepath.Join(Root(), "docs", "guides", "*.md")))
 	pages = append(pages, filepath.Join(Root(), "README.md"), filepath.Join(Root(), "docs", "reference", "scripting.md"))
-	for _, name := range strings.Fields("merge deploy access backup voice media") {
-		pages = append(pages, Must(filepath.Glob(filepath.Join(Root(), "docs", name+".md")))...)
-	}
 	for _, page := range pages {
 		t.Run(strings.TrimSuffix(filepath.Base(page), ".md"), func(t *testing.T) {
 			t.Parallel()

@@ -29,6 +29,12 @@ func TestOnlyWhatIsMarkedMayVary(t *testing.T) {
 	}
 }
 
+func TestProgressIsNotCompared(t *testing.T) {
+	if seen := onScreen("first\r\n\r1 of 2 files\r            \r\x1b[1mdone\r\n"); seen != "first\ndone\n" {
+		t.Errorf("%q", seen)
+	}
+}
+
 func TestANameIsLearntAndTypedBack(t *testing.T) {
 	v := values{}
 	v.match("Password: <the password>", "Password: two words\n")

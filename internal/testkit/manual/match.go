@@ -14,11 +14,18 @@ const (
 )
 
 var (
-	names     = regexp.MustCompile(name)
-	varying   = regexp.MustCompile(anything + "|" + name + "|" + moment)
-	promptEnd = regexp.MustCompile(promptEnds)
-	styling   = regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]|\r`)
+	names       = regexp.MustCompile(name)
+	varying     = regexp.MustCompile(anything + "|" + name + "|" + moment)
+	promptEnd   = regexp.MustCompile(promptEnds)
+	styling     = regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]`)
+	lineEnd     = regexp.MustCompile(`\r+\n`)
+	overwritten = regexp.MustCompile(`.*\r`)
 )
+
+// onScreen is what stays to be read of a terminal's output. A line of progress does not.
+func onScreen(output string) string {
+	return overwritten.ReplaceAllString(lineEnd.ReplaceAllString(styling.ReplaceAllString(output, ""), "\n"), "")
+}
 
 // values holds what each <name> stood for when it was first printed.
 type values map[string]string

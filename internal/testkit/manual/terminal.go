@@ -71,16 +71,16 @@ func openTerminal(t *testing.T, folder string, env []string) *terminal {
 // run answers a command's prompts as the page does, and waits until it ends or has printed enough.
 func (term *terminal) run(command string, answer func(prompt string) (string, bool), enough func(string) bool) (string, bool, error) {
 	fmt.Fprintf(term.commands, "%s\x00", command)
-	var printed, answered string
+	var output, printed, answered string
 	for wait := patience; ; {
 		select {
 		case more, open := <-term.output:
 			if !open {
 				return printed, false, errors.New("the shell has ended")
 			}
-			printed, wait = styling.ReplaceAllString(printed+more, ""), patience
+			output, wait = output+more, patience
 			// A page shows hidden answers too, so each is added below, and its echo is dropped.
-			printed = strings.Replace(printed, " "+answered+answered, " "+answered, 1)
+			printed = strings.Replace(onScreen(output), " "+answered+answered, " "+answered, 1)
 		case <-time.After(wait):
 			return printed, false, fmt.Errorf("it has waited for %s", wait)
 		}
@@ -94,6 +94,7 @@ func (term *terminal) run(command string, answer func(prompt string) (string, bo
 				answered = typed + "\n"
 				fmt.Fprint(term.keys, strings.Replace(answered, "^D\n", "\x04", 1))
 				printed, wait = printed+answered, patience
+				output = printed
 			}
 		}
 		if enough(printed) {
