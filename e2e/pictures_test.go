@@ -28,7 +28,7 @@ func TestPicturesForTheManual(t *testing.T) {
 	must(t, scout.SetModel("local", "qwen3", nil))
 	must(t, scout.SetMode("approve_edits"))
 	must(t, scout.AddHolder(identity.NewEncryptionKey().Recipient().String(), "office", false))
-	must(t, me.MarkBackedUp(me.Me().Owner))
+	must(t, me.MarkBackedUp(me.Me().OwnerDID))
 	arrival := testkit.Must(sample.Make(me.Profile))
 
 	w := me.launch()
