@@ -96,6 +96,15 @@ func (tx *Tx) writeVersions() error {
 			}
 		}
 	}
+	// Storing them again takes the sums out, also for a file that another program has deleted, which no conversion meets.
+	if tx.Private != tx.before.private {
+		stored, err := tx.reader.Versions()
+		if err != nil {
+			return err
+		}
+		maps.Copy(stored, versions)
+		versions = stored
+	}
 	maps.DeleteFunc(versions, func(_ Item, version merge.Version) bool { return len(version.Heads) == 0 })
 	return tx.reader.storeVersions(versions)
 }

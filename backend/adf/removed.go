@@ -49,14 +49,16 @@ func (t Timer) Purpose() string {
 // Removed is how the wake would be named.
 func (w Wake) Removed() Removed { return Removed{WakesTable, fmt.Sprint(w.At, "/", w.Timer != 0)} }
 
-// AllRemoved are the latest 200,000.
+// AllRemoved are the latest 200,000. Anyone with the file can add to them, so they count only where Keyward itself deletes.
 func (r *Reader) AllRemoved() (map[Removed]bool, error) {
 	removed := map[Removed]bool{}
 	if own, err := r.hasOwn(removedTable, removedDefinition); !own {
 		return removed, err
 	}
 	return removed, r.conn.each(`SELECT substr(place, 1, 100), substr(key, 1, 400) FROM `+removedTable+` LIMIT ?`, func(row record) error {
-		removed[Removed{row.loose(0), row.loose(1)}] = true
+		if table := row.loose(0); slices.Contains([]string{TurnsTable, string(Inbox), TimersTable, WakesTable}, table) {
+			removed[Removed{table, row.loose(1)}] = true
+		}
 		return nil
 	}, maxRemoved)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"keyward/backend/adf"
+	"keyward/backend/fault"
 	"keyward/backend/internal/custody"
 	"keyward/backend/merge"
 	"keyward/backend/reach"
@@ -21,7 +22,7 @@ func (p *plan) files() error {
 	if err != nil {
 		return err
 	}
-	// A file that is stored alike and has the same past is not read again.
+	// A file that is stored alike and has the same past is not read again, unless it is code.
 	var paths []string
 	ids, err := p.unmatched(both, without(both.columns, "created_at", "updated_at"))
 	for _, s := range p.sides() {
@@ -29,6 +30,9 @@ func (p *plan) files() error {
 			paths = append(paths, row.Text("path"))
 			return nil
 		}))
+		for _, code := range s.Code {
+			paths = append(paths, code.Path)
+		}
 		for item, version := range s.versions {
 			if (item.Kind == adf.FileItem || item.Kind == adf.ProtectionItem) && !version.Equal(p.opposite(s).versions[item]) {
 				paths = append(paths, item.Name)
@@ -62,12 +66,25 @@ func (s *side) storedFile(path string) (storedFile, error) {
 	return storedFile{row}, err
 }
 
+// judgedFile is storedFile, and fails if that is not the code which was held to the side's receipt.
+func (s *side) judgedFile(path string) (storedFile, error) {
+	file, err := s.storedFile(path)
+	isAnother := func(code adf.CodeFile) bool {
+		return code.Path == path && !bytes.Equal(code.Content, file.AsCode().Content)
+	}
+	if err == nil && slices.ContainsFunc(s.Code, isAnother) {
+		err = fault.New(fault.Refused, "%s has more than one content for the code in %.200q", s.name, path).
+			WithHint("Nothing was changed. That file is damaged or forged.")
+	}
+	return file, err
+}
+
 // isMemory marks the files that an agent keeps adding to wherever it runs.
 func isMemory(path string) bool { return path == "mind.md" || strings.HasPrefix(path, "mind/") }
 
 func (p *plan) file(both tablePair, path string) error {
-	ours, err := p.ours.storedFile(path)
-	theirs, theirErr := p.theirs.storedFile(path)
+	ours, err := p.ours.judgedFile(path)
+	theirs, theirErr := p.theirs.judgedFile(path)
 	if err = cmp.Or(err, theirErr); err != nil {
 		return err
 	}
@@ -202,7 +219,7 @@ func (p *plan) reviewedCode() map[string]bool {
 	reviewed := map[string]bool{}
 	for _, s := range p.sides() {
 		for _, file := range s.Code {
-			if sources, differs := p.sources[file.Path]; (!differs || slices.Contains(sources, s)) && p.vouchesFor(s, file.Path) {
+			if slices.Contains(p.sources[file.Path], s) && p.vouchesFor(s, file.Path) {
 				reviewed[file.Path] = true
 			}
 		}

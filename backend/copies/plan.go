@@ -11,6 +11,7 @@ import (
 
 	"keyward/backend/adf"
 	"keyward/backend/internal/custody"
+	"keyward/backend/jsonv"
 	"keyward/backend/merge"
 	"keyward/backend/receipt"
 	"keyward/backend/secrets"
@@ -98,11 +99,14 @@ type plan struct {
 	merging     custody.Merging
 	steps       []func(*custody.Edit) error
 	versions    map[adf.Item]merge.Version
-	// sources are the sides whose content a file will have, where that is not both.
+	// sources are the sides whose content a file will have, for code and for those that differ.
 	sources map[string][]*side
 	// timers gives the id that each timer of theirs will have.
 	timers map[int64]int64
-	redact func() func(string) string
+	// config is the settings as they will be. regranted are removals that the owner undid by a choice.
+	config    *jsonv.Value
+	regranted []receipt.Removal
+	redact    func() func(string) string
 }
 
 func (b *pair) plan(ours *custody.State, ourReader *adf.Reader, theirs *custody.State, theirReader *adf.Reader) (p *plan, err error) {
@@ -190,6 +194,8 @@ type thing struct {
 	ours, theirs held
 	// keepsBothAdditions is set for a text to which both may add in one place.
 	keepsBothAdditions bool
+	// doubt, if set, is why the versions are not believed.
+	doubt string
 }
 
 func (t thing) of(which merge.Side) held {
@@ -249,6 +255,8 @@ func (p *plan) byLine(t thing) (merged string, ok bool) {
 func (p *plan) settle(t thing) merge.Side {
 	how := "changed in both"
 	switch has, lacks := p.sideWith(t); {
+	case t.doubt != "":
+		how = t.doubt
 	case has != nil && len(t.of(lacks.which).version.Heads) == 0:
 		how = fmt.Sprintf("only in %s, and may have been removed in %s", has.name, lacks.name)
 	case has != nil:
@@ -258,10 +266,14 @@ func (p *plan) settle(t thing) merge.Side {
 	}
 	state := fmt.Sprint(t.item, t.ours.version.Print, t.theirs.version.Print)
 	chosen := cmp.Or(p.conflict(t.subject, how, state, p.show(t.ours), p.show(t.theirs)), merge.Ours)
-	stays, goes := t.of(chosen), t.of(p.opposite(p.side(chosen)).which)
-	// The choice is a change of its own, so that it meets another choice as a conflict.
-	p.versions[t.item] = stays.version.Join(goes.version).Next(merge.Content{Print: stays.version.Print, Lines: stays.lines})
+	p.noteChoice(t, chosen)
 	return chosen
+}
+
+// noteChoice makes it a change of its own, so that it meets another choice as a conflict.
+func (p *plan) noteChoice(t thing, chosen merge.Side) {
+	stays, goes := t.of(chosen), t.of(p.opposite(p.side(chosen)).which)
+	p.versions[t.item] = stays.version.Join(goes.version).Next(merge.Content{Print: stays.version.Print, Lines: stays.lines})
 }
 
 // sideWith gives nil unless exactly one side has a thing.

@@ -153,6 +153,9 @@ func (p *plan) grants(names map[*side]secretNames, givenUp map[string]*side) {
 		for _, removal := range s.lost {
 			grants.Withdraw(removal)
 		}
+		if s.DID != p.ours.DID && !p.onlyComparing { // it may be another agent by now, whose holders were never given this one
+			grants.Holders = nil
+		}
 		ties := map[string][]string{}
 		for name, stored := range names[s] {
 			if _, stays := p.merging.Secrets[name]; stays && givenUp[name] != s && len(grants.Hosts[stored]) > 0 {

@@ -108,33 +108,68 @@ func (p *plan) secret(name string, names map[*side]secretNames) (winner *side, s
 			newer = s.which
 		}
 	}
-	if newer == "" || (!p.onlyComparing && p.isDoubtful(p.side(newer), p.side(newer).secretRow(name, names), name)) {
+	if newer != "" && !p.onlyComparing {
+		t.doubt = p.doubt(p.side(newer), name, names)
+	}
+	if newer == "" || t.doubt != "" {
 		return p.side(p.settle(t)), false, true
 	}
 	return p.side(p.take(t, newer, "")), false, false
 }
 
-// isDoubtful holds the versions, which anyone with the file can write, to the receipts. The owner must choose a value that is damaged
-// or that they have replaced, and a deletion that no receipt of theirs has made.
-func (p *plan) isDoubtful(winner *side, row adf.Row, name string) bool {
-	if row.Purpose == "" {
-		_, stillListed := winner.standing.Sealed[name]
-		return stillListed
-	}
+// doubt holds the versions, which anyone with the file can write, to the receipts. It says why the owner must choose, or nothing.
+func (p *plan) doubt(winner *side, name string, names map[*side]secretNames) string {
 	loser := p.opposite(winner)
+	row, losing := winner.secretRow(name, names), loser.secretRow(name, names)
+	if row.Purpose == "" {
+		if winner.hasDeleted(name, loser, losing) {
+			return ""
+		}
+		return "missing in " + winner.name + ", but not by a deletion that you approved"
+	}
 	removal, replaced := winner.loses(receipt.ValueRight, row.Purpose)
-	_, loserHasOne := loser.Row(name)
-	return (loserHasOne && !winner.Opens(row)) || (replaced && removal.IsListed() && (winner.IsPinned(row) || loser.HasRetired(row)))
+	pinned, replaces := winner.IsPinned(row), losing.Purpose != ""
+	isAnothers := func(own adf.Row) bool {
+		return own.Purpose != losing.Purpose && loser.SameSecret(own, winner.State, row)
+	}
+	switch in := "its value in " + winner.name; {
+	case replaces && !winner.Opens(row):
+		return in + " is damaged"
+	case (pinned && replaced && removal.IsListed()) || (!pinned && loser.HasRetired(row)):
+		return in + " is one that you replaced or deleted"
+	case pinned:
+		return ""
+	case replaces && custody.IsPlain(row):
+		return in + " is not sealed, so anyone may have put it there"
+	case replaces && winner.losesAny(receipt.GuestRight):
+		return in + " may be from someone who has lost access"
+	case slices.ContainsFunc(loser.Rows, isAnothers):
+		return in + " is that of another secret"
+	default:
+		return ""
+	}
+}
+
+// hasDeleted reports whether a side's receipt is why it lacks a secret that the other has.
+func (s *side) hasDeleted(name string, other *side, row adf.Row) bool {
+	_, stillListed := s.standing.Sealed[name]
+	_, listedThere := other.standing.Sealed[row.Purpose]
+	_, lost := other.loses(receipt.ValueRight, row.Purpose)
+	// One that no receipt has listed needs none to be kept out, but ours is not given up without.
+	unlisted := !listedThere && (s.which == merge.Ours || s.standing.Lists(receipt.ValueRight, name))
+	return !stillListed && (lost || unlisted || s.HasRetired(row))
 }
 
 // codeAccess stays if a side has it, and neither has withdrawn it.
 func (p *plan) codeAccess(name string, names map[*side]secretNames, among []*side) (allowed bool) {
 	withdrawn := false
 	for _, s := range among {
-		row := s.secretRow(name, names)
+		row, twin := s.secretRow(name, names), p.opposite(s).secretRow(name, names)
 		_, lost := s.loses(receipt.CapabilityRight, reach.CodeReads(row.Purpose))
-		allowed = allowed || (row.CodeAccess && !lost)
-		withdrawn = withdrawn || (!row.CodeAccess && slices.Contains(s.standing.Reach.Capabilities, reach.CodeReads(row.Purpose)))
+		approved := slices.Contains(s.standing.Reach.Capabilities, reach.CodeReads(row.Purpose))
+		// A secret that is new to a receipt needs no approval for it, but it is not new if the other side has it.
+		allowed = allowed || (row.CodeAccess && !lost && (approved || twin.Purpose == "" || twin.CodeAccess))
+		withdrawn = withdrawn || (!row.CodeAccess && approved)
 	}
 	allowed = allowed && !withdrawn
 	if ours, theirs := p.ours.secretRow(name, names), p.theirs.secretRow(name, names); ours.Purpose != "" && theirs.Purpose != "" {

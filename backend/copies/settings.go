@@ -15,38 +15,61 @@ import (
 	"keyward/backend/receipt"
 )
 
+// setting is one item of the config, as each side has it and as it will be.
+type setting struct {
+	thing
+	items map[merge.Side]config.Item
+	// taken is nil while ours stays.
+	taken *config.Item
+}
+
+func (s setting) asIn(which merge.Side) setting {
+	if s.taken = nil; which == merge.Theirs {
+		s.taken = new(s.items[which])
+	}
+	return s
+}
+
 func (p *plan) settings() error {
 	ours, theirs := config.Items(p.ours.Config), config.Items(p.theirs.Config)
-	var taken []config.Item
+	var differing []setting
 	for _, key := range p.namesOf(adf.SettingItem, keysOf(ours, theirs)) {
 		a, b := ours[key], theirs[key]
 		if a.Path == nil {
 			a.Path = b.Path
 		}
 		b.Path = a.Path
-		if value, changes := p.setting(key, a, b); changes {
-			taken = append(taken, config.Item{Path: a.Path, Value: value})
+		if one, differs := p.setting(key, a, b); differs {
+			differing = append(differing, one)
 		}
 	}
-	if len(taken) == 0 {
-		return nil
+	if !p.onlyComparing {
+		p.settleTogether(differing)
 	}
-	p.then(func(e *custody.Edit) error {
-		// Removals come first, since an item may take the place of what held another.
-		for _, item := range taken {
-			if item.Value == nil {
-				config.PutItem(e.Config, item)
-				config.PruneAbove(e.Config, p.theirs.Config, item.Path)
-			}
-		}
-		for _, item := range taken {
-			if item.Value != nil {
-				config.PutItem(e.Config, item)
-			}
-		}
-		return nil
-	})
+	if p.config = p.configWith(differing); p.config.JSON() != p.ours.Config.JSON() {
+		p.then(func(e *custody.Edit) error {
+			e.Config = p.config.Clone()
+			return nil
+		})
+	}
 	return nil
+}
+
+func (p *plan) configWith(settings []setting) *jsonv.Value {
+	tree := p.ours.Config.Clone()
+	// Removals come first, since an item may take the place of what held another.
+	for _, one := range settings {
+		if one.taken != nil && one.taken.Value == nil {
+			config.PutItem(tree, *one.taken)
+			config.PruneAbove(tree, p.theirs.Config, one.taken.Path)
+		}
+	}
+	for _, one := range settings {
+		if one.taken != nil && one.taken.Value != nil {
+			config.PutItem(tree, *one.taken)
+		}
+	}
+	return tree
 }
 
 func settingSubject(key string, item config.Item) string {
@@ -56,8 +79,7 @@ func settingSubject(key string, item config.Item) string {
 	return "setting " + item.Name()
 }
 
-// setting gives the value that ours is to have in place of its own, if any.
-func (p *plan) setting(key string, ours, theirs config.Item) (value *jsonv.Value, changes bool) {
+func (p *plan) setting(key string, ours, theirs config.Item) (one setting, differs bool) {
 	t := thing{item: adf.Item{Kind: adf.SettingItem, Name: key}, subject: settingSubject(key, ours)}
 	hold := func(s *side, item config.Item) held {
 		return s.hold(t.item, adf.SettingContent(key, item.Value), func() string { return config.Shown(config.MaskedItem(item)) })
@@ -65,13 +87,16 @@ func (p *plan) setting(key string, ours, theirs config.Item) (value *jsonv.Value
 	t.ours, t.theirs = hold(p.ours, ours), hold(p.theirs, theirs)
 	if t.ours.present == t.theirs.present && (!t.ours.present || bytes.Equal(ours.Value.Canonical(), theirs.Value.Canonical())) {
 		p.alike(t)
-		return nil, false
+		return one, false
 	}
+	one = setting{thing: t, items: map[merge.Side]config.Item{merge.Ours: ours, merge.Theirs: theirs}}
 	if merged, ok := p.byLine(t); ok {
-		return jsonv.NewString(merged), true
+		one.taken = &config.Item{Path: ours.Path, Value: jsonv.NewString(merged)}
+		return one, true
 	}
+	returned := map[merge.Side][]receipt.Removal{merge.Ours: p.ours.bringsBack(theirs), merge.Theirs: p.theirs.bringsBack(ours)}
 	winner := t.newer()
-	if (winner == merge.Ours && p.ours.bringsBack(theirs)) || (winner == merge.Theirs && p.theirs.bringsBack(ours)) {
+	if len(returned[winner]) > 0 {
 		winner = ""
 	}
 	if winner != "" {
@@ -81,25 +106,30 @@ func (p *plan) setting(key string, ours, theirs config.Item) (value *jsonv.Value
 		p.noteWithheld(t.subject, p.opposite(p.side(winner)))
 	} else {
 		winner = p.settle(t)
+		p.regranted = append(p.regranted, returned[winner]...)
 	}
-	return theirs.Value, winner == merge.Theirs
+	return one.asIn(winner), true
 }
+
+func reachOf(tree *jsonv.Value) reach.Reach { return reach.Of(&adf.Snapshot{Config: tree}) }
+
+func noSecret(string) bool { return false }
 
 // reachWith is what the side's config would let the agent do with one item in place of its own.
 func (s *side) reachWith(item config.Item) reach.Reach {
 	tree := s.Config.Clone()
 	config.PutItem(tree, item)
-	return reach.Of(&adf.Snapshot{Config: tree})
+	return reachOf(tree)
 }
 
-// bringsBack reports whether the side's own value of a setting has a right that was taken away, which another value lacks.
-func (s *side) bringsBack(other config.Item) bool {
+// bringsBack are the rights that were taken away, which the side's own value of a setting has and another value lacks.
+func (s *side) bringsBack(other config.Item) []receipt.Removal {
 	if !s.losesAny(receipt.CapabilityRight, receipt.UnguardedRight) {
-		return false
+		return nil
 	}
-	with := receipt.Receipt{Reach: reach.Of(&adf.Snapshot{Config: s.Config}).Approve()}
+	with := receipt.Receipt{Reach: reachOf(s.Config).Approve()}
 	without := receipt.Receipt{Reach: s.reachWith(other).Approve()}
-	return slices.ContainsFunc(s.lost, func(removal receipt.Removal) bool { return with.Has(removal) && !without.Has(removal) })
+	return slices.DeleteFunc(slices.Clone(s.lost), func(removal receipt.Removal) bool { return !with.Has(removal) || without.Has(removal) })
 }
 
 // narrower is the side that lets the agent do less, where only switches tell the two apart and so nobody's words are lost.
@@ -108,10 +138,10 @@ func (p *plan) narrower(ours, theirs config.Item) merge.Side {
 		return ""
 	}
 	var oursWider, theirsWider bool
-	never := func(string) bool { return false }
 	for _, s := range p.sides() { // a switch may matter only beside another that one side has
 		a, b := s.reachWith(ours), s.reachWith(theirs)
-		oursWider, theirsWider = oursWider || len(a.Beyond(b.Approve(), never)) > 0, theirsWider || len(b.Beyond(a.Approve(), never)) > 0
+		oursWider = oursWider || len(a.Beyond(b.Approve(), noSecret)) > 0
+		theirsWider = theirsWider || len(b.Beyond(a.Approve(), noSecret)) > 0
 	}
 	switch {
 	case oursWider == theirsWider:

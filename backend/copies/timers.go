@@ -37,6 +37,8 @@ type timerPlan struct {
 	// takenIDs are ours, and highestID is that of both sides.
 	takenIDs  map[int64]bool
 	highestID int64
+	// chosen are the capabilities of the timers that the owner has chosen to keep.
+	chosen map[string]bool
 }
 
 func (p *plan) timerRows() error {
@@ -46,7 +48,7 @@ func (p *plan) timerRows() error {
 	if err = cmp.Or(err, ourErr, theirErr); err != nil {
 		return err
 	}
-	t := timerPlan{p, both, tally{}, map[int64]bool{}, max(ourHighest, theirHighest)}
+	t := timerPlan{p, both, tally{}, map[int64]bool{}, max(ourHighest, theirHighest), map[string]bool{}}
 	for _, timers := range ours {
 		for _, timer := range timers {
 			t.takenIDs[timer.ID] = true
@@ -55,7 +57,9 @@ func (p *plan) timerRows() error {
 	for _, purpose := range keysOf(ours, theirs) {
 		t.merge(ours[purpose], theirs[purpose])
 	}
-	p.report("timers", "timer", t.counts)
+	if p.report("timers", "timer", t.counts); len(p.steps) > 0 {
+		p.then(t.requireAsPlanned)
+	}
 	return nil
 }
 
@@ -115,14 +119,25 @@ func (t *timerPlan) stays(has *side, timer adf.Timer, alone bool) bool {
 		t.counts[tallied{deleted, lacks}]++
 		return false
 	case alone && lost:
-		words := func() string { return timer.Schedule + "\n" + timer.Payload }
-		shown := map[*side]Shown{lacks: {State: "Not there"}, has: t.show(held{present: true, shown: words})}
-		how := fmt.Sprintf("only in %s, and may have been removed in %s", has.name, lacks.name)
-		return t.conflict(fmt.Sprint("timer ", timer.ID), how, id, shown[t.ours], shown[t.theirs]) != lacks.which
+		return t.ask(has, timer, fmt.Sprintf("only in %s, and may have been removed in %s", has.name, lacks.name))
+	case t.startsCode(timer):
+		return t.ask(has, timer, fmt.Sprintf("only in %s, and would set off the code that %s runs on timers", has.name, lacks.name))
 	default:
 		t.counts[tallied{onlyThere, has}]++
 		return true
 	}
+}
+
+// ask reports whether a timer stays.
+func (t *timerPlan) ask(has *side, timer adf.Timer, how string) bool {
+	lacks, id := t.opposite(has), reach.TimerID(timer)
+	words := func() string { return timer.Schedule + "\n" + timer.Payload }
+	shown := map[*side]Shown{lacks: {State: "Not there"}, has: t.show(held{present: true, shown: words})}
+	stays := t.conflict(fmt.Sprint("timer ", timer.ID), how, id, shown[t.ours], shown[t.theirs]) != lacks.which
+	if t.chosen[id] = t.chosen[id] || stays; !stays {
+		t.then(func(e *custody.Edit) error { return e.Tx.NoteRemoved(timer.Removed()) })
+	}
+	return stays
 }
 
 // hasDroppedTimer reports whether another program deleted a timer here after the receipt listed it.

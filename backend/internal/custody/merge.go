@@ -107,10 +107,13 @@ func (e *Edit) mergeSecrets(keeper merge.Side) error {
 
 		from = e.merged.side(kept.Note.Side)
 		note := from.NoteOn(kept.Note.Name)
-		if note.Row, err = e.rehome(from, note.Row, name); err != nil {
-			return err
+		// Under a lock the signing key opens in a note's place too, and must not come under a key that holders have.
+		if _, isNote := from.keys.openNote(note); isNote {
+			if note.Row, err = e.rehome(from, note.Row, name); err != nil {
+				return err
+			}
 		}
-		note.KDFParams, note.CodeAccess, note.Former = "", false, kept.Former
+		note.Purpose, note.KDFParams, note.CodeAccess, note.Former = name, "", false, kept.Former
 		e.PutNote(note)
 	}
 	return e.mergeCopies()
