@@ -58,7 +58,8 @@ func FuzzStoredVersions(f *testing.F) {
 		slices.Sort(forged.Heads)
 		slices.Sort(forged.Seen)
 		a, b := observed(start, ours), observed(forged, theirs)
-		if here, there := Newer(a.Version, b.Version), Newer(b.Version, a.Version); (here == "") != (there == "") || (here != "" && here == there) {
+		here, there := Newer(a.Version, b.Version), Newer(b.Version, a.Version)
+		if (here == "") != (there == "") || (here != "" && here == there) {
 			t.Fatalf("here %q is newer, and there %q", here, there)
 		}
 		text, version, merged := ByLine(a, b, true)

@@ -64,8 +64,8 @@ func makeLookalike(name string) Lookalike {
 	defer os.RemoveAll(folder)
 	d := &draft{path: filepath.Join(folder, name)}
 	d.Schema, d.Secrets = 28, map[string]string{
-		"provider:anthropic:apiKey": "fake-provider-key-1", "adapter:telegram:BOT": "an example bot token", "mcp:example:TOKEN": "an example token",
-		"unicode": "clé secrète 秘密", "lines": "the first line\nand the second\n",
+		"provider:anthropic:apiKey": "fake-provider-key-1", "adapter:telegram:BOT": "an example bot token",
+		"mcp:example:TOKEN": "an example token", "unicode": "clé secrète 秘密", "lines": "the first line\nand the second\n",
 	}
 	d.shape(strings.TrimSuffix(name, ".adf"))
 	if d.content == nil {
@@ -193,8 +193,8 @@ func (d *draft) handTo(name string) {
 }
 
 func (d *draft) forgetKeyward() {
-	d.sql(Query(d, d.path, `SELECT group_concat('DROP TABLE ' || name, ';') FROM sqlite_schema WHERE type = 'table' AND name GLOB 'keyward_*'`) +
-		`; DELETE FROM adf_logs`)
+	const drops = `SELECT group_concat('DROP TABLE ' || name, ';') FROM sqlite_schema WHERE type = 'table' AND name GLOB 'keyward_*'`
+	d.sql(Query(d, d.path, drops) + `; DELETE FROM adf_logs`)
 }
 
 // adopt names the parent in one of the three ways that a child may.

@@ -37,7 +37,9 @@ type plainFile struct {
 // so it cannot find a mistake in a format. But it knows no profile or receipt, and so still tells who can open what.
 func PlainOpinion(path string, args ...string) SecondOpinion {
 	file := readPlainly(path)
-	opinion := SecondOpinion{DID: file.meta["adf_did"], Slots: map[string][]string{}, DataKeys: map[string]string{}, Secrets: map[string]string{}}
+	opinion := SecondOpinion{
+		DID: file.meta["adf_did"], Slots: map[string][]string{}, DataKeys: map[string]string{}, Secrets: map[string]string{},
+	}
 	require := func(holds bool, format string, args ...any) {
 		if !holds {
 			opinion.Faults = append(opinion.Faults, fmt.Sprintf(format, args...))

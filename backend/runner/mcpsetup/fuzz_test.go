@@ -12,7 +12,8 @@ import (
 func FuzzClientConfigs(f *testing.F) {
 	owner, folder := NewPerson(f), f.TempDir()
 	blank := owner.Create(f, filepath.Join(folder, "blank.adf")).Source()
-	f.Add([]byte(`{"mcpServers": {"a b": {"command": "c", "args": ["--token", "sk-0123456789abcdefghij"], "env": {"API_KEY": "k", "N": 1}},}}`))
+	f.Add([]byte(`{"mcpServers": {"a b": {"command": "c", "args": ["--token", "sk-0123456789abcdefghij"],
+		"env": {"API_KEY": "k", "N": 1}},}}`))
 	f.Add([]byte(`{"mcp": {"inputs": [{"id": "i", "password": true}], // a comment
 		"servers": {"far": {"type": "http", "url": "https://mcp.test/?key=k", "headers": {"Authorization": "Bearer ${input:i}"}}}}}`))
 	f.Fuzz(func(t *testing.T, saved []byte) {
