@@ -154,6 +154,7 @@ func FuzzReadIndex(f *testing.F) {
 	OK(f, w.document(manifestEntry, encode(manifest{Format: formatVersion, Delegation: delegation.JSON()})))
 	OK(f, w.sign(runtime))
 	Must(readIndex(bytes.NewReader(seed.Bytes()), owner.DID()))
+	signedPart, _, _ := bytes.Cut(seed.Bytes(), []byte(signatureEntry+"\x00"))
 	f.Add(seed.Bytes())
 	f.Add([]byte{})
 	f.Fuzz(func(t *testing.T, plain []byte) {
@@ -163,7 +164,7 @@ func FuzzReadIndex(f *testing.F) {
 				t.Fatalf("%q leads out of the folder", agent.name)
 			}
 		}
-		if err == nil && !bytes.HasPrefix(plain, seed.Bytes()[:bytes.Index(seed.Bytes(), []byte(signatureEntry+"\x00"))]) {
+		if err == nil && !bytes.HasPrefix(plain, signedPart) {
 			t.Fatal("it took an archive that the owner did not sign")
 		}
 	})
