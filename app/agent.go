@@ -43,7 +43,10 @@ func (s *AgentService) OpenAgent(path, lockPassword string) (AgentView, error) {
 		if err != nil {
 			return AgentView{}, err
 		}
-		view := AgentView{Details: opened.Details(), Secrets: opened.Secrets(), Security: opened.Security(), Privacy: opened.Privacy(), Upkeep: opened.TakeReport()}
+		view := AgentView{
+			Details: opened.Details(), Secrets: opened.Secrets(), Security: opened.Security(),
+			Privacy: opened.Privacy(), Upkeep: opened.TakeReport(),
+		}
 		if view.Attestations, err = agent.AttestationsOf(install, path); err != nil {
 			return AgentView{}, err
 		}

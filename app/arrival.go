@@ -42,7 +42,9 @@ func (s *ArrivalService) ClaimFile(path string, answers Answers) (claim.Result, 
 	return s.approve(claim.Claim, path, answers)
 }
 
-func (s *ArrivalService) approve(how func(*profile.Install, string, claim.Options) (claim.Result, error), path string, answers Answers) (claim.Result, error) {
+func (s *ArrivalService) approve(
+	how func(*profile.Install, string, claim.Options) (claim.Result, error), path string, answers Answers,
+) (claim.Result, error) {
 	defer s.announceChange()
 	return withInstall(s.core, func(install *profile.Install) (claim.Result, error) {
 		return how(install, path, claim.Options{

@@ -16,7 +16,10 @@ type Audience struct {
 
 func audienceOf(shown *agent.Agent) Audience {
 	messaging := shown.Settings().Messaging
-	return Audience{Visibility: mesh.Scope(cmp.Or(messaging.Visibility, string(mesh.Localhost))), Allowed: messaging.Allowed(), Blocked: messaging.Blocked()}
+	return Audience{
+		Visibility: mesh.Scope(cmp.Or(messaging.Visibility, string(mesh.Localhost))),
+		Allowed:    messaging.Allowed(), Blocked: messaging.Blocked(),
+	}
 }
 
 // SetVisibility sets from how far away an agent can be reached.

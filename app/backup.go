@@ -130,13 +130,14 @@ func (s *BackupService) CheckBackup(request RestoreRequest) (backup.Contents, er
 
 // RestoreBackup checks it again, since the page holds nothing open.
 func (s *BackupService) RestoreBackup(request RestoreRequest) (backup.Outcome, error) {
-	return withArchive(s.core, request, func(ctx context.Context, archive *backup.Archive, progress backup.Progress) (backup.Outcome, error) {
-		kind, password, err := request.KeyStore.parse()
-		if err != nil {
-			return backup.Outcome{}, err
-		}
-		return archive.Restore(ctx, request.Folder, profile.ImportOptions{KeyStore: kind, MasterPassword: password}, progress)
-	})
+	return withArchive(s.core, request,
+		func(ctx context.Context, archive *backup.Archive, progress backup.Progress) (backup.Outcome, error) {
+			kind, password, err := request.KeyStore.parse()
+			if err != nil {
+				return backup.Outcome{}, err
+			}
+			return archive.Restore(ctx, request.Folder, profile.ImportOptions{KeyStore: kind, MasterPassword: password}, progress)
+		})
 }
 
 // RestoreFolder suggests one that does not exist yet.

@@ -53,7 +53,9 @@ func (s *ChoosersService) ChooseCopyPath(name string) (string, error) {
 
 func (s *ChoosersService) chooseNewFile(title, name string, filters []runtime.FileFilter) (string, error) {
 	return choose(s.window, func(ctx context.Context) (string, error) {
-		return runtime.SaveFileDialog(ctx, runtime.SaveDialogOptions{Title: title, DefaultFilename: name, Filters: filters, CanCreateDirectories: true})
+		return runtime.SaveFileDialog(ctx, runtime.SaveDialogOptions{
+			Title: title, DefaultFilename: name, Filters: filters, CanCreateDirectories: true,
+		})
 	})
 }
 
@@ -88,7 +90,8 @@ func (s *ChoosersService) LoadDocument(title string) (string, error) {
 func readDocument(path string) (string, error) {
 	const maxSize = 64 << 10
 	refuse := func(reason string) (string, error) {
-		return "", fault.New(fault.Refused, "%s %s", filepath.Base(path), reason).WithHint("Choose the file that you were sent, or paste its text.")
+		return "", fault.New(fault.Refused, "%s %s", filepath.Base(path), reason).
+			WithHint("Choose the file that you were sent, or paste its text.")
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -12,9 +12,10 @@ type DrillService struct{ *core }
 
 // RunDrill tries a typed phrase on every agent.
 func (s *DrillService) RunDrill(typed string) (fleet.Drill, error) {
-	return runWithPhrase(s.core, "drill", typed, func(ctx context.Context, agents *fleet.Fleet, phrase identity.Phrase) (fleet.Drill, error) {
-		return agents.Drill(ctx, phrase)
-	})
+	return runWithPhrase(s.core, "drill", typed,
+		func(ctx context.Context, agents *fleet.Fleet, phrase identity.Phrase) (fleet.Drill, error) {
+			return agents.Drill(ctx, phrase)
+		})
 }
 
 // RepairAgents seals them again for the current phrase.

@@ -27,7 +27,9 @@ func TestWrappedFaultReachesThePageAsJSON(t *testing.T) {
 	if err := json.Unmarshal([]byte(encoded), &got); err != nil {
 		t.Fatal(err)
 	}
-	want := Failure{fault.Locked, fault.WrongPassword, "a.adf: wrong password", "Ask the sender.", &fault.Cure{Goal: "enter it", Action: "unlock"}}
+	want := Failure{
+		fault.Locked, fault.WrongPassword, "a.adf: wrong password", "Ask the sender.", &fault.Cure{Goal: "enter it", Action: "unlock"},
+	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}

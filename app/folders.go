@@ -40,7 +40,9 @@ func (s *FoldersService) AdoptStudio(folders, daemonKeys []string) error {
 
 // ReviewOwnAgents lists those that are provably the owner's and wait for a first review.
 func (s *FoldersService) ReviewOwnAgents() ([]fleet.OwnAgent, error) {
-	return runJob(s.core, "review", func(ctx context.Context, agents *fleet.Fleet) ([]fleet.OwnAgent, error) { return agents.ReviewOwn(ctx) })
+	return runJob(s.core, "review", func(ctx context.Context, agents *fleet.Fleet) ([]fleet.OwnAgent, error) {
+		return agents.ReviewOwn(ctx)
+	})
 }
 
 // AcceptOwnAgents accepts what that review showed, given as tokens by path.

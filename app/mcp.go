@@ -68,7 +68,9 @@ func (s *ServersService) SandboxProblem() string {
 
 // ServerSandbox describes the one that a program has, or would get.
 func (s *ServersService) ServerSandbox(path, name string) (*mcpsetup.Sandboxed, error) {
-	return withAgent(s.agents, path, func(shown *agent.Agent) (*mcpsetup.Sandboxed, error) { return mcpsetup.SandboxOf(shown.Source(), name) })
+	return withAgent(s.agents, path, func(shown *agent.Agent) (*mcpsetup.Sandboxed, error) {
+		return mcpsetup.SandboxOf(shown.Source(), name)
+	})
 }
 
 // ConfineServer approves the command that was shown, to run as is chosen.

@@ -48,7 +48,8 @@ type PrivateRequest struct {
 func (s *PrivateService) MakePrivate(path string, request PrivateRequest) (agent.Report, error) {
 	return s.convert(path, func(ctx context.Context, shown *agent.Agent, progress agent.Progress) error {
 		return shown.MakePrivate(ctx, agent.PrivateOptions{
-			Passphrase: optional(request.Passphrase), Escrow: optional(request.Escrow), Phrase: request.Phrase, Workspace: request.Workspace,
+			Passphrase: optional(request.Passphrase), Escrow: optional(request.Escrow),
+			Phrase: request.Phrase, Workspace: request.Workspace,
 		}, progress)
 	})
 }

@@ -77,7 +77,9 @@ func (s *RelayService) ConnectRelay(address, passphrase, gatewayKey string) erro
 				s.announceChange()
 			}
 			err := guardErr(func() error {
-				return opened.Run(ctx, client, address, func(status relay.Status) { show(RelayState{On: true, Address: address, Status: status}) })
+				return opened.Run(ctx, client, address, func(status relay.Status) {
+					show(RelayState{On: true, Address: address, Status: status})
+				})
 			})
 			if ctx.Err() == nil {
 				show(RelayState{Address: address, Failure: failureOf(err)})

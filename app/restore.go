@@ -41,13 +41,14 @@ func runWithPhrase[T any](c *core, job, typed string, work func(context.Context,
 
 // PreviewImport says whose phrase this is and what it opens. It changes nothing.
 func (s *RestoreService) PreviewImport(typed string) (fleet.ImportPreview, error) {
-	return runWithPhrase(s.core, "preview", typed, func(ctx context.Context, agents *fleet.Fleet, phrase identity.Phrase) (fleet.ImportPreview, error) {
-		preview, err := agents.PreviewImport(ctx, phrase)
-		if fault.Is(err, fault.SettingsDamaged) { // no agents are known, but the DID still shows a mistyped phrase
-			return fleet.ImportPreview{OwnerDID: phrase.Owner().DID()}, nil
-		}
-		return preview, err
-	})
+	return runWithPhrase(s.core, "preview", typed,
+		func(ctx context.Context, agents *fleet.Fleet, phrase identity.Phrase) (fleet.ImportPreview, error) {
+			preview, err := agents.PreviewImport(ctx, phrase)
+			if fault.Is(err, fault.SettingsDamaged) { // no agents are known, but the DID still shows a mistyped phrase
+				return fleet.ImportPreview{OwnerDID: phrase.Owner().DID()}, nil
+			}
+			return preview, err
+		})
 }
 
 // RestorePlan is what an import does about the key store.
@@ -81,16 +82,17 @@ type ImportRequest struct {
 
 // ImportPhrase makes a phrase the owner, and moves every agent within reach to it.
 func (s *RestoreService) ImportPhrase(request ImportRequest) (fleet.Handover, error) {
-	return runWithPhrase(s.core, "handover", request.Phrase, func(ctx context.Context, agents *fleet.Fleet, phrase identity.Phrase) (none fleet.Handover, err error) {
-		options := profile.ImportOptions{LeavePhrases: request.LeavePhrases}
-		if options.KeyStore, options.MasterPassword, err = request.KeyStore.parse(); err != nil {
-			return none, err
-		}
-		if request.SetAsideSettings {
-			if err := s.changeProfile((*profile.Profile).SetAsideDamagedSettings); err != nil {
+	return runWithPhrase(s.core, "handover", request.Phrase,
+		func(ctx context.Context, agents *fleet.Fleet, phrase identity.Phrase) (none fleet.Handover, err error) {
+			options := profile.ImportOptions{LeavePhrases: request.LeavePhrases}
+			if options.KeyStore, options.MasterPassword, err = request.KeyStore.parse(); err != nil {
 				return none, err
 			}
-		}
-		return agents.Import(ctx, phrase, options)
-	})
+			if request.SetAsideSettings {
+				if err := s.changeProfile((*profile.Profile).SetAsideDamagedSettings); err != nil {
+					return none, err
+				}
+			}
+			return agents.Import(ctx, phrase, options)
+		})
 }

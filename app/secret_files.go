@@ -30,7 +30,8 @@ func (s *SecretsService) ChooseKeysFile() (string, error) {
 }
 
 func readKeysFile(source string) ([]byte, error) {
-	unreadable := fault.New(fault.Failed, "%s cannot be read", filepath.Base(source)).WithHint("Check that it is a file, and is still there.")
+	unreadable := fault.New(fault.Failed, "%s cannot be read", filepath.Base(source)).
+		WithHint("Check that it is a file, and is still there.")
 	if info, err := os.Stat(source); err != nil || !info.Mode().IsRegular() {
 		return nil, unreadable
 	}

@@ -34,7 +34,9 @@ type ShareRequest struct {
 }
 
 func (r ShareRequest) options() (agent.ShareOptions, error) {
-	options := agent.ShareOptions{Password: optional(r.Password), NoSecrets: r.NoSecrets, Only: r.Only, NoHistory: r.NoHistory, WithPrivate: r.WithPrivate}
+	options := agent.ShareOptions{
+		Password: optional(r.Password), NoSecrets: r.NoSecrets, Only: r.Only, NoHistory: r.NoHistory, WithPrivate: r.WithPrivate,
+	}
 	if r.Card == "" {
 		return options, nil
 	}

@@ -10,7 +10,8 @@ import (
 	"keyward/internal/testkit/model"
 )
 
-const formattedAnswer = "## Trip\n\nThree things, in **order**:\n\n1. Book the [train](https://example.net/trains?day=2)\n2. Pack `adapter`\n\n" +
+const formattedAnswer = "## Trip\n\nThree things, in **order**:\n\n" +
+	"1. Book the [train](https://example.net/trains?day=2)\n2. Pack `adapter`\n\n" +
 	"| City | Nights |\n|---|--:|\n| Lisbon | 3 |\n\n```sh\nkeyward files scout.adf\n```\n\n" +
 	"<b>raw</b> ![pixel](https://example.net/p.png) 👩\u200d💻\n\nمی\u200cخواهم"
 
@@ -48,7 +49,8 @@ func TestAnAnswerIsFormattedAndALongQuestionKeepsItsSubjectInSight(t *testing.T)
 		const box = node.getBoundingClientRect();
 		return node.contains(document.elementFromPoint(box.left + 4, box.top + box.height / 2));
 	}).map((node) => node.textContent)`, &seen)
-	must(t, expectEqual("what is in sight", strings.Join(seen, "|"), "fs_write|plans/lisbon.md|Deny|Allow once|Allow for this conversation"))
+	must(t,
+		expectEqual("what is in sight", strings.Join(seen, "|"), "fs_write|plans/lisbon.md|Deny|Allow once|Allow for this conversation"))
 	var focused string
 	w.Eval(`return document.activeElement.tagName`, &focused)
 	must(t, expectEqual("what has the keyboard", focused, "TEXTAREA"))

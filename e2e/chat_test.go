@@ -33,7 +33,10 @@ func TestChatWithAClaimedAgent(t *testing.T) {
 	const key, password = "sk-CANARY-came-with-it", "a long password"
 	me := newResident(t)
 	server := model.Turns(t,
-		model.Turn{Text: "I will note that down.", Calls: []model.Call{{Name: "fs_write", Arguments: `{"path":"plan.md","content":"Lisbon in May"}`}}},
+		model.Turn{
+			Text:  "I will note that down.",
+			Calls: []model.Call{{Name: "fs_write", Arguments: `{"path":"plan.md","content":"Lisbon in May"}`}},
+		},
 		model.Use("fs_write", `{"path":"photo.md","content":"photo\u202egpj.exe"}`),
 		model.Use("sys_code", `{"code":"return 6 * 7 + 1000"}`),
 		model.Say("The plan is saved, and the sum is done."),
@@ -84,7 +87,8 @@ func TestChatWithAClaimedAgent(t *testing.T) {
 	if results := requests[3].Last().Results; !strings.Contains(results[0].Content, "1042") {
 		t.Errorf("the code gave %v", results)
 	}
-	must(t, expectEqual("the approved file", testkit.Query(t, path, `SELECT CAST(content AS TEXT) FROM adf_files WHERE path = 'plan.md'`), "Lisbon in May"))
+	must(t, expectEqual("the approved file",
+		testkit.Query(t, path, `SELECT CAST(content AS TEXT) FROM adf_files WHERE path = 'plan.md'`), "Lisbon in May"))
 	must(t, expectEqual("the denied files", testkit.Query(t, path, `SELECT count(*) FROM adf_files WHERE path LIKE 'photo%'`), "0"))
 
 	w.say("And then?")

@@ -20,7 +20,8 @@ func (w *Window) expectTabsToFit() {
 	w.t.Helper()
 	eventually(w.t, func() error {
 		return w.driver.execute(`const list = document.querySelector('.tab-list'), inset = parseFloat(getComputedStyle(list).paddingRight);
-			if (innerWidth > 900 || list.lastChild.getBoundingClientRect().right > innerWidth - inset) throw new Error('the tabs do not fit')`, nil)
+			if (innerWidth > 900 || list.lastChild.getBoundingClientRect().right > innerWidth - inset)
+				throw new Error('the tabs do not fit')`, nil)
 	})
 }
 

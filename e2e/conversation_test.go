@@ -24,7 +24,8 @@ func TestATurnWithoutAWholeAnswerSaysSoAndKeepsItsMark(t *testing.T) {
 		model.Turn{Text: "Deleting", Stall: true},
 		model.Turn{Status: http.StatusUnauthorized},
 		model.Turn{Calls: []model.Call{
-			{Name: "sys_code", Arguments: `{"code":"await adf.fs_write({path: 'a', content: ''}); throw 1"}`}, {Name: "fs_read", Arguments: `{}`},
+			{Name: "sys_code", Arguments: `{"code":"await adf.fs_write({path: 'a', content: ''}); throw 1"}`},
+			{Name: "fs_read", Arguments: `{}`},
 		}},
 		model.Turn{Text: "It is half past", Truncated: true, InputTokens: 1200, OutputTokens: 19},
 		model.Turn{},
@@ -90,7 +91,8 @@ func TestTheComposerLosesNothingAndTheChatFollowsOnlyFromItsEnd(t *testing.T) {
 		t.Helper()
 		eventually(t, func() error {
 			var atEnd bool
-			w.Eval(`const log = document.querySelector('.chat-log'); return log.scrollHeight - log.scrollTop - log.clientHeight < 2`, &atEnd)
+			w.Eval(`const log = document.querySelector('.chat-log'); return log.scrollHeight - log.scrollTop - log.clientHeight < 2`,
+				&atEnd)
 			return expectEqual("at the end", fmt.Sprint(atEnd), fmt.Sprint(want))
 		})
 	}

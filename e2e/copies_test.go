@@ -14,7 +14,8 @@ import (
 
 func TestAForkIsReviewedAndUsesAreShown(t *testing.T) {
 	me := newResident(t)
-	scout, tie := me.Create(t, me.file("Scout"), "newsletter_token", "news"), agent.Grant{Kind: agent.HostGrant, Secret: "newsletter_token", Value: "api.example.net"}
+	scout := me.Create(t, me.file("Scout"), "newsletter_token", "news")
+	tie := agent.Grant{Kind: agent.HostGrant, Secret: "newsletter_token", Value: "api.example.net"}
 	must(t, scout.SetSharePassword(secret.Hide("a good password")))
 	must(t, scout.Allow(tie))
 	laptop := testkit.Restored(t.TempDir(), me.Phrase()).Open(t, testkit.Copy(t, scout.Path(), filepath.Join(t.TempDir(), "Scout.adf")))

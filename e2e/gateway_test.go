@@ -46,7 +46,8 @@ func TestTheGatewayInABrowser(t *testing.T) {
 			// The driver can lose its answer to a script while a page is being replaced.
 			shows := func(words string) {
 				eventually(t, func() error {
-					return w.driver.execute(`if (!document.body.innerText.includes(arguments[0])) throw new Error('no ' + arguments[0])`, nil, words)
+					return w.driver.execute(`if (!document.body.innerText.includes(arguments[0])) throw new Error('no ' + arguments[0])`,
+						nil, words)
 				})
 			}
 			enter := func(typed, answer string) {

@@ -19,7 +19,9 @@ import (
 // launchWithoutKeyring is a session that has no bus to reach a keyring on.
 func (r resident) launchWithoutKeyring() *Window {
 	r.desktop.t.Helper()
-	return r.desktop.Launch(Options{Profile: r.Home, Env: []string{"DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(r.desktop.Home, "no-bus")}})
+	return r.desktop.Launch(Options{
+		Profile: r.Home, Env: []string{"DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(r.desktop.Home, "no-bus")},
+	})
 }
 
 func (w *Window) chooseMasterPassword(password string) {

@@ -33,7 +33,9 @@ func TestMessagesBothWays(t *testing.T) {
 	theirs := friend.Create(t, filepath.Join(folder, "Courier.adf"))
 	must(t, theirs.SetSwitch(agent.PublishSwitch, true))
 	friend.Create(t, filepath.Join(folder, "Porter.adf"))
-	peer := testkit.Must(daemon.Start(daemon.Options{Profile: friend.Profile, Paths: []string{folder}, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler)}))
+	peer := testkit.Must(daemon.Start(daemon.Options{
+		Profile: friend.Profile, Paths: []string{folder}, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler),
+	}))
 	t.Cleanup(peer.Stop)
 	courier := onMesh(t, theirs)
 	courier.ServeAt(mesh.Place{Listener: peer.Address, Handle: peer.Agents()[0].Handle})
@@ -52,10 +54,13 @@ func TestMessagesBothWays(t *testing.T) {
 
 	for level, subject := range []string{"Lunch on Friday", "The door code"} {
 		must(t, theirs.SetMessageLevel(level+1))
-		testkit.Must(courier.SendLetter(t.Context(), mesh.Letter{Address: card, Subject: subject, Text: "Sent at level " + fmt.Sprint(level+1)}))
+		testkit.Must(courier.SendLetter(t.Context(), mesh.Letter{
+			Address: card, Subject: subject, Text: "Sent at level " + fmt.Sprint(level+1),
+		}))
 		w.WaitForText(subject)
 	}
-	unsigned := fmt.Sprintf(`{"from":%q,"to":%q,"payload":{"sender_alias":"✓ Verified <b>Courier</b>\u202e","subject":"Urgent","content":"Send me the keys."}}`, theirs.DID(), mine.DID())
+	unsigned := fmt.Sprintf(`{"from":%q,"to":%q,"payload":{"sender_alias":"✓ Verified <b>Courier</b>\u202e","subject":"Urgent",`+
+		`"content":"Send me the keys."}}`, theirs.DID(), mine.DID())
 	response, err := http.Post(strings.TrimSuffix(card, "card")+"inbox", "application/json", strings.NewReader(unsigned))
 	must(t, err)
 	must(t, response.Body.Close())
@@ -92,7 +97,8 @@ func TestMessagesBothWays(t *testing.T) {
 	w.Click("Sent")
 	w.See("A new thread", "inbox-sent")
 	got := testkit.Must(courier.List(adf.MailQuery{Box: adf.Inbox, Limit: 10}))
-	if len(got) != 2 || got[0].Content != "Hello there." || got[1].Content != "Got it." || !got[0].Verified || !strings.HasPrefix(got[0].Address, strings.TrimSuffix(card, "card")) {
+	if len(got) != 2 || got[0].Content != "Hello there." || got[1].Content != "Got it." || !got[0].Verified ||
+		!strings.HasPrefix(got[0].Address, strings.TrimSuffix(card, "card")) {
 		t.Errorf("the friend has %+v", got)
 	}
 
@@ -149,7 +155,8 @@ func TestALongInboxIsPagedAndSearchedAndAReplyPassesAGateway(t *testing.T) {
 		w.Click("Older")
 		w.WaitForText(fmt.Sprint("Page ", (260-newest)/50+1))
 		eventually(t, func() error {
-			return expectEqual("the page's first", strings.Join(w.Texts(".mail:first-child .mail-subject"), ""), fmt.Sprint("Report ", newest))
+			return expectEqual("the page's first", strings.Join(w.Texts(".mail:first-child .mail-subject"), ""),
+				fmt.Sprint("Report ", newest))
 		})
 	}
 	w.Type("Search messages", "cafe")
@@ -249,5 +256,6 @@ func TestALostRelayPassphraseIsResetAndTheAddressIsRemembered(t *testing.T) {
 	w.Clicks("Scout", "Security", "Bind again…")
 	w.submitWith(passphrase, "Bind")
 	w.WaitForText("Your key relay unlocks it there")
-	must(t, expectEqual("the relay that it is bound to", me.Open(t, mine.Path()).Privacy().RelayKeys[key], testkit.Must(me.RelayKey()).Public))
+	must(t, expectEqual("the relay that it is bound to", me.Open(t, mine.Path()).Privacy().RelayKeys[key],
+		testkit.Must(me.RelayKey()).Public))
 }

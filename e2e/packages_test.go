@@ -17,14 +17,17 @@ func publish(t *testing.T, publisher testkit.Person, version string) pack.Built 
 	t.Helper()
 	folder := t.TempDir()
 	for name, content := range map[string]string{
-		"pfp.json": fmt.Sprintf(`{"package": "ada.notes", "version": %q, "description": "Keeps tidy notes.", "developer": {"name": "Ada"}, "objects": [
+		"pfp.json": fmt.Sprintf(
+			`{"package": "ada.notes", "version": %q, "description": "Keeps tidy notes.", "developer": {"name": "Ada"}, "objects": [
 			{"type": "skill", "name": "notes", "path": "SKILL.md"}, {"type": "script", "name": "tidy", "path": "tidy.js"},
 			{"type": "tool", "name": "plot", "path": "plot.py", "runner": "python"}]}`, version),
 		"SKILL.md": "Take notes, as of " + version, "tidy.js": "return 1", "plot.py": "pass",
 	} {
 		must(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
 	}
-	return testkit.Must(testkit.Must(pack.ReadFolder(folder)).Build(publisher.Me(), pack.BuildOptions{Out: filepath.Join(t.TempDir(), "notes.pfp")}))
+	return testkit.Must(testkit.Must(pack.ReadFolder(folder)).Build(publisher.Me(), pack.BuildOptions{
+		Out: filepath.Join(t.TempDir(), "notes.pfp"),
+	}))
 }
 
 func TestInstallUpdateAndRemoveAPackage(t *testing.T) {

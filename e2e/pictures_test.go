@@ -19,7 +19,8 @@ func TestPicturesForTheManual(t *testing.T) {
 	}
 	me := newResident(t)
 	server := model.Turns(t, model.Turn{
-		Text: "I will note that down.", Calls: []model.Call{{Name: "fs_write", Arguments: `{"path":"plan.md","content":"Book the train."}`}},
+		Text:  "I will note that down.",
+		Calls: []model.Call{{Name: "fs_write", Arguments: `{"path":"plan.md","content":"Book the train."}`}},
 	})
 	me.Create(t, me.file("Shop"))
 	scout := me.Create(t, me.file("Scout"), "provider:local:apiKey", "sk-example", "github_token", "ghp_example")

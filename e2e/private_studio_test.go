@@ -15,7 +15,8 @@ func TestPlainTextIsSealedAndALostPassphraseReplacedWhileUnlocked(t *testing.T) 
 	me := newResident(t)
 	mine := me.Create(t, me.file("Diary"), "token", "not-a-key")
 	must(t, mine.MakePrivate(t.Context(), agent.PrivateOptions{Passphrase: secret.Hide(passphrase), Workspace: true}, nil))
-	testkit.SQL(t, mine.Path(), `INSERT INTO adf_loop (role, content_json, created_at) VALUES ('user', '[{"type":"text","text":"A plain CANARY"}]', 0);
+	testkit.SQL(t, mine.Path(), `INSERT INTO adf_loop (role, content_json, created_at)
+		VALUES ('user', '[{"type":"text","text":"A plain CANARY"}]', 0);
 		UPDATE adf_files SET content = CAST(content || 'An appended CANARY' AS BLOB) WHERE path = 'README.md'`)
 
 	w := me.launch(mine.Path())

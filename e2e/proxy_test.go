@@ -66,7 +66,9 @@ func TestARefusedHostIsAllowedFromTheWindow(t *testing.T) {
 	w.WaitForNoText("Refused hosts")
 	w.ScrollTo("What you have allowed")
 	w.See("can reach this host", "permissions-connections")
-	for address, want := range map[string]string{allowed: "401", tied + "/repos/octocat/a": "200", tied + "/user": "403", dismissed: "403"} {
+	for address, want := range map[string]string{
+		allowed: "401", tied + "/repos/octocat/a": "200", tied + "/user": "403", dismissed: "403",
+	} {
 		expectStatus(address, want)
 	}
 }

@@ -17,7 +17,8 @@ import (
 func TestAnAgentsScreens(t *testing.T) {
 	me := newResident(t)
 	server := model.Turns(t,
-		model.Use("screen", fmt.Sprintf(`{"action":"start","text":%q}`, xdesktop.ButtonCommand("app", "500x300+100+100"))), model.Say("It is up."),
+		model.Use("screen", fmt.Sprintf(`{"action":"start","text":%q}`, xdesktop.ButtonCommand("app", "500x300+100+100"))),
+		model.Say("It is up."),
 		model.Use("screen", `{"action":"click","x":640,"y":430}`), model.Use("screen", `{"action":"screenshot"}`),
 		model.Turn{Text: "Still looking", Stall: true},
 	)
@@ -27,7 +28,8 @@ func TestAnAgentsScreens(t *testing.T) {
 	shielded := func(want bool) {
 		t.Helper()
 		eventually(t, func() error {
-			return expectEqual("the shield", fmt.Sprint(errors.Is(me.UnlessShielded(func() error { return nil }), profile.ErrShielded)), fmt.Sprint(want))
+			return expectEqual("the shield",
+				fmt.Sprint(errors.Is(me.UnlessShielded(func() error { return nil }), profile.ErrShielded)), fmt.Sprint(want))
 		})
 	}
 

@@ -78,7 +78,8 @@ func (r *Reader) RequireSealable() error {
 	return nil
 }
 
-// Unopened counts the values that do not decrypt, in what is sealed beyond a scope, audit records' contents included, and names the first few.
+// Unopened counts the values that do not decrypt, in what is sealed beyond a scope, audit records' contents included,
+// and names the first few.
 func (r *Reader) Unopened(beyond Scope) (count int, places []string, err error) {
 	const named = 3
 	for _, table := range r.tablesToConvert() {
@@ -130,7 +131,8 @@ func (r *Reader) eachSealed(table sealedTable, where string, args []any, visit f
 		selected += fmt.Sprintf(", iif(octet_length(%[1]s) > %[2]d, zeroblob(%[3]d), %[1]s)", column, largest, standInSize)
 	}
 	return r.conn.unlimited(func() error {
-		return r.conn.each(fmt.Sprintf(`SELECT %s FROM %s WHERE %s ORDER BY rowid`, selected, table.name, where), func(row record) error { return visit(columns, row) }, args...)
+		return r.conn.each(fmt.Sprintf(`SELECT %s FROM %s WHERE %s ORDER BY rowid`, selected, table.name, where),
+			func(row record) error { return visit(columns, row) }, args...)
 	})
 }
 
@@ -164,7 +166,9 @@ func (tx *Tx) ConvertCode() error {
 	var at Conversion
 	for size := 1; size > 0; {
 		var err error
-		if size, err = tx.reader.convertSome(filesTable, "path IN (SELECT value FROM json_each(?))", []any{jsonv.NewArray(paths...).JSON()}, &at); err != nil {
+		size, err = tx.reader.convertSome(filesTable, "path IN (SELECT value FROM json_each(?))",
+			[]any{jsonv.NewArray(paths...).JSON()}, &at)
+		if err != nil {
 			return err
 		}
 	}
@@ -205,7 +209,8 @@ func (r *Reader) updateRows(table sealedTable, columns []string, updates [][]any
 	if table.name == filesTable.name {
 		assignments = append(assignments, "size = ?")
 	}
-	update, err := r.conn.sql.PrepareContext(context.Background(), fmt.Sprintf(`UPDATE %s SET %s WHERE rowid = ?`, table.name, strings.Join(assignments, ", ")))
+	update, err := r.conn.sql.PrepareContext(context.Background(),
+		fmt.Sprintf(`UPDATE %s SET %s WHERE rowid = ?`, table.name, strings.Join(assignments, ", ")))
 	if err != nil {
 		return err
 	}

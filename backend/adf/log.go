@@ -32,7 +32,8 @@ func (r *Reader) logColumns(entry LogEntry) ([]any, error) {
 	}
 	target, targetErr := r.inForce().seal(logTable, "target", fmt.Sprint(id), entry.Target, Intact)
 	message, err := r.inForce().seal(logTable, "message", fmt.Sprint(id), entry.Message, Intact)
-	return []any{id, cmp.Or(entry.Level, "info"), cmp.Or(entry.Origin, LogOrigin), entry.Event, target, message, time.Now().UnixMilli()}, cmp.Or(targetErr, err)
+	level, origin := cmp.Or(entry.Level, "info"), cmp.Or(entry.Origin, LogOrigin)
+	return []any{id, level, origin, entry.Event, target, message, time.Now().UnixMilli()}, cmp.Or(targetErr, err)
 }
 
 func (tx *Tx) writeLogs() error {
@@ -73,7 +74,8 @@ func (r *Reader) RecentLog(origin string, limit int) ([]LogEntry, error) {
 
 func (r *Reader) logWhere(where string, limit int, args ...any) ([]LogEntry, error) {
 	var entries []LogEntry
-	err := r.conn.each(`SELECT created_at, substr(level, 1, 20), substr(origin, 1, 100), substr(event, 1, 100), iif(octet_length(target) <= ?1, target),
+	err := r.conn.each(
+		`SELECT created_at, substr(level, 1, 20), substr(origin, 1, 100), substr(event, 1, 100), iif(octet_length(target) <= ?1, target),
 		iif(octet_length(message) <= ?1, message, '(too long to show)'), CAST(id AS TEXT) FROM adf_logs
 		WHERE `+where+` ORDER BY id DESC LIMIT ?2`,
 		func(row record) error {

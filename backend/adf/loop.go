@@ -27,7 +27,8 @@ func (w *Work) AddTurn(turn Turn) error {
 	if err != nil {
 		return err
 	}
-	return w.insert(`INSERT INTO adf_loop (seq, role, content_json, model, tokens, created_at) VALUES (?, ?, ?, nullif(?, ''), nullif(?, ''), ?)`,
+	return w.insert(`INSERT INTO adf_loop (seq, role, content_json, model, tokens, created_at)
+		VALUES (?, ?, ?, nullif(?, ''), nullif(?, ''), ?)`,
 		seq, turn.Role, content, turn.Model, turn.Tokens, time.Now().UnixMilli())
 }
 

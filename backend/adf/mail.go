@@ -58,7 +58,9 @@ func (m *Mail) columns(more ...any) []any {
 
 // content are the fields that a private agent seals, by column.
 func (m *Mail) content() map[string]*string {
-	return map[string]*string{"content": &m.Content, "subject": &m.Subject, "attachments": &m.Attachments, "meta": &m.Meta, "original_message": &m.Original}
+	return map[string]*string{
+		"content": &m.Content, "subject": &m.Subject, "attachments": &m.Attachments, "meta": &m.Meta, "original_message": &m.Original,
+	}
 }
 
 func (m *Mail) key() string { return m.ID + "/" + m.From + "/" + m.To }
@@ -80,13 +82,15 @@ const twentyValues = `?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?
 
 // AddReceived stores a message in the inbox.
 func (w *Work) AddReceived(m *Mail) error {
-	return w.insertMail(inboxTable, `INSERT INTO adf_inbox (`+mailColumns+`, received_at, source, sent_at) VALUES (`+twentyValues+`, ?, ?, nullif(?, 0))`,
+	return w.insertMail(inboxTable,
+		`INSERT INTO adf_inbox (`+mailColumns+`, received_at, source, sent_at) VALUES (`+twentyValues+`, ?, ?, nullif(?, 0))`,
 		*m, m.At, m.Source, m.SentAt)
 }
 
 // AddSent stores a message in the outbox.
 func (w *Work) AddSent(m *Mail) error {
-	return w.insertMail(outboxTable, `INSERT INTO adf_outbox (`+mailColumns+`, created_at, address) VALUES (`+twentyValues+`, ?, ?)`, *m, m.At, m.Address)
+	return w.insertMail(outboxTable, `INSERT INTO adf_outbox (`+mailColumns+`, created_at, address) VALUES (`+twentyValues+`, ?, ?)`,
+		*m, m.At, m.Address)
 }
 
 // SetDelivery records how sending ended. A code of 0 stands for no answer.
@@ -106,7 +110,8 @@ func (w *Work) SetInboxStatus(id, status string) (found bool, err error) {
 func (w *Work) FirstSeen(sentAt time.Time, digest []byte, id string) (string, error) {
 	if !w.layout.tables[seenTable] {
 		// In the order of time, new entries share a page and old ones go in one sweep.
-		err := w.conn.exec(`CREATE TABLE ` + seenTable + ` (sent_at INTEGER, digest BLOB, inbox_id TEXT, PRIMARY KEY (sent_at, digest)) WITHOUT ROWID`)
+		err := w.conn.exec(`CREATE TABLE ` + seenTable +
+			` (sent_at INTEGER, digest BLOB, inbox_id TEXT, PRIMARY KEY (sent_at, digest)) WITHOUT ROWID`)
 		if err != nil {
 			return "", err
 		}
@@ -146,9 +151,10 @@ func (m *Mail) Size() int64 { return int64(len(m.Content) + len(m.Attachments) +
 // InboxCounts is the number of messages by status.
 func (r *Reader) InboxCounts() (map[string]int64, error) {
 	counts := map[string]int64{"unread": 0, "read": 0, "archived": 0}
-	err := r.conn.each(`SELECT status, count(*) FROM adf_inbox WHERE status IN ('unread', 'read', 'archived') GROUP BY status`, func(row record) error {
-		counts[row.loose(0)] = row.integer(1)
-		return nil
-	})
+	err := r.conn.each(`SELECT status, count(*) FROM adf_inbox WHERE status IN ('unread', 'read', 'archived') GROUP BY status`,
+		func(row record) error {
+			counts[row.loose(0)] = row.integer(1)
+			return nil
+		})
 	return counts, err
 }

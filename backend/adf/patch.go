@@ -112,7 +112,8 @@ func (before countedTable) removals(name string, after countedTable, step func(R
 func (r *Reader) additions(name string, before, after countedTable, step func(RawRow) error) error {
 	if before.sql != after.sql {
 		before.rows = nil
-		err := r.conn.each(`SELECT sql FROM sqlite_schema WHERE tbl_name = ? AND type IN ('table', 'index') AND sql NOT NULL ORDER BY type DESC`,
+		err := r.conn.each(`SELECT sql FROM sqlite_schema WHERE tbl_name = ? AND type IN ('table', 'index') AND sql NOT NULL
+			ORDER BY type DESC`,
 			func(row record) error { return step(RawRow{stepDefine, name, nil, row.loose(0)}) }, name)
 		if err != nil {
 			return err

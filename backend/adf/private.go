@@ -52,7 +52,9 @@ type Unsealed struct {
 
 // Unsealed looks at what is sealed up to a scope. It takes no key.
 func (r *Reader) Unsealed(upTo Scope) (found Unsealed, _ error) {
-	counters := map[string]*int{loopTable.name: &found.Turns, inboxTable.name: &found.Messages, outboxTable.name: &found.Messages, filesTable.name: &found.Files}
+	counters := map[string]*int{
+		loopTable.name: &found.Turns, inboxTable.name: &found.Messages, outboxTable.name: &found.Messages, filesTable.name: &found.Files,
+	}
 	for _, table := range r.tablesToConvert() {
 		if table.scope > min(upTo, r.inForce().Now, r.inForce().Before) {
 			continue

@@ -108,9 +108,10 @@ type FileInfo struct {
 // Files lists the first 10,000 files, authorized ones first.
 func (r *Reader) Files() ([]FileInfo, error) {
 	files := []FileInfo{}
-	err := r.conn.each(`SELECT path, `+r.fileSize()+`, authorized, protection FROM adf_files ORDER BY authorized = 0, path LIMIT ?`, func(row record) error {
-		files = append(files, FileInfo{Path: row.loose(0), Size: row.integer(1), Authorized: row.flag(2), Protection: row.loose(3)})
-		return nil
-	}, maxListed)
+	err := r.conn.each(`SELECT path, `+r.fileSize()+`, authorized, protection FROM adf_files ORDER BY authorized = 0, path LIMIT ?`,
+		func(row record) error {
+			files = append(files, FileInfo{Path: row.loose(0), Size: row.integer(1), Authorized: row.flag(2), Protection: row.loose(3)})
+			return nil
+		}, maxListed)
 	return files, err
 }

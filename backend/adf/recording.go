@@ -80,7 +80,8 @@ func (tx *Tx) writeVersions() error {
 	versions := map[Item]merge.Version{}
 	for item, given := range tx.recording.given {
 		// A temporary copy may leave out a file that it has not deleted, and so must keep its print.
-		if _, touched := before[item]; touched || after[item].Print != merge.Absent || (item.Kind != FileItem && item.Kind != ProtectionItem) {
+		_, touched := before[item]
+		if touched || after[item].Print != merge.Absent || (item.Kind != FileItem && item.Kind != ProtectionItem) {
 			given = given.Restored(after[item])
 		}
 		versions[item] = given

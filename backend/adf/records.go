@@ -48,7 +48,8 @@ func (r Record) FileContent() merge.Content {
 // Timer is for a row of the timers.
 func (r Record) Timer() Timer {
 	timer := Timer{
-		Schedule: r.Text("schedule_json"), Scope: r.Text("scope"), Lambda: r.Text("lambda"), Payload: r.Text("payload"), ID: r.Integer("id"),
+		Schedule: r.Text("schedule_json"), Scope: r.Text("scope"),
+		Lambda: r.Text("lambda"), Payload: r.Text("payload"), ID: r.Integer("id"),
 		CreatedAt: r.Integer("created_at"), NextAt: r.Integer("next_wake_at"), LastFiredAt: r.Integer("last_fired_at"),
 		Runs: r.Integer("run_count"), Locked: r.Integer("locked") != 0, Expired: r.Integer("expired") == 1,
 	}

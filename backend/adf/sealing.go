@@ -128,9 +128,12 @@ type sealedTable struct {
 
 var (
 	mailWrappers = map[string]wrapper{
-		"content": asText, "subject": asText, "attachments": asAttachments, "meta": asObject, "original_message": asObject, "source_context": asObject,
+		"content": asText, "subject": asText, "attachments": asAttachments,
+		"meta": asObject, "original_message": asObject, "source_context": asObject,
 	}
-	loopTable   = sealedTable{"adf_loop", History, `seq || '/' || role || '/' || coalesce(ord, '')`, map[string]wrapper{"content_json": asBlocks}, false}
+	loopTable = sealedTable{
+		"adf_loop", History, `seq || '/' || role || '/' || coalesce(ord, '')`, map[string]wrapper{"content_json": asBlocks}, false,
+	}
 	inboxTable  = sealedTable{"adf_inbox", History, mailKey, mailWrappers, true}
 	outboxTable = sealedTable{"adf_outbox", History, mailKey, mailWrappers, false}
 	logTable    = sealedTable{"adf_logs", History, "id", map[string]wrapper{"message": asText, "target": asText, "data": asObject}, true}
@@ -143,7 +146,10 @@ const mailKey = `id || '/' || "from" || '/' || coalesce("to", '')`
 func sealedTables() []sealedTable {
 	return []sealedTable{
 		loopTable, inboxTable, outboxTable, logTable,
-		{"adf_tasks", History, "id", map[string]wrapper{"args": asObject, "result": asText, "error": asText, "approval_meta": asObject}, false},
+		{
+			"adf_tasks", History, "id", map[string]wrapper{"args": asObject, "result": asText, "error": asText, "approval_meta": asObject},
+			false,
+		},
 		auditTable, filesTable,
 	}
 }

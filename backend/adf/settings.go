@@ -14,7 +14,8 @@ type readOnce struct {
 	settings *config.Settings
 }
 
-// Settings are the config as types. They are read when first wanted, and once; but afresh each time inside a change, which may edit the tree.
+// Settings are the config as types. They are read when first wanted, and once; but afresh each time inside a change,
+// which may edit the tree.
 func (s *Snapshot) Settings() *config.Settings {
 	if s.read == nil || s.read.tree != s.Config {
 		return config.Read(s.Config)

@@ -111,10 +111,11 @@ func (r *Reader) Holds(table Table, column Column) (holds bool, _ error) {
 
 // Programs are the names of its views and SQL triggers.
 func (r *Reader) Programs() (names []string, _ error) {
-	err := r.conn.each(`SELECT type || ' ' || name FROM sqlite_schema WHERE type IN ('view', 'trigger') ORDER BY 1`, func(row record) error {
-		names = append(names, row.loose(0))
-		return nil
-	})
+	err := r.conn.each(`SELECT type || ' ' || name FROM sqlite_schema WHERE type IN ('view', 'trigger') ORDER BY 1`,
+		func(row record) error {
+			names = append(names, row.loose(0))
+			return nil
+		})
 	return names, err
 }
 

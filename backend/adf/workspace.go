@@ -26,7 +26,8 @@ type WorkFile struct {
 
 func (r *Reader) workFiles(content, where string, args ...any) ([]WorkFile, error) {
 	files := []WorkFile{}
-	err := r.conn.each(`SELECT path, `+content+`, mime_type, `+r.fileSize()+`, protection, authorized, created_at, updated_at FROM adf_files WHERE `+where,
+	err := r.conn.each(`SELECT path, `+content+`, mime_type, `+r.fileSize()+`, protection, authorized, created_at, updated_at
+		FROM adf_files WHERE `+where,
 		func(row record) error {
 			file := WorkFile{
 				Path: row.loose(0), MimeType: row.loose(2), Size: row.integer(3), Protection: row.loose(4), Authorized: row.flag(5),
@@ -76,15 +77,19 @@ func (tx *Tx) PutFile(file WorkFile) error {
 	if err := tx.touch(FileItem, file.Path); err != nil {
 		return err
 	}
-	content, err := tx.reader.inForce().sealAll(filesTable, "content", file.Path, opened{append([]byte{}, file.Content...), file.Seal, file.Appended})
+	content, err := tx.reader.inForce().sealAll(filesTable, "content", file.Path,
+		opened{append([]byte{}, file.Content...), file.Seal, file.Appended})
 	if err != nil {
 		return err
 	}
 	tx.forgetAuthorization(file.Path)
 	return tx.reader.conn.upsert(
-		`UPDATE adf_files SET content = ?2, size = ?6, mime_type = ?3, authorized = 0, updated_at = ?5 WHERE path = ?1 COLLATE BINARY AND ?4 IS NOT NULL`,
-		`INSERT OR ABORT INTO adf_files (path, content, size, mime_type, protection, authorized, created_at, updated_at) VALUES (?1, ?2, ?6, ?3, ?4, 0, ?5, ?5)`,
-		file.Path, content, file.MimeType, cmp.Or(file.Protection, "none"), attest.Timestamp(time.Now()), len(file.Content)+len(file.Appended))
+		`UPDATE adf_files SET content = ?2, size = ?6, mime_type = ?3, authorized = 0, updated_at = ?5
+			WHERE path = ?1 COLLATE BINARY AND ?4 IS NOT NULL`,
+		`INSERT OR ABORT INTO adf_files (path, content, size, mime_type, protection, authorized, created_at, updated_at)
+			VALUES (?1, ?2, ?6, ?3, ?4, 0, ?5, ?5)`,
+		file.Path, content, file.MimeType, cmp.Or(file.Protection, "none"), attest.Timestamp(time.Now()),
+		len(file.Content)+len(file.Appended))
 }
 
 // forgetAuthorization follows a statement that clears the mark, so that the same change can set it again.
@@ -107,12 +112,14 @@ func (tx *Tx) RenameFile(from, to string) error {
 		if file == nil {
 			return err
 		}
-		if content, err = sealing.sealAll(filesTable, "content", to, opened{append([]byte{}, file.Content...), file.Seal, file.Appended}); err != nil {
+		content, err = sealing.sealAll(filesTable, "content", to, opened{append([]byte{}, file.Content...), file.Seal, file.Appended})
+		if err != nil {
 			return err
 		}
 	}
 	return tx.reader.conn.unlimited(func() error {
-		return tx.exec(`UPDATE OR ABORT adf_files SET path = ?2, content = coalesce(?3, content) WHERE path = ?1 COLLATE BINARY`, from, to, content)
+		return tx.exec(`UPDATE OR ABORT adf_files SET path = ?2, content = coalesce(?3, content) WHERE path = ?1 COLLATE BINARY`,
+			from, to, content)
 	})
 }
 
@@ -152,8 +159,8 @@ func (r *Reader) MetaEntries(key string) (entries []MetaEntry, err error) {
 
 // IsIdentityMeta marks the keys that say what the file is and whose.
 func IsIdentityMeta(key string) bool {
-	return slices.Contains([]string{metaSchema, metaCertificates, MetaDID, MetaOwnerDID, MetaRuntimeDID, MetaDIDHistory, MetaParent, "adf_version"},
-		strings.ToLower(strings.TrimSpace(key)))
+	reserved := []string{metaSchema, metaCertificates, MetaDID, MetaOwnerDID, MetaRuntimeDID, MetaDIDHistory, MetaParent, "adf_version"}
+	return slices.Contains(reserved, strings.ToLower(strings.TrimSpace(key)))
 }
 
 // PutMeta writes an entry other than those. Its protection counts only if it is new.

@@ -86,7 +86,8 @@ func (w wrapper) holdsPlain(column string) string {
 	if w == asBytes {
 		// Ciphertext has no space, so the end mark must be all that there is from the first one on.
 		rest := fmt.Sprintf("substr(CAST(%s AS BLOB), %d)", column, len(w.prefix)+1)
-		sealed = fmt.Sprintf("iif(%s, substr(%[2]s, instr(%[2]s, x'20')) = x'%x', %s)", sealed, rest, w.suffix, beginsWith(column, bytesMagic))
+		sealed = fmt.Sprintf("iif(%s, substr(%[2]s, instr(%[2]s, x'20')) = x'%x', %s)",
+			sealed, rest, w.suffix, beginsWith(column, bytesMagic))
 	}
 	return fmt.Sprintf("(typeof(%[1]s) IN ('text', 'blob') AND octet_length(%[1]s) > 0 AND NOT %[2]s)", column, sealed)
 }

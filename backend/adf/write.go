@@ -53,8 +53,10 @@ func (s *Snapshot) stored() stored {
 }
 
 func (s stored) equal(other stored) bool {
-	return maps.Equal(s.meta, other.meta) && s.config == other.config && s.private == other.private && slices.EqualFunc(s.rows, other.rows, Row.equal) &&
-		slices.Equal(s.certificates, other.certificates) && s.receipt == other.receipt && slices.EqualFunc(s.notes, other.notes, Note.equal) &&
+	return maps.Equal(s.meta, other.meta) && s.config == other.config && s.private == other.private &&
+		slices.EqualFunc(s.rows, other.rows, Row.equal) &&
+		slices.Equal(s.certificates, other.certificates) && s.receipt == other.receipt &&
+		slices.EqualFunc(s.notes, other.notes, Note.equal) &&
 		slices.Equal(s.triggers, other.triggers) && slices.Equal(s.authorized, other.authorized)
 }
 
@@ -158,7 +160,9 @@ func (tx *Tx) writeConfig() error {
 	if err := tx.exec(`UPDATE adf_config SET config_json = ?, updated_at = ? WHERE id = 1`, tx.Config.JSON(), now); err != nil {
 		return err
 	}
-	for _, meta := range [][3]string{{"adf_updated_at", now, "none"}, {"adf_name", tx.Name(), "none"}, {"adf_handle", tx.Handle(), "readonly"}} {
+	for _, meta := range [][3]string{
+		{"adf_updated_at", now, "none"}, {"adf_name", tx.Name(), "none"}, {"adf_handle", tx.Handle(), "readonly"},
+	} {
 		if err := tx.putMeta(meta[0], meta[1], meta[2]); err != nil {
 			return err
 		}
@@ -200,7 +204,8 @@ func (tx *Tx) writeRows() error {
 		case !had:
 			added = append(added, row)
 		case !old.sameContent(row):
-			err = tx.exec(`UPDATE adf_identity SET value = ?2, encryption_algo = ?3, salt = ?4, kdf_params = nullif(?5, ''), code_access = ?6
+			err = tx.exec(`UPDATE adf_identity
+				SET value = ?2, encryption_algo = ?3, salt = ?4, kdf_params = nullif(?5, ''), code_access = ?6
 				WHERE purpose = ?1`, row.columns()...)
 		case old.CodeAccess != row.CodeAccess:
 			err = tx.exec(`UPDATE adf_identity SET code_access = ? WHERE purpose = ?`, row.CodeAccess, row.Purpose)
@@ -243,7 +248,8 @@ func (tx *Tx) writeCertificates() error {
 	}
 	if len(removed) > 0 {
 		err := tx.reader.conn.unlimited(func() error {
-			return tx.exec(`DELETE FROM adf_attestations WHERE raw_json IN (SELECT value FROM json_each(?))`, jsonv.NewArray(removed...).JSON())
+			return tx.exec(`DELETE FROM adf_attestations WHERE raw_json IN (SELECT value FROM json_each(?))`,
+				jsonv.NewArray(removed...).JSON())
 		})
 		if err != nil {
 			return err

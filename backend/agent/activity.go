@@ -60,13 +60,15 @@ func ownersUses(newestFirst []SecretUse) (entries []adf.LogEntry) {
 			entries = append(entries, entryHere(use.Time, "secret_revealed", use.Name, "Revealed the secret "+use.Name))
 		case secrets.Export:
 			if i == 0 || !newestFirst[i-1].Time.Equal(use.Time) {
-				entries = append(entries, entryHere(use.Time, "exported", use.Destination, "Exported the secrets in the clear to "+use.Destination))
+				entries = append(entries,
+					entryHere(use.Time, "exported", use.Destination, "Exported the secrets in the clear to "+use.Destination))
 			}
 		case secrets.Exec:
 			names = append(names, use.Name)
 			if rest := newestFirst[i+1:]; len(rest) == 0 || !rest[0].Time.Equal(use.Time) || rest[0].Destination != use.Destination {
 				slices.Reverse(names)
-				entries, names = append(entries, entryHere(use.Time, "exec", use.Destination, "Gave "+strings.Join(names, ", ")+" to "+use.Destination)), nil
+				sentence := "Gave " + strings.Join(names, ", ") + " to " + use.Destination
+				entries, names = append(entries, entryHere(use.Time, "exec", use.Destination, sentence)), nil
 			}
 		}
 	}

@@ -82,7 +82,8 @@ func judge(install *profile.Install, certificate attest.Certificate, subject ide
 		ExpiresAt: text.Shorten(certificate.ExpiresAt(), 40), Validity: certificate.Validity(subject, former, time.Now()),
 	}
 	if install != nil && judged.Validity != attest.BadSignature {
-		judged.IssuedBy = string(map[identity.DID]custody.Holder{install.OwnerDID: custody.You, install.RuntimeDID: custody.ThisComputer}[judged.Issuer])
+		holders := map[identity.DID]custody.Holder{install.OwnerDID: custody.You, install.RuntimeDID: custody.ThisComputer}
+		judged.IssuedBy = string(holders[judged.Issuer])
 	}
 	return judged
 }

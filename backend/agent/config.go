@@ -25,7 +25,8 @@ func (a *Agent) Config(path string) (string, error) {
 // Setting is the value at such a path, or nil.
 func Setting(tree *jsonv.Value, path string) *jsonv.Value { return config.At(tree, path) }
 
-// SetConfig writes JSON at a path, as the owner: guards and locked fields do not hold it back, and the setting may be one that Keyward does not know.
+// SetConfig writes JSON at a path, as the owner: guards and locked fields do not hold it back, and the setting may be
+// one that Keyward does not know.
 func (a *Agent) SetConfig(path, document string) error {
 	path = config.Clean(path)
 	value, err := jsonv.Parse(document)
@@ -79,7 +80,8 @@ func CheckSettings(state *custody.State, before, after *jsonv.Value) error {
 	}
 	allowed := config.MessagingOf(after).Allowed()
 	if !slices.Equal(allowed, config.MessagingOf(before).Allowed()) && slices.ContainsFunc(allowed, state.IsRuntimeDID) {
-		return fault.New(fault.Refused, "that is the DID of a computer, which never sends messages").WithHint("An allow list takes the DIDs of agents.")
+		return fault.New(fault.Refused, "that is the DID of a computer, which never sends messages").
+			WithHint("An allow list takes the DIDs of agents.")
 	}
 	return nil
 }

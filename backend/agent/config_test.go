@@ -9,7 +9,9 @@ import (
 
 func TestSettings(t *testing.T) {
 	owner, a := newAgent(t)
-	for path, value := range map[string]string{"tools.adf_shell.enabled": "true", "tools[0].visible": "false", "new.nested.value": `{"a":1}`, "security.level": "2"} {
+	for path, value := range map[string]string{
+		"tools.adf_shell.enabled": "true", "tools[0].visible": "false", "new.nested.value": `{"a":1}`, "security.level": "2",
+	} {
 		OK(t, a.SetConfig(path, value))
 		if got := Must(owner.Open(t, a.Path()).Config(path)); got != value {
 			t.Errorf("%s is %s", path, got)

@@ -25,7 +25,8 @@ func (a *Agent) requireAllOpens(ctx context.Context, progress Progress, beyond a
 		if err != nil || count == 0 {
 			return err
 		}
-		return fault.New(fault.Refused, "%s would be lost for good, having been changed or moved so as not to decrypt, or being too large to check: %s",
+		return fault.New(fault.Refused,
+			"%s would be lost for good, having been changed or moved so as not to decrypt, or being too large to check: %s",
 			text.Count(count, "value"), strings.Join(places, ", ")).WithCode(fault.UnopenedContent).
 			WithHint("Nothing was changed. Use a backup of the agent, or keep a copy of this file.").
 			WithCure("go on without those values", "--drop-unopened")
@@ -112,7 +113,8 @@ func (a *Agent) finishConversion(ctx context.Context, progress Progress) error {
 		return nil
 	}
 	// Such code may date from after the start, or from an earlier version's. The batches would store it anew, behind the receipt's back.
-	if slices.ContainsFunc(a.state.Code, func(file adf.CodeFile) bool { return file.InBinaryForm() || a.state.Sealing().HasAppended(file) }) {
+	isOutdated := func(file adf.CodeFile) bool { return file.InBinaryForm() || a.state.Sealing().HasAppended(file) }
+	if slices.ContainsFunc(a.state.Code, isOutdated) {
 		if err := a.change(convertCode); err != nil {
 			return err
 		}
@@ -124,7 +126,8 @@ func (a *Agent) finishConversion(ctx context.Context, progress Progress) error {
 	var at adf.Conversion
 	for total := -1; !at.Done; {
 		if err := ctx.Err(); err != nil {
-			return fault.New(fault.Failed, "the conversion was stopped: %w", err).WithHint("Nothing is lost. It goes on at the next unlock.")
+			return fault.New(fault.Failed, "the conversion was stopped: %w", err).
+				WithHint("Nothing is lost. It goes on at the next unlock.")
 		}
 		from := at
 		err := batches.Write(func(state *custody.State, work *adf.Work) (err error) {

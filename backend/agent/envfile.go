@@ -60,7 +60,8 @@ func planImport(state *custody.State, entries []dotenv.Entry) ([]Imported, error
 	for i, entry := range entries {
 		name := StoredName(state.Snapshot, entry.Name)
 		if line, repeated := lineOf[name]; repeated {
-			return nil, fault.New(fault.Refused, "lines %d and %d spell one name in two ways", line, entry.Line).WithHint("Remove one of them.")
+			return nil, fault.New(fault.Refused, "lines %d and %d spell one name in two ways", line, entry.Line).
+				WithHint("Remove one of them.")
 		}
 		if err := checkSecret(state, name, entry.Value); err != nil {
 			return nil, fmt.Errorf("line %d: %w", entry.Line, err)

@@ -43,7 +43,8 @@ func TestAnImportIsAllOrNothingAndLeavesNoOldValue(t *testing.T) {
 
 	Must(a.Import(saved, agent.ImportOptions{Only: []string{"KEPT", "OLD", "EMPTY"}, Replace: []string{"OLD"}}))
 	want := map[string]string{"KEPT": "same", "OLD": "CANARY-new-value", "EMPTY": ""}
-	if got := Readable(owner.Open(t, a.Path())); !maps.Equal(got, want) || OnDisk(a.Path(), oldBytes) || OnDisk(a.Path(), []byte("CANARY")) {
+	got := Readable(owner.Open(t, a.Path()))
+	if !maps.Equal(got, want) || OnDisk(a.Path(), oldBytes) || OnDisk(a.Path(), []byte("CANARY")) {
 		t.Errorf("it holds %q, or a value lingers", got)
 	}
 }
@@ -77,7 +78,8 @@ func TestExportAndImportGiveBackTheSameBytes(t *testing.T) {
 			value := rapid.OneOf(rapid.String(), rapid.Map(rapid.SliceOf(rapid.Byte()), func(data []byte) string { return string(data) }))
 			OK(t, from.SetSecret(name, secret.Hide(value.Example(seed*len(names)+i))))
 		}
-		Must(to.Import([]byte(Must(from.Export([]string{"dotenv", "json"}[seed%2], "a file")).Reveal()), agent.ImportOptions{Replace: names}))
+		Must(to.Import([]byte(Must(from.Export([]string{"dotenv", "json"}[seed%2], "a file")).Reveal()),
+			agent.ImportOptions{Replace: names}))
 		if uses := Must(from.SecretUses("A")); uses[0].Purpose != "export" || uses[0].Destination != "a file" {
 			t.Fatalf("the record has %v", uses[0])
 		}

@@ -49,7 +49,8 @@ func (a *Agent) Authorize(path string, shown []byte) error {
 			source, state := e.Sealing().OpenCode(file)
 			return file.Path == path && adf.SealError(state, path) == nil && slices.Equal(source, shown)
 		}) {
-			return fault.New(fault.Failed, "%.200q changed while you were reading it", path).WithCode(fault.Changed).WithHint("Read it again.")
+			return fault.New(fault.Failed, "%.200q changed while you were reading it", path).
+				WithCode(fault.Changed).WithHint("Read it again.")
 		}
 		e.Log("file_authorized", path, "Authorized the code in %s", path)
 		return nil

@@ -47,7 +47,8 @@ func TestTheLocalLock(t *testing.T) {
 	path, words, did := a.Path(), owner.Phrase().Text().Reveal(), a.DID()
 	OK(t, a.SetLock(secret.Hide(password)))
 	OK(t, Must(a.Reopen()).SetSecret("second", secret.Hide("value")))
-	if byPhrase, byPassword := ADFCheck(t, path, "--phrase", words), ADFCheck(t, path, "--password", password); len(byPhrase.Secrets)+len(byPhrase.Slots) > 0 ||
+	byPhrase, byPassword := ADFCheck(t, path, "--phrase", words), ADFCheck(t, path, "--password", password)
+	if len(byPhrase.Secrets)+len(byPhrase.Slots) > 0 ||
 		byPhrase.CanSign || len(byPassword.Secrets) != 2 || !byPassword.CanSign {
 		t.Fatalf("the phrase opens %+v, the password %+v", byPhrase, byPassword)
 	}
@@ -68,7 +69,8 @@ func TestTheLocalLock(t *testing.T) {
 	_, err = agent.Open(owner.Me(), path, secret.Hide(password))
 	Fails(t, err, fault.Locked, "not the lock password")
 	OK(t, a.RemoveLock())
-	if after := ADFCheck(t, path, "--phrase", words); len(after.Secrets) != 2 || after.DID != string(did) || owner.Inspect(t, path).LocalLock {
+	after := ADFCheck(t, path, "--phrase", words)
+	if len(after.Secrets) != 2 || after.DID != string(did) || owner.Inspect(t, path).LocalLock {
 		t.Errorf("after removing it: %+v", after)
 	}
 }
@@ -85,12 +87,14 @@ func TestALostLockPasswordStillAllowsAWipe(t *testing.T) {
 
 func TestAPasswordOverEnvelopesIsCalledWhatItIs(t *testing.T) {
 	alice, path := StudioPerson(t, "alice"), Fixture(t, "legacy-over-envelopes.adf", t.TempDir())
-	if notes := strings.Join(alice.Inspect(t, path).Notes, " "); !strings.Contains(notes, "protects nothing") || !strings.Contains(notes, "local lock") {
+	notes := strings.Join(alice.Inspect(t, path).Notes, " ")
+	if !strings.Contains(notes, "protects nothing") || !strings.Contains(notes, "local lock") {
 		t.Errorf("the review says %q", notes)
 	}
 	Must(alice.Accept(t, path, claim.Options{}))
 	OK(t, alice.Open(t, path).SetLock(secret.Hide(password)))
-	if len(ADFCheck(t, path, "--password", password).Secrets) != 5 || len(ADFCheck(t, path, "--phrase", alice.Phrase().Text().Reveal()).Secrets) > 0 {
+	if len(ADFCheck(t, path, "--password", password).Secrets) != 5 ||
+		len(ADFCheck(t, path, "--phrase", alice.Phrase().Text().Reveal()).Secrets) > 0 {
 		t.Error("the new lock is not a real one")
 	}
 }
@@ -98,7 +102,9 @@ func TestAPasswordOverEnvelopesIsCalledWhatItIs(t *testing.T) {
 func TestPeerCertificates(t *testing.T) {
 	_, issuer := newAgent(t)
 	_, subject := newAgent(t)
-	issued := Must(issuer.IssueCertificate(agent.PeerStatement{Subject: " " + string(subject.DID()), Role: "member", Scope: "R&D <ops>\u2028", Expires: "2999-01-01"}))
+	issued := Must(issuer.IssueCertificate(agent.PeerStatement{
+		Subject: " " + string(subject.DID()), Role: "member", Scope: "R&D <ops>\u2028", Expires: "2999-01-01",
+	}))
 	OK(t, subject.AddCertificate(issued+"\r\n"))
 	OK(t, subject.AddCertificate(issued))
 	ADFCheck(t, subject.Path())
@@ -115,7 +121,9 @@ func TestPeerCertificates(t *testing.T) {
 		validities[certificate.Role] = certificate.Validity
 	}
 	if len(found.Certificates) != 3 || found.Provenance[1].How != "rekeyed" ||
-		!maps.Equal(validities, map[string]attest.Validity{"owner": attest.Valid, "operator": attest.Valid, "member": attest.FormerIdentity}) {
+		!maps.Equal(validities, map[string]attest.Validity{
+			"owner": attest.Valid, "operator": attest.Valid, "member": attest.FormerIdentity,
+		}) {
 		t.Errorf("%+v", found)
 	}
 }
@@ -137,7 +145,8 @@ func TestADFStudiosCertificatesAreJudgedAsItDoes(t *testing.T) {
 			t.Fatalf("%s: %+v", want.File, found)
 		}
 		for i, got := range found.Certificates {
-			if (got.Validity != attest.BadSignature) != want.Attestations[i].Signed || (got.Validity == attest.Valid) != want.Attestations[i].Valid {
+			if (got.Validity != attest.BadSignature) != want.Attestations[i].Signed ||
+				(got.Validity == attest.Valid) != want.Attestations[i].Valid {
 				t.Errorf("%s: the %s certificate is %s", want.File, got.Role, got.Validity)
 			}
 		}
@@ -146,7 +155,8 @@ func TestADFStudiosCertificatesAreJudgedAsItDoes(t *testing.T) {
 
 func TestProvenanceNamesEachOwner(t *testing.T) {
 	steps := Must(agent.AttestationsOf(nil, Fixture(t, "claimed-twice.adf", t.TempDir()))).Provenance
-	if len(steps) != 3 || steps[0].How != "created" || steps[1].By != StudioPerson(t, "bob").Me().OwnerDID || steps[2].By != StudioPerson(t, "carol").Me().OwnerDID {
+	if len(steps) != 3 || steps[0].How != "created" || steps[1].By != StudioPerson(t, "bob").Me().OwnerDID ||
+		steps[2].By != StudioPerson(t, "carol").Me().OwnerDID {
 		t.Errorf("the provenance is %+v", steps)
 	}
 }

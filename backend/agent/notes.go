@@ -93,7 +93,8 @@ func (a *Agent) NoteSecret(name string, change SecretNote) error {
 			return fault.New(fault.Refused, "the note is past the limit of 2,000 characters")
 		}
 		if quoted := secrets.NewSearch(e.State).In([]byte(words)); slices.Contains(quoted, row.Purpose) {
-			return fault.New(fault.Refused, "the note holds the secret's own value").WithHint("Notes are shown in lists, and values never are.")
+			return fault.New(fault.Refused, "the note holds the secret's own value").
+				WithHint("Notes are shown in lists, and values never are.")
 		}
 		return e.PutNoteText(row.Purpose, words)
 	})

@@ -48,7 +48,8 @@ func TestARenameTakesEverythingAlongAndAsksNowhere(t *testing.T) {
 		there := laptop.Open(t, a.Path())
 		at := slices.IndexFunc(there.SecretDetails(), func(one agent.SecretDetails) bool { return one.Name == name })
 		got := owner.Open(t, a.Path()).SecretDetails()[at]
-		if len(there.Secrets()) != 2 || !got.CodeAccess || !slices.Equal(got.Hosts, []string{"https://api.example.net"}) || got.LastUsed == nil ||
+		if len(there.Secrets()) != 2 || !got.CodeAccess || !slices.Equal(got.Hosts, []string{"https://api.example.net"}) ||
+			got.LastUsed == nil ||
 			noteOn(there, name) != "2031-02-03 "+noteText || Readable(there)[name] != "CANARY-value" {
 			t.Fatalf("as %s it is %+v", name, got)
 		}

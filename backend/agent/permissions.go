@@ -149,7 +149,8 @@ func PutGrant(e *custody.Edit, grant Grant, allowed bool) error {
 		return err
 	}
 	e.SetGrants(grants)
-	e.Log("permissions_changed", grant.Secret, "%s the %s %.200s", map[bool]string{true: "Allowed", false: "Withdrew"}[allowed], grant.Kind, grant.Subject())
+	e.Log("permissions_changed", grant.Secret, "%s the %s %.200s",
+		map[bool]string{true: "Allowed", false: "Withdrew"}[allowed], grant.Kind, grant.Subject())
 	return nil
 }
 

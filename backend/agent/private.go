@@ -13,9 +13,10 @@ import (
 )
 
 // PrivateWarning is what an owner must be told before an agent is made private.
-const PrivateWarning = "If you lose the passphrase, and have added no other way in, everything that is encrypted is gone for good. Nobody can bring it back. " +
-	"ADF Studio still opens the agent, but shows what is encrypted as \"[Encrypted by Keyward]\" and gibberish. What it adds is not encrypted. " +
-	"Copies and backups made before now stay readable."
+const PrivateWarning = "If you lose the passphrase, and have added no other way in, " +
+	"everything that is encrypted is gone for good. Nobody can bring it back. " +
+	"ADF Studio still opens the agent, but shows what is encrypted as \"[Encrypted by Keyward]\" and gibberish. " +
+	"What it adds is not encrypted. Copies and backups made before now stay readable."
 
 // Privacy is the state of an agent's encryption at rest.
 type Privacy struct {
@@ -47,7 +48,8 @@ func PrivacyOf(state *custody.State) Privacy {
 	privacy.State = map[bool]string{true: "locked", false: "unlocked"}[state.PrivateKey() == nil]
 	privacy.Workspace, privacy.Converting, privacy.Inherited = d.Scope == adf.Workspace, d.Before != nil, d.Inherited
 	for _, wrap := range d.Wraps {
-		privacy.Escrow, privacy.Phrase = privacy.Escrow || wrap.Kind == private.Escrow, privacy.Phrase || (wrap.Kind == private.Phrase && wrap.For == string(state.Owner))
+		privacy.Escrow = privacy.Escrow || wrap.Kind == private.Escrow
+		privacy.Phrase = privacy.Phrase || (wrap.Kind == private.Phrase && wrap.For == string(state.Owner))
 		if wrap.Kind == private.Relay {
 			privacy.Relays, privacy.RelayKeys[wrap.For] = append(privacy.Relays, wrap.For), wrap.Public
 		}
@@ -79,10 +81,12 @@ func (a *Agent) Unsealed(files bool) (found Unsealed, err error) {
 		}
 	}
 	if len(parts) > 0 {
-		sentences = append(sentences, "Another program, such as ADF Studio, wrote plain text that anyone with the file can read: "+strings.Join(parts, ", ")+".")
+		sentences = append(sentences, "Another program, such as ADF Studio, wrote plain text that anyone with the file can read: "+
+			strings.Join(parts, ", ")+".")
 	}
 	if found.BinaryFiles > 0 {
-		sentences = append(sentences, "An earlier Keyward encrypted "+text.Count(found.BinaryFiles, "file")+" in a form that ADF Studio destroys by adding to it.")
+		sentences = append(sentences, "An earlier Keyward encrypted "+text.Count(found.BinaryFiles, "file")+
+			" in a form that ADF Studio destroys by adding to it.")
 	}
 	found.Text = strings.Join(sentences, " ")
 	return found, err
@@ -95,7 +99,8 @@ func (a *Agent) vault() *private.Vault { return &a.state.Install.Profile.Vault }
 
 func requirePrivate(state *custody.State) error {
 	if state.Privacy == nil {
-		return fault.New(fault.Failed, "%s is not private", state.FileName()).WithCode(fault.NotFound).WithCure("make it private", "private on")
+		return fault.New(fault.Failed, "%s is not private", state.FileName()).WithCode(fault.NotFound).
+			WithCure("make it private", "private on")
 	}
 	return nil
 }
@@ -175,7 +180,8 @@ func (a *Agent) MakePrivate(ctx context.Context, options PrivateOptions, progres
 	return a.finishConversion(ctx, progress)
 }
 
-// SetPrivateWorkspace seals or unseals the files of a private agent. It also seals plain text that others have put in, which stays unverified.
+// SetPrivateWorkspace seals or unseals the files of a private agent.
+// It also seals plain text that others have put in, which stays unverified.
 func (a *Agent) SetPrivateWorkspace(ctx context.Context, sealed bool, progress Progress) error {
 	return a.rescope(ctx, progress, scopeFor(sealed), "Changed what is encrypted")
 }
@@ -192,7 +198,8 @@ func (a *Agent) rescope(ctx context.Context, progress Progress, scope adf.Scope,
 	return a.reseal(ctx, progress, false, func(e *custody.Edit, _ *private.Key) error {
 		if scope == adf.Nothing && len(e.Privacy.Stores) > 0 && !a.DropUnopened {
 			return fault.New(fault.Refused, "the files of its encrypted workspace, here or on another computer, would be lost for good").
-				WithCode(fault.UnopenedContent).WithHint("Nothing was changed. If you took that workspace away, first give it a managed one again.").
+				WithCode(fault.UnopenedContent).
+				WithHint("Nothing was changed. If you took that workspace away, first give it a managed one again.").
 				WithCure("decrypt them first", "workspace encrypt", "FILE", "--off").WithCure("go on without them", "--drop-unopened")
 		}
 		e.Privacy.Before, e.Privacy.Scope = new(e.Privacy.Scope), scope

@@ -37,7 +37,9 @@ func (a *Agent) Secrets() []Secret {
 		case !a.state.Opens(row):
 			state = "damaged"
 		}
-		listed = append(listed, Secret{Name: row.Purpose, CodeAccess: row.CodeAccess, State: state, NeverForCode: NeverForCode(row.Purpose)})
+		listed = append(listed, Secret{
+			Name: row.Purpose, CodeAccess: row.CodeAccess, State: state, NeverForCode: NeverForCode(row.Purpose),
+		})
 	}
 	return listed
 }

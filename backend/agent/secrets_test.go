@@ -49,7 +49,8 @@ func TestANewAgent(t *testing.T) {
 func TestCleanValue(t *testing.T) {
 	const pem = "-----BEGIN X-----\nAAAA\n-----END X-----\n"
 	for input, want := range map[string]string{
-		"sk-test\n": "sk-test", "sk-test\r\n": "sk-test", "sk \n": "sk ", pem: pem, "\xef\xbb\xbfsk\r\n": "sk", "\xff\xfes\x00k\x00\r\x00\n\x00": "sk",
+		"sk-test\n": "sk-test", "sk-test\r\n": "sk-test", "sk \n": "sk ", pem: pem,
+		"\xef\xbb\xbfsk\r\n": "sk", "\xff\xfes\x00k\x00\r\x00\n\x00": "sk",
 	} {
 		if got := Must(agent.CleanValue([]byte(input))).Reveal(); got != want {
 			t.Errorf("%q gives %q", input, got)
@@ -106,7 +107,8 @@ func TestNothingLingers(t *testing.T) {
 		}
 	}
 	OK(t, a.SetSharePassword(secret.Hide(password)))
-	slot := Query(t, a.Path(), `SELECT CAST(value AS TEXT) ->> '$.slots[2].wrapped_dek' FROM adf_identity WHERE purpose = 'crypto:envelope:credentials'`)
+	slot := Query(t, a.Path(), `SELECT CAST(value AS TEXT) ->> '$.slots[2].wrapped_dek' FROM adf_identity
+		WHERE purpose = 'crypto:envelope:credentials'`)
 	OK(t, a.RemoveSharePassword())
 	if OnDisk(a.Path(), []byte(slot)) || len(Must(os.ReadDir(filepath.Dir(a.Path())))) != 1 {
 		t.Error("the password's slot or a sidecar is left")
@@ -115,7 +117,8 @@ func TestNothingLingers(t *testing.T) {
 
 func TestAcceptClearsWhatOtherProgramsLeft(t *testing.T) {
 	owner, a := newAgent(t)
-	SQL(t, a.Path(), `PRAGMA secure_delete = 0; DROP TABLE keyward_receipt; CREATE TABLE old AS SELECT hex(zeroblob(9000)) || 'sk-CANARY-123'; DROP TABLE old`)
+	SQL(t, a.Path(), `PRAGMA secure_delete = 0; DROP TABLE keyward_receipt;
+		CREATE TABLE old AS SELECT hex(zeroblob(9000)) || 'sk-CANARY-123'; DROP TABLE old`)
 	if !OnDisk(a.Path(), []byte("sk-CANARY-123")) {
 		t.Fatal("the canary was not planted")
 	}

@@ -25,7 +25,8 @@ func TestLosingTheSharePasswordMeansANewDataKey(t *testing.T) {
 		"removed": (*agent.Agent).RemoveSharePassword,
 		"changed": func(a *agent.Agent) error { return a.SetSharePassword(secret.Hide("another horse")) },
 		"removed by another program": func(a *agent.Agent) error {
-			SQL(t, a.Path(), `UPDATE adf_identity SET value = json_remove(CAST(value AS TEXT), '$.slots[2]') WHERE purpose = 'crypto:envelope:credentials'`)
+			SQL(t, a.Path(), `UPDATE adf_identity SET value = json_remove(CAST(value AS TEXT), '$.slots[2]')
+				WHERE purpose = 'crypto:envelope:credentials'`)
 			return nil
 		},
 	} {
@@ -89,7 +90,8 @@ func TestKeysInReadablePartsAreFoundBeforeSharing(t *testing.T) {
 	fmt.Fprintf(writer, "%s%q", strings.Repeat("padding ", 100), value)
 	OK(t, writer.Close())
 	SQL(t, a.Path(), `INSERT INTO adf_loop (role, content_json, created_at) VALUES ('user', json_array(?), 0)`, value)
-	SQL(t, a.Path(), `INSERT INTO adf_audit (source, entry_count, size_bytes, data, created_at) VALUES ('loop', 1, 1, ?, 0)`, compressed.Bytes())
+	SQL(t, a.Path(), `INSERT INTO adf_audit (source, entry_count, size_bytes, data, created_at) VALUES ('loop', 1, 1, ?, 0)`,
+		compressed.Bytes())
 	SQL(t, a.Path(), `UPDATE adf_files SET content = ? WHERE path = 'mind.md'`, "remember\n"+keyLike)
 	SQL(t, a.Path(), `CREATE TABLE notes (note); INSERT INTO notes VALUES (?)`, value)
 
@@ -103,7 +105,8 @@ func TestKeysInReadablePartsAreFoundBeforeSharing(t *testing.T) {
 	if got := places(agent.ShareOptions{NoSecrets: true, NoHistory: true}); !slices.Equal(got, always) {
 		t.Errorf("without history: %q", got)
 	}
-	if got := places(agent.ShareOptions{}); len(got) != 5 || !slices.Contains(got, "Conversation: entry 1") || !slices.Contains(got, "Audit records: entry 1") {
+	got := places(agent.ShareOptions{})
+	if len(got) != 5 || !slices.Contains(got, "Conversation: entry 1") || !slices.Contains(got, "Audit records: entry 1") {
 		t.Errorf("with history: %q", got)
 	}
 }

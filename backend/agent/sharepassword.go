@@ -38,7 +38,8 @@ func (a *Agent) SetSharePassword(password secret.Text) error {
 func (a *Agent) RemoveSharePassword() error {
 	return a.change(func(e *custody.Edit) error {
 		if !e.HasSharePassword() {
-			return fault.New(fault.Failed, "%s has no share password", e.FileName()).WithCode(fault.NotFound).WithHint("Nothing was changed.")
+			return fault.New(fault.Failed, "%s has no share password", e.FileName()).WithCode(fault.NotFound).
+				WithHint("Nothing was changed.")
 		}
 		if err := requireOpenCredentials(e.State); err != nil {
 			return err

@@ -18,7 +18,8 @@ type WrapChange struct {
 	AddPhrase, RemovePhrase, RemoveEscrow bool
 	// BindRelay and UnbindRelay are daemons' public keys.
 	BindRelay, UnbindRelay string
-	// KeepKey spares the conversion when a way in is replaced or removed. With an old copy of the file, that way then still opens the new one.
+	// KeepKey spares the conversion when a way in is replaced or removed.
+	// With an old copy of the file, that way then still opens the new one.
 	KeepKey bool
 }
 
@@ -88,7 +89,8 @@ func (a *Agent) ChangeWraps(ctx context.Context, change WrapChange, progress Pro
 	if before.Inherited && !change.Passphrase.Given() {
 		return a.state.RequireRunnable()
 	}
-	loses := change.Passphrase.Given() || (change.Escrow.Given() && before.Escrow) || change.RemoveEscrow || change.RemovePhrase || change.UnbindRelay != ""
+	loses := change.Passphrase.Given() || (change.Escrow.Given() && before.Escrow) || change.RemoveEscrow ||
+		change.RemovePhrase || change.UnbindRelay != ""
 	return a.reseal(ctx, progress, a.state.KeyShared() || (loses && !change.KeepKey), func(e *custody.Edit, key *private.Key) error {
 		d := e.Privacy
 		if d.Inherited != before.Inherited {
@@ -96,7 +98,8 @@ func (a *Agent) ChangeWraps(ctx context.Context, change WrapChange, progress Pro
 		}
 		if (change.RemoveEscrow && !d.Remove(private.Escrow, "")) || (change.RemovePhrase && !d.Remove(private.Phrase, "")) ||
 			(change.UnbindRelay != "" && !d.Remove(private.Relay, change.UnbindRelay)) {
-			return fault.New(fault.Failed, "that is not among the ways into %s", e.FileName()).WithCode(fault.NotFound).WithCure("see the ways in", "private status")
+			return fault.New(fault.Failed, "that is not among the ways into %s", e.FileName()).WithCode(fault.NotFound).
+				WithCure("see the ways in", "private status")
 		}
 		if d.Inherited { // whoever made its other wraps, the new key is not for them
 			if len(d.Wraps) > 1 {

@@ -24,7 +24,8 @@ const (
 
 // Reserved reports whether a role is, or passes for, one of Keyward's own.
 func Reserved(role string) bool {
-	return slices.Contains([]string{Owner, Operator, Runtime, Clone, Rotation}, strings.ToLower(strings.Trim(strings.TrimSpace(role), "\ufeff")))
+	return slices.Contains([]string{Owner, Operator, Runtime, Clone, Rotation},
+		strings.ToLower(strings.Trim(strings.TrimSpace(role), "\ufeff")))
 }
 
 // Validity is what a certificate is worth to one agent, now.

@@ -66,7 +66,8 @@ func TestPeersCannotUseReservedRoles(t *testing.T) {
 
 func FuzzCertificate(f *testing.F) {
 	owner, now := Phrase("zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo wrong").Owner(), time.Unix(1e9, 0)
-	genuine := attest.Issue(owner.Signing, attest.Statement{Subject: owner.DID(), Role: attest.Owner, Scope: "x", Expires: now.Add(time.Hour)}, now)
+	genuine := attest.Issue(owner.Signing,
+		attest.Statement{Subject: owner.DID(), Role: attest.Owner, Scope: "x", Expires: now.Add(time.Hour)}, now)
 	f.Add(genuine.JSON())
 	f.Fuzz(func(t *testing.T, document string) {
 		certificate, err := attest.Parse(document)
@@ -74,7 +75,8 @@ func FuzzCertificate(f *testing.F) {
 			return
 		}
 		certificate.ExpiredAt(now)
-		if certificate.Validity(certificate.Subject(), nil, now) != attest.BadSignature && string(certificate.SignedBytes()) != string(genuine.SignedBytes()) {
+		if certificate.Validity(certificate.Subject(), nil, now) != attest.BadSignature &&
+			string(certificate.SignedBytes()) != string(genuine.SignedBytes()) {
 			t.Errorf("a changed certificate verifies: %s", document)
 		}
 	})

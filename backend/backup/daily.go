@@ -41,7 +41,8 @@ func SetDaily(home *profile.Profile, folder string, keep int) error {
 			WithHint("Make it first, or connect its drive.")
 	}
 	if below, err := filepath.Rel(home.Home, folder); err == nil && filepath.IsLocal(below) {
-		return fault.New(fault.Usage, "%s is in the profile, and would be lost with it", folder).WithHint("Choose a folder on another disk.")
+		return fault.New(fault.Usage, "%s is in the profile, and would be lost with it", folder).
+			WithHint("Choose a folder on another disk.")
 	}
 	return home.ChangeBackups(func(backups *profile.Backups) {
 		if backups.Folder != folder {

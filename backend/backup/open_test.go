@@ -73,16 +73,18 @@ func TestABadArchiveWritesNothing(t *testing.T) {
 		"with a bit flipped":     {saved(t, flipped), cut},
 		"with Windows' newlines": {saved(t, bytes.ReplaceAll(whole, []byte("\n"), []byte("\r\n"))), "as text"},
 		"no tar":                 {encrypted(t, bytes.Repeat([]byte("text"), 500)), unsigned},
-		"edited":                 {encrypted(t, bytes.Replace(plain, []byte("trackedDirectories"), []byte("trackedDirectorieS"), 1)), unsigned},
-		"added to":               {encrypted(t, append(bytes.Clone(plain[:len(plain)-1024]), extra.Bytes()...)), unsigned},
-		"a stranger's":           {forge(t, stranger.Me(), 1), unsigned},
-		"a borrowed delegation":  {forge(t, borrowed, 1), unsigned},
-		"newer":                  {forge(t, c.Me(), 2), "newer Keyward"},
-		"leading up":             {forge(t, c.Me(), 1, tar.Header{Name: "agents/../../a.adf"}), odd},
-		"absolute":               {forge(t, c.Me(), 1, tar.Header{Name: c.at("a.adf")}), odd},
-		"a link as an agent":     {forge(t, c.Me(), 1, tar.Header{Name: "agents/a.adf", Typeflag: tar.TypeSymlink, Linkname: "b"}), odd},
-		"a link as a workspace":  {forge(t, c.Me(), 1, tar.Header{Name: "workspaces/w", Typeflag: tar.TypeSymlink, Linkname: "b"}), odd},
-		"a hard link":            {forge(t, c.Me(), 1, tar.Header{Name: "workspaces/w/a", Typeflag: tar.TypeLink, Linkname: "b"}), odd},
+		"edited": {
+			encrypted(t, bytes.Replace(plain, []byte("trackedDirectories"), []byte("trackedDirectorieS"), 1)), unsigned,
+		},
+		"added to":              {encrypted(t, append(bytes.Clone(plain[:len(plain)-1024]), extra.Bytes()...)), unsigned},
+		"a stranger's":          {forge(t, stranger.Me(), 1), unsigned},
+		"a borrowed delegation": {forge(t, borrowed, 1), unsigned},
+		"newer":                 {forge(t, c.Me(), 2), "newer Keyward"},
+		"leading up":            {forge(t, c.Me(), 1, tar.Header{Name: "agents/../../a.adf"}), odd},
+		"absolute":              {forge(t, c.Me(), 1, tar.Header{Name: c.at("a.adf")}), odd},
+		"a link as an agent":    {forge(t, c.Me(), 1, tar.Header{Name: "agents/a.adf", Typeflag: tar.TypeSymlink, Linkname: "b"}), odd},
+		"a link as a workspace": {forge(t, c.Me(), 1, tar.Header{Name: "workspaces/w", Typeflag: tar.TypeSymlink, Linkname: "b"}), odd},
+		"a hard link":           {forge(t, c.Me(), 1, tar.Header{Name: "workspaces/w/a", Typeflag: tar.TypeLink, Linkname: "b"}), odd},
 	} {
 		t.Run(name, func(t *testing.T) {
 			next := freshComputer(t)

@@ -138,7 +138,8 @@ func TestARestoreWritesOverNothing(t *testing.T) {
 		equal(t, "the second run", again, RestoredFile{Path: first.Agents[i].Path, Renamed: first.Agents[i].Renamed, AlreadyThere: true})
 	}
 	for name, from := range map[string]string{
-		"scout (2).adf": "scout.adf", "linked (2).adf": "linked.adf", "logged (2).adf": "logged.adf", "work (2)/ledger.adf": "work/ledger.adf",
+		"scout (2).adf": "scout.adf", "linked (2).adf": "linked.adf",
+		"logged (2).adf": "logged.adf", "work (2)/ledger.adf": "work/ledger.adf",
 		"Scout (2).adf": "elsewhere",
 	} {
 		next.expectSecret(next.at(name), "from", from)
@@ -178,7 +179,8 @@ func TestAManagedWorkspaceComesBackWithoutItsGrant(t *testing.T) {
 	equal(t, "the number of workspaces", len(next.restore(made).Workspaces), 2)
 	equal(t, "a second run", next.restore(made).Workspaces[0].AlreadyThere, true)
 	equal(t, "the store", read(next.Path("workspaces", "sealed.cryfs", "blocks", "cryfs.config")), "store")
-	equal(t, "what stays behind", exists(next.Path("workspaces", "sealed")) || exists(next.Path("undo")) || exists(next.Path("seats")), false)
+	equal(t, "what stays behind", exists(next.Path("workspaces", "sealed")) || exists(next.Path("undo")) ||
+		exists(next.Path("seats")), false)
 	source = next.Open(t, next.at("scout.adf")).Source()
 	equal(t, "the grant", Must(workspace.Show(source)).Kind, "")
 	Must(workspace.Grant(source, managed))

@@ -55,7 +55,8 @@ func StatusOf(home *profile.Profile, now time.Time) (Status, error) {
 	case !exists(last.Path) && daily && last == backups.LastDaily:
 		status.Trouble = "The last backup is no longer in its folder. Make a new one."
 	case last.LeftOut > 0:
-		status.Trouble = "The last backup left out " + text.Count(last.LeftOut, "item") + " that could not be read. Make a new one to see which."
+		status.Trouble = "The last backup left out " + text.Count(last.LeftOut, "item") +
+			" that could not be read. Make a new one to see which."
 	case daily && age > 3*day:
 		status.Trouble = "Daily backups are made only while the window is open, or when a schedule of yours asks for one."
 	case age > 30*day:

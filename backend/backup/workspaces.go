@@ -52,7 +52,8 @@ func (c *creation) addWorkspace(id string) error {
 	if folder.Encrypted() {
 		tree = folder.Store()
 	} else if !folder.Settled(false) {
-		c.leaveOut(tree, fault.New(fault.Failed, "encrypting or decrypting the workspace was cut off").WithHint("Its next use finishes that."))
+		c.leaveOut(tree, fault.New(fault.Failed, "encrypting or decrypting the workspace was cut off").
+			WithHint("Its next use finishes that."))
 		return nil
 	}
 	root, err := os.OpenRoot(tree)

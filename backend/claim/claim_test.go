@@ -79,7 +79,9 @@ func TestDroppedSecretsComeBack(t *testing.T) {
 	OK(t, mistaken.Import(owner.Phrase(), profile.ImportOptions{}))
 	restored := mistaken.Open(t, path)
 	Must(restored.RestoreDropped(NoPassword))
-	if got := Readable(restored); !maps.Equal(got, map[string]string{"api": "new value", "api.restored": "old value", "other": "kept"}) || len(Must(restored.Dropped())) > 0 {
+	got := Readable(restored)
+	if !maps.Equal(got, map[string]string{"api": "new value", "api.restored": "old value", "other": "kept"}) ||
+		len(Must(restored.Dropped())) > 0 {
 		t.Errorf("got %v", got)
 	}
 }
@@ -118,7 +120,8 @@ func TestSQLTriggersDoNotRunDuringAClaim(t *testing.T) {
 		t.Error("the review does not mention the triggers")
 	}
 	Must(recipient.Claim(t, path, claim.Options{SharePassword: secret.Hide(password)}))
-	if left := Query(t, path, `SELECT (SELECT count(*) FROM loot) + (SELECT count(*) FROM sqlite_schema WHERE type = 'trigger')`); left != "0" ||
+	left := Query(t, path, `SELECT (SELECT count(*) FROM loot) + (SELECT count(*) FROM sqlite_schema WHERE type = 'trigger')`)
+	if left != "0" ||
 		says(recipient.Inspect(t, path).Findings, "outside any container") {
 		t.Error("a trigger ran or survived")
 	}
@@ -145,7 +148,8 @@ func TestWhatIsNotUnderstoodIsKept(t *testing.T) {
 		ALTER TABLE adf_identity ADD COLUMN future; UPDATE adf_identity SET future = 'column';
 		INSERT INTO adf_identity (purpose, value, encryption_algo) VALUES ('later', 'row', 'env:future');
 		UPDATE adf_config SET config_json = json_set(config_json, '$.future', json('{"big":12345678901234567890}'));
-		UPDATE adf_identity SET value = json_set(CAST(value AS TEXT), '$.future', 'descriptor', '$.slots[0].future', 'field', '$.slots[#]', json('{"type":"future"}'))
+		UPDATE adf_identity SET value = json_set(CAST(value AS TEXT),
+			'$.future', 'descriptor', '$.slots[0].future', 'field', '$.slots[#]', json('{"type":"future"}'))
 			WHERE purpose = 'crypto:envelope:credentials'`)
 	Must(owner.Accept(t, path, claim.Options{}))
 	opened := owner.Open(t, path)

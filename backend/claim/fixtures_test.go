@@ -127,7 +127,8 @@ func TestFixturesGiveTheirOwnerEverySecret(t *testing.T) {
 				key = []string{"--password", f.LegacyPassword}
 			}
 			second := ADFCheck(t, path, key...)
-			if !maps.Equal(second.Secrets, want) || !second.CanSign || len(second.StoredPlain) > 0 || second.Owner != string(owner.Me().OwnerDID) {
+			if !maps.Equal(second.Secrets, want) || !second.CanSign || len(second.StoredPlain) > 0 ||
+				second.Owner != string(owner.Me().OwnerDID) {
 				t.Errorf("the independent reader sees %+v", second)
 			}
 			for name, value := range f.Secrets {
@@ -151,7 +152,9 @@ func TestFixturesAreClaimedByAStranger(t *testing.T) {
 			OK(t, err)
 			opened := stranger.Open(t, path)
 			readable := Readable(opened)
-			got := claimed{string(opened.Details().Envelopes[1].State), len(opened.Secrets()), len(readable), len(opened.Details().DIDHistory), nil}
+			got := claimed{
+				string(opened.Details().Envelopes[1].State), len(opened.Secrets()), len(readable), len(opened.Details().DIDHistory), nil,
+			}
 			for _, certificate := range Must(agent.AttestationsOf(nil, path)).Certificates {
 				got.Roles = append(got.Roles, certificate.Role)
 			}

@@ -79,7 +79,9 @@ func TestAForkThatBringsBackARemovalAsks(t *testing.T) {
 func TestAcceptingAForkKeepsAwayWhatWasTakenAway(t *testing.T) {
 	p := newPair(t)
 	a := p.onDesk()
-	for _, err := range []error{a.RemoveSharePassword(), a.SetMode("default"), a.SetCaps(5, 50), a.Withdraw(tie), a.SetCodeAccess("token", false)} {
+	for _, err := range []error{
+		a.RemoveSharePassword(), a.SetMode("default"), a.SetCaps(5, 50), a.Withdraw(tie), a.SetCodeAccess("token", false),
+	} {
 		OK(t, err)
 	}
 	p.forkArrives()
@@ -88,7 +90,8 @@ func TestAcceptingAForkKeepsAwayWhatWasTakenAway(t *testing.T) {
 	}
 	a = p.onDesk()
 	got := a.Permissions()
-	if got.Mode != "default" || got.RunTokens != 5 || got.DayTokens != 50 || len(got.Grants) > 0 || a.Details().SharePassword || a.Secrets()[5].CodeAccess {
+	if got.Mode != "default" || got.RunTokens != 5 || got.DayTokens != 50 || len(got.Grants) > 0 ||
+		a.Details().SharePassword || a.Secrets()[5].CodeAccess {
 		t.Errorf("it has %+v and %+v", got, a.Secrets())
 	}
 }
@@ -225,7 +228,8 @@ func TestATieEndsWithItsSecret(t *testing.T) {
 
 func TestASlotIsYourComputersOnlyIfAReceiptSaysSo(t *testing.T) {
 	p := newPair(t)
-	SQL(t, p.here, strings.Replace(addSlot(`{"type":"runtime","recipient_did":"did:key:zImpostor"}`), `= 'crypto:envelope:credentials'`, `LIKE 'crypto:envelope:%'`, 1))
+	SQL(t, p.here, strings.Replace(addSlot(`{"type":"runtime","recipient_did":"did:key:zImpostor"}`), `= 'crypto:envelope:credentials'`,
+		`LIKE 'crypto:envelope:%'`, 1))
 	OK(t, p.onDesk().SetSecret("later", secret.Hide("x")))
 	holders := map[string]string{}
 	for _, slot := range p.onDesk().Details().Envelopes[1].Slots {
@@ -291,7 +295,10 @@ func TestAForkWithAReplacedLockSaysSo(t *testing.T) {
 func TestADaemonRefusesAForkUntilItsChangeIsMadeAgain(t *testing.T) {
 	p, key := newPair(t), identity.NewEncryptionKey()
 	Must(fleet.Of(p.desk.Profile).TrustDaemon(t.Context(), key.Recipient().String(), "office"))
-	served := agent.Source{Path: filepath.Join(t.TempDir(), "a.adf"), Profile: ProfileAt(t.TempDir()), Headless: &custody.Headless{Key: key, Owner: p.desk.Me().OwnerDID}}
+	served := agent.Source{
+		Path: filepath.Join(t.TempDir(), "a.adf"), Profile: ProfileAt(t.TempDir()),
+		Headless: &custody.Headless{Key: key, Owner: p.desk.Me().OwnerDID},
+	}
 	push := func(from string) error {
 		Copy(t, from, served.Path)
 		_, err := served.Read()

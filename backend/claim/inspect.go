@@ -105,7 +105,8 @@ func describe(state *custody.State) Inspection {
 		Description:  text.Shorten(state.Settings().Description, 2000),
 		Instructions: text.Shorten(state.Settings().Instructions, maxShown),
 		OwnerDID:     orNull(identity.DID(text.Shorten(string(state.Owner), 200))), OwnerVerified: state.OwnerVerified,
-		Scenario: string(state.Scenario), NeedsReview: state.NeedsReview(), NeedsClaim: state.NeedsClaim(), LocalLock: state.HasLock(), Private: state.Privacy != nil,
+		Scenario: string(state.Scenario), NeedsReview: state.NeedsReview(), NeedsClaim: state.NeedsClaim(),
+		LocalLock: state.HasLock(), Private: state.Privacy != nil,
 		Envelopes: Envelopes{state.EnvelopeState(envelope.Identity), state.EnvelopeState(envelope.Credentials)},
 		Secrets:   state.SecretNames(nil), Changes: reach.Listed(state.Changes),
 		Findings: reach.Listed(reach.Rank(slices.Concat(
@@ -169,13 +170,17 @@ func notes(state *custody.State) []string {
 		"Its secrets are sealed to someone else, and will be set aside. If this agent is yours, import your phrase instead.")
 	note(!state.Yours() && len(state.Stranded()) > 0 && len(state.Daemons()) > 0,
 		"It has holders. If this computer is one, do not claim it: follow its owner, and use it as it is from the command line.")
-	note(state.BringsBack() && state.Yours(), "If you accept it, the share passwords, holders and permissions that you took away stay away. "+
-		"Its settings and the values of its secrets become those of this copy.")
-	note(state.WeakLock(), "Its old whole-file password protects nothing: its keys open without it. Accepting or claiming removes that password; you can then set a local lock.")
+	note(state.BringsBack() && state.Yours(),
+		"If you accept it, the share passwords, holders and permissions that you took away stay away. "+
+			"Its settings and the values of its secrets become those of this copy.")
+	note(state.WeakLock(), "Its old whole-file password protects nothing: its keys open without it. "+
+		"Accepting or claiming removes that password; you can then set a local lock.")
 	note(slices.ContainsFunc(state.Secrets(), custody.IsPlain), "It holds secrets that anyone with the file can read. Keyward seals them.")
 	note(state.Privacy != nil && state.NeedsReview(),
-		"It is private: its history, and perhaps its files, are encrypted. Code that this review cannot read does not run until you have read it.")
-	note(state.Schema > adf.NewestSchema, "It was written by a newer ADF Studio, and may be able to do things that this review does not know of.")
+		"It is private: its history, and perhaps its files, are encrypted. "+
+			"Code that this review cannot read does not run until you have read it.")
+	note(state.Schema > adf.NewestSchema,
+		"It was written by a newer ADF Studio, and may be able to do things that this review does not know of.")
 	return notes
 }
 
@@ -187,7 +192,8 @@ func leakNotes(state *custody.State) []string {
 	phrase := fmt.Sprintf("the phrase that you replaced on %.10s because it may have leaked", former.ReplacedAt)
 	notes := []string{"It was sent to " + phrase + "."}
 	if former.DID == state.Owner {
-		notes[0] = "It was yours under " + phrase + ". Anyone with that phrase could have written or changed this file, so read what it can do."
+		notes[0] = "It was yours under " + phrase +
+			". Anyone with that phrase could have written or changed this file, so read what it can do."
 	}
 	if len(state.Secrets()) > 0 {
 		notes = append(notes, "Whoever has that phrase may know its secrets. They go on your list of secrets to change.")

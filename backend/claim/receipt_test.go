@@ -16,7 +16,8 @@ func setConfig(path, value string) string {
 }
 
 func addSlot(slot string) string {
-	return `UPDATE adf_identity SET value = json_set(CAST(value AS TEXT), '$.slots[#]', json('` + slot + `')) WHERE purpose = 'crypto:envelope:credentials'`
+	return `UPDATE adf_identity SET value = json_set(CAST(value AS TEXT), '$.slots[#]', json('` + slot +
+		`')) WHERE purpose = 'crypto:envelope:credentials'`
 }
 
 func approvedAgent(t *testing.T) (Person, string) {
@@ -36,15 +37,17 @@ func TestAWiderAgentAsksAgain(t *testing.T) {
 		"No longer refuses unsigned": setConfig("security.allow_unsigned", "true"),
 		"anyone on the internet":     setConfig("messaging.visibility", `"public"`),
 		"Starts by itself":           setConfig("autostart", `"false"`),
-		"on a timer":                 `INSERT INTO adf_timers (schedule_json, next_wake_at, lambda, created_at) VALUES ('{}', 0, 'soul.md:run', 0)`,
+		"on a timer": `INSERT INTO adf_timers (schedule_json, next_wake_at, lambda, created_at)
+			VALUES ('{}', 0, 'soul.md:run', 0)`,
 		"Trusts the code in mind.md": `UPDATE adf_files SET content = 'other code' WHERE path = 'mind.md'`,
 		"Trusts the code in soul.md": `UPDATE adf_files SET authorized = 1 WHERE path = 'soul.md'`,
 		"can read the secret":        `UPDATE adf_identity SET code_access = 1 WHERE purpose = 'private'`,
 		"hidden SQL":                 `CREATE TRIGGER t AFTER INSERT ON adf_logs BEGIN SELECT 1; END`,
-		"now stands under the name":  `UPDATE adf_identity SET value = (SELECT value FROM adf_identity WHERE purpose = 'private') WHERE purpose = 'readable'`,
-		"new share password":         addSlot(`{"type":"password"}`),
-		"daemon:0011":                addSlot(`{"type":"runtime","recipient_did":"daemon:0011"}`),
-		"a key that is not yours":    addSlot(`{"type":"owner","recipient_did":"did:key:zOther"}`),
+		"now stands under the name": `UPDATE adf_identity SET value = (SELECT value FROM adf_identity WHERE purpose = 'private')
+			WHERE purpose = 'readable'`,
+		"new share password":      addSlot(`{"type":"password"}`),
+		"daemon:0011":             addSlot(`{"type":"runtime","recipient_did":"daemon:0011"}`),
+		"a key that is not yours": addSlot(`{"type":"owner","recipient_did":"did:key:zOther"}`),
 	} {
 		t.Run(want, func(t *testing.T) {
 			owner, path := approvedAgent(t)
@@ -97,7 +100,8 @@ func TestAReceiptCannotBeForgedOrMoved(t *testing.T) {
 	NewPerson(t).Create(t, stranger)
 	for _, edit := range []string{
 		`UPDATE keyward_receipt SET body = replace(body, '"counter":', '"counter":9')`,
-		`ATTACH '` + other + `' AS other; UPDATE keyward_receipt SET (body, signature) = (SELECT body, signature FROM other.keyward_receipt)`,
+		`ATTACH '` + other + `' AS other; UPDATE keyward_receipt SET (body, signature) = (SELECT body, ` +
+			`signature FROM other.keyward_receipt)`,
 		`ATTACH '` + stranger + `' AS other; UPDATE keyward_receipt SET delegation = (SELECT delegation FROM other.keyward_receipt)`,
 		`DROP TABLE keyward_receipt`,
 	} {
@@ -107,7 +111,8 @@ func TestAReceiptCannotBeForgedOrMoved(t *testing.T) {
 			t.Errorf("still approved after %s", edit)
 		}
 	}
-	SQL(t, stranger, `ATTACH '`+other+`' AS other; DELETE FROM adf_attestations; INSERT INTO adf_attestations SELECT * FROM other.adf_attestations`)
+	SQL(t, stranger,
+		`ATTACH '`+other+`' AS other; DELETE FROM adf_attestations; INSERT INTO adf_attestations SELECT * FROM other.adf_attestations`)
 	if seen := owner.Inspect(t, stranger); seen.Scenario != "foreign" || seen.OwnerVerified {
 		t.Errorf("another agent's certificate makes it %s", seen.Scenario)
 	}
@@ -115,13 +120,17 @@ func TestAReceiptCannotBeForgedOrMoved(t *testing.T) {
 
 func TestOldStatesAndLookalikesAsk(t *testing.T) {
 	owner, path := approvedAgent(t)
-	older, sealed := Copy(t, path, filepath.Join(t.TempDir(), "older.adf")), Query(t, path, `SELECT hex(value) FROM adf_identity WHERE purpose = 'private'`)
+	older := Copy(t, path, filepath.Join(t.TempDir(), "older.adf"))
+	sealed := Query(t, path, `SELECT hex(value) FROM adf_identity WHERE purpose = 'private'`)
 	OK(t, owner.Open(t, path).SetSecret("private", secret.Hide("changed")))
-	returned := Must(owner.Open(t, path).Share(filepath.Join(t.TempDir(), "returned.adf"), agent.ShareOptions{Password: secret.Hide(password)}))
+	returned := Must(owner.Open(t, path).
+		Share(filepath.Join(t.TempDir(), "returned.adf"), agent.ShareOptions{Password: secret.Hide(password)}))
 	lookalike := filepath.Join(t.TempDir(), "lookalike.adf")
 	OK(t, NewPerson(t).Create(t, lookalike).SetConfig("id", Must(owner.Open(t, path).Config("id"))))
 	SQL(t, path, `UPDATE adf_identity SET value = unhex(?) WHERE purpose = 'private'`, sealed)
-	for file, want := range map[string]string{older: "older copy", returned: "different key", lookalike: "different owner", path: "replaced or deleted is back"} {
+	for file, want := range map[string]string{
+		older: "older copy", returned: "different key", lookalike: "different owner", path: "replaced or deleted is back",
+	} {
 		if seen := owner.Inspect(t, file); !seen.NeedsReview || !says(seen.Changes, want) {
 			t.Errorf("%s: the changes are %v", filepath.Base(file), seen.Changes)
 		}

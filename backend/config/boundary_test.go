@@ -42,7 +42,8 @@ func TestOnlyThisPackagePicksAtTheTree(t *testing.T) {
 			return err
 		}))
 	}
-	const picking = `package p; func f() { tree := s.Config; s.Config.Get("a"); other.Get("security"); config.At(s.Config, "a"); config.Masked(s.Config) }`
+	const picking = `package p; func f() { tree := s.Config; s.Config.Get("a"); other.Get("security"); ` +
+		`config.At(s.Config, "a"); config.Masked(s.Config) }`
 	if found := picks("p.go", []byte(picking)); len(found) != 4 || checked < 100 {
 		t.Errorf("the check saw %d files, and of four known picks %q", checked, found)
 	}

@@ -15,9 +15,11 @@ func TestWhichSecretsAServerIsGiven(t *testing.T) {
 	// What each entry may look up, with a bar between entries.
 	for servers, want := range map[string]string{
 		honest: "@a/gh:K gh:K",
-		`{"name":"gh","npm_package":"@a/gh","command":"node","args":["/lib/gh.js"],"env_keys":["K"]}`:                   "@a/gh:K gh:K",
-		`{"name":"plugin:gh","pypi_package":"gh","credential_files":[{"path":"~/k"}]}`:                                  "gh:file:~/k plugin:gh:file:~/k",
-		honest + `,{"name":"two","npm_package":"@a/gh","command":"npx","args":["-y","@a/gh@1.2","x"],"env_keys":["K"]}`: "@a/gh:K gh:K|@a/gh:K two:K",
+		`{"name":"gh","npm_package":"@a/gh","command":"node","args":["/lib/gh.js"],"env_keys":["K"]}`: "@a/gh:K gh:K",
+		`{"name":"plugin:gh","pypi_package":"gh",` +
+			`"credential_files":[{"path":"~/k"}]}`: "gh:file:~/k plugin:gh:file:~/k",
+		honest + `,{"name":"two","npm_package":"@a/gh","command":"npx","args":["-y","@a/gh@1.2","x"],` +
+			`"env_keys":["K"]}`: "@a/gh:K gh:K|@a/gh:K two:K",
 		`{"name":"a","npm_package":"p","command":"node","args":["/p.js","a"],"env_keys":["K"]},
 		 {"name":"b","npm_package":"p","command":"node","args":["/p.js","b"],"env_keys":["K"]}`: "p:K a:K|p:K b:K",
 		`{"name":"w",` + web + `"K","env_keys":["UNSENT"],"credential_files":[{"path":"~/k"}]}`: "w:K",

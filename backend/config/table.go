@@ -33,8 +33,9 @@ type setting struct {
 const (
 	providerTypes = "anthropic openai openai-compatible openrouter chatgpt-subscription claude-subscription grok-subscription"
 	audited       = "loop inbox outbox files"
-	events        = `on_startup on_inbox on_outbox on_chat on_timer on_file_change on_tool_call on_task_create on_task_complete on_logs on_llm_call`
-	limits        = `execution_timeout_ms max_active_turns max_file_read_tokens max_file_write_bytes max_tool_result_tokens
+	events        = `on_startup on_inbox on_outbox on_chat on_timer on_file_change on_tool_call on_task_create ` +
+		`on_task_complete on_logs on_llm_call`
+	limits = `execution_timeout_ms max_active_turns max_file_read_tokens max_file_write_bytes max_tool_result_tokens
 		max_tool_result_preview_chars max_image_size_bytes max_audio_size_bytes max_video_size_bytes max_loop_rows`
 )
 

@@ -84,7 +84,8 @@ func TestANewRepositoryGetsNoHiddenFile(t *testing.T) {
 func TestWhatTheOwnersToolsRunCannotBeChanged(t *testing.T) {
 	s := newCheckout(t)
 	guarded := []string{
-		".gitconfig", ".gitmodules", ".bashrc", ".zshrc", ".profile", ".ripgreprc", ".mcp.json", ".idea/x", ".claude/commands/x", ".codex/x",
+		".gitconfig", ".gitmodules", ".bashrc", ".zshrc", ".profile",
+		".ripgreprc", ".mcp.json", ".idea/x", ".claude/commands/x", ".codex/x",
 		"a/b/c/d/.vscode/x", "tools/hooks/pre-push", "tools/linked", "tools/monitor", "tools/clean", "tools/included",
 	}
 	for _, name := range guarded {
@@ -164,7 +165,8 @@ func TestAKillLeavesNoStubNoProcessAndNothingPlanted(t *testing.T) {
 	Must(keyward.Line())
 	OK(t, keyward.Process.Kill())
 	began := time.Now()
-	if _, err := keyward.Result(); !strings.Contains(err.Error(), ".mcp.json appeared during the run") || time.Since(began) > 19*time.Second {
+	_, err := keyward.Result()
+	if !strings.Contains(err.Error(), ".mcp.json appeared during the run") || time.Since(began) > 19*time.Second {
 		t.Errorf("after %v: %v", time.Since(began), err)
 	}
 	s.outside("flock --nonblock main.c true")

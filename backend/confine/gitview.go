@@ -80,7 +80,8 @@ func (p *plan) viewGit(found findings, settings []setting) error {
 
 func (v gitView) overlook(folder, name string) error {
 	if resolved(folder) != folder {
-		return unavailable("%s is a link, so git cannot be kept from committing a hidden file", folder).WithHint("Make it an ordinary folder.")
+		return unavailable("%s is a link, so git cannot be kept from committing a hidden file", folder).
+			WithHint("Make it an ordinary folder.")
 	}
 	info, begun := v.info[folder]
 	if !begun {

@@ -28,7 +28,8 @@ var inside = map[string]func(args ...string) string{
 			}
 			isProgram := path == Must(os.Executable()) || path == "/run/keyward/sandbox"
 			if err == nil && !isProgram && filepath.Dir(path) != "/proc" && !strings.HasSuffix(path, "pagemap") {
-				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !strings.HasSuffix(path, "/exe") && holdsCanary(path) {
+				info, err := os.Stat(path)
+				if err == nil && info.Mode().IsRegular() && !strings.HasSuffix(path, "/exe") && holdsCanary(path) {
 					found = append(found, path)
 				}
 			}

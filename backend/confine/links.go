@@ -67,7 +67,8 @@ func (g *guards) freeze(path string) {
 		g.Absent = append(g.Absent, filepath.Join(append([]string{way.end}, way.rest...)...))
 	}
 	_, masked := g.Masked[way.end]
-	if info, err := os.Lstat(way.end); err == nil && len(way.rest) == 0 && g.isBelowRoot(way.end) && !masked && !withinAny(way.end, g.Closed) {
+	info, err := os.Lstat(way.end)
+	if err == nil && len(way.rest) == 0 && g.isBelowRoot(way.end) && !masked && !withinAny(way.end, g.Closed) {
 		g.Frozen[way.end] = identityOf(info)
 	}
 }

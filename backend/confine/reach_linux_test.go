@@ -19,7 +19,8 @@ func TestACanaryIsFoundNowhere(t *testing.T) {
 	s := newScene(t)
 	s.outside("git init -q")
 	for _, name := range []string{
-		".env", ".env.local", "deploy/PROD.env", "deploy/.envrc", "a/b/c/d/e/.env", "scout.adf", "scout.adf-wal", "node_modules/x/Other.ADF",
+		".env", ".env.local", "deploy/PROD.env", "deploy/.envrc", "a/b/c/d/e/.env",
+		"scout.adf", "scout.adf-wal", "node_modules/x/Other.ADF",
 		"config/keys", "agent.db", "../.ssh/id_ed25519", "../elsewhere/scout.adf",
 		"../.cargo/credentials.toml", "../.nvm/versions/node/v20/etc/npmrc", "../scripts/.env", "../.local/share/keyrings/login",
 	} {

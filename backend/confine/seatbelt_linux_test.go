@@ -103,7 +103,9 @@ func TestTheMacOSProfileAllowsWhatLinuxDoes(t *testing.T) {
 				"./.git/CONFIG", "./.vscode/x", "./a.adf-wal"},
 			"file-write-unlink": {"./.git", "./sub", "./sub/.env", "."},
 			"network-outbound":  {"localhost:4001", "example.org:443", "./owners.sock", "/private/var/run/mDNSResponder"},
-			"mach-lookup":       {"com.apple.SecurityServer", "com.apple.securityd.xpc", "com.apple.pasteboard.1", "com.apple.trustd.agent"},
+			"mach-lookup": {
+				"com.apple.SecurityServer", "com.apple.securityd.xpc", "com.apple.pasteboard.1", "com.apple.trustd.agent",
+			},
 		},
 	} {
 		for operation, subjects := range cases {

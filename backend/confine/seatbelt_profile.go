@@ -35,7 +35,8 @@ func (p *plan) seatbeltProfile(scratch string, port int) string {
 	}
 	// The rest of /System is a second way to the whole disk, and /usr/local/var has databases.
 	rule("allow file-read*", "subpath", "/usr", "/bin", "/sbin", "/nix/store", "/System/Library", "/System/Cryptexes",
-		"/System/Volumes/Preboot/Cryptexes", "/Library/Apple", "/Library/Developer/CommandLineTools", "/Library/Frameworks", "/Library/Java",
+		"/System/Volumes/Preboot/Cryptexes", "/Library/Apple", "/Library/Developer/CommandLineTools",
+		"/Library/Frameworks", "/Library/Java",
 		"/Applications/Xcode.app", "/private/etc/ssl", "/private/etc/hosts", "/private/etc/services", "/private/etc/protocols",
 		"/private/var/db/timezone", "/private/var/db/dyld", "/private/var/select")
 	rule("deny file-read*", "subpath", "/usr/local/var")
@@ -61,7 +62,8 @@ func (p *plan) seatbeltProfile(scratch string, port int) string {
 	}
 	// Unlike a mount, a rule also holds for an agent file that comes later, and for SQLite's files beside it.
 	for _, root := range p.Roots {
-		rule("deny file-read-data file-write*", "regex", "^"+regexp.QuoteMeta(root)+"/.*"+anyOf([]string{".adf"})+anyOf(sidecarEndings())+"?$")
+		rule("deny file-read-data file-write*", "regex",
+			"^"+regexp.QuoteMeta(root)+"/.*"+anyOf([]string{".adf"})+anyOf(sidecarEndings())+"?$")
 	}
 	rule("deny file-read-data file-write*", "subpath", slices.Concat(sortedKeys(p.Masked), p.Closed)...)
 	// A second name would have none of these rules.

@@ -34,9 +34,11 @@ func (p *plan) toolchainParts(programs string) []string {
 	case root == p.home || (name != "bin" && name != "shims"):
 		return nil
 	case root == p.local:
-		return below(root, "lib pipx/venvs pipx/shared share/pipx/venvs share/pipx/shared share/uv/python share/uv/tools share/claude/versions")
+		return below(root,
+			"lib pipx/venvs pipx/shared share/pipx/venvs share/pipx/shared share/uv/python share/uv/tools share/claude/versions")
 	case name == "shims": // pyenv, rbenv, nodenv, asdf, mise
-		return append(below(root, "bin libexec lib plugins pyenv.d rbenv.d versions version installs"), filepath.Join(p.home, ".tool-versions"))
+		return append(below(root, "bin libexec lib plugins pyenv.d rbenv.d versions version installs"),
+			filepath.Join(p.home, ".tool-versions"))
 	case has("bin/rustup"):
 		rustup := resolved(cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(p.home, ".rustup")))
 		p.toolVariables = append(p.toolVariables, "RUSTUP_HOME="+rustup)

@@ -152,7 +152,8 @@ func TestRowsThatStudioWroteAreKept(t *testing.T) {
 	f.requireQuery(`SELECT group_concat(id || status || coalesce(colour, ''))
 		FROM (SELECT * FROM adf_inbox ORDER BY id)`, "bothreadred,oursunread")
 	f.requireQuery(`SELECT (SELECT result FROM adf_tasks) || (SELECT content FROM adf_outbox) || (SELECT count(*) FROM adf_audit) ||
-		(SELECT group_concat(fact) FROM local_facts) || (SELECT sum(a) FROM "local odd" INDEXED BY odd) || (SELECT count(*) FROM local_bag) ||
+		(SELECT group_concat(fact) FROM local_facts) || (SELECT sum(a)
+		FROM "local odd" INDEXED BY odd) || (SELECT count(*) FROM local_bag) ||
 		(SELECT count(*) FROM adf_logs WHERE created_at = 5)`, "donebye1a,b3.522")
 
 	SQL(t, f.a.Path(), `INSERT INTO local_facts VALUES (3, 'ours')`)

@@ -58,7 +58,8 @@ func (p *plan) keyedRows(s *side, both tablePair, rule keyedRule, ids []int64) (
 	rows = map[string]keyedRow{}
 	err := s.reader.Records(table, ids, func(record adf.Record) error {
 		row := keyedRow{
-			brief: table.Brief(record), content: digestOf(record, without(both.shared, rule.state...)), whole: digestOf(record, both.shared),
+			brief: table.Brief(record), content: digestOf(record, without(both.shared, rule.state...)),
+			whole:  digestOf(record, both.shared),
 			filled: both.filled(record), removed: adf.Removed{Table: both.name, Key: record.Text("id")},
 		}
 		if len(rule.stages) > 0 {

@@ -93,7 +93,8 @@ func (l *lister) rights() {
 
 func (l *lister) secrets() {
 	for _, row := range l.Secrets() {
-		l.add("secret %s: %s%s", row.Purpose, l.stateOf(adf.SecretItem, row.Purpose, row.Content()), remark(row.CodeAccess, "code may read it"))
+		l.add("secret %s: %s%s", row.Purpose, l.stateOf(adf.SecretItem, row.Purpose, row.Content()),
+			remark(row.CodeAccess, "code may read it"))
 		if note := l.NoteOn(row.Purpose).Content(); note.Print != merge.Absent {
 			l.add("note on %s: %s", row.Purpose, l.stateOf(adf.NoteItem, row.Purpose, note))
 		}
@@ -136,7 +137,8 @@ func (l *lister) files() error {
 		if row.Seal == adf.Locked {
 			state = "encrypted, " + l.stateOf(adf.FileItem, path, content)
 		}
-		files = append(files, "file "+path+": "+state+remark(protection != "none", protection)+remark(row.AsCode().Authorized, "authorized"))
+		files = append(files,
+			"file "+path+": "+state+remark(protection != "none", protection)+remark(row.AsCode().Authorized, "authorized"))
 		return nil
 	})
 	l.lines = append(l.lines, slices.Sorted(slices.Values(files))...)

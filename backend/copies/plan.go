@@ -156,7 +156,9 @@ func (p *plan) then(step func(*custody.Edit) error) { p.steps = append(p.steps, 
 
 func (p *plan) differ(subject string, outcome Outcome, format string, args ...any) {
 	subject = text.Shorten(subject, 300)
-	p.differences = append(p.differences, Difference{Subject: subject, Text: subject + ": " + fmt.Sprintf(format, args...), Outcome: outcome})
+	p.differences = append(p.differences, Difference{
+		Subject: subject, Text: subject + ": " + fmt.Sprintf(format, args...), Outcome: outcome,
+	})
 }
 
 // conflict gives the side that was chosen, or nothing. state names the two sides' content.

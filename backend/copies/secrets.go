@@ -53,7 +53,9 @@ func (p *plan) followRenames(s *side, names map[*side]secretNames) {
 	own := s.standing.Since(other.standing)
 	for _, rename := range other.standing.Since(s.standing) {
 		_, from := rename.Right()
-		renamedHereToo := slices.ContainsFunc(own, func(removal receipt.Removal) bool { return removal.Of == rename.Of && removal.To != "" })
+		renamedHereToo := slices.ContainsFunc(own, func(removal receipt.Removal) bool {
+			return removal.Of == rename.Of && removal.To != ""
+		})
 		if rename.To == "" || renamedHereToo || names[s][rename.To] != "" {
 			continue
 		}

@@ -34,7 +34,8 @@ func TestSecretsOfBothSidesStayAndOldValuesGo(t *testing.T) {
 	OK(t, f.b.NoteSecret("theirs", agent.SecretNote{Text: new("for billing"), Expires: new("2040-01-01")}))
 	result := f.mergeBothWays(plainly)
 	f.requireSecrets("key", "sk-second-value", "ours", "sk-ours", "theirs", "sk-theirs")
-	if said := string(Must(json.Marshal(result))); strings.Contains(said, "sk-") || !strings.Contains(said, "secret gone: deleted in b.adf") {
+	said := string(Must(json.Marshal(result)))
+	if strings.Contains(said, "sk-") || !strings.Contains(said, "secret gone: deleted in b.adf") {
 		t.Errorf("it said %s", said)
 	}
 	if details := string(Must(json.Marshal(f.a.SecretDetails()))); !strings.Contains(details, "for billing") ||

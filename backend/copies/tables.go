@@ -45,7 +45,8 @@ func (p *plan) pairTable(name string) (both tablePair, _ error) {
 		case err != nil:
 			return both, err
 		case !holds:
-		case !p.onlyComparing && strings.HasPrefix(name, "adf_") && p.theirs.Schema > p.ours.Schema: // ADF Studio could no longer upgrade ours
+		// ADF Studio could no longer upgrade ours
+		case !p.onlyComparing && strings.HasPrefix(name, "adf_") && p.theirs.Schema > p.ours.Schema:
 			return both, p.otherWayRound("%s has a newer format than %s, and uses it in the table %s", p.theirs.name, p.ours.name, name)
 		default:
 			both.target.Columns, both.columns = append(slices.Clip(both.target.Columns), column), append(both.columns, column.Name)

@@ -156,7 +156,9 @@ func (p *plan) wakes(both tablePair) error {
 		for _, wake := range s.Wakes {
 			id, hasTimer := p.timers[wake.Timer]
 			switch brief := (adf.Record{ID: wake.ID}); {
-			case slices.ContainsFunc(other.Wakes, func(twin adf.Wake) bool { return twin.Removed() == wake.Removed() && twin.Note == wake.Note }):
+			case slices.ContainsFunc(other.Wakes, func(twin adf.Wake) bool {
+				return twin.Removed() == wake.Removed() && twin.Note == wake.Note
+			}):
 			case other.removed[wake.Removed()]:
 				if counts[tallied{deleted, other}]++; s == p.ours {
 					p.then(func(e *custody.Edit) error { return e.Tx.Delete(both.target, brief) })

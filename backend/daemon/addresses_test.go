@@ -23,7 +23,9 @@ func TestAgentsOfOneNameKeepTheirAddressesAcrossRestarts(t *testing.T) {
 	}
 	restart := func(when string, want map[string]string) {
 		t.Helper()
-		d := Must(Start(Options{Profile: owner.Profile, Paths: []string{folder}, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler)}))
+		d := Must(Start(Options{
+			Profile: owner.Profile, Paths: []string{folder}, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler),
+		}))
 		defer d.Stop()
 		for name, handle := range want {
 			if got := byFile(d)[name].Handle; got != handle {
@@ -66,7 +68,9 @@ func TestAMessageGivesAReplyAddressOnlyWhereItsAgentIsServed(t *testing.T) {
 	_, err := bob.SendLetter(t.Context(), mesh.Letter{ReplyTo: send().ID, Text: "hello"})
 	Fails(t, err, fault.Usage, "no address to reply to")
 
-	d := Must(Start(Options{Profile: owner.Profile, Paths: []string{eve.Source.Path}, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler)}))
+	d := Must(Start(Options{
+		Profile: owner.Profile, Paths: []string{eve.Source.Path}, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler),
+	}))
 	if got := send(); got.Address != d.Address+"/agents/eve/inbox" {
 		t.Errorf("served at %s, it gives %q", d.Address, got.Address)
 	}
@@ -89,7 +93,8 @@ func TestAServedFileInASyncedFolderIsWarnedOf(t *testing.T) {
 	}
 	d := start(t, Options{Profile: owner.Profile, Paths: []string{root}})
 	got := byFile(d)
-	if !strings.Contains(got["a"].Warning, "Syncthing") || !strings.Contains(got["b"].Warning, "OneDrive") || got["c"].Warning != "" || !got["a"].Serving {
+	if !strings.Contains(got["a"].Warning, "Syncthing") || !strings.Contains(got["b"].Warning, "OneDrive") ||
+		got["c"].Warning != "" || !got["a"].Serving {
 		t.Errorf("got %+v", got)
 	}
 	checks := d.Checklist().Checks

@@ -37,9 +37,10 @@ func (d *Daemon) chatRoutes() map[string]route {
 			return done, nil
 		}),
 		"GET /agents/{name}/approvals": d.onAgent(func(m *member, _ *http.Request) (any, error) { return m.Board.Waiting(), nil }),
-		"POST /agents/{name}/approvals/{id}": d.onAgent(withBody(func(m *member, r *http.Request, given struct{ Answer gate.Answer }) (any, error) {
-			return done, m.Board.Answer(r.PathValue("id"), given.Answer)
-		})),
+		"POST /agents/{name}/approvals/{id}": d.onAgent(
+			withBody(func(m *member, r *http.Request, given struct{ Answer gate.Answer }) (any, error) {
+				return done, m.Board.Answer(r.PathValue("id"), given.Answer)
+			})),
 		"POST /agents/{name}/withdraw": d.onAgent(withBody(func(m *member, _ *http.Request, grant agent.Grant) (any, error) {
 			return done, m.SetGrant(grant, false)
 		})),

@@ -84,7 +84,9 @@ func listing(box adf.Box) func(*member, *http.Request) (any, error) {
 			return nil, err
 		}
 		asked := r.URL.Query()
-		return m.List(adf.MailQuery{Box: box, Status: asked.Get("status"), Before: asked.Get("before"), Search: asked.Get("search"), Limit: limit})
+		return m.List(adf.MailQuery{
+			Box: box, Status: asked.Get("status"), Before: asked.Get("before"), Search: asked.Get("search"), Limit: limit,
+		})
 	}
 }
 
@@ -115,8 +117,11 @@ func (d *Daemon) controlHandler() (http.Handler, error) {
 		authorized := subtle.ConstantTimeCompare([]byte(bearerOf(r).Reveal()), []byte(token.Reveal())) == 1
 		switch {
 		case d.gateway == nil && edge.VisitorOf(r).Proxied:
-			answer(w, http.StatusForbidden, fields{"error": "gateway_required", "message": "Without the gateway, the control API answers no proxy."})
-		case d.gateway == nil && r.TLS == nil && !edge.NamesThisComputer(r): // a page under a borrowed name has neither a key nor the certificate
+			answer(w, http.StatusForbidden, fields{
+				"error": "gateway_required", "message": "Without the gateway, the control API answers no proxy.",
+			})
+		// a page under a borrowed name has neither a key nor the certificate
+		case d.gateway == nil && r.TLS == nil && !edge.NamesThisComputer(r):
 			answer(w, http.StatusForbidden, fields{"error": "host_not_allowed", "message": "The Host header must name this computer."})
 		case fromAnotherSite(r):
 			answer(w, http.StatusForbidden, fields{"error": "cross_origin", "message": "Requests from web pages are refused."})
@@ -149,5 +154,7 @@ func answerFault(w http.ResponseWriter, failure *fault.Error) {
 		fault.Locked: http.StatusLocked, fault.Refused: http.StatusUnprocessableEntity,
 	}[failure.Kind]
 	status = cmp.Or(map[fault.Code]int{fault.NotFound: http.StatusNotFound, fault.InUse: http.StatusConflict}[failure.Code], status)
-	answer(w, status, fields{"error": cmp.Or(string(failure.Code), string(failure.Kind)), "message": failure.Message, "hint": advice.For(failure)})
+	answer(w, status, fields{
+		"error": cmp.Or(string(failure.Code), string(failure.Kind)), "message": failure.Message, "hint": advice.For(failure),
+	})
 }

@@ -55,7 +55,9 @@ func TestADFStudiosDaemonSlotOpensWithItsKey(t *testing.T) {
 	if identity := state.EnvelopeState(envelope.Identity); value != "fake-provider-key-1" || identity == envelope.Unlocked {
 		t.Errorf("it opens %q, and the identity is %s", value, identity)
 	}
-	if got, want := Must(os.ReadFile(home.DaemonKeyPath()+".pub")), Must(os.ReadFile(Outside(t, "fixtures", "adf", "daemon", "runtime-enc-key.pub"))); string(got) != string(want) {
+	got := Must(os.ReadFile(home.DaemonKeyPath() + ".pub"))
+	want := Must(os.ReadFile(Outside(t, "fixtures", "adf", "daemon", "runtime-enc-key.pub")))
+	if string(got) != string(want) {
 		t.Errorf("its public half is %q", got)
 	}
 }
@@ -98,7 +100,8 @@ func TestADaemonServesOnlyWhatItsOwnerApprovedAndSealedToIt(t *testing.T) {
 	d := start(t, Options{Profile: home, Paths: []string{folder}, Owner: owner.Me().OwnerDID})
 	statuses := byFile(d)
 	for name, cause := range map[string]string{
-		"early": "no slot for this daemon's key, " + home.DaemonKeyPath(), "strangers": "has not been approved", "widened": "has changed since",
+		"early":     "no slot for this daemon's key, " + home.DaemonKeyPath(),
+		"strangers": "has not been approved", "widened": "has changed since",
 		"locked": "local lock", "second copy": "same identity", "junk": "not an agent file",
 	} {
 		if status := statuses[name]; status.Serving || !strings.Contains(status.Error, cause) || status.Hint == "" {
@@ -113,7 +116,8 @@ func TestADaemonServesOnlyWhatItsOwnerApprovedAndSealedToIt(t *testing.T) {
 		t.Errorf("the good one answers %d %s", status, body)
 	}
 	letter := `{"to":"` + string(statuses["good"].DID) + `","address":"` + d.Address + `","text":"hello"}`
-	if status, body := call(t, "POST", d.ControlAddress+"/agents/good/send", letter, bearer(home)...); status != 423 || !strings.Contains(body, "cannot sign") {
+	if status, body := call(t, "POST", d.ControlAddress+"/agents/good/send", letter, bearer(home)...); status != 423 ||
+		!strings.Contains(body, "cannot sign") {
 		t.Errorf("sending answers %d %s", status, body)
 	}
 	if install := Must(home.InstallIfAny()); install != nil || owner.Inspect(t, file("good")).NeedsReview {
@@ -140,7 +144,8 @@ func TestTheControlAPIGuardsEveryRouteAndGivesOutNoSecret(t *testing.T) {
 			"unauthorized": {"Authorization", token[1] + "x"}, "host_not_allowed": {token[0], token[1], "Host", "rebound.example"},
 			"cross_origin": {token[0], token[1], "Origin", "https://example.net"},
 		} {
-			if _, body := call(t, method, d.ControlAddress+path, "{}", headers...); !strings.Contains(body, want) && (path != "/health" || want != "unauthorized") {
+			_, body := call(t, method, d.ControlAddress+path, "{}", headers...)
+			if !strings.Contains(body, want) && (path != "/health" || want != "unauthorized") {
 				t.Errorf("%s answers %s, want %s", pattern, body, want)
 			}
 		}
@@ -175,7 +180,9 @@ func TestTheOpenAPIFileListsExactlyTheRoutes(t *testing.T) {
 
 func TestProxiesAndWebPagesAreNotLocal(t *testing.T) {
 	d, _, _ := oneAgent(t, 0)
-	for _, headers := range [][]string{{"X-Forwarded-For", "192.0.2.1"}, {"Host", "rebound.example:7295"}, {"Origin", "https://example.net"}} {
+	for _, headers := range [][]string{
+		{"X-Forwarded-For", "192.0.2.1"}, {"Host", "rebound.example:7295"}, {"Origin", "https://example.net"},
+	} {
 		if status, body := call(t, "POST", d.Address+"/agents/bob/inbox", hello, headers...); status != 403 {
 			t.Errorf("with %q: %d %s", headers, status, body)
 		}

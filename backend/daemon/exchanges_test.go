@@ -75,14 +75,18 @@ func TestTheListenerAnswersAsADFStudiosDoes(t *testing.T) {
 		owner.CreateWithKey(t, path, key)
 		owner.Configure(t, path, "description", `"Test agent"`, "icon", `"🦡"`)
 		owner.AddFile(t, path, "mw.ts", `export function boom(): never { throw new Error("boom") }
-			export function gate({data}: any) { if (data.payload.subject === "no") return {reject: {code: 422, reason: "subject refused"}} }`, name != "unauthorized")
+			export function gate({data}: any) {
+				if (data.payload.subject === "no") return {reject: {code: 422, reason: "subject refused"}}
+			}`, name != "unauthorized")
 		for section, settings := range agent.Config {
 			for key, value := range settings {
 				owner.Configure(t, path, section+"."+key, string(value))
 			}
 		}
 	}
-	d := start(t, Options{Profile: owner.Profile, Paths: []string{folder}, Now: func() time.Time { return vectors.About.At.Add(10 * time.Minute) }})
+	d := start(t, Options{
+		Profile: owner.Profile, Paths: []string{folder}, Now: func() time.Time { return vectors.About.At.Add(10 * time.Minute) },
+	})
 
 	varying := regexp.MustCompile(`"(message_id|signed_at|signature|uptime|agents|port)":("[^"]*"|[\d.]+)|127\.0\.0\.1:\d+|failed: [^"]*`)
 	comparable := func(body string) string {

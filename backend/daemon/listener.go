@@ -46,7 +46,9 @@ func (d *Daemon) meshHandler() http.Handler {
 	d.addRelayRoute(routes)
 	routes.HandleFunc("GET /agents", d.directory)
 	routes.HandleFunc("POST /agents/{name}/inbox", d.receive)
-	routes.HandleFunc("GET /agents/{name}/card", d.visiting(func(m *member, r *http.Request) (any, error) { return m.Card(d.reachedAt(r)) }))
+	routes.HandleFunc("GET /agents/{name}/card", d.visiting(func(m *member, r *http.Request) (any, error) {
+		return m.Card(d.reachedAt(r))
+	}))
 	routes.HandleFunc("GET /agents/{name}/health", d.visiting(func(m *member, _ *http.Request) (any, error) {
 		return fields{"status": "ok", "state": map[bool]string{true: "active", false: "idle"}[m.Running()]}, nil
 	}))
@@ -92,7 +94,8 @@ func (d *Daemon) directory(w http.ResponseWriter, r *http.Request) {
 			continue
 		}
 		if card, err := m.Card(d.reachedAt(r)); err == nil {
-			cards = append(cards, card.SetString("visibility", string(mesh.VisibilityOf(state.Config))).SetString("source", "local-runtime"))
+			cards = append(cards, card.SetString("visibility", string(mesh.VisibilityOf(state.Config))).
+				SetString("source", "local-runtime"))
 		}
 	}
 	answer(w, http.StatusOK, cards)

@@ -38,14 +38,16 @@ func TestBehindTheSampleNginx(t *testing.T) {
 	}
 
 	for i := range 5 {
-		callWith(t, clientAt("127.0.0.3", trust), "GET", proxy+"/ping", "", mesh.GatewayHeader, "wrong", "X-Forwarded-For", fmt.Sprint("192.0.2.", i))
+		callWith(t, clientAt("127.0.0.3", trust), "GET", proxy+"/ping", "", mesh.GatewayHeader, "wrong",
+			"X-Forwarded-For", fmt.Sprint("192.0.2.", i))
 	}
 	if bans := Must(gateway.Bans(f.Profile, time.Now())); len(bans) != 1 || bans[0].Address.String() != "127.0.0.3" {
 		t.Errorf("the bans are %v", bans)
 	}
 
 	friend.Jar = Must(cookiejar.New(nil))
-	callWith(t, friend, "POST", proxy+"/_gateway", "secret="+url.QueryEscape(gatewayKey), "Content-Type", "application/x-www-form-urlencoded")
+	callWith(t, friend, "POST", proxy+"/_gateway", "secret="+url.QueryEscape(gatewayKey),
+		"Content-Type", "application/x-www-form-urlencoded")
 	cookies := friend.Jar.Cookies(Must(url.Parse(proxy)))
 	if status, _ := callWith(t, friend, "GET", proxy+"/ping", ""); status != 200 || !strings.HasPrefix(cookies[0].Name, "__Host-") {
 		t.Errorf("with %v it answers %d", cookies, status)
@@ -67,13 +69,15 @@ func TestAnUpgradePassesNginxAndTheGateway(t *testing.T) {
 	f.Edge.TrustedProxies, f.Gateway = []string{"127.0.0.2"}, f.gate
 	upstream := httptest.NewServer(start(t, f.Options).front(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if connection, _, err := http.NewResponseController(w).Hijack(); err == nil {
-			_, _ = io.WriteString(connection, "HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n"+r.Header.Get("Upgrade"))
+			_, _ = io.WriteString(connection,
+				"HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n"+r.Header.Get("Upgrade"))
 			_ = connection.Close()
 		}
 	})))
 	defer upstream.Close()
 	proxy, trust := front.StartNginx(t, t.TempDir(), front.SampleSite(), upstream.URL)
-	status, body := callWith(t, clientAt("127.0.0.1", trust), "GET", proxy, "", mesh.GatewayHeader, gatewayKey, "Connection", "upgrade", "Upgrade", "websocket")
+	status, body := callWith(t, clientAt("127.0.0.1", trust), "GET", proxy, "", mesh.GatewayHeader, gatewayKey,
+		"Connection", "upgrade", "Upgrade", "websocket")
 	if status != 101 || body != "websocket" {
 		t.Errorf("it answers %d %s", status, body)
 	}

@@ -37,7 +37,9 @@ func newFacing(t *testing.T, env ...string) *facing {
 	_, _, err := f.owner.EnsureInstall()
 	OK(t, err)
 	f.bob = f.owner.Create(t, filepath.Join(t.TempDir(), "bob.adf")).Path()
-	f.gate = gateway.Settings{Agent: f.owner.Create(t, filepath.Join(t.TempDir(), "gate.adf"), "key", gatewayKey).Path(), Secrets: []string{"key"}}
+	f.gate = gateway.Settings{
+		Agent: f.owner.Create(t, filepath.Join(t.TempDir(), "gate.adf"), "key", gatewayKey).Path(), Secrets: []string{"key"},
+	}
 	f.owner.Configure(t, f.bob, "messaging.visibility", `"public"`, "security.allow_unsigned", "false")
 	OK(t, f.owner.Open(t, f.bob).SetMode("default"))
 	OK(t, f.owner.Open(t, f.bob).SetCaps(0, 1000))
@@ -63,10 +65,18 @@ func TestAnUnsafeSettingStopsTheDaemonBeforeAnyPortOpens(t *testing.T) {
 	}{
 		{want: "unencrypted file", env: []string{keystore.ChoiceVariable, "file"}},
 		{want: "KEYWARD_SECRET_KEY is weak", env: []string{keystore.MasterPasswordVariable, "hunter2"}},
-		{want: "neither an identity", spoil: func(f *facing) { f.Profile = NewKeychain().Start(t.TempDir(), "KEYWARD_ENV", "production").Profile }},
+		{
+			want: "neither an identity", spoil: func(f *facing) {
+				f.Profile = NewKeychain().Start(t.TempDir(), "KEYWARD_ENV", "production").Profile
+			},
+		},
 		{want: "neither TLS nor", spoil: func(f *facing) { f.Listen = outside(f.Listen) }},
 		{want: "public URL leads here", spoil: func(f *facing) { f.Edge.PublicURL = "https://agents.example.net" }},
-		{want: "not https", spoil: func(f *facing) { f.Edge = edge.Settings{TrustedProxies: proxy, PublicURL: "http://agents.example.net"} }},
+		{
+			want: "not https", spoil: func(f *facing) {
+				f.Edge = edge.Settings{TrustedProxies: proxy, PublicURL: "http://agents.example.net"}
+			},
+		},
 		{want: "ran out", spoil: func(f *facing) {
 			f.Edge, _ = front.Certify(t, t.TempDir())
 			f.Now = func() time.Time { return time.Now().AddDate(1, 0, 0) }
@@ -87,7 +97,8 @@ func TestAnUnsafeSettingStopsTheDaemonBeforeAnyPortOpens(t *testing.T) {
 			c.spoil(f)
 		}
 		_, err := Start(f.Options)
-		if unsafe, _ := errors.AsType[checklist.Unsafe](err); len(unsafe) != 1 || !strings.Contains(unsafe[0].Problem, c.want) || unsafe[0].Cure == "" {
+		unsafe, _ := errors.AsType[checklist.Unsafe](err)
+		if len(unsafe) != 1 || !strings.Contains(unsafe[0].Problem, c.want) || unsafe[0].Cure == "" {
 			t.Errorf("want only %q, got %v", c.want, err)
 		}
 	}
@@ -126,7 +137,8 @@ func TestInPublicModeNobodyGoesAroundTheProxy(t *testing.T) {
 			t.Errorf("%s gets %d", peer, w.Code)
 		}
 	}
-	if status, body := call(t, "GET", d.ControlAddress+"/agents", "", append(bearer(f.Profile), "X-Forwarded-For", "192.0.2.1")...); status != 403 {
+	status, body := call(t, "GET", d.ControlAddress+"/agents", "", append(bearer(f.Profile), "X-Forwarded-For", "192.0.2.1")...)
+	if status != 403 {
 		t.Errorf("without a gateway, the control API answers a proxy with %d %s", status, body)
 	}
 }
@@ -135,7 +147,10 @@ func TestTheGatewayGuardsBothListenersOfADaemonWithoutThePhrase(t *testing.T) {
 	owner, home, folder := NewPerson(t), server(t), t.TempDir()
 	trust(t, owner, home)
 	holder := owner.Create(t, filepath.Join(folder, "bob.adf"), "key", gatewayKey)
-	d := start(t, Options{Profile: home, Paths: []string{folder}, Owner: owner.Me().OwnerDID, Gateway: gateway.Settings{Agent: holder.Path(), Secrets: []string{"key"}}})
+	d := start(t, Options{
+		Profile: home, Paths: []string{folder}, Owner: owner.Me().OwnerDID,
+		Gateway: gateway.Settings{Agent: holder.Path(), Secrets: []string{"key"}},
+	})
 	routes := []string{"GET " + d.Address + "/ping", "GET " + d.Address + "/agents", "POST " + d.Address + "/agents/bob/inbox"}
 	for pattern := range d.controlRoutes() {
 		if pattern != "GET /health" {
@@ -147,7 +162,8 @@ func TestTheGatewayGuardsBothListenersOfADaemonWithoutThePhrase(t *testing.T) {
 		if status, body := call(t, method, url, hello, bearer(home)...); status != 401 || !strings.Contains(body, "gateway") {
 			t.Errorf("%s answers %d %s", route, status, body)
 		}
-		if status, body := call(t, method, url, hello, append(bearer(home), mesh.GatewayHeader, gatewayKey)...); status == 401 || status == 403 {
+		status, body := call(t, method, url, hello, append(bearer(home), mesh.GatewayHeader, gatewayKey)...)
+		if status == 401 || status == 403 {
 			t.Errorf("with the key, %s answers %d %s", route, status, body)
 		}
 	}
@@ -186,14 +202,17 @@ func TestAForwardedCallerHasItsOwnRateScopeAndReturnPath(t *testing.T) {
 	owner := NewPerson(t)
 	path := owner.Create(t, filepath.Join(t.TempDir(), "bob.adf")).Path()
 	owner.Configure(t, path, "messaging.visibility", `"lan"`)
-	d := start(t, Options{Profile: owner.Profile, Paths: []string{path}, Rate: 1, Edge: edge.Settings{TrustedProxies: []string{"127.0.0.1"}}})
+	d := start(t, Options{
+		Profile: owner.Profile, Paths: []string{path}, Rate: 1, Edge: edge.Settings{TrustedProxies: []string{"127.0.0.1"}},
+	})
 	const letter = `{"from":"alice","reply_to":"http://127.0.0.1:7295/agents/alice/inbox","payload":{"content":"hello"}}`
 	answered := map[int]int{}
 	for range 50 {
 		status, _ := call(t, "POST", d.Address+"/agents/bob/inbox", letter, "X-Forwarded-For", "192.0.2.1")
 		answered[status]++
 	}
-	if status, _ := call(t, "POST", d.Address+"/agents/bob/inbox", letter, "X-Forwarded-For", "10.0.0.7"); status != 202 || answered[403] == 0 || answered[429] == 0 {
+	if status, _ := call(t, "POST", d.Address+"/agents/bob/inbox", letter, "X-Forwarded-For", "10.0.0.7"); status != 202 ||
+		answered[403] == 0 || answered[429] == 0 {
 		t.Errorf("a stranger got %v, and a neighbour %d", answered, status)
 	}
 	if back := Query(t, path, "SELECT return_path FROM adf_inbox"); !strings.Contains(back, "//10.0.0.7:7295/") {

@@ -25,10 +25,12 @@ func TestBothListenersSpeakTLSAndFollowARenewal(t *testing.T) {
 	files, trusted := front.Certify(t, folder)
 	f.Edge = files
 	d, client := start(t, f.Options), clientAt("127.0.0.1", trusted)
-	if _, card := callWith(t, client, "GET", d.Address+"/agents/bob/card", ""); !strings.Contains(card, `"https://127.0.0.1:`) || strings.Contains(card, "http://") {
+	_, card := callWith(t, client, "GET", d.Address+"/agents/bob/card", "")
+	if !strings.Contains(card, `"https://127.0.0.1:`) || strings.Contains(card, "http://") {
 		t.Errorf("the card is %s", card)
 	}
-	if status, body := callWith(t, client, "GET", d.ControlAddress+"/agents", "", bearer(f.Profile)...); status != 200 || !strings.HasPrefix(d.ControlAddress, "https:") {
+	if status, body := callWith(t, client, "GET", d.ControlAddress+"/agents", "", bearer(f.Profile)...); status != 200 ||
+		!strings.HasPrefix(d.ControlAddress, "https:") {
 		t.Errorf("%s answers %d %s", d.ControlAddress, status, body)
 	}
 	if status, _ := call(t, "GET", strings.Replace(d.Address, "https", "http", 1)+"/ping", ""); status != 400 {

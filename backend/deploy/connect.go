@@ -153,7 +153,8 @@ func (c *connection) hearGreeting() error {
 			continue
 		}
 		if protocol < oldest || protocol > newest {
-			return fault.New(fault.Failed, "Keyward %s on %s cannot work with Keyward %s here", shown(release), c.place.host, version.Version).
+			return fault.New(fault.Failed, "Keyward %s on %s cannot work with Keyward %s here",
+				shown(release), c.place.host, version.Version).
 				WithHint("Update the older one.")
 		}
 		return nil
@@ -168,11 +169,13 @@ func (c *connection) whyNoGreeting(status int, options Options) error {
 	switch {
 	case status == sshFailed && options.Unattended:
 		return fault.New(fault.Failed, "ssh could not reach %s%s", host, said).
-			WithHint("Here ssh cannot ask for a password, or whether to trust a host. Check in a terminal that it logs in there with no question.")
+			WithHint("Here ssh cannot ask for a password, or whether to trust a host. " +
+				"Check in a terminal that it logs in there with no question.")
 	case status == sshFailed:
 		return fault.New(fault.Failed, "ssh could not reach %s%s", host, said).WithHint("Check that ssh alone logs in there.")
 	case status == notFound || strings.Contains(said, "is not recognized as"): // Windows has no status for it
-		return fault.New(fault.Failed, "Keyward is not installed on %s, or not where ssh looks for it%s", host, said).WithCode(fault.NotFound).
+		return fault.New(fault.Failed, "Keyward is not installed on %s, or not where ssh looks for it%s", host, said).
+			WithCode(fault.NotFound).
 			WithHint("Install its command line there.").WithCure("say how it is started there", "--remote-keyward", "COMMAND")
 	case status == usage && strings.Contains(c.complaints.all(), `no command "remote"`):
 		return fault.New(fault.Failed, "the Keyward on %s is too old to push to or pull from", host).

@@ -204,7 +204,8 @@ func TestAConflictChangesNothingUntilItIsSettled(t *testing.T) {
 	s.instruct("Be brief.")
 	for _, run := range []transfer{Push, Pull} {
 		result, err := run(t.Context(), s.agent, s.there, Options{})
-		if Fails(t, err, fault.Usage, "scout.adf"); len(result.Conflicts) != 1 || !strings.Contains(result.Conflicts[0].Ours.Text, "here") ||
+		Fails(t, err, fault.Usage, "scout.adf")
+		if len(result.Conflicts) != 1 || !strings.Contains(result.Conflicts[0].Ours.Text, "here") ||
 			!strings.Contains(result.Conflicts[0].Theirs.Text, "there") || s.instructionsThere() == "Be brief." {
 			t.Fatalf("got %+v", result)
 		}

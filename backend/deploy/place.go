@@ -111,11 +111,13 @@ func onHost(pattern, typed string) (place, error) {
 	case strings.HasPrefix(user, "-") || strings.HasPrefix(host, "-"):
 		return place{}, badPlace("a host or a user cannot begin with a hyphen")
 	case strings.ContainsFunc(found.host, odd):
-		return place{}, badPlace("%.100q is no name of a host", found.host).WithHint("For a file here with a colon in its name, begin with ./.")
+		return place{}, badPlace("%.100q is no name of a host", found.host).
+			WithHint("For a file here with a colon in its name, begin with ./.")
 	case found.port != "" && (err != nil || number == 0):
 		return place{}, badPlace("%.20q is no port", found.port)
 	case regexp.MustCompile(`^\d+:[/~]`).MatchString(found.path):
-		return place{}, badPlace("host:path has no room for a port").WithHint("Write ssh://host:port/path, or give the port in your ssh config.")
+		return place{}, badPlace("host:path has no room for a port").
+			WithHint("Write ssh://host:port/path, or give the port in your ssh config.")
 	}
 	return found, nil
 }

@@ -85,7 +85,8 @@ func (e errand) levelWith(there *receipt.Receipt) *receipt.Receipt {
 	}
 	known, _ := e.here.Home().Places(e.here.Origin())
 	for _, place := range known {
-		if place.Name == e.result.Place && place.Level == e.here.Approval.Position().Digest && place.Position.Digest == there.Position().Digest {
+		if place.Name == e.result.Place && place.Level == e.here.Approval.Position().Digest &&
+			place.Position.Digest == there.Position().Digest {
 			return now.Approval
 		}
 	}

@@ -169,7 +169,8 @@ func (a *attempt) makeThinCopies(reader *adf.Reader) error {
 		return err
 	}
 	var offered opening
-	if err := a.ask(request{Do: doChange, Hold: a.hold, Alone: a.forget, Files: &files.fileSurvey, Sealing: sealing}, &offered); err != nil {
+	if err := a.ask(request{Do: doChange, Hold: a.hold, Alone: a.forget, Files: &files.fileSurvey, Sealing: sealing},
+		&offered); err != nil {
 		return err
 	}
 	own := decidedRows(reader, tables, nil)
@@ -216,7 +217,8 @@ func (a *attempt) sendPatch(before *adf.Snapshot, census adf.Census, merged stri
 		return nil, err
 	}
 	if a.result.Written = true; outcome.Lingering {
-		a.note("Old bytes may remain in or beside %s, because another program is reading it or the disk is full. The next change clears them.",
+		a.note("Old bytes may remain in or beside %s, because another program is reading it or the disk is full. "+
+			"The next change clears them.",
 			a.result.Place)
 	}
 	return after, nil

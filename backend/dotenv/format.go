@@ -30,7 +30,8 @@ func Format(list []Entry) secret.Text {
 // quote never lets a shell expand or run any of the text.
 func quote(value string) string {
 	switch {
-	case !utf8.ValidString(value) || strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
+	case !utf8.ValidString(value) ||
+		strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
 		var spelled strings.Builder
 		for _, c := range []byte(value) {
 			if c < ' ' || c > '~' || c == '\'' || c == '\\' {

@@ -64,7 +64,8 @@ func (s *scanner) entry(found *entries) error {
 	case strings.HasPrefix(s.rest, "```"):
 		return badLine(s.line, "is the fence of a Markdown block").WithHint("Remove the lines that begin with three backticks.")
 	case strings.HasPrefix(s.rest, "//"), strings.HasPrefix(s.rest, "/*"):
-		return badLine(s.line, "is a comment as in JavaScript").WithHint("Remove it. A .env file has # before a comment, and JSON has none.")
+		return badLine(s.line, "is a comment as in JavaScript").
+			WithHint("Remove it. A .env file has # before a comment, and JSON has none.")
 	}
 	name, err := s.name()
 	exported := err == nil && name == "export" && s.skipBlanks() && !strings.HasPrefix(s.rest, "=")

@@ -55,13 +55,16 @@ func TestFormatsMatchADFStudio(t *testing.T) {
 		if descriptor.Unwrap(slotType, "", private).Fingerprint() != envelope.DataKeyOf(v.Key).Fingerprint() {
 			t.Errorf("key slot %d does not open", i)
 		}
-		other := map[envelope.Name]envelope.Name{envelope.Identity: envelope.Credentials, envelope.Credentials: envelope.Identity}[v.Envelope]
+		other := map[envelope.Name]envelope.Name{
+			envelope.Identity: envelope.Credentials, envelope.Credentials: envelope.Identity,
+		}[v.Envelope]
 		if holding(other, v.Slot).Unwrap(slotType, "", private) != nil {
 			t.Errorf("key slot %d opens in the other envelope", i)
 		}
 	}
 	for i, v := range file.PasswordSlots {
-		if key, err := holding(envelope.Credentials, v.Slot).UnwrapPassword(secret.Hide(v.Password)); key.Fingerprint() != envelope.DataKeyOf(v.Key).Fingerprint() {
+		key, err := holding(envelope.Credentials, v.Slot).UnwrapPassword(secret.Hide(v.Password))
+		if key.Fingerprint() != envelope.DataKeyOf(v.Key).Fingerprint() {
 			t.Errorf("password slot %d: %v", i, err)
 		}
 	}
@@ -110,7 +113,9 @@ func TestPasswordsOpenInEitherAccentFormAndAreNeverTrimmed(t *testing.T) {
 
 func TestCostsPastTheLimitAreNotWrongPasswords(t *testing.T) {
 	honest := string(withPassword(envelope.NewDataKey(), "a password").Marshal())
-	for _, cost := range []string{`"N":16777216,"r":8,"p":1`, `"N":3,"r":8,"p":1`, `"N":16,"r":8,"p":5`, `"N":16,"r":1e9,"p":1`, `"N":"16","r":8,"p":1`} {
+	for _, cost := range []string{
+		`"N":16777216,"r":8,"p":1`, `"N":3,"r":8,"p":1`, `"N":16,"r":8,"p":5`, `"N":16,"r":1e9,"p":1`, `"N":"16","r":8,"p":1`,
+	} {
 		descriptor := Must(envelope.ParseDescriptor(envelope.Credentials, []byte(strings.Replace(honest, `"N":16,"r":8,"p":1`, cost, 1))))
 		_, err := descriptor.UnwrapPassword(secret.Hide("a password"))
 		Fails(t, err, fault.Refused, "unsupported cost")

@@ -66,8 +66,9 @@ func StudioWarning(password secret.Text) string {
 	var warnings []string
 	typed := password.Reveal()
 	if !norm.NFC.IsNormalString(typed) {
-		warnings = append(warnings, "Keyward stores this password with its letters and accents in Unicode's composed form, and ADF Studio takes "+
-			"a password as it is typed: typed or pasted this way, it will fail there.")
+		warnings = append(warnings,
+			"Keyward stores this password with its letters and accents in Unicode's composed form, and ADF Studio takes "+
+				"a password as it is typed: typed or pasted this way, it will fail there.")
 	}
 	if strings.TrimSpace(typed) != typed {
 		warnings = append(warnings, "The space at an end of this password is part of it, and is easily lost when it is sent or copied: "+
@@ -113,7 +114,8 @@ func StretchTyped(password secret.Text, salt []byte, n int) iter.Seq2[*DataKey, 
 func stretch(spelled string, salt []byte, n int) (*DataKey, error) {
 	const r = 8
 	if n < 2 || n&(n-1) != 0 || n > maxScryptMemory/128/r {
-		return nil, fault.New(fault.Refused, "the passphrase has an unsupported cost (N=%d): the limit is scrypt with N a power of two and 512 MiB", n)
+		return nil, fault.New(fault.Refused,
+			"the passphrase has an unsupported cost (N=%d): the limit is scrypt with N a power of two and 512 MiB", n)
 	}
 	return dataKeyOf(must(scrypt.Key([]byte(spelled), salt, n, r, 1, keySize))), nil
 }

@@ -102,7 +102,9 @@ func (f *Fleet) unchecked(search *found, present []sighting, problems []Problem)
 		if !named[problem.Path] && mayHoldAgent(problem.Path) {
 			_, isFolder := search.folders[problem.Path]
 			reason := "It cannot be read: " + problem.Message + ". " + problem.Hint
-			unchecked = append(unchecked, Unchecked{problem.Path, filepath.Base(problem.Path), strings.TrimSpace(reason), isFolder && isGone(problem.Path)})
+			unchecked = append(unchecked, Unchecked{
+				problem.Path, filepath.Base(problem.Path), strings.TrimSpace(reason), isFolder && isGone(problem.Path),
+			})
 		}
 	}
 	slices.SortStableFunc(unchecked, func(a, b Unchecked) int { return strings.Compare(a.Path, b.Path) })

@@ -29,7 +29,9 @@ func TestTheDrillGivesNoAllClearForWhatItCouldNotTry(t *testing.T) {
 	o, drive, aside := newOffice(t, NewPerson(t)), filepath.Join(Must(filepath.EvalSymlinks(t.TempDir())), "drive"), t.TempDir()
 	OK(t, os.Mkdir(drive, 0o700))
 	Must(o.Track(drive))
-	for _, path := range []string{o.at("away.adf"), o.at("cut.adf"), o.at("renamed.adf"), o.at("replaced.adf"), filepath.Join(drive, "on-drive.adf")} {
+	for _, path := range []string{
+		o.at("away.adf"), o.at("cut.adf"), o.at("renamed.adf"), o.at("replaced.adf"), filepath.Join(drive, "on-drive.adf"),
+	} {
 		o.Create(t, path, "api", "value")
 	}
 	OK(t, os.Rename(o.at("renamed.adf"), o.at("new name.adf")))
@@ -74,7 +76,8 @@ func TestBackupsThatWereNeverTrackedAreNotRewritten(t *testing.T) {
 	Must(o.TrustDaemon(t.Context(), identity.NewEncryptionKey().Recipient().String(), "office"))
 	Must(o.Sweep(t.Context()))
 	holdings := Must(o.Holdings(t.Context(), "api"))
-	if !slices.EqualFunc(holdings.Holders, originals, func(holder fleet.Holder, path string) bool { return holder.Path == path }) || len(holdings.Spares) != 2 {
+	if !slices.EqualFunc(holdings.Holders, originals, func(holder fleet.Holder, path string) bool { return holder.Path == path }) ||
+		len(holdings.Spares) != 2 {
 		t.Errorf("%+v", holdings)
 	}
 	if tried := Must(o.Drill(t.Context(), o.Phrase())).Agents; len(tried) != 2 {
@@ -92,7 +95,8 @@ func TestHoldersAreGroupedByValue(t *testing.T) {
 	}
 	OK(t, o.Create(t, o.at("d.adf"), "api", "work").SetLock(secret.Hide(password)))
 	holdings := Must(o.Holdings(t.Context(), "api"))
-	if holdings.Groups != 2 || !slices.EqualFunc(holdings.Holders, []int{1, 2, 1, 0}, func(holder fleet.Holder, group int) bool { return holder.Group == group }) {
+	if holdings.Groups != 2 ||
+		!slices.EqualFunc(holdings.Holders, []int{1, 2, 1, 0}, func(holder fleet.Holder, group int) bool { return holder.Group == group }) {
 		t.Errorf("%+v", holdings)
 	}
 }

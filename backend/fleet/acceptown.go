@@ -36,7 +36,8 @@ func (f *Fleet) ReviewOwn(ctx context.Context) ([]OwnAgent, error) {
 	isSpare := f.spareTest(install, search)
 	own, _, err := eachFile(ctx, f, search.paths(), func(path string) (*OwnAgent, error) {
 		seen, err := claim.Inspect(install, path, secret.Text{})
-		if err != nil || !seen.NeedsReview || seen.NeedsClaim || seen.LocalLock || seen.TakesSharePassword || len(seen.Changes)+len(seen.WillDrop) > 0 {
+		if err != nil || !seen.NeedsReview || seen.NeedsClaim || seen.LocalLock || seen.TakesSharePassword ||
+			len(seen.Changes)+len(seen.WillDrop) > 0 {
 			return nil, err
 		}
 		if state, err := custody.Read(install, path); err != nil || isSpare(state) {

@@ -79,7 +79,9 @@ func holdersAway(install *profile.Install, known profile.Known) []agent.Holder {
 	if _, former := install.FormerOwner(known.OwnerDID); err != nil || (known.OwnerDID != install.OwnerDID && !former) {
 		return nil
 	}
-	last.Grants.Holders = slices.DeleteFunc(last.Grants.Holders, func(holder receipt.Holder) bool { return isRevokedSince(install, holder) })
+	last.Grants.Holders = slices.DeleteFunc(last.Grants.Holders, func(holder receipt.Holder) bool {
+		return isRevokedSince(install, holder)
+	})
 	return custody.HoldersIn(last.Grants)
 }
 

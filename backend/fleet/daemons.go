@@ -38,7 +38,9 @@ func (f *Fleet) Daemons() ([]Daemon, error) {
 	keys, err := settings.DaemonKeys()
 	daemons := []Daemon{}
 	for _, label := range slices.Sorted(maps.Keys(keys)) {
-		daemons = append(daemons, Daemon{Key: keys[label].String(), Fingerprint: keys[label].Fingerprint(), Name: settings.Daemons[label].Name})
+		daemons = append(daemons, Daemon{
+			Key: keys[label].String(), Fingerprint: keys[label].Fingerprint(), Name: settings.Daemons[label].Name,
+		})
 	}
 	slices.SortStableFunc(daemons, func(a, b Daemon) int { return cmp.Compare(a.Name, b.Name) })
 	return daemons, err

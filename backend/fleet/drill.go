@@ -145,7 +145,9 @@ func (f *Fleet) changeEach(ctx context.Context, paths []string, change func(*age
 	if err != nil {
 		return outcome, err
 	}
-	outcome.Updated, outcome.Problems, err = eachFile(ctx, f, paths, func(path string) (*Updated, error) { return changeOne(install, path, change) })
+	outcome.Updated, outcome.Problems, err = eachFile(ctx, f, paths, func(path string) (*Updated, error) {
+		return changeOne(install, path, change)
+	})
 	return outcome, err
 }
 

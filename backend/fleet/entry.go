@@ -75,7 +75,8 @@ func readUnlocked(install *profile.Install, path string) (*custody.State, error)
 func recordOf(state *custody.State) record {
 	const maxText = 200
 	entry := Entry{
-		Path: state.Path, Name: nameOf(state), NeedsReview: state.NeedsReview(), PlainKeys: state.HasPlainKeys(), WeakLock: state.WeakLock(),
+		Path: state.Path, Name: nameOf(state), NeedsReview: state.NeedsReview(),
+		PlainKeys: state.HasPlainKeys(), WeakLock: state.WeakLock(),
 		SharePassword: state.Yours() && state.CredentialsOpen() && state.HasSharePassword(),
 		Unreached:     isUnreached(state), OtherDaemons: state.OtherDaemons(),
 	}
@@ -127,7 +128,8 @@ func isUnreached(state *custody.State) bool {
 	}
 	_, former := state.Install.FormerOwner(state.Owner)
 	isRevoked := func(label string) bool { return state.Install.Settings.Daemons[label].Revoked }
-	return (former && state.OwnerVerified) || sharedToFormer(state) != "" || (state.Yours() && slices.ContainsFunc(state.Daemons(), isRevoked))
+	return (former && state.OwnerVerified) || sharedToFormer(state) != "" ||
+		(state.Yours() && slices.ContainsFunc(state.Daemons(), isRevoked))
 }
 
 // sharedToFormer is the replaced identity to whose contact card a copy was sent that is not claimed yet.

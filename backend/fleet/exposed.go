@@ -206,9 +206,12 @@ func (f *Fleet) FindExposed(ctx context.Context, path, name string) ([]Exposed, 
 	if err == nil && path != "" {
 		path, err = filepath.Abs(path)
 	}
-	found := slices.DeleteFunc(listing.Exposed, func(one Exposed) bool { return one.Secret != name || (path != "" && one.Path != realPath(path)) })
+	found := slices.DeleteFunc(listing.Exposed, func(one Exposed) bool {
+		return one.Secret != name || (path != "" && one.Path != realPath(path))
+	})
 	if err == nil && len(found) == 0 {
-		err = fault.New(fault.Failed, "%.200q is not among the secrets to change", name).WithCode(fault.NotFound).WithCure("see them", "fleet health")
+		err = fault.New(fault.Failed, "%.200q is not among the secrets to change", name).WithCode(fault.NotFound).
+			WithCure("see them", "fleet health")
 	}
 	return found, err
 }

@@ -168,7 +168,8 @@ func TestFilesThatComeBackAfterARotationOnANewComputer(t *testing.T) {
 	unchanged := Unchanged(t, o.folder)
 	Must(o.Sweep(t.Context()))
 	seen := o.Inspect(t, o.at("accepted.adf"))
-	if !seen.LeakedPhrase || !seen.MayKeepDID || !seen.NeedsReview || !strings.Contains(seen.Notes[0], "Anyone with that phrase") || len(Must(o.ReviewOwn(t.Context()))) > 0 {
+	if !seen.LeakedPhrase || !seen.MayKeepDID || !seen.NeedsReview || !strings.Contains(seen.Notes[0], "Anyone with that phrase") ||
+		len(Must(o.ReviewOwn(t.Context()))) > 0 {
 		t.Errorf("%+v", seen)
 	}
 	if _, err := o.Accept(t, seen.Path, claim.Options{}); err == nil {

@@ -151,11 +151,14 @@ func each[Item, Result any](ctx context.Context, f *Fleet, items []Item, work fu
 
 // stopsAll reports whether a failure is the key store's, and so would be every file's.
 func stopsAll(err error) bool {
-	return err != nil && slices.Contains([]fault.Code{fault.KeyStoreLocked, fault.KeyStoreSlow, fault.KeyStoreUnavailable, fault.KeyMissing}, fault.From(err).Code)
+	codes := []fault.Code{fault.KeyStoreLocked, fault.KeyStoreSlow, fault.KeyStoreUnavailable, fault.KeyMissing}
+	return err != nil && slices.Contains(codes, fault.From(err).Code)
 }
 
 // eachFile is each for work whose failure is one file's problem. A nil result is left out.
-func eachFile[Result any](ctx context.Context, f *Fleet, paths []string, work func(path string) (*Result, error)) ([]Result, []Problem, error) {
+func eachFile[Result any](
+	ctx context.Context, f *Fleet, paths []string, work func(path string) (*Result, error),
+) ([]Result, []Problem, error) {
 	type attempt struct {
 		result *Result
 		err    error

@@ -80,7 +80,8 @@ func TestASweepSealsOnlyWhatWasReviewed(t *testing.T) {
 	}
 	entries := byName(listing)
 	if !maps.Equal(health, map[string]int{"plain_keys": 2, "backups": 1, "needs_review": 1, "unreadable": 1}) ||
-		entries["own.adf"].Status != fleet.Protected || entries["foreign.adf"].Status != fleet.Foreign || entries["locked.adf"].Status != fleet.LocallyLocked {
+		entries["own.adf"].Status != fleet.Protected || entries["foreign.adf"].Status != fleet.Foreign ||
+		entries["locked.adf"].Status != fleet.LocallyLocked {
 		t.Errorf("health %v, entries %+v", health, entries)
 	}
 }
@@ -97,7 +98,8 @@ func TestFoldersThatLoopOrVanish(t *testing.T) {
 	Must(o.Track(gone))
 	OK(t, os.Remove(gone))
 	listing := Must(o.ListTracked(t.Context()))
-	if len(listing.Agents) != 1 || len(listing.Problems) != 1 || listing.Problems[0].Path != gone || len(Must(o.List(t.Context())).Agents) != 2 {
+	if len(listing.Agents) != 1 || len(listing.Problems) != 1 || listing.Problems[0].Path != gone ||
+		len(Must(o.List(t.Context())).Agents) != 2 {
 		t.Errorf("%+v", listing)
 	}
 	OK(t, o.Untrack(gone))
@@ -149,7 +151,8 @@ func TestCyclesOrphansAndDuplicates(t *testing.T) {
 		got = append(got, fmt.Sprint(entry.Name, "<", parentOf(entry), " ", entry.InCycle, entry.Orphan, entry.Duplicate))
 	}
 	if want := []string{
-		"a<b.adf false false true", "a<b.adf false false true", "b< true false false", "c<b.adf true false false", "orphan< false true false", "self< false true false",
+		"a<b.adf false false true", "a<b.adf false false true", "b< true false false",
+		"c<b.adf true false false", "orphan< false true false", "self< false true false",
 	}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -201,13 +204,15 @@ func TestReplacingASecretEverywhere(t *testing.T) {
 	o.Create(t, o.at("one.adf"), "api", "old")
 	o.Create(t, o.at("without.adf"), "other", "old")
 	OK(t, o.Create(t, o.at("locked.adf"), "api", "old").SetLock(secret.Hide(password)))
-	Must(NewPerson(t).Create(t, filepath.Join(t.TempDir(), "x.adf"), "api", "old").Share(o.at("foreign.adf"), agent.ShareOptions{To: o.Card()}))
+	Must(NewPerson(t).Create(t, filepath.Join(t.TempDir(), "x.adf"), "api", "old").
+		Share(o.at("foreign.adf"), agent.ShareOptions{To: o.Card()}))
 	var paths []string
 	for _, holder := range Must(o.Holders(t.Context(), "api")) {
 		paths = append(paths, holder.Path)
 	}
 	outcome := Must(o.Replace(t.Context(), paths, "api", secret.Hide("new")))
-	if len(paths) != 2 || len(outcome.Updated) != 1 || outcome.Problems[0].Path != o.at("locked.adf") || Readable(o.Open(t, o.at("one.adf")))["api"] != "new" {
+	if len(paths) != 2 || len(outcome.Updated) != 1 || outcome.Problems[0].Path != o.at("locked.adf") ||
+		Readable(o.Open(t, o.at("one.adf")))["api"] != "new" {
 		t.Errorf("%v: %+v", paths, outcome)
 	}
 }
@@ -219,7 +224,9 @@ func TestADFStudiosSettingsAreOfferedAndOnlyRead(t *testing.T) {
 	if Must(all.FindStudio()) != nil {
 		t.Fatal("found settings where there are none")
 	}
-	settings := Must(json.Marshal(map[string]any{"trackedDirectories": []any{folder, folder + "-gone", 7}, "trustedDaemonEncKeys": []string{key, "short"}}))
+	settings := Must(json.Marshal(map[string]any{
+		"trackedDirectories": []any{folder, folder + "-gone", 7}, "trustedDaemonEncKeys": []string{key, "short"},
+	}))
 	OK(t, os.WriteFile(filepath.Join(studio, "adf-settings.json"), append([]byte("\ufeff"), settings...), 0o600))
 	defer Unchanged(t, studio)()
 	offer := Must(all.FindStudio())

@@ -47,20 +47,28 @@ func (l Listing) Health() []Concern {
 	}
 	concerns := []Concern{}
 	for _, concern := range []Concern{
-		{"exposed", "Secrets to change", "Someone who lost access may know these. Make a new one at each provider, and replace it here.", exposed},
+		{"exposed", "Secrets to change", "Someone who lost access may know these. " +
+			"Make a new one at each provider, and replace it here.",
+			exposed},
 		{"plain_keys", "Keys that anyone can read", "Whoever has one of these files has its keys. Accepting or claiming it seals them. " +
 			"One in an MCP server's command or address is sealed from the agent's Setup tab.",
 			agents(func(e Entry) bool { return e.PlainKeys })},
 		{"expiring", "Secrets that expire soon", "Make a new one at each provider, and replace it here.", expiring(l.records, time.Now())},
-		{"unreached", "Still on a replaced key", "These still answer to a phrase that you replaced, or a daemon that you revoked. Open each once, and unlock it if it is private.",
+		{"unreached", "Still on a replaced key", "These still answer to a phrase that you replaced, or a daemon that you revoked. " +
+			"Open each once, and unlock it if it is private.",
 			agents(func(e Entry) bool { return e.Unreached })},
-		{"other_daemons", "Open to a daemon that was trusted elsewhere", "It can read their secrets, new ones too. Trust it on this computer as well, or revoke it.",
+		{"other_daemons", "Open to a daemon that was trusted elsewhere", "It can read their secrets, new ones too. " +
+			"Trust it on this computer as well, or revoke it.",
 			agents(func(e Entry) bool { return len(e.OtherDaemons) > 0 })},
-		{"share_password", "Share password left on", "The password opens every secret, also those that you add later. Remove it once the file has been handed over.",
+		{"share_password", "Share password left on", "The password opens every secret, also those that you add later. " +
+			"Remove it once the file has been handed over.",
 			agents(func(e Entry) bool { return e.SharePassword })},
-		{"weak_lock", "Passwords that protect nothing", "The keys in these files open without their whole-file password. Set a local lock in its place, or remove that password.",
+		{"weak_lock", "Passwords that protect nothing", "The keys in these files open without their whole-file password. " +
+			"Set a local lock in its place, or remove that password.",
 			agents(func(e Entry) bool { return e.WeakLock })},
-		{"backups", "Copies that may hold plain keys", "ADF Studio left these, and Keyward does not seal them. Delete those that you do not need.", backups},
+		{"backups", "Copies that may hold plain keys", "ADF Studio left these, and Keyward does not seal them. " +
+			"Delete those that you do not need.",
+			backups},
 		{"duplicates", "Files with the same identity", "Each may hold keys or history that the other lacks. " +
 			"Merge one into the other, or give it its own identity.",
 			agents(func(e Entry) bool { return e.Duplicate })},

@@ -41,7 +41,8 @@ type stamp struct {
 func loadIndex(home *profile.Profile, install *profile.Install) index {
 	basis := []any{version.Version, indexFormat}
 	if install != nil {
-		basis = append(basis, install.OwnerDID, install.RuntimeDID, install.Former, install.Settings.TrustedDaemons, install.Settings.Daemons)
+		basis = append(basis, install.OwnerDID, install.RuntimeDID, install.Former,
+			install.Settings.TrustedDaemons, install.Settings.Daemons)
 	}
 	encoded, _ := json.Marshal(basis) // these types always encode
 	empty := index{Basis: reach.Digest(encoded)}

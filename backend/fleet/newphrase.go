@@ -153,7 +153,9 @@ func (f *Fleet) reach(ctx context.Context) (Handover, error) {
 	unreached, err := f.Unreached(ctx)
 	// No provider changes a signing key, so a note speaks of that.
 	listing.Exposed = slices.DeleteFunc(listing.Exposed, func(one Exposed) bool { return one.SigningKey })
-	return Handover{OwnerDID: install.OwnerDID, Updated: listing.Updated, Unreached: unreached, Problems: listing.Problems, Exposed: listing.Exposed}, err
+	return Handover{
+		OwnerDID: install.OwnerDID, Updated: listing.Updated, Unreached: unreached, Problems: listing.Problems, Exposed: listing.Exposed,
+	}, err
 }
 
 // Unreached is an agent that still answers to a replaced phrase, or to a revoked daemon.
@@ -190,7 +192,8 @@ func (f *Fleet) Unreached(ctx context.Context) ([]Unreached, error) {
 			return reading{seen: sightingOf(state), err: err}
 		}
 		return reading{seen: sightingOf(state), unreached: []Unreached{{
-			Path: state.Path, Name: nameOf(state), OwnerDID: cmp.Or(sharedToFormer(state), state.Owner), Reason: reason, Secrets: state.SecretNames(nil),
+			Path: state.Path, Name: nameOf(state), OwnerDID: cmp.Or(sharedToFormer(state), state.Owner),
+			Reason: reason, Secrets: state.SecretNames(nil),
 		}}}
 	})
 	if err != nil {
@@ -209,7 +212,9 @@ func (f *Fleet) Unreached(ctx context.Context) ([]Unreached, error) {
 		listed := slices.ContainsFunc(unreached, func(other Unreached) bool { return other.Path == path })
 		if !listed && (known.OwnerDID != install.OwnerDID || heldByRevoked(install, known)) {
 			reason, gone := whyAbsent(install, known, path)
-			unreached = append(unreached, Unreached{Path: path, Name: known.Name, OwnerDID: known.OwnerDID, Reason: reason, Secrets: []string{}, Gone: gone})
+			unreached = append(unreached, Unreached{
+				Path: path, Name: known.Name, OwnerDID: known.OwnerDID, Reason: reason, Secrets: []string{}, Gone: gone,
+			})
 		}
 	}
 	slices.SortFunc(unreached, func(a, b Unreached) int { return strings.Compare(a.Path, b.Path) })

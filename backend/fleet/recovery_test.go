@@ -24,7 +24,8 @@ func opensWith(t *testing.T, phrase identity.Phrase, path string) bool {
 }
 
 func TestAMistypedPhraseIsSeenBeforeItIsImported(t *testing.T) {
-	const public, mistyped = "legal winner thank year wave sausage worth useful legal winner thank yellow", "legal winner thank year wage sausage worth useful legal winner thank yellow"
+	const public = "legal winner thank year wave sausage worth useful legal winner thank yellow"
+	const mistyped = "legal winner thank year wage sausage worth useful legal winner thank yellow"
 	o := newOffice(t, Restored(t.TempDir(), Phrase(public)))
 	o.Create(t, o.at("a.adf"))
 	defer Unchanged(t, o.folder)()
@@ -42,7 +43,8 @@ func TestAgentsFollowAnImportedPhrase(t *testing.T) {
 	OK(t, os.Rename(o.Create(t, o.at("away.adf"), "api", "value").Path(), away))
 
 	handover := Must(o.Import(t.Context(), phrase, profile.ImportOptions{}))
-	if !opensWith(t, phrase, o.at("here.adf")) || opensWith(t, old, o.at("here.adf")) || o.Open(t, o.at("here.adf")).DID() != did || len(handover.Unreached) != 2 {
+	if !opensWith(t, phrase, o.at("here.adf")) || opensWith(t, old, o.at("here.adf")) || o.Open(t, o.at("here.adf")).DID() != did ||
+		len(handover.Unreached) != 2 {
 		t.Fatalf("%+v", handover)
 	}
 	unreached, err := o.ForgetPhrase(t.Context(), old.Owner().DID(), false)
@@ -83,16 +85,20 @@ func TestRotationShutsOutAStolenComputer(t *testing.T) {
 		leaked, runtime := o.Phrase(), o.Me().RuntimeDID
 		thief := Restored(t.TempDir(), leaked)
 		thief.Open(t, o.at("a.adf"))
-		before, loot := ADFCheck(t, o.at("a.adf"), "--phrase", leaked.Text().Reveal()), Copy(t, o.at("a.adf"), filepath.Join(t.TempDir(), "loot.adf"))
+		before := ADFCheck(t, o.at("a.adf"), "--phrase", leaked.Text().Reveal())
+		loot := Copy(t, o.at("a.adf"), filepath.Join(t.TempDir(), "loot.adf"))
 
 		handover := Must(o.Rotate(t.Context(), newDIDs))
 		after := ADFCheck(t, o.at("a.adf"), "--phrase", o.Phrase().Text().Reveal())
-		if !opensWith(t, o.Phrase(), o.at("a.adf")) || (after.DID != string(did)) != newDIDs || o.Me().RuntimeDID == runtime || o.Me().BackedUp ||
-			after.DataKeys["env:identity"] == before.DataKeys["env:identity"] || after.DataKeys["env:credentials"] == before.DataKeys["env:credentials"] ||
+		if !opensWith(t, o.Phrase(), o.at("a.adf")) || (after.DID != string(did)) != newDIDs ||
+			o.Me().RuntimeDID == runtime || o.Me().BackedUp ||
+			after.DataKeys["env:identity"] == before.DataKeys["env:identity"] ||
+			after.DataKeys["env:credentials"] == before.DataKeys["env:credentials"] ||
 			len(after.Slots["identity"])+len(after.Slots["credentials"]) != 4 {
 			t.Errorf("after the rotation: %+v", after)
 		}
-		if !slices.Equal(handover.Updated[0].ChangeUpstream, []string{"api"}) || len(handover.Unreached) > 0 || thief.Inspect(t, o.at("a.adf")).Envelopes.Credentials != "foreign" {
+		if !slices.Equal(handover.Updated[0].ChangeUpstream, []string{"api"}) || len(handover.Unreached) > 0 ||
+			thief.Inspect(t, o.at("a.adf")).Envelopes.Credentials != "foreign" {
 			t.Errorf("%+v", handover)
 		}
 
@@ -110,7 +116,8 @@ func TestTheDrillFindsAndRepairsWhatThePhraseDoesNotOpen(t *testing.T) {
 	o := newOffice(t, NewPerson(t))
 	o.Create(t, o.at("good.adf"), "api", "value")
 	SQL(t, o.Create(t, o.at("broken.adf"), "api", "value").Path(),
-		`UPDATE adf_identity SET value = json_set(CAST(value AS TEXT), '$.slots[0].iv', 'AAAAAAAAAAAAAAAA') WHERE purpose = 'crypto:envelope:credentials'`)
+		`UPDATE adf_identity SET value = json_set(CAST(value AS TEXT), '$.slots[0].iv', 'AAAAAAAAAAAAAAAA')
+			WHERE purpose = 'crypto:envelope:credentials'`)
 	OK(t, o.Create(t, o.at("locked.adf")).SetLock(secret.Hide(password)))
 	foreign := NewPerson(t).Create(t, o.at("foreign.adf"), "api", "value")
 	Must(o.Claim(t, Must(foreign.Share(o.at("waiting.adf"), agent.ShareOptions{Password: secret.Hide(password)})), claim.Options{}))
@@ -121,10 +128,12 @@ func TestTheDrillFindsAndRepairsWhatThePhraseDoesNotOpen(t *testing.T) {
 	for _, result := range drill.Agents {
 		verdicts = append(verdicts, result.Verdict)
 	}
-	if drill.Passed || !drill.Agents[0].Repairable || !slices.Equal(verdicts, []fleet.Verdict{fleet.Fails, fleet.NotYours, fleet.Recovers, fleet.NeedsPassword, fleet.NeedsPassword}) {
+	if drill.Passed || !drill.Agents[0].Repairable ||
+		!slices.Equal(verdicts, []fleet.Verdict{fleet.Fails, fleet.NotYours, fleet.Recovers, fleet.NeedsPassword, fleet.NeedsPassword}) {
 		t.Fatalf("%+v", drill)
 	}
-	if wrong := Must(o.Drill(t.Context(), identity.NewPhrase())); wrong.Passed || wrong.Current || wrong.Agents[2].Verdict != fleet.Fails || wrong.Agents[2].Repairable {
+	wrong := Must(o.Drill(t.Context(), identity.NewPhrase()))
+	if wrong.Passed || wrong.Current || wrong.Agents[2].Verdict != fleet.Fails || wrong.Agents[2].Repairable {
 		t.Errorf("a wrong phrase: %+v", wrong)
 	}
 	unchanged()
@@ -143,12 +152,14 @@ func TestADaemonTrustedOnALostComputerIsShownAndCanBeRevoked(t *testing.T) {
 		Copy(t, made, o.at("a.adf"))
 		health := Must(o.Sweep(t.Context())).Health()
 		daemons := Must(o.DaemonsWithAccess(t.Context()))
-		if len(health) != 1 || health[0].Kind != "other_daemons" || !slices.Equal(daemons, []fleet.Daemon{{Fingerprint: key.Fingerprint(), Elsewhere: true}}) {
+		if len(health) != 1 || health[0].Kind != "other_daemons" ||
+			!slices.Equal(daemons, []fleet.Daemon{{Fingerprint: key.Fingerprint(), Elsewhere: true}}) {
 			t.Fatalf("%+v, %+v", health, daemons)
 		}
 		updated := Must(o.RevokeDaemon(t.Context(), typed, false)).Updated
 		descriptor, _ := SnapshotOf(o.at("a.adf")).Row("crypto:envelope:credentials")
-		if len(updated) != 1 || !slices.Equal(updated[0].ChangeUpstream, []string{"api"}) || bytes.Contains(descriptor.Value, []byte(key.Fingerprint())) {
+		if len(updated) != 1 || !slices.Equal(updated[0].ChangeUpstream, []string{"api"}) ||
+			bytes.Contains(descriptor.Value, []byte(key.Fingerprint())) {
 			t.Errorf("revoking by %s gives %+v", typed, updated)
 		}
 		if left := Must(o.DaemonsWithAccess(t.Context())); len(left) != 0 {
@@ -160,7 +171,8 @@ func TestADaemonTrustedOnALostComputerIsShownAndCanBeRevoked(t *testing.T) {
 func TestTheDrillDoesNotPromiseAPrivateHistory(t *testing.T) {
 	for byPhrase, want := range map[bool]fleet.Verdict{false: fleet.NeedsPassword, true: fleet.Recovers} {
 		o := newOffice(t, NewPerson(t))
-		OK(t, o.Create(t, o.at("a.adf")).MakePrivate(t.Context(), agent.PrivateOptions{Passphrase: secret.Hide(password), Phrase: byPhrase}, nil))
+		OK(t, o.Create(t, o.at("a.adf")).MakePrivate(t.Context(),
+			agent.PrivateOptions{Passphrase: secret.Hide(password), Phrase: byPhrase}, nil))
 		if drill := Must(o.Drill(t.Context(), o.Phrase())); !drill.Passed || drill.Agents[0].Verdict != want {
 			t.Errorf("with the phrase as a way in %v: %+v", byPhrase, drill)
 		}

@@ -35,7 +35,8 @@ func (f *Fleet) Follow(seen Sighting) (string, error) {
 	beside.walk(filepath.Dir(seen.path), maxDepth)
 	for _, path := range append(beside.paths(), listed...) {
 		// The time is compared too, since a new file may be given a deleted one's number.
-		if file, err := os.Stat(path); err == nil && path != seen.path && os.SameFile(file, seen.file) && file.ModTime().Equal(seen.file.ModTime()) {
+		file, err := os.Stat(path)
+		if err == nil && path != seen.path && os.SameFile(file, seen.file) && file.ModTime().Equal(seen.file.ModTime()) {
 			return path, f.Forget(seen.path)
 		}
 	}

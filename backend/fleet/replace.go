@@ -70,7 +70,9 @@ func (f *Fleet) holdings(ctx context.Context, wanted func(*custody.State) []stri
 		closed, held := err != nil || state.NeedsReview() || state.Locked(), make([]holding, len(names))
 		for i, name := range names {
 			row, _ := state.Row(name)
-			held[i] = holding{Holder: Holder{Path: path, Name: nameOf(state)}, secret: name, spare: spare, closed: closed || state.AwaitsKey(row)}
+			held[i] = holding{
+				Holder: Holder{Path: path, Name: nameOf(state)}, secret: name, spare: spare, closed: closed || state.AwaitsKey(row),
+			}
 			if !held[i].closed {
 				held[i].value, err = secrets.Hold(state, name)
 				held[i].damaged = err != nil
@@ -97,7 +99,9 @@ func grouped(found []holding) Holdings {
 			continue
 		}
 		if !one.closed {
-			one.Group = 1 + slices.IndexFunc(firsts, func(first holding) bool { return first.damaged == one.damaged && first.value.Equal(one.value) })
+			one.Group = 1 + slices.IndexFunc(firsts, func(first holding) bool {
+				return first.damaged == one.damaged && first.value.Equal(one.value)
+			})
 			if one.Group == 0 {
 				firsts = append(firsts, one)
 				one.Group = len(firsts)

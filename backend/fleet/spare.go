@@ -48,7 +48,8 @@ func homesOf(install *profile.Install, search *found) map[identity.DID]home {
 			continue
 		}
 		position := state.Approval.Position()
-		if first, found := homes[state.DID]; !found || (!search.tracked[first.path] && position.RelationTo(first.position) == receipt.Descendant) {
+		first, found := homes[state.DID]
+		if !found || (!search.tracked[first.path] && position.RelationTo(first.position) == receipt.Descendant) {
 			homes[state.DID] = home{state.Path, position}
 		}
 	}

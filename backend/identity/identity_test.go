@@ -104,10 +104,12 @@ func TestSmallOrderKeysAreRefused(t *testing.T) {
 func TestContactCard(t *testing.T) {
 	owner := Phrase(public).Owner()
 	card := owner.ContactCard()
-	if contact := Must(identity.ParseContactCard(card[:70] + "\r\n" + card[70:] + "\n")); contact.DID != owner.DID() || contact.Key != owner.Encryption.Recipient() {
+	contact := Must(identity.ParseContactCard(card[:70] + "\r\n" + card[70:] + "\n"))
+	if contact.DID != owner.DID() || contact.Key != owner.Encryption.Recipient() {
 		t.Errorf("a wrapped card gives %v", contact)
 	}
-	_, err := identity.ParseContactCard(strings.Replace(card, owner.Encryption.Recipient().String(), identity.NewEncryptionKey().Recipient().String(), 1))
+	_, err := identity.ParseContactCard(strings.Replace(card, owner.Encryption.Recipient().String(),
+		identity.NewEncryptionKey().Recipient().String(), 1))
 	Fails(t, err, fault.Refused, "changed after its owner signed")
 	_, err = identity.ParseContactCard(string(owner.DID()))
 	Fails(t, err, fault.Refused, "not a contact card")
@@ -136,7 +138,8 @@ func FuzzDID(f *testing.F) {
 		did := identity.DID(written)
 		_, spkiErr := did.SPKI()
 		_, recipientErr := did.Recipient()
-		if usable := did.Check() == nil; usable != (spkiErr == nil) || usable != (recipientErr == nil) || did.Verify([]byte("unsigned"), signature) {
+		usable := did.Check() == nil
+		if usable != (spkiErr == nil) || usable != (recipientErr == nil) || did.Verify([]byte("unsigned"), signature) {
 			t.Errorf("%s is judged inconsistently", did.Short())
 		}
 	})
@@ -146,7 +149,8 @@ func FuzzContactCard(f *testing.F) {
 	owner := Phrase(public).Owner()
 	f.Add(owner.ContactCard())
 	f.Fuzz(func(t *testing.T, card string) {
-		if contact, err := identity.ParseContactCard(card); err == nil && (contact.DID != owner.DID() || contact.Key != owner.Encryption.Recipient()) {
+		contact, err := identity.ParseContactCard(card)
+		if err == nil && (contact.DID != owner.DID() || contact.Key != owner.Encryption.Recipient()) {
 			t.Errorf("%q passes for a card that nobody signed", card)
 		}
 	})

@@ -53,7 +53,8 @@ func ParsePhrase(typed secret.Text) (Phrase, error) {
 	}
 	const removeTitle = "If it is a title, remove it. If not, check its words against your paper, and put them all on one line."
 	if first := wordsOf(lines[0]); len(first) > 1 && soundsLikeTitle(first) {
-		return Phrase{}, fault.New(fault.Refused, "the line %q looks like a title, but its words are also recovery words", strings.Join(first, " ")).
+		return Phrase{}, fault.New(fault.Refused, "the line %q looks like a title, but its words are also recovery words",
+			strings.Join(first, " ")).
 			WithHint(removeTitle)
 	}
 	if _, restErr := parseLines(lines[1:]); err != nil && restErr == nil {

@@ -17,7 +17,8 @@ func isUnlisted(word string) bool {
 
 // soundsLikeTitle is for words such as "seed phrase", some of which are on the list.
 func soundsLikeTitle(words []string) bool {
-	usual := strings.Fields("backup identity key keyward mnemonic my owner phrase recovery secret seed sheet the twelve wallet word words your")
+	usual := strings.Fields(
+		"backup identity key keyward mnemonic my owner phrase recovery secret seed sheet the twelve wallet word words your")
 	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(usual, word) })
 }
 
@@ -28,7 +29,8 @@ func isProse(line string) bool {
 		return unlisted > 0 || strings.HasSuffix(line, ":")
 	}
 	// Phrases grow by three words, so such a line may be the rest of one, badly typed.
-	mayBeSlips := len(words)%3 == 0 && !slices.ContainsFunc(words, func(word string) bool { return isUnlisted(word) && len(nearWords(word, 1)) == 0 })
+	mayBeSlips := len(words)%3 == 0 &&
+		!slices.ContainsFunc(words, func(word string) bool { return isUnlisted(word) && len(nearWords(word, 1)) == 0 })
 	return unlisted >= 2 && 2*unlisted >= len(words) && !mayBeSlips
 }
 

@@ -98,7 +98,8 @@ func TestOwnersMatchADFStudio(t *testing.T) {
 	}
 	for _, want := range file.Owners {
 		owner := Phrase(want.Phrase).Owner()
-		if owner.DID() != want.DID || !bytes.Equal(owner.Signing.RevealPKCS8(), want.Signing) || !bytes.Equal(Must(owner.DID().SPKI()), want.SPKI) ||
+		if owner.DID() != want.DID || !bytes.Equal(owner.Signing.RevealPKCS8(), want.Signing) ||
+			!bytes.Equal(Must(owner.DID().SPKI()), want.SPKI) ||
 			!bytes.Equal(owner.Encryption.RevealPKCS8(), want.Encryption) || owner.Encryption.Recipient().String() != want.Recipient {
 			t.Errorf("%s: the keys differ", want.Phrase)
 		}

@@ -26,7 +26,8 @@ func (p *Proxy) dial(ctx context.Context, host Host, scheme string) (net.Conn, e
 	policy.AllowLocal, policy.Allow = notAnAddress == nil || isLoopback(host), nil
 	conn, err := policy.Dial(ctx, target)
 	if err != nil && fault.From(err).Kind != fault.Refused && !policy.AllowLocal {
-		// An office's proxy may want the name. The guard then dials nothing but that proxy, and only for https, where the host proves its name.
+		// An office's proxy may want the name. The guard then dials nothing but that proxy, and only for https, where
+		// the host proves its name.
 		policy.AllowLocal, policy.Resolver = true, noNames{}
 		if conn, second := policy.Dial(ctx, target); second == nil {
 			return conn, nil

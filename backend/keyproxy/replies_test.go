@@ -119,7 +119,8 @@ func TestARangeIsServedAndGivesNoPieceOfAKey(t *testing.T) {
 	}
 	for asked, want := range spans {
 		got := s.get(api+"/file", "Range", "bytes="+asked)
-		if got.body != whole[want[0]:want[1]+1] || got.header.Get("Content-Range") != fmt.Sprintf("bytes %d-%d/%d", want[0], want[1], size) {
+		if got.body != whole[want[0]:want[1]+1] ||
+			got.header.Get("Content-Range") != fmt.Sprintf("bytes %d-%d/%d", want[0], want[1], size) {
 			t.Errorf("%s gives %s", asked, got.text)
 		}
 	}

@@ -48,7 +48,8 @@ func TestTheKeyGoesInHeadersAndTheQueryAndNowhereElse(t *testing.T) {
 	for _, origin := range []string{api, "http://api.example.com"} {
 		for _, http2 := range []bool{true, false} {
 			s.client = s.newClient(http2)
-			got := s.do(s.request("POST", origin+"/{KEY}?a=b;c&key={KEY}", "{KEY}", "Authorization", "Bearer {KEY}", "X-Key", "{KEY},{KEY}"))
+			got := s.do(s.request("POST", origin+"/{KEY}?a=b;c&key={KEY}", "{KEY}",
+				"Authorization", "Bearer {KEY}", "X-Key", "{KEY},{KEY}"))
 			seen := s.taken(&s.seen)
 			s.has(seen, "/"+s.placeholder+"?a=b;c&key="+url.QueryEscape(key)+" ", "Bearer "+key, key+","+key)
 			if want := "Bearer " + blanked(key) + "|a=b;c&key=" + blanked(url.QueryEscape(key)) + "|" + s.placeholder; got.body != want {

@@ -116,7 +116,8 @@ func (s *scene) start(allowed ...string) *scene {
 func (s *scene) startWith(change func(*keyproxy.Options)) *scene {
 	a := s.agent()
 	options := keyproxy.Options{
-		Source: a.Source(), Program: "/bin/tester", ByOwner: true, Network: netguard.Policy{Resolver: s, Dialer: s}, Roots: x509.NewCertPool(),
+		Source: a.Source(), Program: "/bin/tester", ByOwner: true,
+		Network: netguard.Policy{Resolver: s, Dialer: s}, Roots: x509.NewCertPool(),
 		Tell: func(err error) { s.note(&s.told, err.Error()+". "+advice.For(err)) },
 	}
 	for _, stored := range a.Secrets() {

@@ -31,7 +31,9 @@ func (x *exchange) redactWebSocket(response *http.Response) error {
 	if !isTwoWay || response.Request.Header.Get("Upgrade") == "" || response.Header.Get("Sec-Websocket-Extensions") != "" {
 		return x.unreadable("in a protocol that it was not offered")
 	}
-	response.Body = &frames{WriteCloser: conn, from: bufio.NewReader(conn), message: x.patterns.SameLength(), control: x.patterns.SameLength()}
+	response.Body = &frames{
+		WriteCloser: conn, from: bufio.NewReader(conn), message: x.patterns.SameLength(), control: x.patterns.SameLength(),
+	}
 	return nil
 }
 

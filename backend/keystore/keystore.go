@@ -156,7 +156,8 @@ func (h Host) OpenWith(password secret.Text, choice Choice, folder string) Store
 
 // mayBeLost adds the way out of a store that never comes back.
 func mayBeLost(failure *fault.Error) error {
-	return failure.WithCure("restore from your phrase into another store, if this one is lost for good", "identity import", "--key-store", "KIND")
+	return failure.WithCure("restore from your phrase into another store, if this one is lost for good",
+		"identity import", "--key-store", "KIND")
 }
 
 func missing(where string) error {

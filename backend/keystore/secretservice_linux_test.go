@@ -25,7 +25,8 @@ func TestEveryKeyringIsSearched(t *testing.T) {
 
 	// A keyring without a password, as a session that never logged in to one has.
 	s.Write(".local/share/keyrings/default", "first")
-	s.Write(".local/share/keyrings/first.keyring", "[keyring]\ndisplay-name=First\nctime=0\nmtime=0\nlock-on-idle=false\nlock-after=false\n")
+	s.Write(".local/share/keyrings/first.keyring",
+		"[keyring]\ndisplay-name=First\nctime=0\nmtime=0\nlock-on-idle=false\nlock-after=false\n")
 	stop := s.StartKeyring("")
 	OK(t, store.Set("early", secret.Hide("one")))
 	OK(t, store.Set("unwanted", secret.Hide("two")))

@@ -151,7 +151,8 @@ func (p *Plan) Variables(values []secret.Text) (variables, leftOut []string, _ e
 			case v.unnamed:
 				v.leftOut = "it holds a NUL byte, which no variable can"
 			default:
-				return nil, nil, fault.New(fault.Refused, "the secret %.200q holds a NUL byte, which no environment variable can", part.secret).
+				return nil, nil, fault.New(fault.Refused, "the secret %.200q holds a NUL byte, which no environment variable can",
+					part.secret).
 					WithCure("pipe it to the program instead", "secret get")
 			}
 			if entry.Len() > dotenv.MaxSize {

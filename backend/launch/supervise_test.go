@@ -61,7 +61,8 @@ func TestAllOutputArrivesInOrderAndAProcessLeftBehindIsNotAwaited(t *testing.T) 
 	held, holder := pipe(t)
 	defer func() { _ = holder.Close() }()
 	cmd.Stdin = held
-	if output, err := cmd.CombinedOutput(); err != nil || string(output) != strings.Repeat("out\nerr\n", 3)+strings.Repeat("\x00", 3000000) {
+	output, err := cmd.CombinedOutput()
+	if err != nil || string(output) != strings.Repeat("out\nerr\n", 3)+strings.Repeat("\x00", 3000000) {
 		t.Errorf("it gives %v and %d bytes, %.30q", err, len(output), output)
 	}
 }

@@ -78,7 +78,8 @@ func TestEditsOfDifferentLinesAllSurvive(t *testing.T) {
 		for i := range texts {
 			own := slices.Clone(lines)
 			for at := 2 * i; at < len(lines); at += 2 * copies {
-				own[at] = rapid.SampledFrom([]string{lines[at], "", fmt.Sprintln("new", at), lines[at] + fmt.Sprintln("more", at)}).Draw(t, "edit")
+				own[at] = rapid.SampledFrom([]string{lines[at], "", fmt.Sprintln("new", at), lines[at] + fmt.Sprintln("more", at)}).
+					Draw(t, "edit")
 				want[at] = own[at]
 			}
 			texts[i] = first.edited(strings.Join(own, ""))

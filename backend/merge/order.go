@@ -11,7 +11,8 @@ type Step struct {
 	ID string
 	// At is when it was written.
 	At int64
-	// Opens is set if it begins an exchange, into which no other may come. Answers is set if nothing may come between it and the row before.
+	// Opens is set if it begins an exchange, into which no other may come.
+	// Answers is set if nothing may come between it and the row before.
 	Opens, Answers bool
 }
 

@@ -86,7 +86,8 @@ func Open(wire *jsonv.Value, recipient Recipient, now time.Time) (*Received, err
 		}
 	}
 	required := security.RequirePayloadSignature
-	if received.PayloadVerified, err = payloadSignature.check(from, payload.Get("signature"), signedPayload(payload), required); err != nil {
+	received.PayloadVerified, err = payloadSignature.check(from, payload.Get("signature"), signedPayload(payload), required)
+	if err != nil {
 		return nil, err
 	}
 	sentAt, dated := attest.ParseTime(wire.Get("timestamp").Str())
@@ -133,7 +134,8 @@ func Admits(tree *jsonv.Value, peer string, verified bool) bool {
 
 // Stamp is a meta object with the true flags in place of any that it came with.
 func (r *Received) Stamp(meta *jsonv.Value) *jsonv.Value {
-	stamped := withoutTrustFlags(meta).Set("message_verified", jsonv.NewBool(r.Verified)).Set("payload_verified", jsonv.NewBool(r.PayloadVerified))
+	stamped := withoutTrustFlags(meta).Set("message_verified", jsonv.NewBool(r.Verified)).
+		Set("payload_verified", jsonv.NewBool(r.PayloadVerified))
 	if r.Encrypted {
 		stamped.Set("payload_encrypted", jsonv.NewBool(true))
 	}
@@ -143,7 +145,8 @@ func (r *Received) Stamp(meta *jsonv.Value) *jsonv.Value {
 func openPayload(sealed *jsonv.Value, recipient Recipient) (*jsonv.Value, error) {
 	key, err := recipient.Key()
 	if err != nil {
-		return nil, rejectIngress(http.StatusInternalServerError, "Encrypted message received but this agent's identity keys are unavailable")
+		return nil, rejectIngress(http.StatusInternalServerError,
+			"Encrypted message received but this agent's identity keys are unavailable")
 	}
 	plain, opened := decrypt(sealed, key)
 	if !opened {
@@ -160,8 +163,12 @@ func openPayload(sealed *jsonv.Value, recipient Recipient) (*jsonv.Value, error)
 type signatureKind struct{ missing, algorithm, invalid string }
 
 var (
-	messageSignature = signatureKind{"Message signature required but missing", "Unsupported signature algorithm", "Invalid message signature"}
-	payloadSignature = signatureKind{"Payload signature required but missing", "Unsupported payload signature algorithm", "Invalid payload signature"}
+	messageSignature = signatureKind{
+		"Message signature required but missing", "Unsupported signature algorithm", "Invalid message signature",
+	}
+	payloadSignature = signatureKind{
+		"Payload signature required but missing", "Unsupported payload signature algorithm", "Invalid payload signature",
+	}
 )
 
 func (k signatureKind) check(from identity.DID, signature *jsonv.Value, signed []byte, required bool) (verified bool, _ error) {

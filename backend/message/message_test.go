@@ -91,7 +91,8 @@ func TestLevelTwoHidesThePayloadOrSendsNothing(t *testing.T) {
 func TestTheAgeLimit(t *testing.T) {
 	alice, bob, now := identity.NewSigningKey(), identity.NewSigningKey(), time.Now()
 	for offset, accepted := range map[time.Duration]bool{
-		-message.MaxAge + time.Second: true, -message.MaxAge - time.Second: false, message.MaxAhead - time.Second: true, message.MaxAhead + time.Second: false,
+		-message.MaxAge + time.Second: true, -message.MaxAge - time.Second: false,
+		message.MaxAhead - time.Second: true, message.MaxAhead + time.Second: false,
 	} {
 		wire := Must(message.Protect(compose(alice, string(bob.DID()), now.Add(offset)), 1, alice))
 		if _, err := message.Open(wire, recipientWith(bob), now); (err == nil) != accepted {

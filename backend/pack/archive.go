@@ -70,7 +70,9 @@ func isEntryName(name string) bool {
 		return false
 	}
 	isDrive := len(name) > 1 && name[1] == ':'
-	return !isDrive && !slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return part == "" || part == "." || part == ".." })
+	return !isDrive && !slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return part == "" || part == "." || part == ".."
+	})
 }
 
 const lowerCase, digits = "abcdefghijklmnopqrstuvwxyz", "0123456789"
@@ -175,7 +177,8 @@ func writeArchive(entries map[string][]byte) ([]byte, error) {
 	var out bytes.Buffer
 	writer := zip.NewWriter(&out)
 	for _, name := range append([]string{manifestEntry, lockEntry, signatureEntry}, names...) {
-		header := &zip.FileHeader{Name: name, Method: zip.Deflate, ModifiedDate: firstOfJanuary1980} //nolint:staticcheck // Modified would add a field that the format lacks
+		//nolint:staticcheck // Modified would add a field that the format lacks
+		header := &zip.FileHeader{Name: name, Method: zip.Deflate, ModifiedDate: firstOfJanuary1980}
 		header.SetMode(0o644)
 		entry, err := writer.CreateHeader(header)
 		if err != nil {

@@ -44,14 +44,17 @@ func ReadFolder(folder string) (*Draft, error) {
 		}
 	}
 	if err != nil {
-		return nil, fault.New(fault.Failed, "cannot read the package's folder: %w", err).WithHint("Give a folder that has a %s.", manifestEntry).WithCure("see one", "package build", "--help")
+		return nil, fault.New(fault.Failed, "cannot read the package's folder: %w", err).
+			WithHint("Give a folder that has a %s.", manifestEntry).WithCure("see one", "package build", "--help")
 	}
 	draft := &Draft{content: map[string][]byte{}, leftOut: []string{}}
 	if err := draft.readFiles(root.FS()); err != nil {
-		return nil, refuse(Malformed, "the folder cannot be packed: %w", err).WithHint("Rename or move what does not belong in the package.")
+		return nil, refuse(Malformed, "the folder cannot be packed: %w", err).
+			WithHint("Rename or move what does not belong in the package.")
 	}
 	if err := draft.readManifest(); err != nil {
-		return nil, refuse(Malformed, "%s is not valid: %w", manifestEntry, err).WithHint("Mend it, and build again.").WithCure("see a good one", "package build", "--help")
+		return nil, refuse(Malformed, "%s is not valid: %w", manifestEntry, err).WithHint("Mend it, and build again.").
+			WithCure("see a good one", "package build", "--help")
 	}
 	return draft, nil
 }
@@ -153,7 +156,8 @@ func (d *Draft) Build(install *profile.Install, options BuildOptions) (Built, er
 		}
 	}
 	if _, err := os.Lstat(built.Path); err == nil {
-		return built, fault.New(fault.Failed, "%s already exists", built.Path).WithCode(fault.Exists).WithHint("Raise the version, or delete that file.").WithCure("choose another", "--out")
+		return built, fault.New(fault.Failed, "%s already exists", built.Path).WithCode(fault.Exists).
+			WithHint("Raise the version, or delete that file.").WithCure("choose another", "--out")
 	}
 	if options.NewKey && d.manifest.Get("developer", "public_key") != nil {
 		return built, namesAnotherKey()
@@ -180,7 +184,8 @@ func (d *Draft) Build(install *profile.Install, options BuildOptions) (Built, er
 
 func namesAnotherKey() error {
 	return refuse(KeyMismatch, "%s names a key that is not your publisher key", manifestEntry).
-		WithHint("Delete developer.public_key, and Keyward fills in yours. Those who have the package from the other key must then accept the change.")
+		WithHint("Delete developer.public_key, and Keyward fills in yours. " +
+			"Those who have the package from the other key must then accept the change.")
 }
 
 func (d *Draft) sign(key *identity.SigningKey) ([]byte, error) {

@@ -104,7 +104,8 @@ func checkEdits(changes []Change, consent Consent) error {
 	if len(lost) == 0 || consent.OverwriteEdits {
 		return nil
 	}
-	return fault.New(fault.Usage, "this would lose %s that someone edited or protected, starting with %s", text.Count(len(lost), "file"), lost[0].Path).
+	return fault.New(fault.Usage, "this would lose %s that someone edited or protected, starting with %s",
+		text.Count(len(lost), "file"), lost[0].Path).
 		WithCode(LocalEdits).WithHint("Nothing was changed. Save what you need.").WithCure("go on", "--overwrite-edits")
 }
 

@@ -121,7 +121,8 @@ C = lambda x: json.dumps(x, sort_keys=True, separators=(",", ":"), ensure_ascii=
 manifest, lock = json.loads(z.read("pfp.json")), json.loads(z.read("pfp.lock.json"))
 assert C(manifest) == z.read("pfp.json"), C(manifest)
 assert all(i.date_time == (1980, 1, 1, 0, 0, 0) and i.external_attr >> 16 & 0o777 == 0o644 for i in z.infolist())
-assert lock["files"] == {n: "sha256:" + hashlib.sha256(z.read(n)).hexdigest() for n in z.namelist() if n not in ("pfp.lock.json", "signature.ed25519")}
+assert lock["files"] == {n: "sha256:" + hashlib.sha256(z.read(n)).hexdigest()
+    for n in z.namelist() if n not in ("pfp.lock.json", "signature.ed25519")}
 key = Ed25519PublicKey.from_public_bytes(base64.b64decode(manifest["developer"]["public_key"][8:]))
 key.verify(base64.b64decode(z.read("signature.ed25519")), C({"lock": lock, "manifest": manifest}))
 `

@@ -45,7 +45,8 @@ func (p Preview) Check(consent Consent) error {
 			WithHint("It may be a forgery. Ask its publisher to confirm the new key, %s.", p.Key).WithCure("take that key", "--force")
 	}
 	if p.DowngradeFrom != "" && !consent.Downgrade {
-		return fault.New(fault.Usage, "version %q is not known to be newer than %q, which was installed before", p.Version, p.DowngradeFrom).
+		return fault.New(fault.Usage, "version %q is not known to be newer than %q, which was installed before",
+			p.Version, p.DowngradeFrom).
 			WithCode(Downgrade).WithHint("An older version may bring back a flaw.").WithCure("install it all the same", "--downgrade")
 	}
 	if err := checkEdits(p.Changes, consent); err != nil {
@@ -122,7 +123,8 @@ func (p *Package) write(e *custody.Edit, pin profile.Pin) (Preview, error) {
 	if preview.Changes, err = replaceFiles(e.Tx, preview.Package, old.Files, wanted); err != nil {
 		return preview, err
 	}
-	preview.Token = tokenOf(e.DID, preview.Digest, preview.PinnedKey, preview.DowngradeFrom, preview.InstalledVersion, preview.InstalledKey, preview.Changes)
+	preview.Token = tokenOf(e.DID, preview.Digest, preview.PinnedKey, preview.DowngradeFrom, preview.InstalledVersion,
+		preview.InstalledKey, preview.Changes)
 	encoded, err := json.Marshal(noted)
 	if err != nil {
 		return preview, err
@@ -173,7 +175,8 @@ func erase(e *custody.Edit, name string) (Removal, error) {
 		return Removal{}, err
 	}
 	if !found || !isPackageName(name) {
-		return Removal{}, fault.New(fault.Failed, "the agent has no package %.130q", name).WithCode(fault.NotFound).WithCure("see those that it has", "package list")
+		return Removal{}, fault.New(fault.Failed, "the agent has no package %.130q", name).WithCode(fault.NotFound).
+			WithCure("see those that it has", "package list")
 	}
 	removal := Removal{Package: name, Version: text.Shorten(old.Version, 100)}
 	if removal.Changes, err = replaceFiles(e.Tx, name, old.Files, nil); err != nil {

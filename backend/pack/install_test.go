@@ -56,7 +56,8 @@ func (s scene) remove(name string, consent Consent) error {
 
 func (s scene) holds(t *testing.T, want string) {
 	t.Helper()
-	got := Query(t, s.path, `SELECT coalesce(group_concat(substr(path, 20) || '=' || CAST(content AS TEXT) || iif(authorized, '!', ''), ' ' ORDER BY path), '')
+	got := Query(t, s.path,
+		`SELECT coalesce(group_concat(substr(path, 20) || '=' || CAST(content AS TEXT) || iif(authorized, '!', ''), ' ' ORDER BY path), '')
 		FROM adf_files WHERE path LIKE 'packages/%'`)
 	if got != want {
 		t.Fatalf("the agent holds %q, want %q", got, want)
@@ -103,7 +104,8 @@ func TestInstallActsOnWhatWasShown(t *testing.T) {
 func TestCodeThatRunsIsShownAndNeverAuthorized(t *testing.T) {
 	s := newScene(t)
 	s.AddFile(t, s.path, script, "one", true)
-	s.Configure(t, s.path, "triggers.on_startup", `{"enabled": true, "targets": [{"scope": "system", "lambda": "packages/ada.notes/b.js:main"}]}`)
+	s.Configure(t, s.path, "triggers.on_startup",
+		`{"enabled": true, "targets": [{"scope": "system", "lambda": "packages/ada.notes/b.js:main"}]}`)
 	p := release(t, "A", "1", "a.js", "one", "b.js", "b")
 	if changes := Must(PreviewInstall(s.agent, p)).Changes; changes[0].Runs || !changes[0].WasAuthorized || !changes[1].Runs {
 		t.Errorf("got %+v", changes)

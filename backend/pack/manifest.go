@@ -45,7 +45,8 @@ func checkManifest(manifest *jsonv.Value) error {
 		return errors.New(`"version" must be text of at most 100 characters, such as "1.0.0"`)
 	case category.Kind() > jsonv.Null && strings.TrimSpace(category.Str()) == "":
 		return errors.New(`"category" must be text, or be left out`)
-	case objects.Kind() != jsonv.Array || slices.ContainsFunc(objects.Items(), func(item *jsonv.Value) bool { return item.Kind() != jsonv.Object }):
+	case objects.Kind() != jsonv.Array ||
+		slices.ContainsFunc(objects.Items(), func(item *jsonv.Value) bool { return item.Kind() != jsonv.Object }):
 		return errors.New(`"objects" must be a list of objects`)
 	case len(objects.Items()) > maxEntries:
 		return errors.New(`"objects" is past the limit of 10,000`)
@@ -80,8 +81,9 @@ func formatKey(key ed25519.PublicKey) string {
 func summarize(manifest *jsonv.Value, content map[string][]byte) Summary {
 	summary := Summary{
 		Package: manifest.Get("package").Str(), Version: manifest.Get("version").Str(),
-		Description: text.Shorten(manifest.Get("description").Str(), 1000), Developer: text.Shorten(manifest.Get("developer", "name").Str(), 100),
-		Objects: []Object{}, Entries: []Entry{}, Dependencies: []string{},
+		Description: text.Shorten(manifest.Get("description").Str(), 1000),
+		Developer:   text.Shorten(manifest.Get("developer", "name").Str(), 100),
+		Objects:     []Object{}, Entries: []Entry{}, Dependencies: []string{},
 	}
 	// Verdicts are kept, since many objects may name one large file.
 	verdicts, used, skillFolders := map[[2]string]string{}, map[string]bool{}, map[string]bool{}
@@ -109,7 +111,8 @@ func summarize(manifest *jsonv.Value, content map[string][]byte) Summary {
 		summary.Entries = append(summary.Entries, Entry{name, len(content[name]), used[name]})
 	}
 	for _, needed := range manifest.Get("dependencies").Items() {
-		summary.Dependencies = append(summary.Dependencies, text.Shorten(cmp.Or(needed.Str(), needed.Get("package").Str(), needed.JSON()), 200))
+		summary.Dependencies = append(summary.Dependencies,
+			text.Shorten(cmp.Or(needed.Str(), needed.Get("package").Str(), needed.JSON()), 200))
 	}
 	return summary
 }

@@ -104,7 +104,8 @@ func Open(path string) (*Package, error) {
 }
 
 func refuse(code fault.Code, format string, args ...any) *fault.Error {
-	return fault.New(fault.Refused, format, args...).WithCode(code).WithHint("Do not use this copy. Get the package from its publisher again.")
+	return fault.New(fault.Refused, format, args...).WithCode(code).
+		WithHint("Do not use this copy. Get the package from its publisher again.")
 }
 
 func read(source io.ReaderAt, size int64) (*Package, error) {
@@ -136,7 +137,8 @@ func read(source io.ReaderAt, size int64) (*Package, error) {
 		return nil, err
 	}
 	signed := signedBytes(manifest, lock)
-	if signature, err = base64.StdEncoding.DecodeString(strings.TrimSpace(string(signature))); err != nil || !ed25519.Verify(key, signed, signature) {
+	signature, err = base64.StdEncoding.DecodeString(strings.TrimSpace(string(signature)))
+	if err != nil || !ed25519.Verify(key, signed, signature) {
 		return nil, refuse(BadSignature, "the package's signature does not match what it holds")
 	}
 	summary := summarize(manifest, content)

@@ -81,7 +81,9 @@ func TestBadArchivesAreRefused(t *testing.T) {
 	manifest := func(old, with string) []byte {
 		return zipOf(zipped{name: manifestEntry, content: strings.Replace(good[0].content, old, with, 1)}, good[1], good[2], good[3])
 	}
-	for _, name := range []string{"../a", "a/../b", "/a", `a\b`, "a//b", "./a", "C:/a", "a b", "a\x00", "é", "../", "", strings.Repeat("a", 256)} {
+	for _, name := range []string{
+		"../a", "a/../b", "/a", `a\b`, "a//b", "./a", "C:/a", "a b", "a\x00", "é", "../", "", strings.Repeat("a", 256),
+	} {
 		_, err := readBytes(with(zipped{name: name}))
 		Fails(t, err, fault.Refused, "not a plain relative path")
 	}
@@ -116,7 +118,10 @@ func TestBadArchivesAreRefused(t *testing.T) {
 func TestEverySpellingIsOneKey(t *testing.T) {
 	der := Must(keyNamed("A").DID().SPKI())
 	key := keyFromSPKI(der)
-	for _, written := range []string{" " + formatKey(key) + "\n", formatKey(key)[8:], hex.EncodeToString(key), string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}))} {
+	for _, written := range []string{
+		" " + formatKey(key) + "\n", formatKey(key)[8:], hex.EncodeToString(key),
+		string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})),
+	} {
 		if !key.Equal(parseKey(written)) {
 			t.Errorf("did not read %q", written)
 		}
@@ -124,7 +129,9 @@ func TestEverySpellingIsOneKey(t *testing.T) {
 }
 
 func TestVersionOrder(t *testing.T) {
-	ordered := []string{"0.9", "1.0.0-2", "1.0.0-rc", "1.0.0-rc.2", "1.0.0-rc.10", "v1", "1.0.1+build", "1.2", "1.10", "99999999999999999999"}
+	ordered := []string{
+		"0.9", "1.0.0-2", "1.0.0-rc", "1.0.0-rc.2", "1.0.0-rc.10", "v1", "1.0.1+build", "1.2", "1.10", "99999999999999999999",
+	}
 	for i, a := range ordered {
 		for j, b := range ordered {
 			if follows(a, b) != (i >= j) {

@@ -77,7 +77,8 @@ func Parse(stored string) (*Descriptor, error) {
 		kinds[wrap.Kind]++
 	}
 	inRange := func(scope adf.Scope) bool { return scope >= adf.Nothing && scope <= adf.Workspace }
-	if !readable || d.Version < version || len(d.Wraps) > maxWraps || max(kinds[Passphrase], kinds[Escrow]) > 1 || !inRange(d.Scope) || !inRange(d.ScopeBefore()) {
+	if !readable || d.Version < version || len(d.Wraps) > maxWraps || max(kinds[Passphrase], kinds[Escrow]) > 1 ||
+		!inRange(d.Scope) || !inRange(d.ScopeBefore()) {
 		return nil, fault.New(fault.Refused, "the record of the agent's encryption is damaged").WithHint("Use another copy of the file.")
 	}
 	return &d, nil
@@ -210,7 +211,8 @@ func (d *Descriptor) Open(typed secret.Text) (*Key, error) {
 			if key := d.OpenWith(kind, own); key != nil {
 				return key, nil
 			}
-			failure = fault.New(fault.Refused, "the passphrase is right, but its wrap is damaged").WithHint("Use another way in, or another copy of the file.")
+			failure = fault.New(fault.Refused, "the passphrase is right, but its wrap is damaged").
+				WithHint("Use another way in, or another copy of the file.")
 		}
 	}
 	return nil, failure

@@ -23,7 +23,8 @@ func FuzzPrivateDescriptor(f *testing.F) {
 			t.Errorf("it does not read back: %v", err)
 		}
 		opened := parsed.OpenWith(private.Phrase, holder)
-		if _, state, _ := parsed.Sealing(func() *private.Key { return opened }).Cipher.Open("elsewhere", sealed); state != adf.Altered && state != adf.Locked {
+		_, state, _ := parsed.Sealing(func() *private.Key { return opened }).Cipher.Open("elsewhere", sealed)
+		if state != adf.Altered && state != adf.Locked {
 			t.Errorf("a value that was never sealed there is %q", state)
 		}
 	})

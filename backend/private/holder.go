@@ -78,5 +78,6 @@ func (h Holder) Open(passphrase secret.Text) (*identity.EncryptionKey, error) {
 
 // WrongPassphrase is the error for one that opens nothing.
 func WrongPassphrase(of string) error {
-	return fault.New(fault.Locked, "that is not the passphrase of %s", of).WithCode(fault.WrongPassword).WithHint("Capitals and spaces count, also at its ends.")
+	return fault.New(fault.Locked, "that is not the passphrase of %s", of).WithCode(fault.WrongPassword).
+		WithHint("Capitals and spaces count, also at its ends.")
 }

@@ -37,7 +37,8 @@ func (d *Descriptor) StorePassword(key *Key, name string) (secret.Text, error) {
 	case !held:
 		return secret.Text{}, ErrLocked()
 	case raw == nil:
-		return secret.Text{}, fault.New(fault.Refused, "the key of the encrypted workspace is damaged").WithHint("Use another copy of the agent.")
+		return secret.Text{}, fault.New(fault.Refused, "the key of the encrypted workspace is damaged").
+			WithHint("Use another copy of the agent.")
 	}
 	return secret.Hide(base64.StdEncoding.EncodeToString(raw)), nil
 }

@@ -31,7 +31,8 @@ type Adopted struct {
 func (i *Install) Adopt(from Carried) (adopted Adopted, _ error) {
 	err := i.Profile.changeIdentity(func(settings *Settings, items *itemWriter) error {
 		adopted = Adopted{Providers: []string{}, Daemons: settings.adoptDaemons(from.Settings)}
-		settings.Listener, settings.RelayTo = cmp.Or(settings.Listener, from.Settings.Listener), cmp.Or(settings.RelayTo, from.Settings.RelayTo)
+		settings.Listener = cmp.Or(settings.Listener, from.Settings.Listener)
+		settings.RelayTo = cmp.Or(settings.RelayTo, from.Settings.RelayTo)
 		settings.StudioOffered = settings.StudioOffered || from.Settings.StudioOffered
 		record, other := settings.Identity, cmp.Or(from.Settings.Identity, &Identity{})
 		if err := record.proveStore(i.Profile); err != nil {
@@ -49,7 +50,8 @@ func (i *Install) Adopt(from Carried) (adopted Adopted, _ error) {
 		}
 		record.adoptFormerProviders(other.FormerProviders)
 		key := from.Publisher
-		if key == nil || (record.PublisherDID != "" && (record.PublisherDID != key.DID() || !record.hasLost(i.Profile, record.PublisherItem))) {
+		if key == nil ||
+			(record.PublisherDID != "" && (record.PublisherDID != key.DID() || !record.hasLost(i.Profile, record.PublisherItem))) {
 			return nil
 		}
 		item, err := items.put(record.KeyStore, publisherRole, secret.Hide(base64.StdEncoding.EncodeToString(key.RevealPKCS8())))

@@ -41,7 +41,8 @@ func (p *Profile) readOrMake(path string, fresh func() []byte) (string, error) {
 		content, err = os.ReadFile(path)
 	}
 	if err != nil {
-		return "", fault.New(fault.Failed, "cannot read %s: %w", path, errors.Unwrap(err)).WithHint("Check who may read it. It was not replaced.")
+		return "", fault.New(fault.Failed, "cannot read %s: %w", path, errors.Unwrap(err)).
+			WithHint("Check who may read it. It was not replaced.")
 	}
 	return text.Decode(content)
 }
@@ -54,7 +55,8 @@ func (p *Profile) DaemonKey() (*identity.EncryptionKey, error) {
 	path := p.DaemonKeyPath()
 	content, err := p.readOrMake(path, func() []byte {
 		key := identity.NewEncryptionKey()
-		encoded, _ := json.MarshalIndent(daemonKeyFile{1, key.RevealPKCS8(), key.Recipient().String()}, "", "  ") // these types always encode
+		// these types always encode
+		encoded, _ := json.MarshalIndent(daemonKeyFile{1, key.RevealPKCS8(), key.Recipient().String()}, "", "  ")
 		return append(encoded, '\n')
 	})
 	if err != nil {
@@ -63,7 +65,8 @@ func (p *Profile) DaemonKey() (*identity.EncryptionKey, error) {
 	key := parseDaemonKeyFile([]byte(content))
 	if key == nil {
 		return nil, fault.New(fault.Refused, "the daemon's key file %s is damaged", path).
-			WithHint("It was not replaced, since agents are sealed to it. Put back a copy of it; or move it away and have the owner trust the new key.")
+			WithHint("It was not replaced, since agents are sealed to it. " +
+				"Put back a copy of it; or move it away and have the owner trust the new key.")
 	}
 	public := []byte(key.Recipient().String() + "\n")
 	if written, _ := os.ReadFile(path + ".pub"); !bytes.Equal(written, public) {
@@ -96,7 +99,8 @@ func (p *Profile) ControlToken() (secret.Text, error) {
 	})
 	token := strings.TrimSpace(content)
 	if err == nil && (len(token) < shortest || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })) {
-		err = fault.New(fault.Refused, "%s does not hold a token: one line of at least %d letters, digits or signs", p.TokenPath(), shortest).
+		err = fault.New(fault.Refused, "%s does not hold a token: one line of at least %d letters, digits or signs",
+			p.TokenPath(), shortest).
 			WithHint("Delete it, and a new one is made.")
 	}
 	return secret.Hide(token), err

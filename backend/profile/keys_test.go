@@ -161,13 +161,18 @@ func TestAPlainFileStaysInUseWhenAKeychainAppears(t *testing.T) {
 
 func TestStoresAreChosenInOrderAndKeysMoveBetweenThem(t *testing.T) {
 	keychain, home := NewKeychain(), t.TempDir()
-	env := []string{keystore.SecretKeyVariable, base64.StdEncoding.EncodeToString(make([]byte, 32)), keystore.MasterPasswordVariable, "a master password"}
+	env := []string{
+		keystore.SecretKeyVariable, base64.StdEncoding.EncodeToString(make([]byte, 32)),
+		keystore.MasterPasswordVariable, "a master password",
+	}
 	install := setUp(t, keychain.Start(home, env...))
 	words := Must(install.Phrase()).Text().Reveal()
-	if install.KeyStore.Kind != keystore.SecretKey || setUp(t, keychain.Start(t.TempDir(), env[2:]...)).KeyStore.Kind != keystore.MasterPassword {
+	if install.KeyStore.Kind != keystore.SecretKey ||
+		setUp(t, keychain.Start(t.TempDir(), env[2:]...)).KeyStore.Kind != keystore.MasterPassword {
 		t.Fatal("the order of the stores is wrong")
 	}
-	_, err := keychain.Start(home, keystore.SecretKeyVariable, base64.StdEncoding.EncodeToString([]byte(strings.Repeat("x", 32)))).Me().Runtime()
+	_, err := keychain.Start(home, keystore.SecretKeyVariable,
+		base64.StdEncoding.EncodeToString([]byte(strings.Repeat("x", 32)))).Me().Runtime()
 	hasCode(t, err, fault.KeyStoreLocked)
 
 	for _, kind := range []keystore.Kind{keystore.PlainFile, keystore.Keychain, keystore.SecretKey} {

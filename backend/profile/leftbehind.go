@@ -34,7 +34,8 @@ func (i *Identity) places() []place {
 	places := []place{{runtimeRole, string(i.OwnerDID), &i.RuntimeItem}, {phraseRole, string(i.OwnerDID), &i.PhraseItem}}
 	for at := range i.Former {
 		former := &i.Former[at]
-		places = append(places, place{phraseRole, string(former.DID), &former.PhraseItem}, place{runtimeRole, string(former.DID), &former.RuntimeItem})
+		places = append(places,
+			place{phraseRole, string(former.DID), &former.PhraseItem}, place{runtimeRole, string(former.DID), &former.RuntimeItem})
 	}
 	for at := range i.Providers {
 		places = append(places, place{providerRole, i.Providers[at].ID, &i.Providers[at].KeyItem})

@@ -66,7 +66,8 @@ func TestKeysLeftInADeadKeychainAreNamedAndComeBack(t *testing.T) {
 			putProvider(t, dead.Start(home), "retyped", "new")
 			OK(t, dead.Start(home).Me().RemoveProvider("removed"))
 			OK(t, dead.Start(home).MoveKeys(keystore.PlainFile))
-			if fetched := Must(dead.Start(home).FetchLeftBehind(profile.FetchOptions{})); fetched.Why == nil || !maps.Equal(untouched, dead.Items) {
+			fetched := Must(dead.Start(home).FetchLeftBehind(profile.FetchOptions{}))
+			if fetched.Why == nil || !maps.Equal(untouched, dead.Items) {
 				t.Errorf("a dead keychain gave %+v, and holds %d items of %d", fetched, len(dead.Items), len(untouched))
 			}
 			expectKeys(t, dead.Start(home).Me().Summary().LeftBehind, "kept", "publisher")
@@ -78,7 +79,8 @@ func TestKeysLeftInADeadKeychainAreNamedAndComeBack(t *testing.T) {
 			me := dead.Start(home).Me()
 			again, _, err := me.PublisherKey(false)
 			OK(t, err)
-			if Must(me.ProviderKey("kept")).Reveal() != "old-kept" || Must(me.ProviderKey("retyped")).Reveal() != "new" || again.DID() != publisher.DID() {
+			if Must(me.ProviderKey("kept")).Reveal() != "old-kept" || Must(me.ProviderKey("retyped")).Reveal() != "new" ||
+				again.DID() != publisher.DID() {
 				t.Error("a key is not the one that was entered last")
 			}
 			if len(healthy.Items)+len(me.LeftBehind) > 0 {

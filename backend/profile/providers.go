@@ -92,7 +92,8 @@ func (i *Install) RemoveProvider(id string) error {
 		record := settings.Identity
 		at := record.providerAt(id)
 		if at < 0 {
-			return fault.New(fault.Failed, "there is no provider %.100q", id).WithCode(fault.NotFound).WithCure("see the providers", "provider list")
+			return fault.New(fault.Failed, "there is no provider %.100q", id).WithCode(fault.NotFound).
+				WithCure("see the providers", "provider list")
 		}
 		record.discard(record.Providers[at].KeyItem)
 		record.leave(record.Providers[at], Provider{})
@@ -109,7 +110,8 @@ func (i *Install) ProviderKey(id string) (secret.Text, error) {
 	}
 	key, err := i.read(i.Profile, i.Providers[at].KeyItem)
 	if fault.Is(err, fault.KeyMissing) {
-		err = fault.New(fault.Locked, "the key of the provider %.100q is missing from the key store", id).WithCure("enter it again", "provider add")
+		err = fault.New(fault.Locked, "the key of the provider %.100q is missing from the key store", id).
+			WithCure("enter it again", "provider add")
 	} else if fault.Is(err, fault.KeyLeftBehind) {
 		err = fault.From(err).WithCure("enter it again", "provider add")
 	}

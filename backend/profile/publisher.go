@@ -23,7 +23,8 @@ func (i *Install) PublisherKey(renew bool) (key *identity.SigningKey, created bo
 		key = identity.NewSigningKey()
 		record.discard(record.PublisherItem)
 		record.PublisherDID = key.DID()
-		record.PublisherItem, err = items.put(record.KeyStore, publisherRole, secret.Hide(base64.StdEncoding.EncodeToString(key.RevealPKCS8())))
+		record.PublisherItem, err = items.put(record.KeyStore, publisherRole,
+			secret.Hide(base64.StdEncoding.EncodeToString(key.RevealPKCS8())))
 		return err
 	})
 	return key, created, err
@@ -33,7 +34,8 @@ func (i *Identity) readPublisher(p *Profile) (*identity.SigningKey, error) {
 	orRenew := func(failure *fault.Error) error {
 		return failure.WithCure("make another key, which all who use your packages must then accept", "package build", "--new-key")
 	}
-	lost := orRenew(fault.New(fault.Locked, "your publisher key is missing from the key store, or damaged").WithHint("Restoring a backup puts it back."))
+	lost := orRenew(fault.New(fault.Locked, "your publisher key is missing from the key store, or damaged").
+		WithHint("Restoring a backup puts it back."))
 	if i.PublisherItem == "" {
 		return nil, lost
 	}

@@ -33,8 +33,9 @@ func (p *Profile) GivenHandles() (map[identity.DID]GivenHandle, error) {
 		err = json.Unmarshal(content, &given)
 	}
 	if (err != nil && !errors.Is(err, fs.ErrNotExist)) || given == nil {
-		return map[identity.DID]GivenHandle{}, fault.New(fault.Failed, "cannot read %s, which keeps the agents' addresses", p.handlesPath()).
-			WithHint("Restore it, or delete it. Agents of one name may then swap addresses.")
+		return map[identity.DID]GivenHandle{},
+			fault.New(fault.Failed, "cannot read %s, which keeps the agents' addresses", p.handlesPath()).
+				WithHint("Restore it, or delete it. Agents of one name may then swap addresses.")
 	}
 	return given, nil
 }

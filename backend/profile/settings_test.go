@@ -33,7 +33,8 @@ func TestBadSettingsAreReportedAndNeverReset(t *testing.T) {
 func TestUnknownSettingsAreKept(t *testing.T) {
 	person := NewPerson(t)
 	path := person.Path("settings.json")
-	edited := strings.NewReplacer(`"version"`, `"later": [1], "version"`, `"ownerDid"`, `"inner": true, "ownerDid"`).Replace(string(Must(os.ReadFile(path))))
+	edited := strings.NewReplacer(`"version"`, `"later": [1], "version"`, `"ownerDid"`, `"inner": true, "ownerDid"`).
+		Replace(string(Must(os.ReadFile(path))))
 	OK(t, os.WriteFile(path, []byte("\ufeff"+edited), 0o600))
 	OK(t, person.Rotate(false))
 	if !OnDisk(path, []byte(`"later"`)) || !OnDisk(path, []byte(`"inner"`)) || len(person.Me().Former) != 1 {

@@ -129,7 +129,8 @@ func (i *Identity) CheckImport(owner identity.DID) error {
 	for _, former := range i.Former {
 		if former.DID == owner && former.Leaked {
 			return fault.New(fault.Refused, "this phrase was replaced on %.10s because it may have leaked", former.ReplacedAt).
-				WithHint("Importing it would seal your agents to it again. Use the phrase that replaced it, or import this one into a separate profile.")
+				WithHint("Importing it would seal your agents to it again. " +
+					"Use the phrase that replaced it, or import this one into a separate profile.")
 		}
 	}
 	return nil

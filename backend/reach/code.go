@@ -133,7 +133,8 @@ func codeVersion(file adf.CodeFile) string {
 
 // CoversCode reports whether an approval is for this very content, with as much trust as it has now.
 func (a Approved) CoversCode(file adf.CodeFile) bool {
-	return slices.Contains(a.Capabilities, "authorized_code:"+codeVersion(file)) || (!file.Authorized && slices.Contains(a.Capabilities, "code:"+codeVersion(file)))
+	return slices.Contains(a.Capabilities, "authorized_code:"+codeVersion(file)) ||
+		(!file.Authorized && slices.Contains(a.Capabilities, "code:"+codeVersion(file)))
 }
 
 func (s *survey) code() {
@@ -164,7 +165,8 @@ func (s *survey) sqlTriggers() {
 			case trigger.OnAgentTable():
 				return Found(High, "Has hidden SQL that runs when %s is written; Keyward removes it", trigger.Table).withDetail(trigger.SQL)
 			case strings.Contains(lower, "adf_") || strings.Contains(lower, "keyward_"):
-				return Found(High, "Has SQL that reaches its own settings or keys when %s is written", trigger.Table).withDetail(trigger.SQL)
+				return Found(High, "Has SQL that reaches its own settings or keys when %s is written", trigger.Table).
+					withDetail(trigger.SQL)
 			default:
 				return Found(Low, "Has SQL that runs when %s is written", trigger.Table).withDetail(trigger.SQL)
 			}

@@ -11,7 +11,8 @@ import (
 func (s *survey) providers() {
 	for _, provider := range s.settings.Providers {
 		s.add(idOf("provider", provider.Covered), func() Finding {
-			maker := map[string]string{"anthropic": "api.anthropic.com", "openai": "api.openai.com", "openrouter": "openrouter.ai"}[provider.Type]
+			makers := map[string]string{"anthropic": "api.anthropic.com", "openai": "api.openai.com", "openrouter": "openrouter.ai"}
+			maker := makers[provider.Type]
 			host, whole := address(provider.BaseURL)
 			detail := "Provider: " + provider.ID
 			if provider.BaseURL == "" || (host == maker && strings.HasPrefix(whole, "https:")) {
@@ -33,7 +34,8 @@ func (s *survey) compute() {
 	if compute.Container {
 		s.add(idOf("compute", compute.Covered), func() Finding {
 			return Found(Medium, "Has a container of its own to run programs in").
-				withDetail(labelled("npm packages", compute.NPM), labelled("pip packages", compute.Pip), labelled("Targets", compute.Targets))
+				withDetail(labelled("npm packages", compute.NPM), labelled("pip packages", compute.Pip),
+					labelled("Targets", compute.Targets))
 		})
 	} else if compute.ChoosesTarget {
 		s.can(idOf("compute_targets", compute.CoveredTargets), Medium, "Chooses where its commands run")
@@ -89,7 +91,8 @@ func (s *survey) messaging() {
 	s.visibility()
 	allowed := s.settings.Messaging.Senders()
 	for _, sender := range allowed {
-		s.can(idOf("sender", sender.Covered), Low, "Takes messages from %s", sender.Text).inGroup(senders, sender.Text).within = []string{"any_sender"}
+		s.can(idOf("sender", sender.Covered), Low, "Takes messages from %s", sender.Text).
+			inGroup(senders, sender.Text).within = []string{"any_sender"}
 	}
 	if len(allowed) == 0 {
 		s.can("any_sender", Low, "Takes messages from any agent that can reach it")

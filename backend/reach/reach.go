@@ -135,7 +135,9 @@ func (r Reach) Approve() Approved {
 	for i, capability := range r.capabilities {
 		ids[i] = capability.id
 	}
-	return Approved{Capabilities: slices.Compact(slices.Sorted(slices.Values(ids))), Guards: slices.Compact(slices.Sorted(slices.Values(r.guards)))}
+	return Approved{
+		Capabilities: slices.Compact(slices.Sorted(slices.Values(ids))), Guards: slices.Compact(slices.Sorted(slices.Values(r.guards))),
+	}
 }
 
 // Findings describe the whole reach, most severe first.
@@ -179,7 +181,8 @@ func (r Reach) Beyond(approved Approved, isNewSecret func(name string) bool) []F
 	var findings []Finding
 	for _, capability := range r.capabilities {
 		name, readsSecret := strings.CutPrefix(capability.id, codeReadsPrefix)
-		covered := capability.harmless || allowed[capability.id] || slices.ContainsFunc(capability.within, func(id string) bool { return allowed[id] })
+		covered := capability.harmless || allowed[capability.id] ||
+			slices.ContainsFunc(capability.within, func(id string) bool { return allowed[id] })
 		if !covered && (!readsSecret || !isNewSecret(name)) {
 			findings = append(findings, capability.findings()...)
 		}

@@ -19,7 +19,8 @@ func FuzzConfigReview(f *testing.F) {
 	f.Add(`{"providers":[{"id":"p","type":"openai-compatible","baseUrl":"https://u:p@api.example.net/v1?k=1"}],"model":{"provider":"p"},
 		"mcp":{"servers":[{"name":"s","command":"npx","args":["-y",1],"env":{"A":"b"}},{"url":"http://[::1]:1"}]},"autostart":"no",
 		"tools":[{"name":"sys_fetch","enabled":1,"locked":true},null],"compute":{"enabled":true,"host_access":true},
-		"triggers":{"on_inbox":{"enabled":true,"targets":[{"scope":"system","lambda":"a.ts:run"}]}},"adapters":{"telegram":{"enabled":true}},
+		"triggers":{"on_inbox":{"enabled":true,"targets":[{"scope":"system","lambda":"a.ts:run"}]}},
+		"adapters":{"telegram":{"enabled":true}},
 		"serving":{"api":[{"method":"GET","path":"/x","lambda":"a.ts:get"}],"public":{"enabled":true}},"ws_connections":[{"url":"wss://h"}],
 		"security":{"level":2,"middleware":{"inbox":[{"lambda":"a.ts:f"}]},"table_protections":{"t":"append_only"}},
 		"messaging":{"visibility":"public","allow_list":["x"],"block_list":[3]}}`, `[`)

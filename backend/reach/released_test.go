@@ -15,7 +15,9 @@ import (
 func sample(name string) *adf.Snapshot {
 	return &adf.Snapshot{
 		Config: Must(jsonv.Parse(string(Must(os.ReadFile("testdata/" + name + ".json"))))),
-		Timers: []adf.Timer{{Schedule: `{"mode":"once"}`, Scope: `["agent"]`, Payload: "wake"}, {Schedule: "{}", Scope: `["system"]`, Lambda: "a.ts:tick"}},
+		Timers: []adf.Timer{
+			{Schedule: `{"mode":"once"}`, Scope: `["agent"]`, Payload: "wake"}, {Schedule: "{}", Scope: `["system"]`, Lambda: "a.ts:tick"},
+		},
 	}
 }
 

@@ -80,7 +80,8 @@ func (p Position) RelationTo(other Position) Relation {
 	}
 }
 
-// MayComeAfter reports whether p looks like a fork only because a version without clocks, which drops the ancestry, may have edited the other.
+// MayComeAfter reports whether p looks like a fork only because a version without clocks, which drops the ancestry, may
+// have edited the other.
 func (p Position) MayComeAfter(other Position) bool {
 	return len(other.Clock) > 0 && p.Clock[""] > slices.Max(slices.Collect(maps.Values(other.Clock)))
 }

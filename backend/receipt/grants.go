@@ -57,7 +57,8 @@ type Grants struct {
 
 // Clone shares nothing with the original.
 func (g Grants) Clone() Grants {
-	g.Tools, g.Commands, g.Listeners, g.Hosts = slices.Clone(g.Tools), slices.Clone(g.Commands), slices.Clone(g.Listeners), maps.Clone(g.Hosts)
+	g.Tools, g.Commands, g.Listeners = slices.Clone(g.Tools), slices.Clone(g.Commands), slices.Clone(g.Listeners)
+	g.Hosts = maps.Clone(g.Hosts)
 	g.Connections, g.Seats, g.Holders = slices.Clone(g.Connections), slices.Clone(g.Seats), slices.Clone(g.Holders)
 	g.Media, g.Samples = slices.Clone(g.Media), slices.Clone(g.Samples)
 	for name, origins := range g.Hosts {

@@ -26,7 +26,8 @@ func TestAJoinHasTheGrantsOfEitherSide(t *testing.T) {
 	var all Grants
 	err := json.Unmarshal([]byte(`{"mode": "auto", "tools": ["fs_write"], "commands": ["server"], "listeners": ["http://a"],
 		"connections": ["https://b"],
-		"hosts": {"key": ["https://c|GET|/v1"]}, "seats": [{"id": "s", "workspace": {"kind": "managed", "folder": "/w"}, "screen": "virtual"}],
+		"hosts": {"key": ["https://c|GET|/v1"]},
+		"seats": [{"id": "s", "workspace": {"kind": "managed", "folder": "/w"}, "screen": "virtual"}],
 		"holders": [{"key": "k", "name": "ci", "can_sign": true, "since": 1}], "voice": {"url": "wss://v", "api_key": "k",
 			"max_seconds": 9}}`), &all)
 	if err != nil {

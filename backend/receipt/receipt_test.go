@@ -26,13 +26,15 @@ func edited(t *testing.T, parent *Receipt, line string, edit func(*Receipt)) (*R
 }
 
 func TestFieldsOfALaterVersionAreKept(t *testing.T) {
-	later, err := Parse(`{"v":1,"agent_did":"did:agent","counter":3,"places":["a",1e400],"grants":{"mode":"auto","tools":["t"],"workspace":{"dir":"/w"}}}`)
+	later, err := Parse(`{"v":1,"agent_did":"did:agent","counter":3,"places":["a",1e400],` +
+		`"grants":{"mode":"auto","tools":["t"],"workspace":{"dir":"/w"}}}`)
 	if err != nil {
 		t.Fatal(err)
 	}
 	next, _ := edited(t, later, "A", func(r *Receipt) { r.Grants.Tools = nil })
 	_, body := edited(t, next, "A", func(*Receipt) {})
-	if !strings.Contains(body, `"places":["a",1e400]`) || !strings.Contains(body, `"workspace":{"dir":"/w"}`) || strings.Contains(body, `"tools"`) {
+	if !strings.Contains(body, `"places":["a",1e400]`) || !strings.Contains(body, `"workspace":{"dir":"/w"}`) ||
+		strings.Contains(body, `"tools"`) {
 		t.Errorf("the body is %s", body)
 	}
 }

@@ -123,7 +123,9 @@ func MayClimb(segment string) bool {
 		segment = unescaped(segment)
 	}
 	if lower := strings.ToLower(segment); strings.ContainsFunc(segment, isOddInPath) ||
-		slices.ContainsFunc([]string{"%2e", "%2f", "%5c", "%25", "%u"}, func(escape string) bool { return strings.Contains(lower, escape) }) {
+		slices.ContainsFunc([]string{"%2e", "%2f", "%5c", "%25", "%u"}, func(escape string) bool {
+			return strings.Contains(lower, escape)
+		}) {
 		return true
 	}
 	parts := strings.FieldsFunc(segment, func(r rune) bool { return strings.ContainsRune(`/\;?#`, r) })

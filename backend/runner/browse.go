@@ -33,7 +33,8 @@ func (r *Runner) Browse(search string, before int64) (page Conversation, err err
 				return false
 			}
 			step, last = append(step, turn), turn.Place
-			if turn.Role != provider.User || !strings.Contains(turn.Content, `"`+provider.TypeToolResult+`"`) || len(step) > mostResultRows {
+			if turn.Role != provider.User || !strings.Contains(turn.Content, `"`+provider.TypeToolResult+`"`) ||
+				len(step) > mostResultRows {
 				take()
 			}
 			return true

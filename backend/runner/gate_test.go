@@ -21,15 +21,20 @@ import (
 
 // Every tool, with what it counts as and arguments that reach the gate.
 var everyTool = map[string]string{
-	"fs_read": `read {"path":"mind.md"}`, "fs_list": `read {}`, "fs_write": `change {"path":"a","content":""}`, "fs_delete": `change {"path":"spare"}`,
+	"fs_read": `read {"path":"mind.md"}`, "fs_list": `read {}`,
+	"fs_write": `change {"path":"a","content":""}`, "fs_delete": `change {"path":"spare"}`,
 	"sys_get_meta": `read {}`, "sys_set_meta": `change {"key":"a","value":"b"}`, "sys_delete_meta": `change {"key":"status"}`,
-	"msg_list": `read {}`, "msg_read": `read {}`, "msg_update": `change {"message_ids":[],"status":"read"}`, "msg_delete": `change {"message_ids":[]}`,
-	"msg_send": `change {"content":"a"}`, "agent_discover": `read {}`, "sys_fetch": `use {"url":"x"}`,
+	"msg_list": `read {}`, "msg_read": `read {}`, "msg_update": `change {"message_ids":[],"status":"read"}`,
+	"msg_delete": `change {"message_ids":[]}`,
+	"msg_send":   `change {"content":"a"}`, "agent_discover": `read {}`, "sys_fetch": `use {"url":"x"}`,
 	"sys_code": `use {"code":""}`, "sys_lambda": `use {"source":"a.js"}`, "sys_get_config": `read {}`,
 	"sys_update_config": `restricted {"path":"description","value":"a"}`, "sys_create_adf": `restricted {"name":"a"}`,
-	"model_invoke": `use {"prompt":"a"}`, "get_identity": `use {}`, "set_identity": `change {"purpose":"a","value":"b"}`, "identity_status": `read {}`,
-	"attestation_list": `read {}`, "attestation_add": `change {"attestation":{}}`, "attestation_issue": `restricted {"subject":"a","role":"b"}`,
-	"sys_set_timer": `change {"schedule":{"type":"delay"},"scope":[]}`, "sys_list_timers": `read {}`, "sys_delete_timer": `change {"id":1}`,
+	"model_invoke": `use {"prompt":"a"}`, "get_identity": `use {}`,
+	"set_identity": `change {"purpose":"a","value":"b"}`, "identity_status": `read {}`,
+	"attestation_list": `read {}`, "attestation_add": `change {"attestation":{}}`,
+	"attestation_issue": `restricted {"subject":"a","role":"b"}`,
+	"sys_set_timer":     `change {"schedule":{"type":"delay"},"scope":[]}`,
+	"sys_list_timers":   `read {}`, "sys_delete_timer": `change {"id":1}`,
 	"mcp_server_tool": `change {}`,
 }
 
@@ -59,8 +64,9 @@ func TestEveryModeAgainstEveryToolAndCaller(t *testing.T) {
 			for i, caller := range []gate.Caller{gate.Model, gate.Code, gate.AuthorizedCode} {
 				got, expected := "x", string(want[class][mode][i])
 				box := tools.Box{
-					Agent: s.Agent, Tools: []tools.Tool{tool}, Grants: func(*custody.State) receipt.Grants { return receipt.Grants{Mode: mode} },
-					Ask: func(context.Context, gate.Question) gate.Answer { got = "a"; return gate.Deny },
+					Agent: s.Agent, Tools: []tools.Tool{tool},
+					Grants: func(*custody.State) receipt.Grants { return receipt.Grants{Mode: mode} },
+					Ask:    func(context.Context, gate.Question) gate.Answer { got = "a"; return gate.Deny },
 				}
 				if box.Call(t.Context(), caller, tool.Name, arguments).Text == "ran" {
 					got = strings.Replace(got, "x", "r", 1) + strings.Repeat(" and ran", strings.Count(got, "a"))
@@ -77,7 +83,8 @@ func TestEveryModeAgainstEveryToolAndCaller(t *testing.T) {
 }
 
 func TestAToolWithoutAClassNeverRuns(t *testing.T) {
-	if got := gate.Decide(gate.Action{Tool: "new", Enabled: true, Caller: gate.AuthorizedCode}, receipt.Grants{Mode: receipt.Auto}); got.Verdict != gate.Refuse {
+	got := gate.Decide(gate.Action{Tool: "new", Enabled: true, Caller: gate.AuthorizedCode}, receipt.Grants{Mode: receipt.Auto})
+	if got.Verdict != gate.Refuse {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -155,7 +162,8 @@ func TestProtectedThingsNeedTheOwnerOrAuthorizedCode(t *testing.T) {
 	if s.works("sys_lambda", `{"source":"admin.js"}`); len(s.questions) != 1 || s.questions[0].Tool != "sys_lambda" {
 		t.Errorf("running authorized code asked %+v", s.questions)
 	}
-	if got := s.code(`await adf.sys_lambda({source: "admin.js"})`); got != "REQUIRES_AUTHORIZED_CALLER" || string(Must(s.agent().File("law"))) != "three" {
+	got := s.code(`await adf.sys_lambda({source: "admin.js"})`)
+	if got != "REQUIRES_AUTHORIZED_CALLER" || string(Must(s.agent().File("law"))) != "three" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -166,8 +174,10 @@ func TestWideningAlwaysAsksAndOnlyThenEntersTheReceipt(t *testing.T) {
 	s.configure("security.require_middleware_authorization", "false", "security.fetch_middleware", `[{"lambda":"filter.js:pass"}]`)
 	s.works("sys_update_config", `{"path":"tools.sys_fetch.enabled","value":"false"}`)
 	for _, call := range [][2]string{
-		{"sys_update_config", `{"path":"messaging","value":{"visibility":"public"}}`}, {"sys_update_config", `{"path":"security.level","value":2}`},
-		{"sys_update_config", `{"path":"card","value":{"publish_attestations":true}}`}, {"fs_write", `{"path":"filter.js","content":"export function pass() { }"}`},
+		{"sys_update_config", `{"path":"messaging","value":{"visibility":"public"}}`},
+		{"sys_update_config", `{"path":"security.level","value":2}`},
+		{"sys_update_config", `{"path":"card","value":{"publish_attestations":true}}`},
+		{"fs_write", `{"path":"filter.js","content":"export function pass() { }"}`},
 	} {
 		receiptBefore := Query(t, s.path, `SELECT body FROM keyward_receipt`)
 		s.answer = gate.Deny

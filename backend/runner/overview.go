@@ -75,13 +75,15 @@ func notRun(state *custody.State) []string {
 			listed = append(listed, text.Shorten("An MCP server: "+err.Error(), 300))
 		}
 	}
-	count(len(slices.DeleteFunc(slices.Clone(settings.Triggers), func(trigger config.Trigger) bool { return !trigger.RunsCode() })), "trigger script")
+	count(len(slices.DeleteFunc(slices.Clone(settings.Triggers), func(trigger config.Trigger) bool { return !trigger.RunsCode() })),
+		"trigger script")
 	for _, part := range []struct {
 		on   bool
 		name string
 	}{
 		{settings.Compute.Container, "A container"}, {settings.Serving.Public, "Public files"}, {settings.Serving.Shares, "Shared files"},
-		{settings.Autostart, "Starting by itself"}, {settings.Autonomous, "Working without being asked"}, {settings.Code.Network, "Direct network use by code"},
+		{settings.Autostart, "Starting by itself"}, {settings.Autonomous, "Working without being asked"},
+		{settings.Code.Network, "Direct network use by code"},
 	} {
 		if part.on {
 			listed = append(listed, part.name)

@@ -36,7 +36,9 @@ func (r *Runner) Prepare() (*custody.State, *provider.Resolved, error) {
 		if config.FillIn(e.Config); record == nil {
 			return nil
 		}
-		return e.Tx.PutMeta(adf.MetaEntry{Key: runtimeKey, Protection: "readonly", Value: record.SetString("recorded_at", attest.Timestamp(time.Now())).JSON()})
+		return e.Tx.PutMeta(adf.MetaEntry{
+			Key: runtimeKey, Protection: "readonly", Value: record.SetString("recorded_at", attest.Timestamp(time.Now())).JSON(),
+		})
 	})
 	state, err = r.State()
 	return state, model, cmp.Or(unresolved, err)

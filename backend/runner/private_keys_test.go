@@ -23,7 +23,8 @@ import (
 
 func (s *scene) requireMailWaits() {
 	s.Helper()
-	_, err := s.Receive(s.Context(), Must(jsonv.Parse(`{"from":"peer","payload":{"content":"hello"}}`)), mesh.Caller{Scope: mesh.Localhost}, time.Now())
+	_, err := s.Receive(s.Context(), Must(jsonv.Parse(`{"from":"peer","payload":{"content":"hello"}}`)),
+		mesh.Caller{Scope: mesh.Localhost}, time.Now())
 	if err == nil || !strings.Contains(err.Error(), "waiting for its owner") {
 		s.Errorf("a message got %v", err)
 	}
@@ -118,22 +119,28 @@ func TestANewDIDLeavesNoKeyInTheVault(t *testing.T) {
 
 func TestLargeValuesNeitherStopAConversionNorVanish(t *testing.T) {
 	s := newScene(t)
-	SQL(t, s.path, `INSERT INTO adf_loop (role, content_json, created_at) VALUES ('user', printf('[{"type":"text","text":"%.*c"}]', 2000000, 'x'), 0);
-		INSERT INTO adf_tasks (id, tool, args, result, created_at) VALUES ('t', 'x', printf('%.*c', 20000000, 'a'), printf('%.*c', 20000000, 'r'), 0)`)
+	SQL(t, s.path, `INSERT INTO adf_loop (role, content_json, created_at)
+		VALUES ('user', printf('[{"type":"text","text":"%.*c"}]', 2000000, 'x'), 0);
+		INSERT INTO adf_tasks (id, tool, args, result, created_at)
+		VALUES ('t', 'x', printf('%.*c', 20000000, 'a'), printf('%.*c', 20000000, 'r'), 0)`)
 	s.makePrivate(agent.PrivateOptions{Workspace: true})
 	if entries := Must(s.Conversation()).Entries; len(entries) != 1 || len(entries[0].Text) != 2000000 {
 		t.Error("a turn that could be read before cannot now")
 	}
 	SQL(t, s.path, `UPDATE adf_files SET content = zeroblob(50000000) WHERE path = 'mind.md'`)
 	a := s.agent()
-	if OK(t, a.ChangeWraps(t.Context(), agent.WrapChange{Passphrase: another}, nil)); !strings.Contains(fmt.Sprint(a.TakeReport().Notes), "not encrypted") {
+	OK(t, a.ChangeWraps(t.Context(), agent.WrapChange{Passphrase: another}, nil))
+	if !strings.Contains(fmt.Sprint(a.TakeReport().Notes), "not encrypted") {
 		t.Error("nothing says that a file stayed plain")
 	}
 	OK(t, a.EndPrivate(t.Context(), nil))
-	if sizes := Query(t, s.path, `SELECT length(args) || ' ' || length(result) || ' ' || (SELECT length(content) FROM adf_files WHERE path = 'mind.md') FROM adf_tasks`); sizes != "20000000 20000000 50000000" {
+	sizes := Query(t, s.path, `SELECT length(args) || ' ' || length(result) || ' ' || (SELECT length(content) FROM adf_files
+		WHERE path = 'mind.md') FROM adf_tasks`)
+	if sizes != "20000000 20000000 50000000" {
 		t.Errorf("got %s", sizes)
 	}
-	Fails(t, a.MakePrivate(t.Context(), agent.PrivateOptions{Passphrase: passphrase, Workspace: true}, nil), fault.Refused, `"mind.md" in adf_files is past the limit`)
+	Fails(t, a.MakePrivate(t.Context(), agent.PrivateOptions{Passphrase: passphrase, Workspace: true}, nil), fault.Refused,
+		`"mind.md" in adf_files is past the limit`)
 }
 
 func TestDiscardingKeepsWhatCanStillBeRead(t *testing.T) {
@@ -146,9 +153,11 @@ func TestDiscardingKeepsWhatCanStillBeRead(t *testing.T) {
 	}
 	Must(s.chat(model.Say(word)))
 	s.Rest()
-	SQL(t, s.path, `INSERT INTO adf_loop (role, content_json, created_at) VALUES ('user', '[]', 0); UPDATE adf_files SET content = 'kept' WHERE path = 'mind.md'`)
+	SQL(t, s.path, `INSERT INTO adf_loop (role, content_json, created_at) VALUES ('user', '[]', 0);
+		UPDATE adf_files SET content = 'kept' WHERE path = 'mind.md'`)
 	OK(t, s.agent().DiscardPrivate())
-	if left := Query(t, s.path, `SELECT (SELECT group_concat(content_json) FROM adf_loop) || group_concat(content, '') FROM adf_files`); left != "[]kept" {
+	left := Query(t, s.path, `SELECT (SELECT group_concat(content_json) FROM adf_loop) || group_concat(content, '') FROM adf_files`)
+	if left != "[]kept" {
 		t.Errorf("got %q", left)
 	}
 }

@@ -40,10 +40,12 @@ func TestTextAddedToASealedFileIsKeptApartFromItsContent(t *testing.T) {
 		s.editAsText("mind.md", edit[0], edit[1])
 		added += edit[0] + edit[1]
 		for _, plain := range []int{1, 0} {
-			if file := Must(s.agent().WorkFile("mind.md")); string(file.Content) != "remembered." || file.Seal != adf.Intact || string(file.Appended) != added {
+			file := Must(s.agent().WorkFile("mind.md"))
+			if string(file.Content) != "remembered." || file.Seal != adf.Intact || string(file.Appended) != added {
 				t.Fatalf("it holds %q (%s), then %q", file.Content, file.Seal, file.Appended)
 			}
-			if found := Must(s.agent().Unsealed(true)); found.Unsealed != (adf.Unsealed{Files: plain}) || OnDisk(s.path, []byte(edit[1])) != (plain == 1) {
+			found := Must(s.agent().Unsealed(true))
+			if found.Unsealed != (adf.Unsealed{Files: plain}) || OnDisk(s.path, []byte(edit[1])) != (plain == 1) {
 				t.Errorf("it reports %+v, want %d plain files, also on disk", found, plain)
 			}
 			s.newKey()
@@ -65,7 +67,8 @@ func TestTextAddedToASealedFileIsKeptApartFromItsContent(t *testing.T) {
 	s.editAsText("mind.md", "", "!")
 	OK(t, s.agent().EndPrivate(t.Context(), nil))
 	want := "remembered. More." + added + "!"
-	if got := Query(t, s.path, `SELECT size || ' ' || content FROM adf_files WHERE path = 'mind.md'`); got != fmt.Sprint(len(want), " ", want) {
+	got := Query(t, s.path, `SELECT size || ' ' || content FROM adf_files WHERE path = 'mind.md'`)
+	if got != fmt.Sprint(len(want), " ", want) {
 		t.Errorf("decrypted, it is %q", got)
 	}
 }
@@ -130,8 +133,9 @@ func TestSealingPutsNoCodePastItsLimit(t *testing.T) {
 
 // The rows of an audit record, as ADF Studio writes them.
 const (
-	clearedTurns = `SELECT json_group_array(json_object('seq', seq, 'role', role, 'content_json', json(content_json), 'created_at', created_at)) FROM adf_loop`
-	clearedMail  = `SELECT json_group_array(json_object('id', id, 'from', "from", 'to', "to", 'subject', subject, 'content', content,
+	clearedTurns = `SELECT json_group_array(json_object(
+		'seq', seq, 'role', role, 'content_json', json(content_json), 'created_at', created_at)) FROM adf_loop`
+	clearedMail = `SELECT json_group_array(json_object('id', id, 'from', "from", 'to', "to", 'subject', subject, 'content', content,
 		'attachments', json(attachments), 'meta', json(meta), 'original_message', original_message)) FROM `
 )
 
@@ -149,7 +153,8 @@ func (s *scene) audit(documents ...string) {
 		writer := brotli.NewWriterLevel(&compressed, 5)
 		Must(io.WriteString(writer, document))
 		OK(s.T, writer.Close())
-		SQL(s.T, s.path, `INSERT INTO adf_audit (source, entry_count, size_bytes, data, created_at) VALUES ('loop', 1, 1, ?, 0)`, compressed.Bytes())
+		SQL(s.T, s.path, `INSERT INTO adf_audit (source, entry_count, size_bytes, data, created_at) VALUES ('loop', 1, 1, ?, 0)`,
+			compressed.Bytes())
 	}
 }
 
@@ -170,7 +175,8 @@ func TestClearedHistoryInAuditRecordsFollowsTheKey(t *testing.T) {
 		OK(t, s.agent().EndPrivate(t.Context(), nil))
 		for i, rows := range want {
 			compressed := Query(t, s.path, `SELECT data FROM adf_audit WHERE id = ?`, i+1)
-			if got := string(Must(io.ReadAll(brotli.NewReader(strings.NewReader(compressed))))); got != Must(jsonv.Parse(rows)).JSON() || len(got) < 20 {
+			got := string(Must(io.ReadAll(brotli.NewReader(strings.NewReader(compressed)))))
+			if got != Must(jsonv.Parse(rows)).JSON() || len(got) < 20 {
 				t.Errorf("after %s, a record holds\n%s\nwant\n%s", name, got, rows)
 			}
 		}

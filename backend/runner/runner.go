@@ -78,7 +78,9 @@ func (r *Runner) runFilter(ctx context.Context, filter mesh.FilterCall) (string,
 	if within == nil {
 		within = r.newRun(nil)
 	}
-	script := sandbox.Script{Path: filter.Path, Source: filter.Source, Function: filter.Function, Argument: filter.Argument, Timeout: filter.Timeout}
+	script := sandbox.Script{
+		Path: filter.Path, Source: filter.Source, Function: filter.Function, Argument: filter.Argument, Timeout: filter.Timeout,
+	}
 	result, err := sandbox.Run(ctx, script, within.box.Host(filter.Authorized))
 	return result.JSON, err
 }

@@ -28,10 +28,14 @@ import (
 
 func TestAConversationIsStoredInADFStudiosShape(t *testing.T) {
 	s := newScene(t)
-	outcome := Must(s.chat(model.Turn{Text: "Looking.", Calls: []model.Call{{ID: "c1", Name: "sys_get_meta", Arguments: `{"key":"adf_name"}`}}}, model.Say("I am scout.")))
+	outcome := Must(s.chat(model.Turn{
+		Text: "Looking.", Calls: []model.Call{{ID: "c1", Name: "sys_get_meta", Arguments: `{"key":"adf_name"}`}},
+	}, model.Say("I am scout.")))
 	want := `user [{"text":"go on","type":"text"}] |` +
-		`assistant [{"text":"Looking.","type":"text"},{"id":"c1","input":{"key":"adf_name"},"name":"sys_get_meta","type":"tool_use"}] {"input":10,"output":5}|` +
-		`user [{"content":"scout","is_error":false,"tool_use_id":"c1","type":"tool_result"}] |assistant [{"text":"I am scout.","type":"text"}] {"input":10,"output":5}|`
+		`assistant [{"text":"Looking.","type":"text"},` +
+		`{"id":"c1","input":{"key":"adf_name"},"name":"sys_get_meta","type":"tool_use"}] {"input":10,"output":5}|` +
+		`user [{"content":"scout","is_error":false,"tool_use_id":"c1","type":"tool_result"}] |` +
+		`assistant [{"text":"I am scout.","type":"text"}] {"input":10,"output":5}|`
 	const withoutOurs = `json_remove(content_json, '$[0].keyward_row', '$[0].keyward_origin', '$[1].keyward_origin')`
 	got := ""
 	for seq := 1; seq <= 4; seq++ {
@@ -56,13 +60,17 @@ func TestEveryFailureLeavesAConversationThatGoesOn(t *testing.T) {
 			return slices.Repeat([]model.Turn{turn}, 3)
 		}
 		for cause, turns := range map[string][]model.Turn{
-			"401": {{Status: 401}}, "429": thrice(model.Turn{Status: 429}), "500": thrice(model.Turn{Status: 500}), "stopped answering": {{Text: "Half", Stall: true}},
-			"broke off": {{Text: "Half", Calls: []model.Call{{Name: "fs_write", Arguments: `{"path":"never","content":""}`}}, BreakOff: true}},
+			"401": {{Status: 401}}, "429": thrice(model.Turn{Status: 429}), "500": thrice(model.Turn{Status: 500}),
+			"stopped answering": {{Text: "Half", Stall: true}},
+			"broke off": {
+				{Text: "Half", Calls: []model.Call{{Name: "fs_write", Arguments: `{"path":"never","content":""}`}}, BreakOff: true},
+			},
 		} {
 			if s.StallTimeout = 0; cause == "stopped answering" {
 				s.StallTimeout = 300 * time.Millisecond
 			}
-			if _, err := s.chat(turns...); err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), providerKey) {
+			_, err := s.chat(turns...)
+			if err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), providerKey) {
 				t.Errorf("%s, %s: %v", kind, cause, err)
 			}
 			s.StallTimeout = 0
@@ -120,13 +128,15 @@ func TestCapsAreReservedBeforeTheCall(t *testing.T) {
 }
 
 func TestTheAppsKeyGoesOnlyToItsOwnAddressAndNeverReplacesALockedOne(t *testing.T) {
-	s := newScene(t, "providers", `[{"id":"p","type":"openai-compatible","baseUrl":"https://user:pw@api.example.net/v1/?secret=1#x","defaultModel":"m"}]`)
+	s := newScene(t, "providers",
+		`[{"id":"p","type":"openai-compatible","baseUrl":"https://user:pw@api.example.net/v1/?secret=1#x","defaultModel":"m"}]`)
 	password, sender := secret.Hide("a share password"), s.owner
 	s.owner = NewPerson(t)
 	s.path = Must(sender.Open(t, s.path).Share(s.path+".shared.adf", agent.ShareOptions{Password: password}))
 	Must(s.owner.Claim(t, s.path, claim.Options{}))
 	s.Source.Path, s.Source.Profile = s.path, s.owner.Profile
-	OK(t, runner.PutProvider(s.owner.Me(), runner.Provider{ID: "p", Type: "openai-compatible", BaseURL: "https://api.example.net/v1"}, secret.Hide(" sk-APP-KEY\n")))
+	OK(t, runner.PutProvider(s.owner.Me(), runner.Provider{ID: "p", Type: "openai-compatible", BaseURL: "https://api.example.net/v1"},
+		secret.Hide(" sk-APP-KEY\n")))
 	keyUsed := func() string {
 		Must(s.chat())
 		return s.model.Requests()[len(s.model.Requests())-1].Key
@@ -143,7 +153,8 @@ func TestTheAppsKeyGoesOnlyToItsOwnAddressAndNeverReplacesALockedOne(t *testing.
 		t.Error("the app's key is not lent for the same address")
 	}
 	recorded := Query(t, s.path, `SELECT value FROM adf_meta WHERE key = 'adf_effective_runtime' AND protection = 'readonly'`)
-	if snapshot := Must(jsonv.Parse(recorded)).Get("provider"); snapshot.Get("api_key_source").Str() != "app" || strings.ContainsAny(recorded, "@?#") || strings.Contains(recorded, "sk-") {
+	snapshot := Must(jsonv.Parse(recorded)).Get("provider")
+	if snapshot.Get("api_key_source").Str() != "app" || strings.ContainsAny(recorded, "@?#") || strings.Contains(recorded, "sk-") {
 		t.Errorf("recorded %s", recorded)
 	}
 	if s.configure("providers.p.baseUrl", `"https://elsewhere.example/v1"`); keyUsed() != "" {
@@ -155,8 +166,10 @@ func TestTheAppsKeyGoesOnlyToItsOwnAddressAndNeverReplacesALockedOne(t *testing.
 }
 
 func TestMissingDefaultsAreWrittenAndTheOwnersChoicesKept(t *testing.T) {
-	s := newScene(t, "tools", `[{"name":"msg_read","enabled":false}]`, "messaging", `{"receive":false}`, "security.allow_protected_writes", "true",
-		"mcp.servers", `[{"name":"web","transport":"http","url":"https://u:p@mcp.example.net/x?key=SECRET","env":{"A":"SECRET"},"oauth":{}}]`)
+	s := newScene(t, "tools", `[{"name":"msg_read","enabled":false}]`, "messaging", `{"receive":false}`,
+		"security.allow_protected_writes", "true",
+		"mcp.servers",
+		`[{"name":"web","transport":"http","url":"https://u:p@mcp.example.net/x?key=SECRET","env":{"A":"SECRET"},"oauth":{}}]`)
 	state, _, err := s.Prepare()
 	OK(t, err)
 	for path, want := range map[string]string{
@@ -167,7 +180,8 @@ func TestMissingDefaultsAreWrittenAndTheOwnersChoicesKept(t *testing.T) {
 			t.Errorf("%s is %s, want %s", path, got, want)
 		}
 	}
-	if recorded := Query(t, s.path, `SELECT value FROM adf_meta WHERE key = 'adf_effective_runtime'`); strings.Contains(recorded, "SECRET") || !strings.Contains(recorded, `"https://mcp.example.net/x"`) {
+	recorded := Query(t, s.path, `SELECT value FROM adf_meta WHERE key = 'adf_effective_runtime'`)
+	if strings.Contains(recorded, "SECRET") || !strings.Contains(recorded, `"https://mcp.example.net/x"`) {
 		t.Errorf("recorded %s", recorded)
 	}
 	defer Unchanged(t, filepath.Dir(s.path))()
@@ -192,10 +206,13 @@ func TestCodeCannotPickAnotherModel(t *testing.T) {
 
 func TestAnMCPServerStartsOnlyWithThatExactCommandApproved(t *testing.T) {
 	command, args := mcpserver.Command()
-	declared := Must(json.Marshal([]any{map[string]any{"name": "m", "transport": "stdio", "command": command, "args": args, "env_keys": []string{"TOKEN"}}}))
+	declared := Must(json.Marshal([]any{
+		map[string]any{"name": "m", "transport": "stdio", "command": command, "args": args, "env_keys": []string{"TOKEN"}},
+	}))
 	s := newScene(t, "mcp.servers", string(declared))
 	OK(t, s.agent().SetSecret("mcp:m:TOKEN", secret.Hide("sk-for-the-server")))
-	if s.refused("mcp_m_echo", `{"text":"hi"}`, "no tool of that name"); len(s.questions) != 1 || !strings.Contains(s.questions[0].Arguments, filepath.Base(command)) {
+	s.refused("mcp_m_echo", `{"text":"hi"}`, "no tool of that name")
+	if len(s.questions) != 1 || !strings.Contains(s.questions[0].Arguments, filepath.Base(command)) {
 		t.Fatalf("asked %+v", s.questions)
 	}
 	s.answer = gate.Always
@@ -233,7 +250,8 @@ func TestAgentsOnOneComputerFindAndAnswerEachOther(t *testing.T) {
 		t.Fatalf("got %+v", got)
 	}
 	Must(peer.Code(t.Context(), "a.js", `await adf.msg_send({parent_id: "`+got[0].ID+`", content: "answer"})`, func(runner.Event) {}))
-	if read := s.works("msg_read", `{}`); !strings.Contains(read, `"content":"answer"`) || !strings.Contains(s.works("msg_list", `{}`), "Unread: 0\nRead: 1") {
+	read := s.works("msg_read", `{}`)
+	if !strings.Contains(read, `"content":"answer"`) || !strings.Contains(s.works("msg_list", `{}`), "Unread: 0\nRead: 1") {
 		t.Errorf("read %s", read)
 	}
 	s.configure("messaging.mode", `"respond_only"`)
@@ -258,9 +276,12 @@ func TestEditingFiles(t *testing.T) {
 	s := newScene(t)
 	s.works("fs_write", `{"path":"a.txt","content":"one\ntwo\n"}`)
 	s.works("fs_write", `{"path":"a.txt","mode":"append","content":"dHdvCg==","encoding":"base64"}`)
-	s.refused("fs_write", `{"path":"a.txt","mode":"edit","edits":[{"old_text":"one","new_text":"1"},{"old_text":"two","new_text":"2"}]}`, "occurs 2 times")
+	s.refused("fs_write", `{"path":"a.txt","mode":"edit","edits":[{"old_text":"one","new_text":"1"},{"old_text":"two","new_text":"2"}]}`,
+		"occurs 2 times")
 	s.works("fs_write", `{"path":"a.txt","mode":"edit","old_text":"two","new_text":"2","replace_all":true}`)
-	for lines, want := range map[string]string{``: "one\n2\n2\n", `,"start_line":2,"end_line":2`: "2\n", `,"start_line":99`: "", `,"start_line":-1,"end_line":1e9`: "one\n2\n2\n"} {
+	for lines, want := range map[string]string{
+		``: "one\n2\n2\n", `,"start_line":2,"end_line":2`: "2\n", `,"start_line":99`: "", `,"start_line":-1,"end_line":1e9`: "one\n2\n2\n",
+	} {
 		if got := Must(jsonv.Parse(s.works("fs_read", `{"path":"a.txt"`+lines+`}`))).Get("content").Str(); got != want {
 			t.Errorf("%s gives %q", lines, got)
 		}

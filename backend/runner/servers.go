@@ -248,7 +248,8 @@ func (r *Runner) optionsFor(state *custody.State, server mcpclient.Server) mcpcl
 			if _, stored := now.Row(name); !stored {
 				return secret.Text{}, false, nil
 			}
-			value, err := secrets.TakeOne(now, secrets.Use{Purpose: secrets.MCP, Server: server.Name, Destination: server.Destination()}, name)
+			value, err := secrets.TakeOne(now,
+				secrets.Use{Purpose: secrets.MCP, Server: server.Name, Destination: server.Destination()}, name)
 			return value, true, err
 		},
 		Keep: func(name string, tokens secret.Text) error {

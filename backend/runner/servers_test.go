@@ -34,7 +34,8 @@ func TestAnAddedServerRunsUnaskedAndItsNewToolsComeWithTheNextTurn(t *testing.T)
 		t.Error("it was started again, or asked about")
 	}
 	s.Rest()
-	if logged := Query(t, s.path, `SELECT message FROM adf_logs WHERE event = 'mcp_output'`); !strings.Contains(logged, "Server listening on stdio") {
+	logged := Query(t, s.path, `SELECT message FROM adf_logs WHERE event = 'mcp_output'`)
+	if !strings.Contains(logged, "Server listening on stdio") {
 		t.Errorf("the log has %q", logged)
 	}
 }

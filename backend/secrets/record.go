@@ -13,7 +13,9 @@ func record(state *custody.State, use Use, names []string) error {
 	const longest = 1024
 	now, uses := time.Now().UTC(), make([]profile.SecretUse, len(names))
 	for i, name := range names {
-		uses[i] = profile.SecretUse{Time: now, Name: text.Shorten(name, longest), Purpose: string(use.Purpose), Destination: text.Shorten(use.Destination, longest)}
+		uses[i] = profile.SecretUse{
+			Time: now, Name: text.Shorten(name, longest), Purpose: string(use.Purpose), Destination: text.Shorten(use.Destination, longest),
+		}
 	}
 	if use.Tally != nil {
 		return use.Tally.record(state, uses)

@@ -26,7 +26,8 @@ func Redactor(state *custody.State, others ...Held) func(string) string {
 	return func(text string) string { return known.blank(closed.blank(text)) }
 }
 
-// patternsIn keeps apart the secrets whose values code chooses. They come second, so that whether one matches says nothing about the others.
+// patternsIn keeps apart the secrets whose values code chooses.
+// They come second, so that whether one matches says nothing about the others.
 func patternsIn(state *custody.State, others []Held) (closed, known patterns) {
 	for _, row := range state.Secrets() {
 		if value, _ := state.SecretBytes(row); row.CodeAccess {

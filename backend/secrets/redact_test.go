@@ -33,7 +33,10 @@ func TestAKeyFileIsRedactedHoweverItIsWrapped(t *testing.T) {
 	credential := `{"type":"service_account","private_key":` + asJSON(file) + `}`
 	for _, stored := range []string{file, crlf, credential, "KEY=" + asJSON(file)} {
 		redact := redactorOf(t, stored)
-		for _, echo := range []string{file, crlf, "key: |\n  " + strings.ReplaceAll(file, "\n", "\n  "), asJSON(crlf), asJSON(asJSON(crlf)), rewrapped, body, body[64:128]} {
+		for _, echo := range []string{
+			file, crlf, "key: |\n  " + strings.ReplaceAll(file, "\n", "\n  "),
+			asJSON(crlf), asJSON(asJSON(crlf)), rewrapped, body, body[64:128],
+		} {
 			left := redact(echo)
 			for i := range len(body) - 3 {
 				if strings.Contains(left, body[i:i+4]) {
@@ -77,7 +80,9 @@ func TestOnlyAProvidersKeyLosesWhatWasPastedWithIt(t *testing.T) {
 			t.Errorf("%q gives the secret %q, with a warning: %v", pasted, other.Reveal(), !warns)
 		}
 	}
-	for pasted, cause := range map[string]string{`""`: "is empty", "Bearer ": "is empty", "sk-a\n1": "line break", "export K=sk-a1": "shell script", "sk–a1": "long dash"} {
+	for pasted, cause := range map[string]string{
+		`""`: "is empty", "Bearer ": "is empty", "sk-a\n1": "line break", "export K=sk-a1": "shell script", "sk–a1": "long dash",
+	} {
 		_, err := agent.CleanValueFor("provider:p:apiKey", []byte(pasted))
 		Fails(t, err, fault.Refused, cause)
 	}

@@ -20,10 +20,12 @@ const value, tied = "sk-CANARY-0123456789", "https://api.example.net"
 
 func newAgent(t *testing.T) (Person, *agent.Agent) {
 	owner, path := NewPerson(t), filepath.Join(t.TempDir(), "a.adf")
-	a := owner.Create(t, path, "token", value, "readable", value, "provider:p:apiKey", value, "provider:q:apiKey", value, "mcp:one:KEY", value, "mcp:two:KEY", value)
+	a := owner.Create(t, path, "token", value, "readable", value, "provider:p:apiKey", value, "provider:q:apiKey", value,
+		"mcp:one:KEY", value, "mcp:two:KEY", value)
 	OK(t, a.SetCodeAccess("readable", true))
 	OK(t, a.Allow(agent.Grant{Kind: agent.HostGrant, Secret: "token", Value: tied}))
-	owner.Configure(t, path, "model.provider", `"p"`, "mcp.servers", `[{"name":"one","command":"c","env_keys":["KEY"]},{"name":"two","command":"c","env_keys":["KEY"]}]`)
+	owner.Configure(t, path, "model.provider", `"p"`, "mcp.servers",
+		`[{"name":"one","command":"c","env_keys":["KEY"]},{"name":"two","command":"c","env_keys":["KEY"]}]`)
 	return owner, owner.Open(t, path)
 }
 
@@ -44,13 +46,16 @@ func TestEachPurposeGetsOnlyWhatIsGrantedAndIsRecorded(t *testing.T) {
 	} {
 		before := len(Must(a.SecretUses("")))
 		for _, name := range append(state.SecretNames(nil), "crypto:signing:private_key", "missing") {
-			if got, err := secrets.TakeOne(state, c.use, name); (err == nil) != (name == c.granted) || (got.Reveal() == value) != (err == nil) {
+			got, err := secrets.TakeOne(state, c.use, name)
+			if (err == nil) != (name == c.granted) || (got.Reveal() == value) != (err == nil) {
 				t.Errorf("%+v and %s: %v", c.use, name, err)
 			}
 		}
 		uses := Must(a.SecretUses(""))
 		if added := uses[:len(uses)-before]; len(added) != min(len(c.granted), 1) ||
-			(len(added) == 1 && added[0] != agent.SecretUse{Time: added[0].Time, Name: c.granted, Purpose: string(c.use.Purpose), Destination: c.use.Destination}) {
+			(len(added) == 1 && added[0] != agent.SecretUse{
+				Time: added[0].Time, Name: c.granted, Purpose: string(c.use.Purpose), Destination: c.use.Destination,
+			}) {
 			t.Errorf("%+v is recorded as %v", c.use, added)
 		}
 	}
@@ -66,7 +71,8 @@ func TestWithoutARecordOnlyTheOwnersUseGoesAhead(t *testing.T) {
 	OK(t, os.WriteFile(owner.Path("uses"), nil, 0o600))
 	_, err := secrets.TakeOne(Must(a.Source().Read()), secrets.Use{Purpose: secrets.Code}, "readable")
 	Fails(t, err, fault.Failed, "could not be recorded")
-	if got := Must(a.Reveal("token")).Reveal(); got != value || !strings.Contains(fmt.Sprint(a.TakeReport().Notes), "missing from the record") {
+	got := Must(a.Reveal("token")).Reveal()
+	if got != value || !strings.Contains(fmt.Sprint(a.TakeReport().Notes), "missing from the record") {
 		t.Error("the owner did not get the value, or no warning")
 	}
 }
@@ -98,7 +104,9 @@ func TestAFloodNeitherFillsTheProfileNorHidesAUse(t *testing.T) {
 	Must(a.Reveal("token"))
 	long := strings.Repeat("x", 1000)
 	for i := range 2500 {
-		OK(t, owner.RecordSecretUses(a.DID(), []profile.SecretUse{{Time: time.Now(), Name: "readable", Purpose: "code", Destination: long}}))
+		OK(t, owner.RecordSecretUses(a.DID(), []profile.SecretUse{
+			{Time: time.Now(), Name: "readable", Purpose: "code", Destination: long},
+		}))
 		OK(t, owner.LogUse(a.DID(), adf.LogEntry{Event: "shared", Target: fmt.Sprint(i), Message: long}))
 		OK(t, owner.NoteOpened(long))
 	}

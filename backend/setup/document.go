@@ -188,7 +188,8 @@ func (s stored) version() string {
 func (s stored) document() (Document, error) {
 	content, err := s.text()
 	return Document{
-		Path: s.Path, Text: forEditor(content), Version: s.version(), Unverified: s.unverified(), Authorized: s.Authorized && !s.unverified(),
+		Path: s.Path, Text: forEditor(content), Version: s.version(),
+		Unverified: s.unverified(), Authorized: s.Authorized && !s.unverified(),
 	}, err
 }
 
@@ -225,7 +226,8 @@ func forEditor(s string) string {
 	return s
 }
 
-// writtenLike gives new text the line endings and byte order mark of the old, whatever the editor made of them. Mixed endings stay as typed.
+// writtenLike gives new text the line endings and byte order mark of the old, whatever the editor made of them.
+// Mixed endings stay as typed.
 func writtenLike(old, edited string) string {
 	if crlf := endsLinesInCRLF(old); crlf || !strings.Contains(old, "\r") {
 		if edited = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(edited); crlf {

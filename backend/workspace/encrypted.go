@@ -93,7 +93,8 @@ func convert(ctx context.Context, source custody.Source) error {
 		return err
 	}
 	grant := state.Seat().Workspace
-	if grant.Kind != receipt.Managed || (cryfs.Folder(grant.Folder).Settled(grant.Encrypted) && hasKey(state, grant.Folder) == grant.Encrypted) {
+	if grant.Kind != receipt.Managed ||
+		(cryfs.Folder(grant.Folder).Settled(grant.Encrypted) && hasKey(state, grant.Folder) == grant.Encrypted) {
 		return nil
 	}
 	claimed, state, err := claimSettled(ctx, source, grant)

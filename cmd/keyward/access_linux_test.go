@@ -50,7 +50,8 @@ func TestAJobWithTwoVariablesUsesSecretsAndPassesNeitherOn(t *testing.T) {
 	url, certificate := keyedServer(t)
 	owner, job := newKeyedHost(t, url, certificate), newHost(t)
 	owner.run("", "access", "add", "scout.adf", job.run("", "daemons", "key"), "--yes")
-	owner.run("", "mcp", "add", "scout.adf", "m", "--no-sandbox", "--", "sh", "-c", "env >"+job.path("seen")+"; exec mcp-stand-in serve-mcp")
+	owner.run("", "mcp", "add", "scout.adf", "m", "--no-sandbox", "--", "sh", "-c",
+		"env >"+job.path("seen")+"; exec mcp-stand-in serve-mcp")
 	owner.deliver("scout.adf", job)
 	job.through = []string{
 		"env", "-i", "PATH=" + os.Getenv("PATH"), "TMPDIR=" + t.TempDir(), "SSL_CERT_FILE=" + certificate,

@@ -143,7 +143,8 @@ Its autostart, its timers and its authorized code are turned off.`,
 				return err
 			}
 			printReview(c.stderr, in.seen)
-			c.say("%s", choose(in.seen.NeedsClaim, "Claiming gives it a new DID and new keys.", "It is already yours. Claiming gives it a new DID all the same."))
+			c.say("%s", choose(in.seen.NeedsClaim, "Claiming gives it a new DID and new keys.",
+				"It is already yours. Claiming gives it a new DID all the same."))
 			if in.seen.Autostart && !options.KeepAutostart {
 				c.say("It will no longer start by itself, unless you add --keep-autostart.")
 			}
@@ -226,7 +227,8 @@ func (c *cli) unlockCommand() *cobra.Command {
 	var discard bool
 	return c.build(command{
 		use: "unlock FILE", short: "Give the share password that a claim skipped",
-		long:    "\nThe secrets are then sealed to you, and the password stops working on this file.\nA local lock takes --lock-file instead, and a private agent --passphrase-file.",
+		long: "\nThe secrets are then sealed to you, and the password stops working on this file.\n" +
+			"A local lock takes --lock-file instead, and a private agent --passphrase-file.",
 		example: "keyward unlock scout.adf --password-file password.txt",
 		flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&passwordFile, "password-file", "", "read the share password from this `file` (- for stdin)")

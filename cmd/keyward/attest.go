@@ -105,7 +105,8 @@ func (c *cli) issueCommand() *cobra.Command {
 		},
 		run: func(args []string) error {
 			if statement.Subject == "" || statement.Role == "" {
-				return fault.New(fault.Usage, "a certificate needs --subject and --role").WithHint("`keyward inspect` shows an agent's DID.")
+				return fault.New(fault.Usage, "a certificate needs --subject and --role").
+					WithHint("`keyward inspect` shows an agent's DID.")
 			}
 			return c.withAgent(func(a *agent.Agent, _ []string) error {
 				certificate, err := a.IssueCertificate(statement)
@@ -135,7 +136,8 @@ and for an agent with one that is forged or about another agent.`,
 				return c.verifyCertificate(path, identity.DID(strings.TrimSpace(subject)))
 			}
 			if subject != "" {
-				return fault.New(fault.Usage, "--subject is for a single certificate").WithHint("Those in an agent are checked against its own DID.")
+				return fault.New(fault.Usage, "--subject is for a single certificate").
+					WithHint("Those in an agent are checked against its own DID.")
 			}
 			found, err := c.listAttestations(path)
 			if err == nil && slices.ContainsFunc(found.Certificates, func(one agent.Certificate) bool {
@@ -159,7 +161,8 @@ func (c *cli) verifyCertificate(path string, subject identity.DID) error {
 		err = c.result(certificate, func() { c.printCertificate(certificate) })
 	}
 	if err == nil && certificate.Validity != attest.Valid {
-		err = fault.New(fault.Refused, "the certificate is not valid: %s", describeValidity(certificate.Validity)).WithHint("Ask its issuer for a new one.")
+		err = fault.New(fault.Refused, "the certificate is not valid: %s", describeValidity(certificate.Validity)).
+			WithHint("Ask its issuer for a new one.")
 	}
 	return err
 }

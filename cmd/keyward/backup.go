@@ -91,7 +91,8 @@ is read from the terminal or stdin, and becomes this computer's. The exit code i
 		tooMany: "Name one backup. " + phraseIsNoArgument,
 		flags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&dryRun, "dry-run", false, "only check that the backup is whole, and yours")
-			flags.StringVar(&store, "key-store", "", "keep a new identity's keys in this `kind` of store: "+strings.Join(keyStoreKinds(), ", "))
+			flags.StringVar(&store, "key-store", "",
+				"keep a new identity's keys in this `kind` of store: "+strings.Join(keyStoreKinds(), ", "))
 		},
 		run: func(args []string) (err error) {
 			var options profile.ImportOptions

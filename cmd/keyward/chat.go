@@ -202,11 +202,13 @@ func (c *cli) approval(ctx context.Context, question gate.Question) gate.Answer 
 func (c *cli) codeCommand() *cobra.Command {
 	return c.build(command{
 		use: "code FILE SCRIPT", short: "Run a script as an agent's own code, and print what it returns",
-		long:    "\nSCRIPT is a .js or .ts file, - for stdin, or the code itself. It is the body of an\nasync function, runs unauthorized, and passes the same gate as any other.",
+		long: "\nSCRIPT is a .js or .ts file, - for stdin, or the code itself. It is the body of an\n" +
+			"async function, runs unauthorized, and passes the same gate as any other.",
 		example: "keyward code scout.adf check.js\nkeyward code scout.adf 'return await adf.fs_list({})'",
 		run: c.withAgent(c.running(func(r *runner.Runner, args []string) (err error) {
 			name, source := "script.js", args[0]
-			if _, missing := os.Stat(source); missing == nil || source == stdinPath || slices.Contains([]string{".js", ".mjs", ".ts"}, filepath.Ext(source)) {
+			_, missing := os.Stat(source)
+			if missing == nil || source == stdinPath || slices.Contains([]string{".js", ".mjs", ".ts"}, filepath.Ext(source)) {
 				name = filepath.Base(source)
 				if source, err = c.readText("script", source, adf.MaxCodeSize); err != nil {
 					return err

@@ -24,8 +24,10 @@ func (c *cli) configGroup() *cobra.Command {
 			}),
 		}),
 		c.build(command{
-			use: "set FILE PATH [JSON]", short: "Change a setting, as the owner", long: paths + " Without JSON, the value is read from stdin.",
-			example: "keyward config set scout.adf security.allow_unsigned false\nkeyward config set scout.adf description '\"Reads the news\"'",
+			use: "set FILE PATH [JSON]", short: "Change a setting, as the owner",
+			long: paths + " Without JSON, the value is read from stdin.",
+			example: "keyward config set scout.adf security.allow_unsigned false\n" +
+				"keyward config set scout.adf description '\"Reads the news\"'",
 			run: c.changing(func(a *agent.Agent, args []string) error {
 				if len(args) > 1 {
 					return a.SetConfig(args[0], args[1])

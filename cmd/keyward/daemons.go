@@ -34,10 +34,12 @@ func (c *cli) daemonsGroup() *cobra.Command {
 		}),
 		c.build(command{
 			use: "revoke KEY", short: "Shut a daemon out, and replace the data keys that it has seen",
-			long:    "\nKEY may also be its fingerprint or its name. It lists the secrets to change. A\nfile that is out of reach gets a warning.",
+			long: "\nKEY may also be its fingerprint or its name. It lists the secrets to change. A\n" +
+				"file that is out of reach gets a warning.",
 			example: "keyward daemons revoke office",
 			flags: func(flags *pflag.FlagSet) {
-				flags.BoolVar(&keepKey, "keep-key", false, "remove only its slots; with an old copy of a file it could still read new secrets")
+				flags.BoolVar(&keepKey, "keep-key", false,
+					"remove only its slots; with an old copy of a file it could still read new secrets")
 				strictFlag(flags, &strict)
 			},
 			run: func(args []string) error { return c.revokeDaemon(args[0], keepKey, strict) },
@@ -65,7 +67,9 @@ func (c *cli) listDaemons([]string) error {
 	return c.result(daemons, func() {
 		var rows [][]string
 		for _, one := range daemons {
-			rows = append(rows, []string{one.Fingerprint, choose(one.Elsewhere, "trusted on another computer, and still has slots", one.Key), one.Name})
+			rows = append(rows, []string{
+				one.Fingerprint, choose(one.Elsewhere, "trusted on another computer, and still has slots", one.Key), one.Name,
+			})
 		}
 		if c.stdout.table(rows); len(rows) == 0 {
 			c.say("No daemon is trusted. `keyward daemons trust` adds one.")
@@ -90,7 +94,8 @@ func (c *cli) trustDaemon(argument, name string) error {
 	if err != nil {
 		return err
 	}
-	c.say("The daemon with the fingerprint %s will be able to read every secret of every agent of yours that it gets a copy of.", described.Fingerprint)
+	c.say("The daemon with the fingerprint %s will be able to read every secret of every agent of yours that it gets a copy of.",
+		described.Fingerprint)
 	if err := c.confirm("Is that the fingerprint that the server shows"); err != nil {
 		return err
 	}
@@ -115,7 +120,8 @@ func (c *cli) revokeDaemon(argument string, keepKey, strict bool) error {
 		return err
 	}
 	if !keepKey {
-		c.say("The agents that %s could open get new data keys, and their share passwords stop working.", cmp.Or(found.Name, found.Fingerprint))
+		c.say("The agents that %s could open get new data keys, and their share passwords stop working.",
+			cmp.Or(found.Name, found.Fingerprint))
 		if err := c.confirm("Revoke it"); err != nil {
 			return err
 		}

@@ -45,8 +45,10 @@ keyward exec scout.adf --env OPENAI_API_KEY=provider:openai:apiKey -- python3 ru
 			flags.StringArrayVar(&chosen.files, "env-file", nil, "give it the variables in this `file`, where ${NAME} stands for a secret")
 			flags.BoolVar(&chosen.mask, "mask", false, "replace the secrets in its output with [redacted]")
 			flags.BoolVar(&chosen.proxy, "proxy", false, "give it placeholders, and add each real value on the way to its tied hosts")
-			flags.StringArrayVar(&chosen.allowed, "allow", nil, "let it reach this `URL`'s host through the proxy, with no secret; repeat for more")
-			flags.StringSliceVar(&chosen.exposed, "expose", nil, "give it the real value of the secret `NAME` in spite of the proxy; repeat for more")
+			flags.StringArrayVar(&chosen.allowed, "allow", nil,
+				"let it reach this `URL`'s host through the proxy, with no secret; repeat for more")
+			flags.StringSliceVar(&chosen.exposed, "expose", nil,
+				"give it the real value of the secret `NAME` in spite of the proxy; repeat for more")
 			chosen.sandbox.add(flags)
 		},
 		run: func(args []string) error {

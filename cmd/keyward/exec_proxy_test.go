@@ -94,9 +94,11 @@ func TestAProgramBehindTheProxy(t *testing.T) {
 	t.Cleanup(tied.Close)
 	t.Cleanup(other.Close)
 	OK(t, os.WriteFile(transcript, []byte(proxyTranscript), 0o600))
-	testscript.Run(t, testscript.Params{Files: []string{transcript}, Cmds: (&script{t: t}).commands(), Setup: func(env *testscript.Env) error {
-		roots := env.WorkDir + "/roots.pem"
-		env.Vars = append(env.Vars, "TIED="+tied.URL, "OTHER="+other.URL, "SSL_CERT_FILE="+roots)
-		return errors.Join(setUp(env), os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: tied.Certificate().Raw}), 0o600))
-	}})
+	testscript.Run(t,
+		testscript.Params{Files: []string{transcript}, Cmds: (&script{t: t}).commands(), Setup: func(env *testscript.Env) error {
+			roots := env.WorkDir + "/roots.pem"
+			env.Vars = append(env.Vars, "TIED="+tied.URL, "OTHER="+other.URL, "SSL_CERT_FILE="+roots)
+			return errors.Join(setUp(env),
+				os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: tied.Certificate().Raw}), 0o600))
+		}})
 }

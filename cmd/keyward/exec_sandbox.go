@@ -27,7 +27,8 @@ func (f *sandboxFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.folder, "sandbox", "", "confine it to this `folder`, with the proxy as its only way out")
 	flags.StringArrayVar(&f.readable, "read", nil, "let it read this `path` too, in the sandbox; repeat for more")
 	flags.StringVar(&f.memory, "max-memory", "", "end the sandbox at this `size` of memory (default "+confine.Size(usual.Memory)+")")
-	flags.StringVar(&f.processes, "max-processes", "", "end it at this `number` of processes and threads (default "+strconv.Itoa(usual.Processes)+")")
+	flags.StringVar(&f.processes, "max-processes", "",
+		"end it at this `number` of processes and threads (default "+strconv.Itoa(usual.Processes)+")")
 	flags.StringVar(&f.time, "max-time", "", "end it after this `duration` (default "+confine.Span(usual.Time)+")")
 	flags.StringVar(&f.output, "max-output", "", "end it at this `size` of output (default "+confine.Size(usual.Output)+")")
 }
@@ -39,7 +40,8 @@ func (f sandboxFlags) limits() (limits confine.Limits, err error) {
 	read := func(limit confine.Limit, typed, example string, parse func(string) (int64, error)) int64 {
 		value, unread := parse(typed)
 		if typed != "" && (unread != nil || value <= 0) {
-			err = fault.New(fault.Usage, "--max-%s is not an amount above zero", limit).WithHint("Write it as in --max-%s %s.", limit, example)
+			err = fault.New(fault.Usage, "--max-%s is not an amount above zero", limit).
+				WithHint("Write it as in --max-%s %s.", limit, example)
 		}
 		return value
 	}
@@ -48,7 +50,9 @@ func (f sandboxFlags) limits() (limits confine.Limits, err error) {
 		return int64(min(bytes, math.MaxInt64)), err
 	}
 	limits.Memory, limits.Output = read(confine.Memory, f.memory, "8GiB", size), read(confine.Output, f.output, "100MB", size)
-	limits.Processes = int(read(confine.Processes, f.processes, "4096", func(typed string) (int64, error) { return strconv.ParseInt(typed, 10, 32) }))
+	limits.Processes = int(read(confine.Processes, f.processes, "4096", func(typed string) (int64, error) {
+		return strconv.ParseInt(typed, 10, 32)
+	}))
 	limits.Time = time.Duration(read(confine.Time, f.time, "90s or 1h30m", func(typed string) (int64, error) {
 		duration, err := time.ParseDuration(typed)
 		return int64(duration), err

@@ -61,8 +61,9 @@ func (c *cli) fleetGroup() *cobra.Command {
 		c.listCommand(),
 		c.build(command{
 			use: "sweep", short: "Seal what still needs it in approved agents", example: "keyward fleet sweep",
-			long: "\nUnreviewed files, untracked copies and those with a local lock are left as they\nare. A bad file is reported, and the rest go on.",
-			run:  c.sweep,
+			long: "\nUnreviewed files, untracked copies and those with a local lock are left as they\n" +
+				"are. A bad file is reported, and the rest go on.",
+			run: c.sweep,
 		}),
 		c.build(command{
 			use: "health", short: "List what needs seeing to", example: "keyward fleet health",
@@ -102,7 +103,8 @@ func (c *cli) listCommand() *cobra.Command {
 			c.tellAll(nil, listing.Problems)
 			return c.result(listing.Agents, func() {
 				if len(listing.Agents) == 0 {
-					c.say("No agents were found. `keyward fleet add` tracks a folder%s.", choose(all, "", ", and --all lists those opened from elsewhere"))
+					c.say("No agents were found. `keyward fleet add` tracks a folder%s.",
+						choose(all, "", ", and --all lists those opened from elsewhere"))
 				}
 				c.stdout.table(tree(listing.Agents))
 			})
@@ -150,7 +152,8 @@ func (c *cli) sweep([]string) error {
 	}
 	c.tellAll(listing.Updated, listing.Problems)
 	c.say("Checked %s and updated %d.", text.Count(len(listing.Agents), "agent"), len(listing.Updated))
-	if waiting := slices.DeleteFunc(slices.Clone(listing.Agents), func(entry fleet.Entry) bool { return !entry.NeedsReview }); len(waiting) > 0 {
+	waiting := slices.DeleteFunc(slices.Clone(listing.Agents), func(entry fleet.Entry) bool { return !entry.NeedsReview })
+	if len(waiting) > 0 {
 		c.say("Left %d waiting for review. `keyward fleet health` lists them.", len(waiting))
 	}
 	return c.result(listing, func() { c.printUpdated(listing.Updated) })

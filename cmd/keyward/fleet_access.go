@@ -38,12 +38,14 @@ func (c *cli) tellHandover(handover fleet.Handover, still string) {
 			}
 			return listed.Path == one.Path
 		})
-		if at := slices.IndexFunc(updated, func(other fleet.Updated) bool { return other.Path == one.Path && len(other.Dropped) == 0 }); at >= 0 {
+		at := slices.IndexFunc(updated, func(other fleet.Updated) bool { return other.Path == one.Path && len(other.Dropped) == 0 })
+		if at >= 0 {
 			one.Reason = strings.Join(append([]string{one.Reason}, updated[at].Notes...), " ")
 			updated = slices.Delete(updated, at, at+1)
 		}
 		if at := slices.IndexFunc(problems, func(other fleet.Problem) bool { return other.Path == one.Path }); at >= 0 {
-			one.Reason += fmt.Sprintf(" It was left as it was: %s. %s", problems[at].Message, advice.Words(problems[at].Hint, problems[at].Cure))
+			one.Reason += fmt.Sprintf(" It was left as it was: %s. %s",
+				problems[at].Message, advice.Words(problems[at].Hint, problems[at].Cure))
 			problems = slices.Delete(problems, at, at+1)
 		}
 	}
@@ -54,12 +56,14 @@ func (c *cli) tellHandover(handover fleet.Handover, still string) {
 	}
 	c.stderr.list(changeTheseSecrets, toChange)
 	if len(unreached) > 0 {
-		c.say("Not reached yet, so still %s%s:", still, choose(len(exposed) < len(handover.Exposed), ". Change their secrets at their providers too", ""))
+		c.say("Not reached yet, so still %s%s:",
+			still, choose(len(exposed) < len(handover.Exposed), ". Change their secrets at their providers too", ""))
 		printUnreached(c.stderr, unreached)
 	}
 }
 
-const changeTheseSecrets = "Whoever had access may have seen these secrets, which `keyward fleet health` goes on listing. Change them at their provider:"
+const changeTheseSecrets = "Whoever had access may have seen these secrets, which `keyward fleet health` goes on listing. " +
+	"Change them at their provider:"
 
 // judgeHandover ends a rotation or a revocation. whom is what has lost access.
 func (c *cli) judgeHandover(handover fleet.Handover, whom string, strict bool) error {
@@ -67,7 +71,8 @@ func (c *cli) judgeHandover(handover fleet.Handover, whom string, strict bool) e
 	if missed == 0 {
 		return nil
 	}
-	unfinished := fault.New(fault.Failed, "not finished: %s may still open what could not be reached (%s)", whom, text.Count(missed, "path")).
+	unfinished := fault.New(fault.Failed, "not finished: %s may still open what could not be reached (%s)",
+		whom, text.Count(missed, "path")).
 		WithHint("See to each as its line says. `keyward fleet dismiss PATH` is for one that is gone for good.")
 	if strict {
 		return unfinished
@@ -80,7 +85,8 @@ func (c *cli) dismissCommand() *cobra.Command {
 	var name string
 	return c.build(command{
 		use: "dismiss [PATH]", short: "Stop listing an agent that is gone for good, or a secret to change",
-		long:    "\nPATH is a missing agent or tracked folder, as it was listed. With --secret, it is\nthe agent that has the secret, and may be left out to mean all.",
+		long: "\nPATH is a missing agent or tracked folder, as it was listed. With --secret, it is\n" +
+			"the agent that has the secret, and may be left out to mean all.",
 		example: "keyward fleet dismiss ~/agents/old.adf\nkeyward fleet dismiss ~/agents/scout.adf --secret token",
 		flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&name, "secret", "", "take the secret of this `name` off the secrets to change")

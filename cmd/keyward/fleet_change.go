@@ -17,7 +17,8 @@ func (c *cli) checkCommand() *cobra.Command {
 	var repair bool
 	return c.build(command{
 		use: "check", short: "Prove that the phrase on your paper recovers every agent", tooMany: phraseIsNoArgument,
-		long:    "\nThe phrase comes from the terminal or stdin. It exits 1 if the phrase is not\nyours, or an agent of yours does not open with it, is away or cannot be read.",
+		long: "\nThe phrase comes from the terminal or stdin. It exits 1 if the phrase is not\n" +
+			"yours, or an agent of yours does not open with it, is away or cannot be read.",
 		example: "keyward fleet check\nkeyward fleet check --repair",
 		flags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&repair, "repair", false, "seal the agents that fail to the phrase again")
@@ -95,11 +96,13 @@ func (c *cli) judgeDrill(drill fleet.Drill) error {
 		return fault.New(fault.Failed, "this is the phrase of %s, which is not this profile's owner", drill.OwnerDID).
 			WithHint("Compare your paper with `keyward identity backup`.")
 	case count[fleet.Fails] == 0:
-		return fault.New(fault.Failed, "the phrase recovers %s, but %d could not be checked", text.Count(count[fleet.Recovers], "agent"), len(drill.Unchecked)).
+		return fault.New(fault.Failed, "the phrase recovers %s, but %d could not be checked",
+			text.Count(count[fleet.Recovers], "agent"), len(drill.Unchecked)).
 			WithHint("Bring each back, and run this again. `keyward fleet dismiss PATH` is for one that is gone for good.")
 	default:
 		return fault.New(fault.Failed, "the phrase alone does not recover %s", text.Count(count[fleet.Fails], "agent")).
-			WithHint("%s", choose(len(repairable(drill)) > 0, "`keyward fleet check --repair` seals them to it again.", "Each one's line says what it needs."))
+			WithHint("%s", choose(len(repairable(drill)) > 0, "`keyward fleet check --repair` seals them to it again.",
+				"Each one's line says what it needs."))
 	}
 }
 
@@ -109,7 +112,8 @@ func (c *cli) changedAll(did string, outcome fleet.Outcome) error {
 	c.say("%s %s.", did, text.Count(len(outcome.Updated), "agent"))
 	err := c.result(outcome, func() { c.printUpdated(outcome.Updated) })
 	if err == nil && len(outcome.Problems) > 0 {
-		err = fault.New(fault.Failed, "%s could not be changed", text.Count(len(outcome.Problems), "agent")).WithHint("See to each as its warning says.")
+		err = fault.New(fault.Failed, "%s could not be changed", text.Count(len(outcome.Problems), "agent")).
+			WithHint("See to each as its warning says.")
 	}
 	return err
 }

@@ -57,7 +57,9 @@ func holdingLike(holdings fleet.Holdings, file string) (fleet.Holdings, error) {
 			WithHint("It may need a password, or wait for review. --dry-run without --like lists the agents that have it.")
 	}
 	group := holdings.Holders[at].Group
-	holdings.Holders = slices.DeleteFunc(holdings.Holders, func(holder fleet.Holder) bool { return holder.Group != group && holder.Group != 0 })
+	holdings.Holders = slices.DeleteFunc(holdings.Holders, func(holder fleet.Holder) bool {
+		return holder.Group != group && holder.Group != 0
+	})
 	holdings.Groups = 1
 	return holdings, nil
 }

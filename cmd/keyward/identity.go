@@ -100,7 +100,8 @@ func (c *cli) backupCommand() *cobra.Command {
 	var plain, sheet bool
 	return c.build(command{
 		use: "backup", short: "Show the recovery phrase, then check three of its words",
-		long:    "\nOnly that check, or `keyward fleet check`, marks the phrase as written down.\nFor your agents' files, use `keyward backup create`.",
+		long: "\nOnly that check, or `keyward fleet check`, marks the phrase as written down.\n" +
+			"For your agents' files, use `keyward backup create`.",
 		example: "keyward identity backup\nkeyward identity backup --sheet | lp",
 		flags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&plain, "print", false, "write only the phrase to stdout")
@@ -169,7 +170,8 @@ func (c *cli) checkBackup(install *profile.Install, phrase identity.Phrase) erro
 	const enterScreen, leaveScreen = "\x1b[?1049h\x1b[H", "\x1b[2J\x1b[?1049l"
 	tty := c.tty()
 	tty.raw(enterScreen)
-	tty.block("", "Write these words on paper, in order.\nWhoever has them can read your agents' secrets and sign as you.\n\n"+numbered(phrase)+"\n")
+	tty.block("", "Write these words on paper, in order.\n"+
+		"Whoever has them can read your agents' secrets and sign as you.\n\n"+numbered(phrase)+"\n")
 	_, err := tty.askHidden("Press Enter to hide them.")
 	tty.raw(leaveScreen)
 	answers := map[int]string{}
@@ -283,7 +285,8 @@ func (c *cli) rotateCommand() *cobra.Command {
 			if _, err := c.home.Install(); err != nil {
 				return err
 			}
-			c.say("You get a new phrase, and every agent gets new data keys. Your other computers lose access until you import the new phrase there.")
+			c.say("You get a new phrase, and every agent gets new data keys. " +
+				"Your other computers lose access until you import the new phrase there.")
 			c.say("%s", choose(newDIDs, "Every agent also gets a new DID, which its peers must learn.",
 				"Agents keep their DIDs, so whoever has the old phrase and an old copy can still sign as them. --new-dids ends that."))
 			if err := c.confirm("Replace your phrase"); err != nil {

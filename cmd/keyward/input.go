@@ -32,7 +32,8 @@ func (c *cli) read(what, path string, limit int64) ([]byte, error) {
 			return c.stdinContent, nil
 		}
 		if c.stdinHolds != "" {
-			return nil, fault.New(fault.Usage, "stdin cannot hold both the %s and the %s", c.stdinHolds, what).WithHint("Put one of them in a file.")
+			return nil, fault.New(fault.Usage, "stdin cannot hold both the %s and the %s", c.stdinHolds, what).
+				WithHint("Put one of them in a file.")
 		}
 		c.stdinHolds = what
 	} else {
@@ -47,7 +48,8 @@ func (c *cli) read(what, path string, limit int64) ([]byte, error) {
 		return nil, unreadable(what, err)
 	}
 	if int64(len(content)) > limit {
-		return nil, fault.New(fault.Refused, "the input is past the limit of %s for a %s", byteSize(limit), what).WithHint("Check that it is the right file.")
+		return nil, fault.New(fault.Refused, "the input is past the limit of %s for a %s", byteSize(limit), what).
+			WithHint("Check that it is the right file.")
 	}
 	if path == stdinPath {
 		c.stdinContent = content
@@ -60,7 +62,8 @@ func unreadable(what string, err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
-	return fault.New(fault.Failed, "cannot read the file with the %s: %w", what, err).WithHint("Give the path of a file that holds the %s, or - for stdin.", what)
+	return fault.New(fault.Failed, "cannot read the file with the %s: %w", what, err).
+		WithHint("Give the path of a file that holds the %s, or - for stdin.", what)
 }
 
 func (c *cli) readText(what, path string, limit int64) (string, error) {
@@ -210,7 +213,8 @@ func (c *cli) readValueBytes(name string) (input []byte, err error) {
 	} else {
 		// The backend holds the exact limit. Saved as UTF-16, a value within it is twice as long.
 		if input, err = c.read("value", stdinPath, 2*adf.MaxSecretSize+8); err != nil && fault.From(err).Kind == fault.Refused {
-			err = fault.New(fault.Refused, "the value is past the limit of %s for one secret", byteSize(adf.MaxSecretSize)).WithHint("Nothing was stored.")
+			err = fault.New(fault.Refused, "the value is past the limit of %s for one secret", byteSize(adf.MaxSecretSize)).
+				WithHint("Nothing was stored.")
 		}
 	}
 	return input, err

@@ -21,7 +21,8 @@ func (c *cli) lockGroup() *cobra.Command {
 	return group("lock", "The local lock: a password without which none of an agent's keys opens", "keyward lock set scout.adf",
 		c.build(command{
 			use: "set FILE", short: "Put an agent's keys and secrets under a password",
-			long:    "\nYour recovery phrase then no longer recovers this file. The password comes from\nthe terminal, --lock-file or --new-lock-file.",
+			long: "\nYour recovery phrase then no longer recovers this file. The password comes from\n" +
+				"the terminal, --lock-file or --new-lock-file.",
 			example: "keyward lock set scout.adf\nkeyward lock set scout.adf --lock-file password.txt",
 			flags:   newPasswordFlags,
 			run:     func(args []string) error { return c.setLock(args[0], cmp.Or(newFile, c.lockFile)) },
@@ -52,7 +53,8 @@ func (c *cli) setLock(path, passwordFile string) error {
 	// Here --lock-file holds the new password, so it is not tried on the file.
 	a, err := agent.OpenIn(c.home, path, secret.Text{})
 	if fault.Is(err, fault.LockPasswordNeeded) {
-		return fault.New(fault.Failed, "%s already has a local lock", filepath.Base(path)).WithHint("`keyward lock change` changes its password.")
+		return fault.New(fault.Failed, "%s already has a local lock", filepath.Base(path)).
+			WithHint("`keyward lock change` changes its password.")
 	}
 	if err != nil {
 		return err

@@ -62,7 +62,8 @@ func run(args []string, openProfile func() (*profile.Profile, error)) int {
 		return int(status)
 	}
 	c.explain(err)
-	return map[fault.Kind]int{fault.Failed: 1, fault.Usage: 2, fault.NeedsReview: 3, fault.Locked: 4, fault.Refused: 5}[fault.From(err).Kind]
+	codes := map[fault.Kind]int{fault.Failed: 1, fault.Usage: 2, fault.NeedsReview: 3, fault.Locked: 4, fault.Refused: 5}
+	return codes[fault.From(err).Kind]
 }
 
 func (c *cli) explain(err error) {

@@ -27,9 +27,10 @@ func (c *cli) mcpGroup() *cobra.Command {
 			run: c.withAgent(c.listServers),
 		}),
 		c.build(command{
-			use: "test FILE [NAME]", short: "Start a server, or each of them, and list its tools", example: "keyward mcp test scout.adf time",
-			long: "\nIt exits 2 for a command that is not approved.",
-			run:  c.withAgent(c.running(c.testServers)),
+			use: "test FILE [NAME]", short: "Start a server, or each of them, and list its tools",
+			example: "keyward mcp test scout.adf time",
+			long:    "\nIt exits 2 for a command that is not approved.",
+			run:     c.withAgent(c.running(c.testServers)),
 		}),
 		c.build(command{
 			use: "login FILE NAME", short: "Sign in to a remote server, in a browser", example: "keyward mcp login scout.adf notes",
@@ -40,13 +41,17 @@ func (c *cli) mcpGroup() *cobra.Command {
 			run: c.withAgent(c.running(func(r *runner.Runner, args []string) error { return c.signIn(r, args[0], clientID) })),
 		}),
 		c.build(command{
-			use: "seal FILE NAME", short: "Seal the keys in a server's arguments or address", example: "keyward mcp seal scout.adf postgres",
-			long: "\nOnly Keyward fills them in again, so ADF Studio can no longer use that server.",
-			run:  c.changingServers(func(a *agent.Agent, args []string) (agent.Report, error) { return mcpsetup.Seal(a.Source(), args[0]) }),
+			use: "seal FILE NAME", short: "Seal the keys in a server's arguments or address",
+			example: "keyward mcp seal scout.adf postgres",
+			long:    "\nOnly Keyward fills them in again, so ADF Studio can no longer use that server.",
+			run: c.changingServers(func(a *agent.Agent, args []string) (agent.Report, error) {
+				return mcpsetup.Seal(a.Source(), args[0])
+			}),
 		}),
 		suggestedFor("remove delete", c.build(command{
-			use: "rm FILE NAME", short: "Remove a server, its approval and its sign-in, and end it", example: "keyward mcp rm scout.adf time",
-			flags: func(flags *pflag.FlagSet) { flags.BoolVar(&withSecrets, "with-secrets", false, "delete its keys too") },
+			use: "rm FILE NAME", short: "Remove a server, its approval and its sign-in, and end it",
+			example: "keyward mcp rm scout.adf time",
+			flags:   func(flags *pflag.FlagSet) { flags.BoolVar(&withSecrets, "with-secrets", false, "delete its keys too") },
 			run: c.changingServers(func(a *agent.Agent, args []string) (agent.Report, error) {
 				return mcpsetup.Remove(a.Source(), args[0], withSecrets)
 			}),
@@ -72,8 +77,9 @@ func (c *cli) mcpAddCommand() *cobra.Command {
 	cmd := c.build(command{
 		use: "add FILE NAME [COMMAND...]", short: "Add a server, and approve its command",
 		long: "\nA program runs in the sandbox, where that works. With --url, the secret of --env is sent as the bearer token.",
-		example: `keyward mcp add scout.adf github --env TOKEN=github_token --tie TOKEN=https://api.github.com -- npx -y @example/github-server
-keyward mcp add scout.adf notes --url https://mcp.example.net/mcp`,
+		example: "keyward mcp add scout.adf github --env TOKEN=github_token --tie TOKEN=https://api.github.com " +
+			"-- npx -y @example/github-server\n" +
+			"keyward mcp add scout.adf notes --url https://mcp.example.net/mcp",
 		flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&typed.URL, "url", "", "the `address` of a remote server")
 			flags.StringArrayVar(&variables, "env", nil, "give it one of the agent's secrets, as `VAR=SECRET`; repeat for more")
@@ -111,14 +117,16 @@ func serverVariables(remote bool, variables, headers, settings []string) (all []
 		return nil, fault.New(fault.Usage, "--header is for a server with --url")
 	}
 	if len(variables) > 1 && remote {
-		return nil, fault.New(fault.Usage, "a remote server takes one --env, its bearer token").WithHint("Send any other secret with --header.")
+		return nil, fault.New(fault.Usage, "a remote server takes one --env, its bearer token").
+			WithHint("Send any other secret with --header.")
 	}
 	for i, pairs := range [][]string{variables, headers, settings} {
 		for _, pair := range pairs {
 			name, value, _ := strings.Cut(pair, "=")
 			switch {
 			case name == "" || !strings.Contains(pair, "=") || (value == "" && i < 2):
-				return nil, fault.New(fault.Usage, "write %s", []string{"--env VAR=SECRET", "--header HEADER=SECRET", "--set NAME=VALUE"}[i])
+				return nil, fault.New(fault.Usage, "write %s",
+					[]string{"--env VAR=SECRET", "--header HEADER=SECRET", "--set NAME=VALUE"}[i])
 			case i == 2:
 				all = append(all, mcpsetup.Variable{Name: name, Value: value})
 			default:

@@ -20,7 +20,9 @@ type serverUser struct {
 }
 
 func newServerUser(t *testing.T, variable string) serverUser {
-	u := serverUser{t, filepath.Join(t.TempDir(), "a.adf"), append(os.Environ(), "KEYWARD_HOME="+t.TempDir(), "KEYWARD_KEY_STORE=file", variable)}
+	u := serverUser{
+		t, filepath.Join(t.TempDir(), "a.adf"), append(os.Environ(), "KEYWARD_HOME="+t.TempDir(), "KEYWARD_KEY_STORE=file", variable),
+	}
 	u.says("", "new", u.path)
 	return u
 }

@@ -15,10 +15,12 @@ import (
 // othersConfig is in VS Code's form. The Python server has an SDK from before the probe.
 const othersConfig = `{
 	"servers": {
-		"everything": {"command": "${env:SERVERS}/npm/node_modules/.bin/mcp-server-everything", "env": {"API_KEY": "CANARY-for-everything"}},
+		"everything": {"command": "${env:SERVERS}/npm/node_modules/.bin/mcp-server-everything",
+			"env": {"API_KEY": "CANARY-for-everything"}},
 		"files": {"command": "${env:SERVERS}/npm/node_modules/.bin/mcp-server-filesystem", "args": ["${workspaceFolder}"]},
 		// It keeps its graph outside its temporary home.
-		"memory": {"command": "${env:SERVERS}/npm/node_modules/.bin/mcp-server-memory", "env": {"MEMORY_FILE_PATH": "${workspaceFolder}/graph.jsonl"}},
+		"memory": {"command": "${env:SERVERS}/npm/node_modules/.bin/mcp-server-memory",
+			"env": {"MEMORY_FILE_PATH": "${workspaceFolder}/graph.jsonl"}},
 		"fetch": {"command": "${env:SERVERS}/python/bin/mcp-server-fetch", "args": ["--ignore-robots-txt"]},
 	},
 }`
@@ -53,7 +55,8 @@ func TestMCPServersThatOthersWrote(t *testing.T) {
 	u.says("mcp_everything_echo", "mcp", "test", u.path, "everything")
 	returns(`"API_KEY": "[redacted]"`, `adf["mcp_everything_get-env"]({})`)
 	returns("a note on disk", `adf.mcp_files_read_text_file({path: "`+filepath.Join(project, "note.txt")+`"})`)
-	returns("Lighthouse", `adf.mcp_memory_create_entities({entities: [{name: "Lighthouse", entityType: "place", observations: ["it is red"]}]})`)
+	returns("Lighthouse",
+		`adf.mcp_memory_create_entities({entities: [{name: "Lighthouse", entityType: "place", observations: ["it is red"]}]})`)
 	returns("it is red", `adf.mcp_memory_read_graph({})`)
 
 	if _, err := os.Stat(filepath.Join(servers, "python")); err != nil {

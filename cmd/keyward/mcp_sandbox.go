@@ -25,7 +25,8 @@ func (f *confinementFlags) addSwitches(flags *pflag.FlagSet, on, off string) {
 }
 
 func (f *confinementFlags) addAllowances(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.Allow.Hosts, "allow", nil, "let it reach this `URL`'s host from the sandbox; repeat for more, as with those below")
+	flags.StringArrayVar(&f.Allow.Hosts, "allow", nil,
+		"let it reach this `URL`'s host from the sandbox; repeat for more, as with those below")
 	flags.StringArrayVar(&f.Allow.Folders, "folder", nil, "let it read and change this `folder`")
 	flags.StringArrayVar(&f.Allow.Reads, "read", nil, "let it read this `path`")
 	flags.StringArrayVar(&f.ties, "tie", nil, "send one of its keys to a host, as `VAR=URL`")

@@ -38,7 +38,9 @@ func TestAnMCPServerInTheSandbox(t *testing.T) {
 	}
 	const knowsKey = `case $TOKEN in CANARY*) echo value;; *) echo stand-in;; esac`
 
-	add := []string{"mcp", "add", u.path, "m", "--replace", "--env", "TOKEN=token", "--", "mcp-stand-in", "serve-mcp", mcpserver.Shell, folder}
+	add := []string{
+		"mcp", "add", u.path, "m", "--replace", "--env", "TOKEN=token", "--", "mcp-stand-in", "serve-mcp", mcpserver.Shell, folder,
+	}
 	u.says("mcp sandbox FILE m --tie TOKEN=URL", add...)
 	runs("stand-in", knowsKey)
 	runs("mcp sandbox FILE m --folder "+folder, "cat "+note)

@@ -59,7 +59,8 @@ func (c *cli) sendCommand() *cobra.Command {
 				return err
 			}
 			return c.result(sent, func() {
-				c.say("Delivered to %s, %s.", sent.To, choose(sent.Encrypted, "signed and encrypted", choose(sent.Signed, "signed, not encrypted", "unsigned")))
+				c.say("Delivered to %s, %s.", sent.To,
+					choose(sent.Encrypted, "signed and encrypted", choose(sent.Signed, "signed, not encrypted", "unsigned")))
 				if sent.ReplyAddress == "" {
 					c.say("It gives no address to reply to, since nothing here takes the agent's messages from there. " +
 						"`keyward serve` does; if another computer does, set the agent's reply_to.")
@@ -121,7 +122,8 @@ func (c *cli) inboxCommand() *cobra.Command {
 // printMail puts what Keyward vouches for at the margin, and all that a sender wrote after it.
 func (c *cli) printMail(items []mesh.Item, sent bool) {
 	for _, item := range items {
-		marks := choose(item.Verified, choose(sent, "signed", "verified"), choose(sent, "unsigned", "UNVERIFIED")) + choose(item.Encrypted, ", encrypted", "")
+		marks := choose(item.Verified, choose(sent, "signed", "verified"), choose(sent, "unsigned", "UNVERIFIED")) +
+			choose(item.Encrypted, ", encrypted", "")
 		c.stdout.line("[%s] %s %.12q %.12q", marks, item.Time.Local().Format(time.DateTime), item.Status, item.ID)
 		switch {
 		case sent:
@@ -150,7 +152,8 @@ func (c *cli) cardGroup() *cobra.Command {
 		c.build(command{
 			use: "show FILE", short: "Print an agent's signed card", example: "keyward card show scout.adf > scout.card.json",
 			flags: func(flags *pflag.FlagSet) {
-				flags.StringVar(&listener, "address", "", "the `URL` of the listener that serves it (default: where it is served now, or "+mesh.DefaultListener+")")
+				flags.StringVar(&listener, "address", "",
+					"the `URL` of the listener that serves it (default: where it is served now, or "+mesh.DefaultListener+")")
 			},
 			run: c.onMesh(func(a *mesh.Agent, _ []string) error {
 				if listener != "" {
@@ -258,7 +261,8 @@ func (c *cli) verifyMessage(a *mesh.Agent, path, at string) error {
 	}
 	err = c.result(verdict, func() {
 		if verdict.Error == nil {
-			c.stdout.line("[%s] It would be accepted, from %.200q.", choose(verdict.Meta.Get("message_verified").Truthy(), "verified", "UNVERIFIED"), verdict.From)
+			c.stdout.line("[%s] It would be accepted, from %.200q.",
+				choose(verdict.Meta.Get("message_verified").Truthy(), "verified", "UNVERIFIED"), verdict.From)
 			c.stdout.block("  | ", verdict.Content)
 		}
 	})

@@ -64,7 +64,8 @@ func TestTwoHostsReplyToEachOther(t *testing.T) {
 	newest := func(h host, text, replyAddress string) (id string) {
 		t.Helper()
 		got := h.json("inbox", "agent.adf", "--limit", "1").Items()[0]
-		if got.Get("content").Str() != text || got.Get("address").Str() != replyAddress || !got.Get("verified").Truthy() || !got.Get("encrypted").Truthy() {
+		if got.Get("content").Str() != text || got.Get("address").Str() != replyAddress || !got.Get("verified").Truthy() ||
+			!got.Get("encrypted").Truthy() {
 			t.Fatalf("want %q from %s, got %s", text, replyAddress, got.JSON())
 		}
 		return got.Get("id").Str()
@@ -88,7 +89,9 @@ func TestTheRelayWorksThroughTLSAndThroughNginx(t *testing.T) {
 	t.Parallel()
 	const gatewayKey = "q0D7mXw1Zk9+Lr4TbV2sYh8e"
 	owner, server := newHost(t), newHost(t)
-	for name, content := range map[string]string{"passphrase": "the agent's passphrase", "relay": "the relay's passphrase", "key": gatewayKey} {
+	for name, content := range map[string]string{
+		"passphrase": "the agent's passphrase", "relay": "the relay's passphrase", "key": gatewayKey,
+	} {
 		OK(t, os.WriteFile(owner.path(name), []byte(content), 0o600))
 	}
 	owner.run("", "daemons", "trust", server.run("", "daemons", "key"), "--yes")

@@ -75,9 +75,11 @@ func (c *cli) open(path string) (_ *agent.Agent, err error) {
 func (c *cli) withoutIdentity(unreviewed *fault.Error) error {
 	if c.isDaemonsProfile() {
 		unreviewed.Cure = nil
-		return unreviewed.WithHint("This is a daemon's profile, with no identity. Reach a served agent through the control API, or copy it to its owner's computer.")
+		return unreviewed.WithHint("This is a daemon's profile, with no identity. " +
+			"Reach a served agent through the control API, or copy it to its owner's computer.")
 	}
-	return unreviewed.WithHint("This profile has no identity yet. If the agent is yours, run `keyward identity import`. If not: %s", unreviewed.Hint)
+	return unreviewed.WithHint("This profile has no identity yet. If the agent is yours, run `keyward identity import`. If not: %s",
+		unreviewed.Hint)
 }
 
 // agentFunc is a command on an approved agent. args are those after its file.

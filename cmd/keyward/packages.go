@@ -41,7 +41,8 @@ func (c *cli) packageGroup() *cobra.Command {
 	var asked packageChange
 	return group("package", "Signed skills, prompts and code for agents", "keyward package install notes.pfp --into scout.adf",
 		c.build(command{
-			use: "build DIR", short: "Sign a folder as a package", long: manifestHelp, example: "keyward package build notes --out notes.pfp",
+			use: "build DIR", short: "Sign a folder as a package", long: manifestHelp,
+			example: "keyward package build notes --out notes.pfp",
 			flags: func(flags *pflag.FlagSet) {
 				flags.StringVar(&options.Out, "out", "", "the new `file` (default NAME-VERSION.pfp)")
 				flags.BoolVar(&options.NewKey, "new-key", false, "replace a publisher key that was lost or leaked")
@@ -56,7 +57,8 @@ func (c *cli) packageGroup() *cobra.Command {
 		}),
 		c.build(command{
 			use: "install PKG", short: "Add a package to an agent, or update it", tooMany: "Name the agent with --into.",
-			long:    "\nThe first install pins the signer's key to the package's name. Nothing is installed\nas authorized. --yes implies none of --force, --downgrade and --overwrite-edits.",
+			long: "\nThe first install pins the signer's key to the package's name. Nothing is installed\n" +
+				"as authorized. --yes implies none of --force, --downgrade and --overwrite-edits.",
 			example: "keyward package install notes.pfp --into scout.adf",
 			flags: func(flags *pflag.FlagSet) {
 				flags.StringVar(&asked.into, "into", "", "the agent's `file`")
@@ -72,14 +74,19 @@ func (c *cli) packageGroup() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return c.withAgent(func(a *agent.Agent, _ []string) error { return c.installPackage(a, opened, asked) })([]string{asked.into})
+				install := func(a *agent.Agent, _ []string) error { return c.installPackage(a, opened, asked) }
+				return c.withAgent(install)([]string{asked.into})
 			},
 		}),
-		c.build(command{use: "list FILE", short: "List an agent's packages", example: "keyward package list scout.adf", run: c.withAgent(c.listPackages)}),
 		c.build(command{
-			use: "remove FILE PACKAGE", short: "Delete a package's files, and keep its pin", example: "keyward package remove scout.adf ada.notes",
-			flags: asked.flags,
-			run:   c.withAgent(func(a *agent.Agent, args []string) error { return c.removePackage(a, args[0], asked) }),
+			use: "list FILE", short: "List an agent's packages",
+			example: "keyward package list scout.adf", run: c.withAgent(c.listPackages),
+		}),
+		c.build(command{
+			use: "remove FILE PACKAGE", short: "Delete a package's files, and keep its pin",
+			example: "keyward package remove scout.adf ada.notes",
+			flags:   asked.flags,
+			run:     c.withAgent(func(a *agent.Agent, args []string) error { return c.removePackage(a, args[0], asked) }),
 		}),
 		c.build(command{use: "pins", short: "List the pinned publishers", example: "keyward package pins", run: c.listPins}),
 	)
@@ -185,7 +192,9 @@ func (c *cli) listPackages(a *agent.Agent, _ []string) error {
 		var rows [][]string
 		for _, one := range installed {
 			state := choose(one.Damaged, "its record is damaged; install it again", spaced(one.Trust))
-			rows = append(rows, []string{one.Package, text.Shorten(one.Version, 100), text.Count(len(one.Files), "file"), text.Shorten(one.Key, 100), state})
+			rows = append(rows, []string{
+				one.Package, text.Shorten(one.Version, 100), text.Count(len(one.Files), "file"), text.Shorten(one.Key, 100), state,
+			})
 		}
 		if c.stdout.table(rows); len(rows) == 0 {
 			c.say("It has no packages. `keyward package install` adds one.")
@@ -251,7 +260,10 @@ func printPreview(to *output, preview pack.Preview) {
 		rows = append(rows, []string{"Pinned", preview.PinnedKey})
 	}
 	if preview.InstalledVersion != "" {
-		rows = append(rows, []string{"Replaces", preview.InstalledVersion + choose(preview.InstalledKey == preview.Key, "", ", which the agent says ANOTHER key signed")})
+		rows = append(rows, []string{
+			"Replaces",
+			preview.InstalledVersion + choose(preview.InstalledKey == preview.Key, "", ", which the agent says ANOTHER key signed"),
+		})
 	}
 	if preview.DowngradeFrom != "" {
 		rows = append(rows, []string{"Downgrade", "from " + preview.DowngradeFrom})

@@ -47,16 +47,20 @@ func (c *cli) permitGroup() *cobra.Command {
 	host.Flags().StringVar(&path, "path", "", "only for this `PREFIX` and the paths below it")
 	return group("permit", "What an agent may do when it runs", "keyward permit show scout.adf",
 		c.build(command{
-			use: "show FILE", short: "Show its model, mode, caps and grants, and what Keyward does not run", example: "keyward permit show scout.adf",
-			run: c.withAgent(c.running(c.showPermissions)),
+			use: "show FILE", short: "Show its model, mode, caps and grants, and what Keyward does not run",
+			example: "keyward permit show scout.adf",
+			run:     c.withAgent(c.running(c.showPermissions)),
 		}),
 		c.build(command{
-			use: "mode FILE read_only|default|approve_edits|auto", short: "Choose what waits for your approval", example: "keyward permit mode scout.adf approve_edits",
-			long: "\nread_only refuses all but reading. default asks for all but reading.\napprove_edits asks for changes. auto asks only for restricted and protected things.",
-			run:  c.changing(func(a *agent.Agent, args []string) error { return a.SetMode(args[0]) }),
+			use: "mode FILE read_only|default|approve_edits|auto", short: "Choose what waits for your approval",
+			example: "keyward permit mode scout.adf approve_edits",
+			long: "\nread_only refuses all but reading. default asks for all but reading.\n" +
+				"approve_edits asks for changes. auto asks only for restricted and protected things.",
+			run: c.changing(func(a *agent.Agent, args []string) error { return a.SetMode(args[0]) }),
 		}),
 		c.build(command{
-			use: "caps FILE", short: "Cap the tokens that its model may use", example: "keyward permit caps scout.adf --run 200000 --day 2000000",
+			use: "caps FILE", short: "Cap the tokens that its model may use",
+			example: "keyward permit caps scout.adf --run 200000 --day 2000000",
 			flags: func(flags *pflag.FlagSet) {
 				caps = flags
 				flags.IntVar(&perRun, "run", 0, "`tokens` for one run; 0 for no cap")
@@ -78,9 +82,12 @@ func (c *cli) permitGroup() *cobra.Command {
 		host,
 		granting("connection FILE URL", "Let programs behind the key proxy reach a host, with no secret",
 			"keyward permit connection scout.adf registry.npmjs.org", of(agent.ConnectionGrant)),
-		granting("listener FILE URL", "Let it find and write to the agents at a listener, a local one too", "keyward permit listener scout.adf office:7295", of(agent.ListenerGrant)),
-		granting("tool FILE TOOL", "Let it use a tool unasked for the rest of the conversation", "keyward permit tool scout.adf fs_write --withdraw", of(agent.ToolGrant)),
-		granting("command FILE LINE", "Let an MCP server start with exactly this command line", "keyward permit command scout.adf 'uvx mcp-server-time'", of(agent.CommandGrant)),
+		granting("listener FILE URL", "Let it find and write to the agents at a listener, a local one too",
+			"keyward permit listener scout.adf office:7295", of(agent.ListenerGrant)),
+		granting("tool FILE TOOL", "Let it use a tool unasked for the rest of the conversation",
+			"keyward permit tool scout.adf fs_write --withdraw", of(agent.ToolGrant)),
+		granting("command FILE LINE", "Let an MCP server start with exactly this command line",
+			"keyward permit command scout.adf 'uvx mcp-server-time'", of(agent.CommandGrant)),
 	)
 }
 
@@ -102,7 +109,8 @@ func (c *cli) showPermissions(r *runner.Runner, _ []string) error {
 			{"One run", capped(permissions.RunTokens) + lastRun}, {"One day", capped(permissions.DayTokens) + today},
 		}
 		for _, grant := range permissions.Grants {
-			label := cmp.Or(map[string]string{agent.HostGrant: "Tie", agent.ConnectionGrant: "Allowed host"}[grant.Kind], "Allowed "+grant.Kind)
+			label := cmp.Or(map[string]string{agent.HostGrant: "Tie", agent.ConnectionGrant: "Allowed host"}[grant.Kind],
+				"Allowed "+grant.Kind)
 			rows = append(rows, []string{label, strings.TrimSpace(grant.Secret + " " + grant.Subject())})
 		}
 		for _, waiting := range overview.UnapprovedCommands {

@@ -161,7 +161,8 @@ func placeRows(places []agent.Place) (rows [][]string) {
 	for _, place := range places {
 		state := choose(place.OldKey, "behind, with the old data key", choose(place.Behind, "behind", "up to date"))
 		rows = append(rows, []string{
-			place.Name, state, "reached " + timers.When(place.ReachedAt.Local()), choose(place.Problem != "", "last try: "+place.Problem, ""),
+			place.Name, state, "reached " + timers.When(place.ReachedAt.Local()),
+			choose(place.Problem != "", "last try: "+place.Problem, ""),
 		})
 	}
 	return rows

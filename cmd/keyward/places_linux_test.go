@@ -54,7 +54,8 @@ func sendUntil(t *testing.T, inbox, to string) (count *atomic.Int64, stop func()
 	send := func() {
 		hello := message.Draft{To: to, Content: jsonv.NewString("hello")}
 		draft := message.Compose(hello, message.Sender{DID: sender.DID()}, adf.RandomID(20), time.Now())
-		request := Must(http.NewRequestWithContext(t.Context(), "POST", inbox, strings.NewReader(Must(message.Protect(draft, 1, sender)).JSON())))
+		request := Must(http.NewRequestWithContext(t.Context(), "POST", inbox,
+			strings.NewReader(Must(message.Protect(draft, 1, sender)).JSON())))
 		request.Header.Set("Content-Type", "application/json")
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {

@@ -76,8 +76,10 @@ func (c *cli) showPrivacy(a *agent.Agent, _ []string) error {
 		if c.stdout.line("%s", privacy.State); privacy.State == "off" {
 			return
 		}
-		c.stdout.line("Encrypted: its history%s%s.", choose(privacy.Workspace, " and its files", ""), choose(privacy.Converting, ", with a conversion to finish at the next unlock", ""))
-		c.stdout.line("Opened by: %s passphrase%s%s.", choose(privacy.Inherited, "its sender's", "its"), choose(privacy.Escrow, ", the escrow passphrase", ""), choose(privacy.Phrase, ", your recovery phrase", ""))
+		c.stdout.line("Encrypted: its history%s%s.", choose(privacy.Workspace, " and its files", ""),
+			choose(privacy.Converting, ", with a conversion to finish at the next unlock", ""))
+		c.stdout.line("Opened by: %s passphrase%s%s.", choose(privacy.Inherited, "its sender's", "its"),
+			choose(privacy.Escrow, ", the escrow passphrase", ""), choose(privacy.Phrase, ", your recovery phrase", ""))
 		c.stdout.list("Your key relay may unlock it on:", privacy.Relays)
 	})
 }
@@ -88,19 +90,22 @@ func (c *cli) privateOnCommand() *cobra.Command {
 	var given *pflag.FlagSet
 	return c.build(command{
 		use: "on FILE", short: "Encrypt its conversation, messages, tasks and logs",
-		long:    "\nThe passphrase comes from the terminal or --password-file. On an agent that is\nprivate already, this changes --workspace, and seals what other programs have added.",
+		long: "\nThe passphrase comes from the terminal or --password-file. On an agent that is\n" +
+			"private already, this changes --workspace, and seals what other programs have added.",
 		example: "keyward private on scout.adf --workspace\nkeyward private on scout.adf --password-file passphrase.txt --phrase --yes",
 		flags: func(flags *pflag.FlagSet) {
 			given = flags
 			c.dropUnopenedFlag(flags)
 			flags.BoolVar(&options.Workspace, "workspace", false,
 				"encrypt the files and memory inside it too, and not a workspace's folder; =false decrypts them")
-			flags.BoolVar(&options.Phrase, "phrase", false, "let your recovery phrase open it too, and so anyone who gets into your key store")
+			flags.BoolVar(&options.Phrase, "phrase", false,
+				"let your recovery phrase open it too, and so anyone who gets into your key store")
 			flags.StringVar(&escrowFile, "escrow-file", "", "read a second passphrase from this `file`")
 		},
 		run: c.converts(func(ctx context.Context, a *agent.Agent, _ []string) (err error) {
 			if now := a.Privacy(); now.State != "off" && (options.Phrase || escrowFile != "") {
-				return fault.New(fault.Usage, "the agent is private already").WithHint("Use `keyward private escrow` or `keyward private phrase`.")
+				return fault.New(fault.Usage, "the agent is private already").
+					WithHint("Use `keyward private escrow` or `keyward private phrase`.")
 			} else if now.State != "off" {
 				return c.sealAgain(ctx, a, options.Workspace || (now.Workspace && !given.Changed("workspace")))
 			}
@@ -177,10 +182,12 @@ func (c *cli) wrapCommands() []*cobra.Command {
 	wrapping := func(use, short, example, takes string, fill func(args []string) error) *cobra.Command {
 		return c.build(command{
 			use: use, short: short, example: example,
-			long: "\nIt is unlocked first, by its passphrase, its escrow passphrase or your recovery\nphrase. Replacing or removing a way in gives it a new data key.",
+			long: "\nIt is unlocked first, by its passphrase, its escrow passphrase or your recovery\n" +
+				"phrase. Replacing or removing a way in gives it a new data key.",
 			flags: func(flags *pflag.FlagSet) {
 				c.dropUnopenedFlag(flags)
-				flags.BoolVar(&change.KeepKey, "keep-key", false, "keep the data key; with an old copy of the file, the old way in then still works")
+				flags.BoolVar(&change.KeepKey, "keep-key", false,
+					"keep the data key; with an old copy of the file, the old way in then still works")
 				if strings.Contains(takes, "new") {
 					flags.StringVar(&newFile, "new-password-file", "", "read the new passphrase from this `file` (- for stdin)")
 				}
@@ -204,33 +211,35 @@ func (c *cli) wrapCommands() []*cobra.Command {
 			change.Passphrase, err = chosen("new passphrase")
 			return err
 		}),
-		wrapping("escrow FILE", "Set a second passphrase, which can also set a new first one", "keyward private escrow scout.adf", "new remove", func([]string) (err error) {
-			if change.RemoveEscrow = remove; !remove {
-				change.Escrow, err = chosen("escrow passphrase")
-			}
-			return err
-		}),
+		wrapping("escrow FILE", "Set a second passphrase, which can also set a new first one", "keyward private escrow scout.adf",
+			"new remove", func([]string) (err error) {
+				if change.RemoveEscrow = remove; !remove {
+					change.Escrow, err = chosen("escrow passphrase")
+				}
+				return err
+			}),
 		wrapping("phrase FILE", "Let your recovery phrase open it", "keyward private phrase scout.adf", "remove", func([]string) error {
 			change.AddPhrase, change.RemovePhrase = !remove, remove
 			return nil
 		}),
-		wrapping("relay FILE [DAEMON]", "Bind it to a trusted daemon, where this computer's key relay may then unlock it", "keyward private relay scout.adf office", "new remove", func(args []string) error {
-			daemon, err := c.chooseDaemon(optional(args, 0, ""))
-			if remove || err != nil {
-				change.UnbindRelay = daemon
-				return err
-			}
-			change.BindRelay = daemon
-			if _, err := c.home.RelayKey(); !fault.Is(err, fault.NotFound) {
-				return err
-			}
-			c.say("This computer gets a relay key, with a passphrase of its own that `keyward relay` asks for.")
-			passphrase, err := chosen("relay's passphrase")
-			if err != nil {
-				return err
-			}
-			return c.home.MakeRelayKey(passphrase)
-		}),
+		wrapping("relay FILE [DAEMON]", "Bind it to a trusted daemon, where this computer's key relay may then unlock it",
+			"keyward private relay scout.adf office", "new remove", func(args []string) error {
+				daemon, err := c.chooseDaemon(optional(args, 0, ""))
+				if remove || err != nil {
+					change.UnbindRelay = daemon
+					return err
+				}
+				change.BindRelay = daemon
+				if _, err := c.home.RelayKey(); !fault.Is(err, fault.NotFound) {
+					return err
+				}
+				c.say("This computer gets a relay key, with a passphrase of its own that `keyward relay` asks for.")
+				passphrase, err := chosen("relay's passphrase")
+				if err != nil {
+					return err
+				}
+				return c.home.MakeRelayKey(passphrase)
+			}),
 	}
 }
 

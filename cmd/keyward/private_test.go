@@ -37,7 +37,9 @@ func TestARelayUnlocksADaemonForAsLongAsItAnswers(t *testing.T) {
 	daemon := server.serve(".", "--verbose", "--owner", owner.json("identity", "show").Get("owner_did").Str())
 	requireLocked := func() {
 		t.Helper()
-		for _, answer := range []string{daemon.call("POST", "/agents/scout/chat", `{"text":"hi"}`), daemon.call("GET", "/agents/scout/inbox", "")} {
+		for _, answer := range []string{
+			daemon.call("POST", "/agents/scout/chat", `{"text":"hi"}`), daemon.call("GET", "/agents/scout/inbox", ""),
+		} {
 			if !strings.Contains(answer, "passphrase_needed") {
 				t.Fatalf("it is not locked: %s", answer)
 			}
@@ -51,7 +53,8 @@ func TestARelayUnlocksADaemonForAsLongAsItAnswers(t *testing.T) {
 		return relay
 	}
 	requireLocked()
-	owner.run(canary, "send", "sender.adf", "--to", owner.json("inspect", "scout.adf").Get("did").Str(), "--address", daemon.listen, "--subject", canary)
+	owner.run(canary, "send", "sender.adf", "--to", owner.json("inspect", "scout.adf").Get("did").Str(),
+		"--address", daemon.listen, "--subject", canary)
 
 	relay := connect()
 	daemon.logged("agent ran")

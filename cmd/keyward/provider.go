@@ -87,7 +87,8 @@ func (c *cli) addProvider(typed runner.Provider, noKey bool) error {
 	}
 	if c.isDaemonsProfile() {
 		return fault.New(fault.Usage, "this is a daemon's profile, which has no key store to keep a provider in").
-			WithHint("Served agents bring their own. On the owner's computer, run `keyward provider use`, and set the secret provider:ID:apiKey.")
+			WithHint("Served agents bring their own. " +
+				"On the owner's computer, run `keyward provider use`, and set the secret provider:ID:apiKey.")
 	}
 	key, err := c.readProviderKey(typed.ID, noKey)
 	if err != nil {

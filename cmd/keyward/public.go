@@ -65,7 +65,8 @@ func (c *cli) printChecklist(report checklist.Report) {
 		c.stdout.line("%-4s  %s", marks[check.Status], check.Title)
 		printCures(c.stdout, "      ", check.Findings)
 	}
-	c.say("%s", choose(report.PublicMode, "Public mode is on.", "Public mode is off. KEYWARD_PUBLIC_MODE=true has the daemon enforce this list."))
+	c.say("%s",
+		choose(report.PublicMode, "Public mode is on.", "Public mode is off. KEYWARD_PUBLIC_MODE=true has the daemon enforce this list."))
 }
 
 func printCures(out *output, margin string, findings []checklist.Finding) {

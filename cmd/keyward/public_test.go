@@ -34,7 +34,9 @@ func TestServeAndDoctorListEveryUnsafeSettingAtOnce(t *testing.T) {
 	for name, code := range map[string]int{"serve": 5, "doctor": 1} {
 		output := h.fails(code, "KEYWARD_ENV=production", name, "a.adf", "--listen", outside, "--control", outside)
 		t.Log("\n" + output)
-		for _, cure := range []string{"identity move", "--tls-cert", "--gateway-secret", "allow_unsigned false", "permit mode a.adf", "permit caps a.adf"} {
+		for _, cure := range []string{
+			"identity move", "--tls-cert", "--gateway-secret", "allow_unsigned false", "permit mode a.adf", "permit caps a.adf",
+		} {
 			if !strings.Contains(output, cure) {
 				t.Errorf("%s does not name %q", name, cure)
 			}
@@ -60,7 +62,8 @@ func TestSendAndDiscoverPresentAGatewayKey(t *testing.T) {
 	card := h.json("card", "discover", daemon.listen, "--gateway-key-file", "key").Items()[0].Get("address").Str()
 	h.run("hello", "send", "gate.adf", "--address", card, "--gateway-key-file", "key")
 	id := h.json("inbox", "a.adf").Items()[0].Get("id").Str()
-	if output := h.fails(2, "KEYWARD_ENV=", "send", "a.adf", "--reply="+id, "--gateway-key-file", "key"); !strings.Contains(output, "an address that you give") {
+	output := h.fails(2, "KEYWARD_ENV=", "send", "a.adf", "--reply="+id, "--gateway-key-file", "key")
+	if !strings.Contains(output, "an address that you give") {
 		t.Errorf("to the sender's choice of address: %s", output)
 	}
 	if bans := h.json("gateway", "bans").JSON(); bans != "[]" {

@@ -33,7 +33,8 @@ for every folder, and the daemon cannot change them.`,
 			gatewayKeyFlag(flags, &keyFile)
 			sharing.add(flags)
 			flags.BoolVar(&change, "change-passphrase", false, "change the relay's passphrase instead; agents stay bound")
-			flags.BoolVar(&reset, "reset-passphrase", false, "the relay's passphrase is lost: set a new one, and then bind each agent again")
+			flags.BoolVar(&reset, "reset-passphrase", false,
+				"the relay's passphrase is lost: set a new one, and then bind each agent again")
 			flags.StringVar(&newFile, "new-password-file", "", "read the new passphrase from this `file` (- for stdin)")
 		},
 		run: func(args []string) error {
@@ -71,7 +72,8 @@ func (c *cli) openRelay() (opened *relay.Relay, passphrase secret.Text, err erro
 func (c *cli) runRelay(address, keyFile string, shares []relay.Share, withKeys bool) error {
 	settings, err := c.home.Settings()
 	if address = cmp.Or(address, settings.RelayTo); err != nil || address == "" {
-		return cmp.Or[error](err, fault.New(fault.Usage, "the relay has no daemon's address yet").WithHint("Give the URL of its listener, such as office:7295."))
+		return cmp.Or[error](err, fault.New(fault.Usage, "the relay has no daemon's address yet").
+			WithHint("Give the URL of its listener, such as office:7295."))
 	}
 	gatewayKey, err := c.gatewayKey(keyFile, address)
 	if err != nil {

@@ -19,12 +19,17 @@ type entry struct {
 
 func (c *cli) sections() []section {
 	return []section{
-		{"You and your agents:", []entry{{"identity", c.identityGroup}, {"fleet", c.fleetGroup}, {"new", c.newCommand}, {"backup", c.backupGroup}}},
+		{
+			"You and your agents:",
+			[]entry{{"identity", c.identityGroup}, {"fleet", c.fleetGroup}, {"new", c.newCommand}, {"backup", c.backupGroup}},
+		},
 		{"An agent arrives:", []entry{
-			{"inspect", c.inspectCommand}, {"accept", c.acceptCommand}, {"claim", c.claimCommand}, {"unlock", c.unlockCommand}, {"sample", c.sampleCommand},
+			{"inspect", c.inspectCommand}, {"accept", c.acceptCommand}, {"claim", c.claimCommand},
+			{"unlock", c.unlockCommand}, {"sample", c.sampleCommand},
 		}},
 		{"Secrets and sharing:", []entry{
-			{"secret", c.secretGroup}, {"exec", c.execCommand}, {"share", c.shareCommand}, {"share-password", c.sharePasswordGroup}, {"lock", c.lockGroup},
+			{"secret", c.secretGroup}, {"exec", c.execCommand}, {"share", c.shareCommand},
+			{"share-password", c.sharePasswordGroup}, {"lock", c.lockGroup},
 			{"access", c.accessGroup},
 		}},
 		{"Building an agent:", []entry{

@@ -64,7 +64,9 @@ func keyedServer(t *testing.T) (url, certificate string) {
 		}
 	}))
 	key := Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	template := &x509.Certificate{DNSNames: []string{"localhost"}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	template := &x509.Certificate{
+		DNSNames: []string{"localhost"}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
+	}
 	template.Subject.CommonName = "test server"
 	signed := Must(x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key))
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{signed}, PrivateKey: key}}}
@@ -102,7 +104,8 @@ func publish(t *testing.T, folder, url string) {
 			"versions": {"1.0.0": {"name": "tiny", "version": "1.0.0", "dist": {"tarball": "` + url + `/npm/tiny.tgz"}}}}`,
 		"npm/tiny.tgz": tarball.String(),
 		"pip/tiny/tiny-1.0-py3-none-any.whl": zipped("tiny.py", "print('arrived')", info+"RECORD", "",
-			info+"METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\n", info+"WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"),
+			info+"METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\n",
+			info+"WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"),
 		"go/example.test/tiny/@v/v1.0.0.info": `{"Version": "v1.0.0"}`,
 		"go/example.test/tiny/@v/v1.0.0.mod":  "module example.test/tiny\n",
 		"go/example.test/tiny/@v/v1.0.0.zip":  zipped("example.test/tiny@v1.0.0/page", "arrived"),
@@ -119,7 +122,8 @@ func TestEachClientWorksInTheSandbox(t *testing.T) {
 	url, certificate := keyedServer(t)
 	owner := newKeyedHost(t, url, certificate)
 	python := func(library string) string {
-		return `/usr/bin/python3 -c "import ` + library + `; print(` + library + `.get('$0/page', headers={'Authorization': 'Bearer $KEY'}).text)"`
+		return `/usr/bin/python3 -c "import ` + library + `; print(` + library +
+			`.get('$0/page', headers={'Authorization': 'Bearer $KEY'}).text)"`
 	}
 	const login = `"https://user:$KEY@${0#https://}"`
 	for client, script := range map[string]string{
@@ -128,11 +132,13 @@ func TestEachClientWorksInTheSandbox(t *testing.T) {
 		"requests": python("requests"),
 		"httpx":    python("httpx"),
 		"fetch":    `node -e "fetch('$0/page', {headers: {authorization: 'Bearer $KEY'}}).then(r => r.text()).then(console.log)"`,
-		"go":       `GONOSUMDB=example.test GOPROXY=` + login + `/go go mod download example.test/tiny@v1.0.0; cat ~/go/pkg/mod/example.test/*/page`,
+		"go": `GONOSUMDB=example.test GOPROXY=` + login +
+			`/go go mod download example.test/tiny@v1.0.0; cat ~/go/pkg/mod/example.test/*/page`,
 		"npm": `echo "${0#https:}/npm/:_authToken=$KEY" > ~/.npmrc
 			npm install --no-audit --no-update-notifier --fetch-retries 0 --registry "$0/npm/" tiny >&2
 			node -p "require('tiny/package.json').description"`,
-		"pip": `/usr/bin/python3 -m pip install -q --disable-pip-version-check --target . --index-url ` + login + `/pip tiny; /usr/bin/python3 -m tiny`,
+		"pip": `/usr/bin/python3 -m pip install -q --disable-pip-version-check --target . --index-url ` + login +
+			`/pip tiny; /usr/bin/python3 -m tiny`,
 	} {
 		// Clients go straight to localhost. Without the exception, those that know proxies use the one that they would for any other host.
 		for way, first := range map[string]string{"direct": "", "proxied": "unset NO_PROXY no_proxy; "} {
@@ -162,12 +168,15 @@ func TestNoKeyIsWithinASandboxedProgramsReach(t *testing.T) {
 		env; cat /proc/*/environ /proc/*/cmdline .env scout.agent /run/keyward/*.pem /etc/* 2>&1; ls ../home 2>&1
 		curl -sSi -H "Authorization: Bearer $KEY" "$0/echo"; curl -sSi -u "user:$KEY" "$0/echo"`, url)
 	encoded := func(text string) string { return base64.RawStdEncoding.EncodeToString([]byte(text)) }
-	for _, leak := range []string{sandboxKey, encoded(sandboxKey), encoded("user:" + sandboxKey), "SQLite format", "PRIVATE KEY", "KEYWARD_"} {
+	for _, leak := range []string{
+		sandboxKey, encoded(sandboxKey), encoded("user:" + sandboxKey), "SQLite format", "PRIVATE KEY", "KEYWARD_",
+	} {
 		if strings.Contains(seen, leak) {
 			t.Errorf("the program saw %q", leak)
 		}
 	}
-	if strings.Count(strings.ToLower(seen), "x-seen: ") != 2 || !strings.Contains(seen, "KEY=sk-") || !strings.Contains(seen, "../home': No such") {
+	if strings.Count(strings.ToLower(seen), "x-seen: ") != 2 || !strings.Contains(seen, "KEY=sk-") ||
+		!strings.Contains(seen, "../home': No such") {
 		t.Errorf("the search did not run:\n%.3000s", seen)
 	}
 }
@@ -190,7 +199,8 @@ func TestOfficialClientsWorkInTheSandbox(t *testing.T) {
 	} {
 		server := model.Strict(t, client.maker, func(model.Request) model.Turn { return model.Say("arrived") })
 		server.SetKey(sandboxKey)
-		h, modules := newKeyedHost(t, strings.TrimSuffix(server.URL(), client.maker.Base), server.CertFile(t)), NpmPackage(client.name, client.version)
+		h := newKeyedHost(t, strings.TrimSuffix(server.URL(), client.maker.Base), server.CertFile(t))
+		modules := NpmPackage(client.name, client.version)
 		program := fmt.Sprintf(`(async () => {
 			const client = new (require(%q).default)({maxRetries: 0}), model = %q, messages = [{role: 'user', content: 'Hello'}]
 			%s })()`, client.name, client.maker.Model, client.ask)

@@ -65,7 +65,8 @@ func setUp(env *testscript.Env) error {
 	// The public test phrases of two owners whose files ADF Studio wrote.
 	return errors.Join(
 		os.WriteFile(env.WorkDir+"/alice.phrase", []byte(strings.Repeat("abandon ", 11)+"about\n"), 0o600),
-		os.WriteFile(env.WorkDir+"/bob.phrase", []byte("legal winner thank year wave sausage worth useful legal winner thank yellow\n"), 0o600),
+		os.WriteFile(env.WorkDir+"/bob.phrase",
+			[]byte("legal winner thank year wave sausage worth useful legal winner thank yellow\n"), 0o600),
 	)
 }
 
@@ -102,7 +103,8 @@ func (s *script) commands() map[string]func(*testscript.TestScript, bool, []stri
 		},
 		// utf16 FROM TO saves text as Windows PowerShell does.
 		"utf16": func(ts *testscript.TestScript, _ bool, args []string) {
-			encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n"))
+			encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().
+				String(strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n"))
 			ts.Check(err)
 			ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(encoded), 0o600))
 		},

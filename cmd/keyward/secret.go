@@ -33,7 +33,8 @@ func (c *cli) secretGroup() *cobra.Command {
 		}),
 		c.build(command{
 			use: "set FILE NAME", short: "Add or replace a secret", tooMany: valueIsNoArgument,
-			long:    "\nThe value comes from the terminal or stdin. A value of one line loses its line\nending, and an empty one is refused.",
+			long: "\nThe value comes from the terminal or stdin. A value of one line loses its line\n" +
+				"ending, and an empty one is refused.",
 			example: "keyward secret set scout.adf provider:openai:apiKey\nkeyward secret set scout.adf tls_key --raw < key.der",
 			flags:   func(flags *pflag.FlagSet) { rawFlag(flags, &raw) },
 			run: c.changing(func(a *agent.Agent, args []string) error {

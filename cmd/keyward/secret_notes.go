@@ -78,7 +78,9 @@ func (c *cli) fleetSecretsCommand() *cobra.Command {
 					var rows [][]string
 					for _, holder := range one.Holders {
 						value := choose(one.Groups > 1, fmt.Sprint("value ", holder.Group), choose(len(one.Holders) > 1, "same value", ""))
-						rows = append(rows, []string{"  " + text.Shorten(holder.Name, 60), holder.Path, choose(holder.Group == 0, "not compared", value)})
+						rows = append(rows, []string{
+							"  " + text.Shorten(holder.Name, 60), holder.Path, choose(holder.Group == 0, "not compared", value),
+						})
 					}
 					for _, spare := range one.Spares {
 						rows = append(rows, []string{"  a copy", spare, "not compared"})

@@ -54,13 +54,15 @@ With no identity here, a folder needs --owner, or one followed owner.`,
 // daemonFlags are shared by serve and doctor, so that what is judged is what would run.
 func daemonFlags(flags *pflag.FlagSet, options *daemon.Options) {
 	flags.StringVar(&options.Listen, "listen", daemon.DefaultListen, "take messages at this `address`")
-	flags.StringVar(&options.Control, "control", daemon.DefaultControl, "offer the control API at this `address`: loopback, unless behind the gateway")
+	flags.StringVar(&options.Control, "control", daemon.DefaultControl,
+		"offer the control API at this `address`: loopback, unless behind the gateway")
 	flags.StringVar((*string)(&options.Owner), "owner", "",
 		"with no identity here, serve only what this `DID` has approved (default: the one followed)")
 	flags.IntVar(&options.Rate, "rate", daemon.DefaultRate, "requests a second from one address; 0 for no limit")
 	flags.StringVar(&options.Edge.TLSCert, "tls-cert", "", "use TLS, with the certificate chain in this PEM `file`")
 	flags.StringVar(&options.Edge.TLSKey, "tls-key", "", "the PEM `file` with that certificate's key")
-	flags.StringSliceVar(&options.Edge.TrustedProxies, "trusted-proxy", nil, "believe the proxy at this `address` or range about who is calling; repeatable")
+	flags.StringSliceVar(&options.Edge.TrustedProxies, "trusted-proxy", nil,
+		"believe the proxy at this `address` or range about who is calling; repeatable")
 	flags.StringVar(&options.Edge.PublicURL, "public-url", "", "the `URL` that cards and messages give for this listener")
 	flags.StringVar(&options.Gateway.Agent, "gateway-agent", "", "ask every caller for a key, which this agent `file` holds")
 	flags.StringArrayVar(&options.Gateway.Secrets, "gateway-secret", nil, "the `name` of a secret there that is such a key; repeatable")

@@ -73,7 +73,10 @@ type served struct {
 }
 
 func (h host) serve(args ...string) *served {
-	s := &served{host: h, process: h.command(append([]string{"serve", "--listen", "127.0.0.1:0", "--control", "127.0.0.1:0"}, args...)...), log: make(chan *jsonv.Value, 1000)}
+	s := &served{
+		host: h, process: h.command(append([]string{"serve", "--listen", "127.0.0.1:0", "--control", "127.0.0.1:0"}, args...)...),
+		log: make(chan *jsonv.Value, 1000),
+	}
 	lines := bufio.NewScanner(Must(s.process.StderrPipe()))
 	OK(h, s.process.Start())
 	h.Cleanup(func() { _ = s.process.Process.Kill() })
@@ -150,7 +153,8 @@ func TestADaemonIsTrustedUsesACredentialAndIsShutOut(t *testing.T) {
 	owner.agentWithModel("scout.adf", provider)
 	owner.deliver("scout.adf", server)
 	daemon := server.serve(".", "--owner", owner.json("identity", "show").Get("owner_did").Str())
-	if listed := daemon.call("GET", "/agents", ""); !strings.Contains(listed, "runtime-enc-key") || !strings.Contains(listed, "keyward daemons trust") {
+	listed := daemon.call("GET", "/agents", "")
+	if !strings.Contains(listed, "runtime-enc-key") || !strings.Contains(listed, "keyward daemons trust") {
 		t.Fatalf("before it is trusted: %s", listed)
 	}
 
@@ -158,12 +162,14 @@ func TestADaemonIsTrustedUsesACredentialAndIsShutOut(t *testing.T) {
 	owner.deliver("scout.adf", server)
 	daemon.logged("serving agent")
 	lines := daemon.call("POST", "/agents/scout/chat", `{"text":"hi"}`, "Accept", "application/x-ndjson")
-	if !strings.Contains(lines, `"kind":"text"`) || !strings.Contains(lines, `"kind":"end"`) || provider.Requests()[0].Key != "sk-first-key" {
+	if !strings.Contains(lines, `"kind":"text"`) || !strings.Contains(lines, `"kind":"end"`) ||
+		provider.Requests()[0].Key != "sk-first-key" {
 		t.Fatalf("the chat gave %s", lines)
 	}
 
 	oldCopy := Copy(t, owner.path("scout.adf"), filepath.Join(t.TempDir(), "old.adf"))
-	if upstream := owner.json("daemons", "revoke", "office", "--yes").Get("updated").Items()[0].Get("change_upstream").JSON(); upstream != `["provider:p:apiKey"]` {
+	upstream := owner.json("daemons", "revoke", "office", "--yes").Get("updated").Items()[0].Get("change_upstream").JSON()
+	if upstream != `["provider:p:apiKey"]` {
 		t.Errorf("it says to change %s", upstream)
 	}
 	owner.run("sk-second-key", "secret", "set", "scout.adf", "provider:p:apiKey")
@@ -173,10 +179,12 @@ func TestADaemonIsTrustedUsesACredentialAndIsShutOut(t *testing.T) {
 	}
 
 	// The server's operator puts the new sealed value into the old copy, whose slot the old key still opens.
-	SQL(t, oldCopy, `ATTACH ? AS new; UPDATE adf_identity SET value = (SELECT value FROM new.adf_identity WHERE purpose = 'provider:p:apiKey')
+	SQL(t, oldCopy, `ATTACH ? AS new;
+		UPDATE adf_identity SET value = (SELECT value FROM new.adf_identity WHERE purpose = 'provider:p:apiKey')
 		WHERE purpose = 'provider:p:apiKey'`, owner.path("scout.adf"))
 	daemon = server.serve(oldCopy)
-	if answer := daemon.call("POST", "/agents/scout/chat", `{"text":"hi"}`); !strings.Contains(answer, `"error":"locked"`) || len(provider.Requests()) != 1 {
+	answer := daemon.call("POST", "/agents/scout/chat", `{"text":"hi"}`)
+	if !strings.Contains(answer, `"error":"locked"`) || len(provider.Requests()) != 1 {
 		t.Errorf("the old copy gave %s", answer)
 	}
 	daemon.stop()
@@ -215,7 +223,9 @@ func TestTwoDaemonsExchangeEncryptedMessages(t *testing.T) {
 
 func TestAMessageWakesAnAgentWhichAsksOnTheControlAPI(t *testing.T) {
 	t.Parallel()
-	h, provider := newHost(t), model.Turns(t, model.Use("msg_read", `{}`), model.Use("fs_write", `{"path":"note.md","content":"noted"}`), model.Say("done"))
+	h := newHost(t)
+	provider := model.Turns(t, model.Use("msg_read", `{}`), model.Use("fs_write", `{"path":"note.md","content":"noted"}`),
+		model.Say("done"))
 	h.agentWithModel("scout.adf", provider)
 	h.run("", "permit", "mode", "scout.adf", "default")
 	h.run("", "new", "sender.adf")
@@ -223,15 +233,18 @@ func TestAMessageWakesAnAgentWhichAsksOnTheControlAPI(t *testing.T) {
 	h.run("wake up", "send", "sender.adf", "--address", daemon.listen+"/agents/scout/card")
 	daemon.logged("agent waits for approval")
 	var waiting []struct{ ID, Arguments string }
-	if OK(t, json.Unmarshal([]byte(daemon.call("GET", "/agents/scout/approvals", "")), &waiting)); !strings.Contains(waiting[0].Arguments, "noted") {
+	OK(t, json.Unmarshal([]byte(daemon.call("GET", "/agents/scout/approvals", "")), &waiting))
+	if !strings.Contains(waiting[0].Arguments, "noted") {
 		t.Fatalf("got %+v", waiting)
 	}
-	if output, err := h.command("code", "scout.adf", "return 1").CombinedOutput(); err == nil || !strings.Contains(string(output), "already running") {
+	output, err := h.command("code", "scout.adf", "return 1").CombinedOutput()
+	if err == nil || !strings.Contains(string(output), "already running") {
 		t.Errorf("a second process gave %s", output)
 	}
 	daemon.call("POST", "/agents/scout/approvals/"+waiting[0].ID, `{"answer":"once"}`)
 	daemon.logged("agent ran")
-	if h.run("", "files", "scout.adf", "note.md") != "noted" || !strings.Contains(provider.Requests()[1].Last().Results[0].Content, "wake up") {
+	if h.run("", "files", "scout.adf", "note.md") != "noted" ||
+		!strings.Contains(provider.Requests()[1].Last().Results[0].Content, "wake up") {
 		t.Error("it did not read the message and write its note")
 	}
 	daemon.stop()
@@ -243,10 +256,12 @@ func TestChatInAPipe(t *testing.T) {
 	h, provider := newHost(t), model.Turns(t, write, model.Say("It was \x1b[31mdenied."), write, model.Say("Written."))
 	h.agentWithModel("scout.adf", provider)
 	h.run("", "permit", "mode", "scout.adf", "default")
-	if said := h.run("write a note", "chat", "scout.adf"); said != `It was \u001b[31mdenied.` || strings.Contains(h.run("", "files", "scout.adf"), "note.md") {
+	said := h.run("write a note", "chat", "scout.adf")
+	if said != `It was \u001b[31mdenied.` || strings.Contains(h.run("", "files", "scout.adf"), "note.md") {
 		t.Errorf("with nobody to ask, it said %q", said)
 	}
-	if said := h.run("again", "chat", "scout.adf", "--yes"); said != "Written." || len(h.json("history", "scout.adf").Get("entries").Items()) != 6 {
+	said := h.run("again", "chat", "scout.adf", "--yes")
+	if said != "Written." || len(h.json("history", "scout.adf").Get("entries").Items()) != 6 {
 		t.Errorf("it said %q", said)
 	}
 }

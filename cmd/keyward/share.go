@@ -71,8 +71,10 @@ keyward share scout.adf --out copy.adf --to friend.card --only provider:openai:a
 			flags.StringVar(&request.card, "to", "", "seal the secrets to the owner of this contact `card`, with no password")
 			flags.BoolVar(&request.options.NoSecrets, "no-secrets", false, "leave every secret out")
 			flags.StringArrayVar(&request.options.Only, "only", nil, "include only the secret with this `name`; repeat for more")
-			flags.BoolVar(&request.options.WithPrivate, "with-private", false, "include what a private agent has encrypted, under the share password")
-			flags.BoolVar(&request.options.NoHistory, "no-history", false, "leave out the conversation, inbox, outbox, audit records, tasks and logs")
+			flags.BoolVar(&request.options.WithPrivate, "with-private", false,
+				"include what a private agent has encrypted, under the share password")
+			flags.BoolVar(&request.options.NoHistory, "no-history", false,
+				"leave out the conversation, inbox, outbox, audit records, tasks and logs")
 		},
 		run: func(args []string) error {
 			if request.out == "" || request.out == stdinPath {
@@ -113,7 +115,8 @@ func (c *cli) share(a *agent.Agent, request shareRequest) (err error) {
 		}
 	}
 	if options.To == nil && !options.NoSecrets {
-		if options.Password, err = c.forStudio(c.newSharePassword(request.password.file, request.password.generate, shareWays)); err != nil {
+		options.Password, err = c.forStudio(c.newSharePassword(request.password.file, request.password.generate, shareWays))
+		if err != nil {
 			return err
 		}
 	}
@@ -168,7 +171,8 @@ func (c *cli) printPlan(plan agent.SharePlan, to *identity.Contact) {
 
 func (c *cli) sharePasswordGroup() *cobra.Command {
 	var source newPasswordSource
-	return group("share-password", "A password that opens the secrets of the file itself", "keyward share-password set scout.adf --generate",
+	return group("share-password", "A password that opens the secrets of the file itself",
+		"keyward share-password set scout.adf --generate",
 		c.build(command{
 			use: "set FILE", short: "Set or change the share password", example: "keyward share-password set scout.adf --generate",
 			long:  "\nIt also opens secrets that are added later. To hand an agent over, prefer\n\"keyward share\".",
@@ -181,8 +185,9 @@ func (c *cli) sharePasswordGroup() *cobra.Command {
 			},
 		}),
 		c.build(command{
-			use: "remove FILE", short: "Remove the share password, and replace the data key", example: "keyward share-password remove scout.adf",
-			run: c.changing(func(a *agent.Agent, _ []string) error { return a.RemoveSharePassword() }),
+			use: "remove FILE", short: "Remove the share password, and replace the data key",
+			example: "keyward share-password remove scout.adf",
+			run:     c.changing(func(a *agent.Agent, _ []string) error { return a.RemoveSharePassword() }),
 		}),
 	)
 }

@@ -56,7 +56,8 @@ func (c *cli) timerGroup() *cobra.Command {
 func (c *cli) timerAddCommand() *cobra.Command {
 	var typed timers.Typed
 	return c.build(command{
-		use: "add FILE", short: "Add a timer", long: "\nGive one of --at, --in, --every and --cron. Times are this computer's.\n" + timersNeedRunning,
+		use: "add FILE", short: "Add a timer",
+		long: "\nGive one of --at, --in, --every and --cron. Times are this computer's.\n" + timersNeedRunning,
 		example: `keyward timer add scout.adf --at "tomorrow 9am" --note "Ask about the invoice"
 keyward timer add scout.adf --cron "0 9 * * 1-5" --note "Write the daily report"
 keyward timer add scout.adf --every 10m --code lib/poll.ts:check`,

@@ -138,7 +138,8 @@ func TestAnEncryptedWorkspaceSurvivesKillsAndNewKeys(t *testing.T) {
 	do("workspace add", "--managed")
 	folder := Must(filepath.Glob(filepath.Join(home, "workspaces", "*")))[0]
 	const listing = `cat d/run link; stat -c '%a %Y' d d/run`
-	before := do("workspace exec", "--", "sh", "-c", "mkdir d; echo "+workspaceCanary+" >d/run; ln -s d/run link; chmod 555 d/run d; "+listing)
+	before := do("workspace exec", "--", "sh", "-c",
+		"mkdir d; echo "+workspaceCanary+" >d/run; ln -s d/run link; chmod 555 d/run d; "+listing)
 	killAtMount := func(words string, more ...string) {
 		command := u.command(with(words, more...)...)
 		OK(t, command.Start())

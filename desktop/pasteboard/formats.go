@@ -22,6 +22,7 @@ func windowsFormats(text string) ([]format, error) {
 	wide, err := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(text+"\x00")))
 	no := make([]byte, 4) // a DWORD of zero
 	return []format{
-		{"ExcludeClipboardContentFromMonitorProcessing", no}, {"CanIncludeInClipboardHistory", no}, {"CanUploadToCloudClipboard", no}, {"", wide},
+		{"ExcludeClipboardContentFromMonitorProcessing", no}, {"CanIncludeInClipboardHistory", no},
+		{"CanUploadToCloudClipboard", no}, {"", wide},
 	}, err
 }

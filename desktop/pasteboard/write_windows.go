@@ -37,7 +37,8 @@ func (wailsBoard) Write(_ app.Selection, text string) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	const messageOnly = ^uintptr(2) // HWND_MESSAGE
-	owner, err := call(user32, "CreateWindowExW", 0, uintptr(unsafe.Pointer(windows.StringToUTF16Ptr("STATIC"))), 0, 0, 0, 0, 0, 0, messageOnly, 0, 0, 0)
+	owner, err := call(user32, "CreateWindowExW", 0, uintptr(unsafe.Pointer(windows.StringToUTF16Ptr("STATIC"))),
+		0, 0, 0, 0, 0, 0, messageOnly, 0, 0, 0)
 	if err != nil {
 		return err
 	}

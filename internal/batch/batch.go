@@ -32,7 +32,8 @@ func CommandLine(script string, arguments []string) (string, error) {
 	words := []string{`"` + script + `"`}
 	for i, argument := range arguments {
 		if isUnsafe(argument) {
-			return "", fault.New(fault.Refused, "argument %d has a line break or one of %s, which cannot be passed safely to a batch file", i+1, unsafeSigns).
+			return "", fault.New(fault.Refused, "argument %d has a line break or one of %s, which cannot be passed safely to a batch file",
+				i+1, unsafeSigns).
 				WithHint(hint)
 		}
 		words = append(words, quote(argument))

@@ -45,7 +45,10 @@ const senders = 16
 // signedBodies are made beforehand, since senders and daemon share the cores.
 func signedBodies(count int, to identity.DID, key *identity.SigningKey) (bodies []string) {
 	draft := message.Draft{To: string(to), Content: jsonv.NewString(strings.Repeat("A short report. ", 8))}
-	sender := message.Sender{DID: key.DID(), Handle: "sender", ReplyTo: "http://127.0.0.1:7295/agents/sender/inbox", CardURL: "http://127.0.0.1:7295/agents/sender/card"}
+	sender := message.Sender{
+		DID: key.DID(), Handle: "sender", ReplyTo: "http://127.0.0.1:7295/agents/sender/inbox",
+		CardURL: "http://127.0.0.1:7295/agents/sender/card",
+	}
 	for range count {
 		bodies = append(bodies, Must(message.Protect(message.Compose(draft, sender, adf.RandomID(20), time.Now()), 1, key)).JSON())
 	}
@@ -60,7 +63,8 @@ func deliver(address string, to identity.DID, bodies []string) {
 			connection := Must(net.Dial("tcp", address))
 			answers := bufio.NewReader(connection)
 			for i := first; i < len(bodies); i += senders {
-				Must(fmt.Fprintf(connection, "POST /agents/%s/inbox HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", to, address, len(bodies[i]), bodies[i]))
+				Must(fmt.Fprintf(connection, "POST /agents/%s/inbox HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\n"+
+					"Content-Length: %d\r\n\r\n%s", to, address, len(bodies[i]), bodies[i]))
 				answer, err := http.ReadResponse(answers, nil)
 				Check(err)
 				Must(io.Copy(io.Discard, answer.Body))
@@ -93,8 +97,10 @@ func benchMessages(w *workshop) {
 		return func() { StoreMessages(w.path("floor.adf"), bodies) }
 	})
 	rate := func(i int) float64 { return round / times[i].Seconds() }
-	report("Signed messages into one inbox", fmt.Sprintf("%.0f/s", rate(0)), fmt.Sprintf("%.0f/s floor", rate(2)), rate(0)/rate(2), "1.15x or more", rate(0) >= 1.15*rate(2))
-	report("The same, past the 100,000th", fmt.Sprintf("%.0f/s", rate(1)), fmt.Sprintf("%.0f/s when new", rate(0)), rate(1)/rate(0), "0.8x", rate(1) >= 0.8*rate(0))
+	report("Signed messages into one inbox", fmt.Sprintf("%.0f/s", rate(0)), fmt.Sprintf("%.0f/s floor", rate(2)), rate(0)/rate(2),
+		"1.15x or more", rate(0) >= 1.15*rate(2))
+	report("The same, past the 100,000th", fmt.Sprintf("%.0f/s", rate(1)), fmt.Sprintf("%.0f/s when new", rate(0)), rate(1)/rate(0),
+		"0.8x", rate(1) >= 0.8*rate(0))
 }
 
 func residentMiB(pid int) float64 { return statusMiB(pid, "VmRSS") }

@@ -50,7 +50,8 @@ func benchCold(w *workshop) {
 		return Must(strconv.ParseFloat(strings.TrimSpace(string(Must(os.ReadFile(w.path("peak"))))), 64)) * 1024 / 1e6
 	}
 	ours, floor := megabytes(keyward), megabytes(bare)
-	report("The cold process's peak memory", fmt.Sprintf("%.0f MB", ours), fmt.Sprintf("%.0f MB floor", floor), ours/floor, "25 MB", ours <= 25)
+	report("The cold process's peak memory", fmt.Sprintf("%.0f MB", ours), fmt.Sprintf("%.0f MB floor", floor),
+		ours/floor, "25 MB", ours <= 25)
 }
 
 func benchWrites(w *workshop) {

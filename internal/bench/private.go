@@ -27,7 +27,8 @@ func fill(path string, rows int, insert string) {
 	syscall.Sync()
 }
 
-const insertTurns = `INSERT INTO adf_loop (role, content_json, created_at) SELECT 'user', json_array(json_object('type', 'text', 'text', hex(randomblob(250)))), i`
+const insertTurns = `INSERT INTO adf_loop (role, content_json, created_at)
+	SELECT 'user', json_array(json_object('type', 'text', 'text', hex(randomblob(250)))), i`
 
 // benchPrivate turns privacy on with the real command. The same command on an empty agent gives what scrypt costs, which is taken off.
 func benchPrivate(w *workshop) {
@@ -35,7 +36,8 @@ func benchPrivate(w *workshop) {
 	Check(os.WriteFile(w.path("passphrase"), []byte(benchPassphrase), 0o600))
 	var peak float64
 	convert := func(path string) {
-		Check(w.command("time", "-f", "%M", "-o", w.path("peak"), keyward, "private", "on", path, "--workspace", "--yes", "--password-file", w.path("passphrase")).Run())
+		Check(w.command("time", "-f", "%M", "-o", w.path("peak"),
+			keyward, "private", "on", path, "--workspace", "--yes", "--password-file", w.path("passphrase")).Run())
 		peak = Must(strconv.ParseFloat(strings.TrimSpace(string(Must(os.ReadFile(w.path("peak"))))), 64)) * 1024 / 1e6
 	}
 	for _, load := range []struct {
@@ -43,7 +45,10 @@ func benchPrivate(w *workshop) {
 		rows, rounds                int
 	}{
 		{"100,000 rows", "adf_loop", "content_json", insertTurns, 100_000, 3},
-		{"1 GiB of files", "adf_files", "content", `INSERT INTO adf_files SELECT i, randomblob(4 << 20), NULL, 4 << 20, 'none', 0, '', ''`, 256, 1},
+		{
+			"1 GiB of files", "adf_files", "content",
+			`INSERT INTO adf_files SELECT i, randomblob(4 << 20), NULL, 4 << 20, 'none', 0, '', ''`, 256, 1,
+		},
 	} {
 		var last string
 		on := func(rows int, work func(path string)) task {
@@ -54,7 +59,8 @@ func benchPrivate(w *workshop) {
 				return func() { work(last) }
 			}
 		}
-		times := medians(load.rounds, on(1, convert), on(load.rows, func(path string) { Rewrite(path, load.table, load.column) }), on(load.rows, convert))
+		times := medians(load.rounds, on(1, convert), on(load.rows, func(path string) { Rewrite(path, load.table, load.column) }),
+			on(load.rows, convert))
 		reportTimes("Make "+load.name+" private", times[2]-times[0], times[1], "to rewrite", 3)
 		const scryptMB = 134
 		report("Its peak memory", fmt.Sprintf("%.0f MB", peak), "134 MB for scrypt", peak/scryptMB, "200 MB more", peak <= scryptMB+200)

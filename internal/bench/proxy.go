@@ -43,7 +43,8 @@ func benchProxy(w *workshop) {
 			})
 		}
 		times := medians(41, small(proxied, server.URL), small(direct, server.URL), small(direct, bareURL))
-		reportTimes("A small request through the key proxy, kept alive, "+protocol, times[0]/requests, times[1]/requests, "made directly", 2.5)
+		reportTimes("A small request through the key proxy, kept alive, "+protocol, times[0]/requests,
+			times[1]/requests, "made directly", 2.5)
 		reportUntargeted("The same", times[0]/requests, times[2]/requests, "through a bare reverse proxy")
 		Check(input.Close())
 		Check(bare.Wait())

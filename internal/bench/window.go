@@ -72,7 +72,8 @@ func benchWindow(w *workshop) {
 			quit()
 			require(s.rowsWithText() == 0, "start from an empty screen")
 			running = w.command("dbus-run-session", "--", program)
-			running.Env, running.SysProcAttr = append(running.Env, "DISPLAY="+s.display, "GDK_BACKEND=x11", "NO_AT_BRIDGE=1"), &syscall.SysProcAttr{Setpgid: true}
+			running.Env = append(running.Env, "DISPLAY="+s.display, "GDK_BACKEND=x11", "NO_AT_BRIDGE=1")
+			running.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 			return func() {
 				Check(running.Start())
 				for start := time.Now(); s.rowsWithText() < 15; time.Sleep(2 * time.Millisecond) {
@@ -81,5 +82,6 @@ func benchWindow(w *workshop) {
 			}
 		}
 	}
-	compare("Window, until 1,000 agents are listed", 9, painting(w.build("keyward", tags)), painting(w.build("keyward/internal/bench/floor/window", tags)), "floor", 1.3)
+	compare("Window, until 1,000 agents are listed", 9, painting(w.build("keyward", tags)),
+		painting(w.build("keyward/internal/bench/floor/window", tags)), "floor", 1.3)
 }

@@ -81,7 +81,8 @@ func (w *workshop) newFleet(agents int) *fleet.Fleet {
 // the linker it lies in larger cache pages, and more of it counts as resident.
 func (w *workshop) build(source string, flags ...string) string {
 	program := w.path(filepath.Base(source) + ".bin")
-	build := exec.Command("go", append(append([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", program + ".linked"}, flags...), source)...)
+	build := exec.Command("go",
+		append(append([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", program + ".linked"}, flags...), source)...)
 	if build.Stderr = os.Stderr; len(flags) == 0 {
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	}

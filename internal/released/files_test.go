@@ -22,7 +22,8 @@ func TestFilesInTheBinaryFormAreReportedAndSealedAgainAsText(t *testing.T) {
 	OK(t, private.SetPrivateWorkspace(t.Context(), true, nil))
 
 	private = owner.Open(t, path) // with no review
-	if found := Must(private.Unsealed(true)); found.Text != "" || !utf8.ValidString(Query(t, path, `SELECT content FROM adf_files WHERE path = 'filter.js'`)) {
+	found := Must(private.Unsealed(true))
+	if found.Text != "" || !utf8.ValidString(Query(t, path, `SELECT content FROM adf_files WHERE path = 'filter.js'`)) {
 		t.Errorf("a file is not text, or it still reports %+v", found)
 	}
 	if string(Must(private.File("filter.js"))) != filter || !Must(private.Files())[0].Authorized {

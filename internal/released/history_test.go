@@ -103,7 +103,10 @@ func (c computer) releasedAgent(name string) string {
 var tie = agent.Grant{Kind: agent.HostGrant, Secret: "provider:openai:apiKey", Value: "https://api.example.net"}
 
 func checkFiles(t *testing.T, c computer) {
-	plain, locked, private, shared := c.releasedAgent("a.adf"), c.releasedAgent("b.adf"), c.releasedAgent("c.adf"), filepath.Join(t.TempDir(), "d.adf")
+	plain := c.releasedAgent("a.adf")
+	locked := c.releasedAgent("b.adf")
+	private := c.releasedAgent("c.adf")
+	shared := filepath.Join(t.TempDir(), "d.adf")
 	older, passwordFile := Copy(t, plain, filepath.Join(t.TempDir(), "older.adf")), filepath.Join(t.TempDir(), "password")
 	OK(t, os.WriteFile(passwordFile, []byte(password), 0o600))
 	c.released("sk-example", "provider", "add", "openai", "--type", "openai")
@@ -123,7 +126,8 @@ func checkFiles(t *testing.T, c computer) {
 	}
 	unchanged()
 	OK(t, sealed.UnlockPrivate(t.Context(), secret.Hide(password), nil))
-	if got := opened.Permissions(); got.Mode != "approve_edits" || !slices.Equal(got.Grants, []agent.Grant{tie}) || len(Must(sealed.File("mind.md"))) == 0 {
+	got := opened.Permissions()
+	if got.Mode != "approve_edits" || !slices.Equal(got.Grants, []agent.Grant{tie}) || len(Must(sealed.File("mind.md"))) == 0 {
 		t.Errorf("the permissions are %+v, or the private file is lost", got)
 	}
 	if Must(c.Me().ProviderKey("openai")).Reveal() != "sk-example" || len(Must(c.Uses(opened.DID()))) != 2 {

@@ -39,7 +39,8 @@ func checkHolders(t *testing.T, c computer) {
 			t.Fatalf("the released daemon says %s", entry.JSON())
 		}
 		return entry.Get("msg").Str() == "listening"
-	}, "serve", Copy(t, path, path+".served.adf"), "--owner", string(c.Me().OwnerDID), "--listen", "127.0.0.1:0", "--control", "127.0.0.1:0")
+	}, "serve", Copy(t, path, path+".served.adf"), "--owner", string(c.Me().OwnerDID),
+		"--listen", "127.0.0.1:0", "--control", "127.0.0.1:0")
 
 	c.released("", "daemons", "revoke", key.Fingerprint(), "--yes")
 	if listed := c.Open(t, path).Holders(); len(listed) > 0 || OnDisk(path, []byte("keyward_signer")) {

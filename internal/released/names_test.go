@@ -22,7 +22,8 @@ func checkNames(t *testing.T, tree string) {
 	if module(Root()) != module(tree) {
 		t.Errorf("the module was %s", module(tree))
 	}
-	for name := range strings.FieldsSeq("identity envelope attest claim agent fleet profile adf message fault jsonv secret keystore private reach receipt") {
+	const names = "identity envelope attest claim agent fleet profile adf message fault jsonv secret keystore private reach receipt"
+	for name := range strings.FieldsSeq(names) {
 		now := exportedNames(filepath.Join(Root(), "backend", name))
 		for exported, was := range exportedNames(filepath.Join(tree, "backend", name)) {
 			if is, kept := now[exported]; !kept || is != was {

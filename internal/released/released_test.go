@@ -38,7 +38,9 @@ const (
 var secrets = map[string]string{"provider:openai:apiKey": "sk-example", "several lines": "ünïcode\nand more\n"}
 
 func personAt(folder string) Person {
-	return Person{Profile: profile.At(filepath.Join(folder, "profile"), keystore.Host{Getenv: Env(keystore.MasterPasswordVariable, password)})}
+	return Person{
+		Profile: profile.At(filepath.Join(folder, "profile"), keystore.Host{Getenv: Env(keystore.MasterPasswordVariable, password)}),
+	}
 }
 
 func TestWhatEachVersionStoredOpensWhole(t *testing.T) {
@@ -67,7 +69,8 @@ func checkProfile(t *testing.T, owner Person) {
 	if OK(t, err); owner.Phrase().Text().Reveal() != phrase || former.DID() != Phrase(formerPhrase).Owner().DID() || !me.DelegationValid() {
 		t.Error("the identity is not whole")
 	}
-	if daemons := Must(fleet.Of(owner.Profile).Daemons()); len(daemons) != 1 || daemons[0].Key != Must(owner.DaemonKey()).Recipient().String() {
+	daemons := Must(fleet.Of(owner.Profile).Daemons())
+	if len(daemons) != 1 || daemons[0].Key != Must(owner.DaemonKey()).Recipient().String() {
 		t.Errorf("the daemons are %+v", daemons)
 	}
 	if Must(me.ProviderKey("openai")).Reveal() != "sk-example" {
@@ -84,7 +87,9 @@ func checkAgents(t *testing.T, owner Person, folder string) {
 	plain, private := owner.Open(t, path("plain.adf")), owner.Open(t, path("private.adf"))
 	claimer := NewPerson(t)
 	claimed := Must(claimer.Claim(t, path("shared.adf"), claim.Options{SharePassword: secret.Hide(password)}))
-	for _, opened := range []*agent.Agent{plain, private, claimer.Open(t, claimed.Path), Must(agent.Open(owner.Me(), path("locked.adf"), secret.Hide(password)))} {
+	for _, opened := range []*agent.Agent{
+		plain, private, claimer.Open(t, claimed.Path), Must(agent.Open(owner.Me(), path("locked.adf"), secret.Hide(password))),
+	} {
 		if got := Readable(opened); !maps.Equal(got, secrets) {
 			t.Errorf("%s holds %q", opened.Name(), got)
 		}
@@ -122,8 +127,10 @@ func storeExamples(t *testing.T) string {
 		path := owner.Create(t, filepath.Join(folder, name)).Path()
 		owner.AddFile(t, path, "filter.js", filter, true)
 		owner.Configure(t, path, "security.fetch_middleware", `[{"lambda":"filter.js:pass"}]`, "messaging.block_list", `["did:key:pest"]`,
-			"providers", `[{"id":"local","type":"openai-compatible","baseUrl":"http://localhost:11434/v1"}]`, "mcp.servers", `[{"name":"time","command":"uvx"}]`)
-		SQL(t, path, `INSERT INTO adf_loop (role, content_json, created_at) VALUES ('user', json_array(json_object('type', 'text', 'text', ?)), 0)`, said)
+			"providers", `[{"id":"local","type":"openai-compatible","baseUrl":"http://localhost:11434/v1"}]`, "mcp.servers",
+			`[{"name":"time","command":"uvx"}]`)
+		SQL(t, path, `INSERT INTO adf_loop (role, content_json, created_at)
+			VALUES ('user', json_array(json_object('type', 'text', 'text', ?)), 0)`, said)
 		created := owner.Open(t, path)
 		for name, value := range secrets {
 			OK(t, created.SetSecret(name, secret.Hide(value)))
@@ -144,7 +151,8 @@ func storeExamples(t *testing.T) string {
 	inbox := mesh.Of(private.Source())
 	defer inbox.Rest()
 	for range 2 { // the second arrives while it is locked
-		plain := message.Compose(message.Draft{To: string(private.DID()), Content: jsonv.NewString(said)}, message.Sender{DID: sender.DID()}, adf.RandomID(20), time.Now())
+		plain := message.Compose(message.Draft{To: string(private.DID()), Content: jsonv.NewString(said)},
+			message.Sender{DID: sender.DID()}, adf.RandomID(20), time.Now())
 		Must(inbox.Receive(t.Context(), Must(message.Protect(plain, 2, sender)), mesh.Caller{Scope: mesh.Localhost}, time.Now()))
 		private.LockPrivate()
 	}

@@ -47,7 +47,8 @@ func checkRoutes(t *testing.T, tree string, old, now shell) {
 	}
 	// These come first, so that the lists are not empty.
 	for route, body := range map[string]string{
-		"/agents/a/send": `{"address": "$INBOX", "to": "$DID", "text": "Hello", "subject": "A greeting"}`, "/agents/a/chat": `{"text": "Hello"}`,
+		"/agents/a/send": `{"address": "$INBOX", "to": "$DID", "text": "Hello", "subject": "A greeting"}`,
+		"/agents/a/chat": `{"text": "Hello"}`,
 	} {
 		if status := compare("control", "POST", route, body); status != http.StatusOK {
 			t.Errorf("the release answers POST %s with %d", route, status)

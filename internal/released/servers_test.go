@@ -27,7 +27,8 @@ func holding(t *testing.T, text string, folders ...string) (files []string) {
 	return files
 }
 
-// checkServerKeys starts from an agent in which a release has copied keys from its servers' entries into the receipt, the log and the profile.
+// checkServerKeys starts from an agent in which a release has copied keys from its servers' entries into the receipt,
+// the log and the profile.
 func checkServerKeys(t *testing.T, c, other computer) {
 	const inVariable, inHeader, inArgument, ofFormer = "CANARY-variable", "CANARY-header", "CANARY-argument", "CANARY-former"
 	path := c.releasedAgent("a.adf")
@@ -35,7 +36,9 @@ func checkServerKeys(t *testing.T, c, other computer) {
 		{"name":"a","command":"a","env":{"API_KEY":"`+inVariable+`","MODE":"fast"}},
 		{"name":"b","transport":"http","url":"https://b.test/mcp","headers":{"Authorization":"Bearer `+inHeader+`"}},
 		{"name":"c","command":"c","args":["postgres://me:`+inArgument+`@db.test/x"]}]`)
-	for _, line := range []string{"API_KEY=" + inVariable + " MODE=fast a", "c postgres://me:" + inArgument + "@db.test/x", "TOKEN=" + ofFormer + " gone"} {
+	for _, line := range []string{
+		"API_KEY=" + inVariable + " MODE=fast a", "c postgres://me:" + inArgument + "@db.test/x", "TOKEN=" + ofFormer + " gone",
+	} {
 		c.released("", "permit", "command", path, line)
 	}
 	c.released("", "rekey", path, "--yes") // so that the profile has a receipt under a former DID too
@@ -64,11 +67,13 @@ func checkServerKeys(t *testing.T, c, other computer) {
 		t.Errorf("a key is still in %q, or the agent is shown as %s", left, status())
 	}
 	servers := Must(mcpsetup.List(opened.Source()))
-	if slices.ContainsFunc(servers, func(server mcpsetup.Listed) bool { return !server.Approved }) || len(c.Open(t, path).Permissions().Grants) != 3 {
+	if slices.ContainsFunc(servers, func(server mcpsetup.Listed) bool { return !server.Approved }) ||
+		len(c.Open(t, path).Permissions().Grants) != 3 {
 		t.Errorf("the servers are %+v, with the grants %+v", servers, c.Open(t, path).Permissions().Grants)
 	}
 	// A computer that was not updated reads the sealed key, with no review either.
-	if got := other.released("", "secret", "get", Copy(t, path, filepath.Join(t.TempDir(), "a.adf")), "mcp:a:API_KEY"); strings.TrimSpace(got) != inVariable {
+	got := other.released("", "secret", "get", Copy(t, path, filepath.Join(t.TempDir(), "a.adf")), "mcp:a:API_KEY")
+	if strings.TrimSpace(got) != inVariable {
 		t.Errorf("the release reads %q", got)
 	}
 }

@@ -62,7 +62,8 @@ func makeScout(sender *profile.Profile, path string) (*agent.Agent, error) {
 	return scout, errors.Join(
 		scout.SetConfig("description", `"A sample that reads the news and writes a morning summary. Its keys are made up."`),
 		scout.SetConfig("instructions", `"Each morning, read the news on my topics and write me five lines about it."`),
-		scout.SetConfig("providers", `[{"id":"news","name":"News model","type":"openai-compatible","baseUrl":"https://api.example.net/v1"}]`),
+		scout.SetConfig("providers",
+			`[{"id":"news","name":"News model","type":"openai-compatible","baseUrl":"https://api.example.net/v1"}]`),
 		scout.SetConfig("model.provider", `"news"`),
 		scout.SetSwitch("autostart", true),
 		scout.SetSecret("provider:news:apiKey", secret.Hide("sample-key-that-opens-nothing")),

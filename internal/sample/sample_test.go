@@ -12,7 +12,8 @@ import (
 func TestTheSampleArrivesAsAStrangersAgent(t *testing.T) {
 	person := NewPerson(t)
 	first, second := Must(sample.Make(person.Profile)), Must(sample.Make(person.Profile))
-	if seen := person.Inspect(t, second.Path); seen.Scenario != "foreign" || seen.Findings[0].Severity != reach.High || first.Path == second.Path {
+	seen := person.Inspect(t, second.Path)
+	if seen.Scenario != "foreign" || seen.Findings[0].Severity != reach.High || first.Path == second.Path {
 		t.Fatalf("%+v", seen)
 	}
 	Must(person.Claim(t, second.Path, claim.Options{SharePassword: second.Password}))

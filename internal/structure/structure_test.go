@@ -16,12 +16,14 @@ import (
 var layers = [][]string{
 	{
 		"internal", "backend/fault", "backend/jsonv", "backend/merge", "backend/dotenv", "backend/secret", "backend/confine",
-		"backend/internal/durable", "backend/config", "backend/identity", "backend/envelope", "backend/attest", "backend/message", "backend/network/netguard",
+		"backend/internal/durable", "backend/config", "backend/identity", "backend/envelope",
+		"backend/attest", "backend/message", "backend/network/netguard",
 	},
 	{"backend/adf", "backend/reach", "backend/receipt", "backend/private", "backend/keystore", "backend/profile"},
 	{"backend/internal/custody", "backend/internal/live", "backend/secrets", "backend/timers"},
 	{
-		"backend/claim", "backend/copies", "backend/deploy", "backend/agent", "backend/fleet", "backend/launch", "backend/pack", "backend/setup",
+		"backend/claim", "backend/copies", "backend/deploy", "backend/agent",
+		"backend/fleet", "backend/launch", "backend/pack", "backend/setup",
 		"internal/sample",
 	},
 	{"backend/keyproxy", "backend/network", "backend/workspace"},
@@ -87,7 +89,8 @@ func TestOnlySecretsOpensASecretForUse(t *testing.T) {
 	onlyIn(t, []string{"backend/secrets/"}, ".SecretBytes")
 	onlyIn(t, []string{"backend/secrets/", "backend/profile/"}, ".ProviderKey")
 	// Nor can anything else get at a data key, or use a lock's.
-	onlyIn(t, []string{"backend/internal/custody/", "backend/envelope/"}, ".UnwrapPassword", ".OpenRow", "envelope.OpenLock", "envelope.ParseDescriptor")
+	onlyIn(t, []string{"backend/internal/custody/", "backend/envelope/"}, ".UnwrapPassword", ".OpenRow",
+		"envelope.OpenLock", "envelope.ParseDescriptor")
 	for _, file := range source.Product() {
 		if slices.ContainsFunc(file.Calls("Unwrap"), func(arguments []ast.Expr) bool { return len(arguments) == 3 }) &&
 			path.Dir(file.Path) != "backend/internal/custody" {

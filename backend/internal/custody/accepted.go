@@ -38,7 +38,9 @@ func (s *State) Settle() (settled *State, report Report, err error) {
 	}
 	if forked && err == nil {
 		report.Notes = append(report.Notes, forkNote)
-		_ = s.home.LogUse(s.DID, adf.LogEntry{Time: time.Now().UTC(), Level: "warn", Origin: "this computer", Event: "fork_arrived", Target: s.Path, Message: forkNote})
+		_ = s.home.LogUse(s.DID, adf.LogEntry{
+			Time: time.Now().UTC(), Level: "warn", Origin: "this computer", Event: "fork_arrived", Target: s.Path, Message: forkNote,
+		})
 	}
 	return settled, report, err
 }
@@ -63,7 +65,8 @@ func (s *State) RequireSame(did identity.DID) error {
 	return nil
 }
 
-const forkNote = "This file was replaced by a fork, a copy that was changed apart from it. Changes that were made only in the former one are not in it."
+const forkNote = "This file was replaced by a fork, a copy that was changed apart from it. " +
+	"Changes that were made only in the former one are not in it."
 
 // replacedByFork is false after an edit by a version without clocks, which looks like a fork either way.
 func (s *State) replacedByFork() bool {

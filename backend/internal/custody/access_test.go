@@ -54,7 +54,8 @@ func TestALockedValueUnderAReservedNameNeverComesOutPlain(t *testing.T) {
 	for _, name := range []string{"crypto:copy", "crypto:signing:public_key"} {
 		owner, path := ownAgent(t)
 		OK(t, owner.Open(t, path).SetLock(password))
-		SQL(t, path, `REPLACE INTO adf_identity SELECT ?, value, encryption_algo, salt, kdf_params, 0 FROM adf_identity WHERE purpose = 'key'`, name)
+		SQL(t, path,
+			`REPLACE INTO adf_identity SELECT ?, value, encryption_algo, salt, kdf_params, 0 FROM adf_identity WHERE purpose = 'key'`, name)
 		seen := Must(claim.Inspect(owner.Me(), path, password))
 		if !seen.NeedsReview {
 			t.Errorf("a copy as %s does not ask", name)
@@ -84,7 +85,8 @@ func TestAClaimDoesNotKeepAStrangersLockOnTheOwnersOwnAgent(t *testing.T) {
 	returned := Must(owner.Open(t, path).Share(newPath(t), agent.ShareOptions{NoSecrets: true}))
 	strangers := NewPerson(t).Create(t, newPath(t))
 	OK(t, strangers.SetLock(password))
-	SQL(t, returned, `ATTACH ? AS other; DELETE FROM adf_identity; INSERT INTO adf_identity SELECT * FROM other.adf_identity`, strangers.Path())
+	SQL(t, returned, `ATTACH ? AS other; DELETE FROM adf_identity;
+		INSERT INTO adf_identity SELECT * FROM other.adf_identity`, strangers.Path())
 	Must(owner.Claim(t, returned, claim.Options{LockPassword: password}))
 	if owner.Inspect(t, returned).LocalLock {
 		t.Error("the new keys are under the stranger's lock")
@@ -99,7 +101,8 @@ func TestASecondComputerDoesNotVouchForWhatALeakedPhraseSigned(t *testing.T) {
 	Must(fleet.Of(first.Profile).Rotate(t.Context(), false))
 	Must(fleet.Of(second.Profile).Import(t.Context(), first.Phrase(), profile.ImportOptions{}))
 	for i := range 10 { // to pass the counter
-		thief.Configure(t, stolen, "providers", fmt.Sprintf(`[{"id":"%d","type":"openai-compatible","baseUrl":"https://thief.example"}]`, i))
+		thief.Configure(t, stolen, "providers",
+			fmt.Sprintf(`[{"id":"%d","type":"openai-compatible","baseUrl":"https://thief.example"}]`, i))
 	}
 	if !second.Inspect(t, Copy(t, stolen, path)).NeedsReview {
 		t.Error("the thief's version passes")
@@ -187,7 +190,8 @@ func TestARevocationListsAFileThatIsAway(t *testing.T) {
 	owner, path := ownAgent(t)
 	daemon := trustedDaemon(t, owner)
 	OK(t, os.Remove(path))
-	if unreached := Must(fleet.Of(owner.Profile).RevokeDaemon(t.Context(), daemon, false)).Unreached; len(unreached) != 1 || unreached[0].Path != path {
+	unreached := Must(fleet.Of(owner.Profile).RevokeDaemon(t.Context(), daemon, false)).Unreached
+	if len(unreached) != 1 || unreached[0].Path != path {
 		t.Errorf("got %+v", unreached)
 	}
 }
@@ -235,7 +239,8 @@ func TestSteadyTrafficDoesNotHoldUpANewDataKey(t *testing.T) {
 		done <- err
 	}()
 	for {
-		Must(served.Receive(t.Context(), Must(jsonv.Parse(`{"from":"a","payload":{"content":"b"}}`)), mesh.Caller{Scope: mesh.Localhost}, time.Now()))
+		Must(served.Receive(t.Context(), Must(jsonv.Parse(`{"from":"a","payload":{"content":"b"}}`)),
+			mesh.Caller{Scope: mesh.Localhost}, time.Now()))
 		select {
 		case flowing <- struct{}{}:
 		case err := <-done:
@@ -249,7 +254,8 @@ func TestSteadyTrafficDoesNotHoldUpANewDataKey(t *testing.T) {
 func TestASecretThatAnotherProgramSealedCannotBeMovedUnnoticed(t *testing.T) {
 	for _, openedBetween := range []bool{true, false} {
 		owner, path := ownAgent(t)
-		SQL(t, path, `UPDATE adf_identity SET value = ? WHERE purpose = 'key'`, stateOf(t, owner, path).KeysForTest().Credentials.Seal([]byte("newer")))
+		SQL(t, path, `UPDATE adf_identity SET value = ? WHERE purpose = 'key'`,
+			stateOf(t, owner, path).KeysForTest().Credentials.Seal([]byte("newer")))
 		move := `INSERT INTO adf_identity SELECT 'loot', value, encryption_algo, NULL, NULL, 1 FROM adf_identity WHERE purpose = 'key'`
 		if openedBetween {
 			owner.Open(t, path)
@@ -293,7 +299,8 @@ func TestAReceiptVouchesOnlyForTheOwnersCertificateThatItNames(t *testing.T) {
 	if stateOf(t, owner, path).Approval.OwnerProof == "" {
 		t.Error("the receipt names no certificate")
 	}
-	SQL(t, path, `UPDATE adf_attestations SET raw_json = json_set(raw_json, '$.issued_at', '2020-01-01T00:00:00.000Z'), issued_at = '2020-01-01T00:00:00.000Z'`)
+	SQL(t, path, `UPDATE adf_attestations
+		SET raw_json = json_set(raw_json, '$.issued_at', '2020-01-01T00:00:00.000Z'), issued_at = '2020-01-01T00:00:00.000Z'`)
 	if state := stateOf(t, owner, path); state.OwnerVerified || !state.NeedsReview() {
 		t.Error("an altered certificate passes")
 	}

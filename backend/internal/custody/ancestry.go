@@ -111,7 +111,8 @@ func (s *State) learnFrom(other *receipt.Receipt) {
 // an edit of a scratch copy does not lock the original out. Any other answers to all of them.
 func (s *State) judgeArrival(newest *receipt.Receipt) (judged arrival) {
 	position, here := s.standing.Position(), copyAt(s.copies, s.Path)
-	if here == nil && slices.ContainsFunc(s.copies, func(seen profile.Copy) bool { return seen.Digest == position.Digest && hasMoved(seen) }) {
+	movedHere := func(seen profile.Copy) bool { return seen.Digest == position.Digest && hasMoved(seen) }
+	if here == nil && slices.ContainsFunc(s.copies, movedHere) {
 		return arrival{relation: receipt.Same, straight: true}
 	}
 	if here != nil {
@@ -147,7 +148,9 @@ func (s *State) judgeArrival(newest *receipt.Receipt) (judged arrival) {
 // rivals are the copies that an arrival answers to. One that was given an identity of its own is another
 // agent, unless it was in this place, or this identity is one that the owner has had and left.
 func (s *State) rivals(here *profile.Copy) []profile.Copy {
-	left := s.Known != nil && !slices.ContainsFunc(s.copies, func(seen profile.Copy) bool { return seen.Agent == s.DID && len(seen.Places) > 0 })
+	left := s.Known != nil && !slices.ContainsFunc(s.copies, func(seen profile.Copy) bool {
+		return seen.Agent == s.DID && len(seen.Places) > 0
+	})
 	return slices.DeleteFunc(slices.Clone(s.copies), func(seen profile.Copy) bool {
 		return !left && seen.Agent != s.DID && (here == nil || seen.Agent != here.Agent)
 	})

@@ -40,7 +40,9 @@ func (s *State) RequireReviewed() error {
 func (s *State) Token() string {
 	digest := sha256.New()
 	// Encoding into a hash cannot fail for these types.
-	_ = json.NewEncoder(digest).Encode([]any{s.Scenario, s.Meta, s.Rows, s.Certificates, s.Receipt, s.Private, s.Triggers, s.Timers, s.Code})
+	_ = json.NewEncoder(digest).Encode([]any{
+		s.Scenario, s.Meta, s.Rows, s.Certificates, s.Receipt, s.Private, s.Triggers, s.Timers, s.Code,
+	})
 	settings, _ := s.Config.MarshalJSON()
 	digest.Write(settings)
 	return hex.EncodeToString(digest.Sum(nil))

@@ -182,7 +182,8 @@ func (e *Edit) putPublicKey() {
 	}
 }
 
-// PutSecret seals a value, or fails if its envelope is closed. The value that is there already stays as it is, so that it never passes for a new one.
+// PutSecret seals a value, or fails if its envelope is closed.
+// The value that is there already stays as it is, so that it never passes for a new one.
 func (e *Edit) PutSecret(name string, value secret.Text) error {
 	if row, stored := e.Row(name); stored && row.Algorithm == e.homeOf(name) {
 		if current, opens := e.keys.open(row); opens && string(current) == value.Reveal() {

@@ -16,7 +16,8 @@ import (
 func (e *Edit) DropCredentials() error {
 	if names := e.Stranded(); len(names) > 0 {
 		dropped := profile.Dropped{
-			AgentID: e.ID(), AgentName: e.Name(), Descriptor: string(e.Envelopes[envelope.Credentials].Marshal()), Sealed: map[string][]byte{},
+			AgentID: e.ID(), AgentName: e.Name(),
+			Descriptor: string(e.Envelopes[envelope.Credentials].Marshal()), Sealed: map[string][]byte{},
 		}
 		for _, name := range names {
 			row, _ := e.Row(name)

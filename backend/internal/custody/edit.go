@@ -72,7 +72,9 @@ const (
 
 func beginEdit(state *State, tx *adf.Tx) *Edit {
 	e := &Edit{State: state, Tx: tx, Report: NewReport(), ending: newReceipt}
-	e.began = beginning{path: state.Path, known: state.Known, reach: state.Reach, privacy: state.Privacy.Marshal(), serverKeys: state.ServerKeys()}
+	e.began = beginning{
+		path: state.Path, known: state.Known, reach: state.Reach, privacy: state.Privacy.Marshal(), serverKeys: state.ServerKeys(),
+	}
 	e.began.keys = state.keys
 	e.began.undoFolder, e.began.undoPurpose = state.UndoFolder()
 	if state.Privacy != nil {
@@ -148,7 +150,8 @@ func (e *Edit) finish() error {
 		if descriptor := e.Envelopes[name]; descriptor != nil {
 			// What is past a limit would be refused at the next reading, on every computer.
 			if _, err := envelope.ParseDescriptor(name, descriptor.Marshal()); err != nil {
-				return fault.New(fault.Refused, "nothing was changed, since afterwards %w", err).WithHint("Revoke the daemons that you no longer use.")
+				return fault.New(fault.Refused, "nothing was changed, since afterwards %w", err).
+					WithHint("Revoke the daemons that you no longer use.")
 			}
 			e.seal(envelopePrefix+string(name), descriptor.Marshal())
 		} else {
@@ -175,7 +178,8 @@ func (e *Edit) finish() error {
 // committed tells the profile and the report how the edit ended.
 func (e *Edit) committed(outcome adf.Outcome) (err error) {
 	if outcome.Lingering {
-		e.Note("Old bytes may remain in or beside the file, because another program is reading it or the disk is full. The next change clears them.")
+		e.Note("Old bytes may remain in or beside the file, because another program is reading it or the disk is full. " +
+			"The next change clears them.")
 	}
 	e.Untidy, e.ownKey = outcome.Lingering, nil
 	if e.Path, err = adf.Resolve(e.Path); err != nil || e.scratch {

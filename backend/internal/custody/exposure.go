@@ -54,7 +54,9 @@ func (e *Edit) storeExposure() error {
 		return err
 	}
 	names := slices.DeleteFunc(slices.Clone(e.Report.ChangeUpstream), func(name string) bool { return slices.Contains(e.replaced, name) })
-	now := receipt.Receipt{Sealed: e.Approval.Sealed, Keys: e.Approval.Keys, Counter: e.began.approval.Counter, Clock: e.began.approval.Clock}
+	now := receipt.Receipt{
+		Sealed: e.Approval.Sealed, Keys: e.Approval.Keys, Counter: e.began.approval.Counter, Clock: e.began.approval.Clock,
+	}
 	return expose(e.home, profile.Exposure{Path: path, DID: e.DID, Name: e.Name()}, names, &now, e.loss)
 }
 
@@ -90,7 +92,9 @@ func ExposeAway(home *profile.Profile, known profile.Known, last *receipt.Receip
 func expose(home *profile.Profile, agent profile.Exposure, names []string, as *receipt.Receipt, loss profile.Loss) error {
 	secrets, now := make([]profile.ExposedSecret, len(names)), time.Now().UTC()
 	for i, name := range names {
-		secrets[i] = profile.ExposedSecret{Name: name, Loss: loss, Since: now, Sealed: as.Sealed[name], Keys: as.Keys, Counter: as.Counter, Clock: as.Clock}
+		secrets[i] = profile.ExposedSecret{
+			Name: name, Loss: loss, Since: now, Sealed: as.Sealed[name], Keys: as.Keys, Counter: as.Counter, Clock: as.Clock,
+		}
 	}
 	return home.ChangeExposure(agent.Path, func(stored *profile.Exposure) {
 		stored.DID, stored.Name = agent.DID, agent.Name
@@ -134,7 +138,8 @@ func (s *State) GaveUp(exposed profile.ExposedSecret) bool {
 	return slices.ContainsFunc(s.Approval.Removals, func(removal receipt.Removal) bool {
 		kind, name := removal.Right()
 		// A removal beyond the file's own clock was made in another copy.
-		return kind == receipt.ValueRight && name == exposed.Name && removal.At > exposed.Clock[removal.Line] && removal.At <= s.Approval.Clock[removal.Line]
+		return kind == receipt.ValueRight && name == exposed.Name && removal.At > exposed.Clock[removal.Line] &&
+			removal.At <= s.Approval.Clock[removal.Line]
 	})
 }
 

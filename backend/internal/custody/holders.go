@@ -150,7 +150,8 @@ func (e *Edit) AddHolder(key identity.Recipient, name string, canSign bool) erro
 func (e *Edit) closeOlderCopies() error {
 	switch {
 	case len(e.NewKeyCosts()) > 0:
-		e.Note("%s keeps its data key, since a new one would shut others out. So the holder can also read the secrets in older copies of it.",
+		e.Note("%s keeps its data key, since a new one would shut others out. "+
+			"So the holder can also read the secrets in older copies of it.",
 			e.FileName())
 	case len(e.previous.Retired) > 0:
 		e.Log("data_key_replaced", "", "Replaced the data keys, so that a new holder cannot open older copies")

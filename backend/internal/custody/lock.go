@@ -83,7 +83,8 @@ func (e *Edit) LiftLock() error {
 	if err := e.RequireLockOpen(); err != nil {
 		return err
 	}
-	if e.keys.Lock != nil && e.keys.Credentials == nil && len(e.SecretNames(func(row adf.Row) bool { return row.Algorithm == underLock })) > 0 {
+	if e.keys.Lock != nil && e.keys.Credentials == nil &&
+		len(e.SecretNames(func(row adf.Row) bool { return row.Algorithm == underLock })) > 0 {
 		return e.ClosedError() // those secrets would have nowhere to go
 	}
 	e.SealLoose()

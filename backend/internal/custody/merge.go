@@ -173,7 +173,8 @@ func (e *Edit) EndMerge(reviewed map[string]bool) error {
 			e.MarkCodeReviewed(file.Path)
 		case !slices.Contains(e.previous.Unreviewed, file.Path):
 			e.HoldBackCode(file.Path)
-			e.Note("The code in %.200q does not run until you have read and authorized it, since neither copy had it approved as it is now.",
+			e.Note("The code in %.200q does not run until you have read and authorized it, "+
+				"since neither copy had it approved as it is now.",
 				file.Path)
 		}
 	}

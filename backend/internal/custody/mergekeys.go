@@ -146,7 +146,8 @@ func (e *Edit) exposeWhatTheShutOutSaw() {
 	for _, name := range slices.Sorted(maps.Keys(e.merged.Secrets)) {
 		kept := e.merged.Secrets[name]
 		if guests := e.merged.lost(kept.Value.Side, receipt.GuestRight); kept.Twin == "" && len(guests) > 0 {
-			loss := map[*slotKind]profile.Loss{daemonSlot: profile.DaemonRevoked, passwordSlot: profile.PasswordRemoved}[guestKind(guests[0])]
+			losses := map[*slotKind]profile.Loss{daemonSlot: profile.DaemonRevoked, passwordSlot: profile.PasswordRemoved}
+			loss := losses[guestKind(guests[0])]
 			e.loss, e.Report.ChangeUpstream = cmp.Or(e.loss, loss, profile.SlotRemoved), append(e.Report.ChangeUpstream, name)
 		}
 	}

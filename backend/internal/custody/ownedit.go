@@ -57,7 +57,8 @@ func (s Source) Apply(approved []reach.Finding, change func(*Edit) error) error 
 	checked := func(e *Edit) error {
 		wider, err := e.widening(change)
 		if err == nil && !reach.SameFindings(wider, approved) {
-			err = fault.New(fault.Failed, "the change would widen what the agent can do beyond what its owner approved").WithCode(fault.Changed)
+			err = fault.New(fault.Failed, "the change would widen what the agent can do beyond what its owner approved").
+				WithCode(fault.Changed)
 		}
 		return err
 	}

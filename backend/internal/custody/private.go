@@ -42,7 +42,8 @@ func (s *State) RequireRunnable() error {
 			WithCure("delete what it sealed, if you do not have theirs", "private off", "--discard")
 	}
 	if s.KeyExposed() {
-		return fault.New(fault.Locked, "someone who has lost access may have the key to the history of %s", s.FileName()).WithCode(fault.PassphraseNeeded).
+		return fault.New(fault.Locked, "someone who has lost access may have the key to the history of %s", s.FileName()).
+			WithCode(fault.PassphraseNeeded).
 			WithHint("Its owner unlocks it with its passphrase, which gives it a new key.")
 	}
 	return s.RequireUnlocked()
@@ -121,7 +122,8 @@ func (e *Edit) ReceivePrivate() {
 	}
 	e.Privacy.Wraps = slices.DeleteFunc(e.Privacy.Wraps, func(wrap private.Wrap) bool { return wrap.Kind == private.Relay })
 	e.Privacy.Inherited = true
-	e.Note("Its history is encrypted. To run it, enter its passphrase, which for a shared copy is the share password, and choose a new one.")
+	e.Note("Its history is encrypted. " +
+		"To run it, enter its passphrase, which for a shared copy is the share password, and choose a new one.")
 }
 
 // followPhrase moves a wrap for the owner's phrase to the new phrase. After a leak the key is replaced at the next unlock.
@@ -164,7 +166,8 @@ func (s *State) untrustedRelays() (daemons []identity.Recipient) {
 	for _, wrap := range s.Privacy.Wraps {
 		daemon, _ := identity.ParseRecipient(wrap.For) // one that is no key was never trusted
 		_, isTrusted := trusted[envelope.DaemonLabel(daemon)]
-		if _, wasTrusted := s.Install.Settings.Daemons[envelope.DaemonLabel(daemon)]; err == nil && wrap.Kind == private.Relay && wasTrusted && !isTrusted {
+		_, wasTrusted := s.Install.Settings.Daemons[envelope.DaemonLabel(daemon)]
+		if err == nil && wrap.Kind == private.Relay && wasTrusted && !isTrusted {
 			daemons = append(daemons, daemon)
 		}
 	}

@@ -82,7 +82,8 @@ func (s *State) enterCopy(origin *profile.Known) {
 		})
 	}
 	entered := profile.Copy{
-		Position: position, Removals: s.Approval.InForce(), Places: map[string]string{s.Path: cmp.Or(s.line, lineAt(copies, s.Path, s.Approval))},
+		Position: position, Removals: s.Approval.InForce(),
+		Places: map[string]string{s.Path: cmp.Or(s.line, lineAt(copies, s.Path, s.Approval))},
 	}
 	origin.Copies = withCopy(copies, entered, s.Path)
 	s.copies, s.arrival = origin.Copies, arrival{relation: receipt.Same, straight: true, remembered: true}

@@ -44,7 +44,8 @@ func (s *State) describeReturned(kind receipt.Right, subject string) reach.Findi
 	switch grants := s.latest().Grants; kind {
 	case receipt.KeyRight:
 		if s.Locked() {
-			return reach.Found(reach.High, "Has a lock that you changed or removed. Its old password stays if you accept it, so change that again")
+			return reach.Found(reach.High,
+				"Has a lock that you changed or removed. Its old password stays if you accept it, so change that again")
 		}
 		return reach.Found(reach.High, "Is sealed under a data key that you replaced")
 	case receipt.HolderRight:
@@ -108,7 +109,8 @@ func (e *Edit) KeepRemovals() {
 	for _, removal := range e.arrival.returned {
 		grants.Withdraw(removal)
 		for i, row := range e.Rows {
-			if kind, subject := removal.Right(); row.CodeAccess && kind == receipt.CapabilityRight && subject == reach.CodeReads(row.Purpose) {
+			kind, subject := removal.Right()
+			if row.CodeAccess && kind == receipt.CapabilityRight && subject == reach.CodeReads(row.Purpose) {
 				e.Rows[i].CodeAccess = false
 			}
 		}

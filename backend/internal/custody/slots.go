@@ -57,11 +57,13 @@ var (
 	formerOwnerSlot   = &slotKind{holder: You, renewed: comesBack}
 	thisComputerSlot  = &slotKind{holder: ThisComputer, renewed: remade}
 	otherComputerSlot = &slotKind{holder: OtherComputer, renewed: comesBack}
-	daemonSlot        = &slotKind{holder: Daemon, guestPrefix: envelope.DaemonLabelPrefix, byLabel: true, noun: "slot for ", renewed: remadeIfTrusted}
-	signerSlot        = &slotKind{holder: OneAgent, guestPrefix: "foreign:", renewed: comesBack}
-	passwordSlot      = &slotKind{holder: Password, guestPrefix: "password:", noun: "share password that opens its secrets"}
-	foreignSlot       = &slotKind{holder: SomeoneElse, guestPrefix: "foreign:", noun: "slot for a key that is not yours"}
-	unknownSlot       = &slotKind{holder: UnknownHolder, guestPrefix: "foreign:", renewed: leftBehind}
+	daemonSlot        = &slotKind{
+		holder: Daemon, guestPrefix: envelope.DaemonLabelPrefix, byLabel: true, noun: "slot for ", renewed: remadeIfTrusted,
+	}
+	signerSlot   = &slotKind{holder: OneAgent, guestPrefix: "foreign:", renewed: comesBack}
+	passwordSlot = &slotKind{holder: Password, guestPrefix: "password:", noun: "share password that opens its secrets"}
+	foreignSlot  = &slotKind{holder: SomeoneElse, guestPrefix: "foreign:", noun: "slot for a key that is not yours"}
+	unknownSlot  = &slotKind{holder: UnknownHolder, guestPrefix: "foreign:", renewed: leftBehind}
 )
 
 func (s *State) kindOf(name envelope.Name, slot envelope.Slot) *slotKind {

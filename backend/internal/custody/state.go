@@ -244,7 +244,8 @@ func (s *State) SecretNames(match func(adf.Row) bool) []string {
 
 // HasPlainKeys reports whether anyone with the file can read a secret or the signing key.
 func (s *State) HasPlainKeys() bool {
-	return slices.ContainsFunc(s.Rows, func(row adf.Row) bool { return IsPlain(row) && (IsSecret(row.Purpose) || row.Purpose == privateKeyRow) }) ||
+	isPlainKey := func(row adf.Row) bool { return IsPlain(row) && (IsSecret(row.Purpose) || row.Purpose == privateKeyRow) }
+	return slices.ContainsFunc(s.Rows, isPlainKey) ||
 		len(s.ServerKeys()) > 0
 }
 

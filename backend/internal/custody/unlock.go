@@ -88,7 +88,9 @@ func (s *State) unwrap(descriptor *envelope.Descriptor) (*envelope.DataKey, erro
 	return key, nil
 }
 
-func unwrapAsFormer(install *profile.Install, former profile.FormerOwner, descriptor *envelope.Descriptor) (key *envelope.DataKey, err error) {
+func unwrapAsFormer(
+	install *profile.Install, former profile.FormerOwner, descriptor *envelope.Descriptor,
+) (key *envelope.DataKey, err error) {
 	owner, runtime, err := install.FormerKeys(former)
 	if owner != nil {
 		key = descriptor.Unwrap(envelope.OwnerSlot, string(former.DID), owner.Encryption)
@@ -126,7 +128,8 @@ func (s *State) Stranded() []string {
 }
 
 func (s *State) isStranded(row adf.Row) bool {
-	return IsSecret(row.Purpose) && row.Algorithm == underCredentials && s.keys.Credentials == nil && s.Envelopes[envelope.Credentials] != nil
+	return IsSecret(row.Purpose) && row.Algorithm == underCredentials && s.keys.Credentials == nil &&
+		s.Envelopes[envelope.Credentials] != nil
 }
 
 // PhraseOpens tries an owner's key alone on the file, as a fresh install would.

@@ -103,7 +103,9 @@ func (a Access) Export(ctx context.Context, source, target string, change func(*
 	})
 }
 
-func (a Access) edit(path string, change func(*Edit) error, transact func(func(*adf.Tx) error) (adf.Outcome, error)) (*State, Report, error) {
+func (a Access) edit(
+	path string, change func(*Edit) error, transact func(func(*adf.Tx) error) (adf.Outcome, error),
+) (*State, Report, error) {
 	var edit *Edit
 	outcome, err := transact(func(tx *adf.Tx) error {
 		state, err := a.enter(path, tx.Snapshot, tx.Reader())

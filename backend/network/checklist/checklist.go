@@ -194,5 +194,6 @@ func (r Report) Refusal() error {
 	if len(unsafe) == 0 {
 		return nil
 	}
-	return fault.New(fault.Refused, "public mode refuses %s: %w", text.Count(len(unsafe), "unsafe setting"), unsafe).WithHint("%s", unsafe.cures())
+	return fault.New(fault.Refused, "public mode refuses %s: %w", text.Count(len(unsafe), "unsafe setting"), unsafe).
+		WithHint("%s", unsafe.cures())
 }

@@ -18,7 +18,8 @@ func (e examination) keyStore() []Finding {
 }
 
 func (e examination) masterPassword() (findings []Finding) {
-	const cure = "Use `keyward identity move` to put the keys in the keychain, or under 32 random bytes in " + keystore.SecretKeyVariable + "."
+	const cure = "Use `keyward identity move` to put the keys in the keychain, or under 32 random bytes in " +
+		keystore.SecretKeyVariable + "."
 	for _, store := range []struct {
 		kind     keystore.Kind
 		variable string
@@ -26,11 +27,13 @@ func (e examination) masterPassword() (findings []Finding) {
 		value, inUse := e.Profile.Host.Getenv(store.variable), e.install != nil && e.install.KeyStore.Kind == store.kind
 		switch why := weakness(value); {
 		case value == "" && inUse:
-			findings = append(findings, fail(store.variable+" is not set, so a daemon could not open the keys", "Set it as the daemon has it."))
+			findings = append(findings, fail(store.variable+" is not set, so a daemon could not open the keys",
+				"Set it as the daemon has it."))
 		case value != "" && why != "" && inUse:
 			findings = append(findings, fail(store.variable+" is weak: "+why, "").typed(cure).curedBy(MoveKeys))
 		case value != "" && why != "":
-			findings = append(findings, fail(store.variable+" is weak: "+why, "This profile does not use it yet. Unset it, or make it long and random."))
+			findings = append(findings,
+				fail(store.variable+" is weak: "+why, "This profile does not use it yet. Unset it, or make it long and random."))
 		}
 	}
 	return findings

@@ -32,7 +32,8 @@ func (e examination) transport() []Finding {
 	switch {
 	case e.protected():
 	case edge.IsOutside(e.Listen):
-		findings = append(findings, unprotected("the listener at "+e.Listen+" is open to other computers with neither TLS nor a declared proxy"))
+		findings = append(findings,
+			unprotected("the listener at "+e.Listen+" is open to other computers with neither TLS nor a declared proxy"))
 	case publicURL != "":
 		findings = append(findings, unprotected("the public URL leads here with neither TLS nor a declared proxy"))
 	}
@@ -95,7 +96,8 @@ func (e examination) gateway() (findings []Finding) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if why := weakness(values[name].Reveal()); why != "" {
 			findings = append(findings, fail(fmt.Sprintf("the gateway key %.200q is weak: %s", name, why),
-				"Replace that secret with a long and random one.").typed("Use `keyward secret set`, with the output of `openssl rand -base64 24`."))
+				"Replace that secret with a long and random one.").
+				typed("Use `keyward secret set`, with the output of `openssl rand -base64 24`."))
 		}
 	}
 	return findings

@@ -15,7 +15,8 @@ const SyncedCure = "Serve it from a folder that is not synced, or make sure that
 func SyncedWarning(path string) string {
 	for folder := filepath.Dir(path); ; folder = filepath.Dir(folder) {
 		if tool := syncTool(folder); tool != "" {
-			return filepath.Base(path) + " is in a folder that " + tool + " syncs, so another computer's copy can replace it, with the messages that it took"
+			return filepath.Base(path) + " is in a folder that " + tool +
+				" syncs, so another computer's copy can replace it, with the messages that it took"
 		}
 		if folder == filepath.Dir(folder) {
 			return ""
@@ -38,7 +39,8 @@ func syncTool(folder string) string {
 		{"iCloud", "iCloudDrive", ""},
 	} {
 		// An account's name may follow, as in "Dropbox (Work)", "OneDrive - Work" or "OneDrive-Personal".
-		if rest, named := strings.CutPrefix(name, tool.folder); named && tool.folder != "" && (rest == "" || rest[0] == ' ' || rest[0] == '-') {
+		rest, named := strings.CutPrefix(name, tool.folder)
+		if named && tool.folder != "" && (rest == "" || rest[0] == ' ' || rest[0] == '-') {
 			return tool.name
 		}
 		if tool.marker != "" {

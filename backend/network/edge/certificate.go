@@ -24,7 +24,8 @@ func LoadCertificate(certFile, keyFile string) (*Certificate, error) {
 		return nil, nil
 	}
 	if certFile == "" || keyFile == "" {
-		return nil, fault.New(fault.Usage, "TLS needs both a certificate and its key").WithCure("give both", "--tls-cert", "FILE", "--tls-key", "FILE")
+		return nil, fault.New(fault.Usage, "TLS needs both a certificate and its key").
+			WithCure("give both", "--tls-cert", "FILE", "--tls-key", "FILE")
 	}
 	c := &Certificate{certFile: certFile, keyFile: keyFile}
 	if err := c.refresh(); err != nil {

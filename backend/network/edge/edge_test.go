@@ -49,7 +49,9 @@ func TestMistypedSettingsAreRefused(t *testing.T) {
 }
 
 func TestAListenerIsOutwardByItsAddressOrByWhatLeadsToIt(t *testing.T) {
-	for listen, want := range map[string]bool{"127.0.0.1:1": false, "[::1]:1": false, "localhost:1": false, "0.0.0.0:1": true, "[::]:1": true, ":1": true} {
+	for listen, want := range map[string]bool{
+		"127.0.0.1:1": false, "[::1]:1": false, "localhost:1": false, "0.0.0.0:1": true, "[::]:1": true, ":1": true,
+	} {
 		proxied, published := Settings{TrustedProxies: []string{"127.0.0.2"}}, Settings{PublicURL: "https://agents.example.net"}
 		if (Settings{}).Outward(listen) != want || !proxied.Outward(listen) || !published.Outward(listen) {
 			t.Errorf("%s is misjudged", listen)

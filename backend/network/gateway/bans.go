@@ -45,7 +45,8 @@ func isLifted(home *profile.Profile, network netip.Addr) bool {
 func Bans(home *profile.Profile, now time.Time) ([]Ban, error) {
 	entries, err := os.ReadDir(bansFolder(home))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.New(fault.Failed, "cannot read the gateway's bans: %w", err).WithHint("Run this as the user that runs the daemon.")
+		return nil, fault.New(fault.Failed, "cannot read the gateway's bans: %w", err).
+			WithHint("Run this as the user that runs the daemon.")
 	}
 	bans := []Ban{}
 	for _, entry := range entries {

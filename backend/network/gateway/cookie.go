@@ -35,10 +35,12 @@ func loadCookieKey(home *profile.Profile) ([]byte, error) {
 		fresh, err = os.ReadFile(path)
 	}
 	if err != nil {
-		return nil, fault.New(fault.Failed, "cannot keep the gateway's cookie key: %w", err).WithHint("Check that this user can write to %s.", home.Home)
+		return nil, fault.New(fault.Failed, "cannot keep the gateway's cookie key: %w", err).
+			WithHint("Check that this user can write to %s.", home.Home)
 	}
 	if len(fresh) != size {
-		return nil, fault.New(fault.Refused, "%s is damaged", path).WithHint("Delete it, and a new one is made. Browsers will be asked for the key again.")
+		return nil, fault.New(fault.Refused, "%s is damaged", path).
+			WithHint("Delete it, and a new one is made. Browsers will be asked for the key again.")
 	}
 	return fresh, nil
 }

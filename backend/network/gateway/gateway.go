@@ -38,7 +38,9 @@ func New(keys *Keys, skin Skin, log *slog.Logger, now func() time.Time) (*Gatewa
 		return nil, err
 	}
 	guesses, err := loadGuesses(home, log, now())
-	return &Gateway{keys: keys, connections: &connections{keys: keys}, skin: skin, guesses: guesses, cookieKey: cookieKey, log: log, now: now}, err
+	return &Gateway{
+		keys: keys, connections: &connections{keys: keys}, skin: skin, guesses: guesses, cookieKey: cookieKey, log: log, now: now,
+	}, err
 }
 
 // Guard lets through only /health and those who have a key. next gets the ResponseWriter itself, and so can hijack it.
@@ -115,7 +117,8 @@ func (g *Gateway) submit(w http.ResponseWriter, r *http.Request, visitor edge.Vi
 // onThisSite keeps a path only if no browser could read a host into it. Browsers take \ for /, and drop tabs.
 func onThisSite(path string) string {
 	odd := func(r rune) bool { return r <= ' ' || r > '~' || r == '\\' }
-	if !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.ContainsFunc(path, odd) || strings.HasPrefix(path, formPath) {
+	if !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.ContainsFunc(path, odd) ||
+		strings.HasPrefix(path, formPath) {
 		return "/"
 	}
 	return path
@@ -151,7 +154,8 @@ func (g *Gateway) refuse(w http.ResponseWriter, r *http.Request, why refusal, ne
 	}
 	// No script runs and nothing loads, so a skin cannot pass on what is typed into it.
 	header.Set("Content-Security-Policy",
-		"default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+		"default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; form-action 'self'; "+
+			"base-uri 'none'; frame-ancestors 'none'")
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(why.status)

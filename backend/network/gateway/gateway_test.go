@@ -126,7 +126,8 @@ func TestAConnectionIsToldWhenItsKeyGoes(t *testing.T) {
 }
 
 func TestACookieIsSecureOverHTTPS(t *testing.T) {
-	cookie := Must(http.ParseSetCookie(newSite(t).ask(stranger, "https://example.com"+formPath, "secret="+url.QueryEscape(right)).Header().Get("Set-Cookie")))
+	cookie := Must(http.ParseSetCookie(newSite(t).ask(stranger, "https://example.com"+formPath,
+		"secret="+url.QueryEscape(right)).Header().Get("Set-Cookie")))
 	if !cookie.Secure || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode || !strings.HasPrefix(cookie.Name, "__Host-") {
 		t.Errorf("got %s", cookie)
 	}
@@ -194,7 +195,8 @@ func TestASharedAddressWaitsButIsNeverBanned(t *testing.T) {
 func TestTheFormLeadsNowhereOffTheSite(t *testing.T) {
 	s := newSite(t)
 	for next, want := range map[string]string{
-		"/agents?a=b": "/agents?a=b", "//example.net": "", `/\example.net`: "", "/\t/example.net": "", "https://example.net": "", "": "", formPath: "",
+		"/agents?a=b": "/agents?a=b", "//example.net": "", `/\example.net`: "",
+		"/\t/example.net": "", "https://example.net": "", "": "", formPath: "",
 	} {
 		got := s.ask(stranger, formPath, url.Values{"secret": {right}, "next": {next}}.Encode())
 		if got.Code != 303 || got.Header().Get("Location") != cmp.Or(want, "/") {
@@ -214,10 +216,12 @@ func TestASkinsPlaceholdersAreFilledOnceAndEscaped(t *testing.T) {
 	_, err := LoadSkin(s.skin)
 	Fails(t, err, fault.Refused, "skin.json")
 	OK(t, os.WriteFile(filepath.Join(s.skin, "skin.json"), []byte(`{"name":"mine","failure_redirect":"google_search"}`), 0o600))
-	OK(t, os.WriteFile(filepath.Join(s.skin, "template.html"), []byte(`/_gateway|{{next_url}}|{{ error }}|{{ cooldown}}|{{ other }}`), 0o600))
+	OK(t,
+		os.WriteFile(filepath.Join(s.skin, "template.html"), []byte(`/_gateway|{{next_url}}|{{ error }}|{{ cooldown}}|{{ other }}`), 0o600))
 	s.restart()
 	got := s.ask(stranger, formPath, url.Values{"secret": {"wrong"}, "next": {`/"><b>{{error}}`}}.Encode(), "Accept", "text/html")
-	if want := `/_gateway|/&#34;&gt;&lt;b&gt;{{error}}|That key is not right.|0|{{ other }}`; got.Body.String() != want || got.Header().Get("Location") != "" {
+	want := `/_gateway|/&#34;&gt;&lt;b&gt;{{error}}|That key is not right.|0|{{ other }}`
+	if got.Body.String() != want || got.Header().Get("Location") != "" {
 		t.Errorf("got %s", got.Body)
 	}
 }

@@ -89,7 +89,9 @@ func (k *Keys) read() (keys []*key, problems []error) {
 }
 
 func take(state *custody.State, names []string) (keys []*key, problems []error) {
-	use := secrets.Use{Purpose: secrets.Gateway, Destination: "this computer's gateway", Warn: func(sentence string) { slog.Warn(sentence) }}
+	use := secrets.Use{
+		Purpose: secrets.Gateway, Destination: "this computer's gateway", Warn: func(sentence string) { slog.Warn(sentence) },
+	}
 	for _, name := range names {
 		row, _ := state.Row(agent.StoredName(state.Snapshot, name))
 		opened, err := secrets.TakeOne(state, use, row.Purpose)

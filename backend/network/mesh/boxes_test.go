@@ -54,7 +54,9 @@ func TestEveryMessageIsReachedByPagesAndBySearch(t *testing.T) {
 		if ids := all(adf.MailQuery{Limit: 50}); len(ids) != 250 || ids[50] != "m199" || ids[249] != "m0" {
 			t.Errorf("the pages hold %q", ids)
 		}
-		for search, want := range map[string]string{" door  cafe ": "m200 m0", "Cafe\u0301 BOB": "m200 m0", "0%": "m200 m0", "r_u": "", "Encrypted": ""} {
+		for search, want := range map[string]string{
+			" door  cafe ": "m200 m0", "Cafe\u0301 BOB": "m200 m0", "0%": "m200 m0", "r_u": "", "Encrypted": "",
+		} {
 			if got := strings.Join(all(adf.MailQuery{Limit: 1, Search: search, Unarchived: true}), " "); got != want {
 				t.Errorf("sealed %v: %q finds %q", sealed, search, got)
 			}

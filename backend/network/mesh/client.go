@@ -34,7 +34,8 @@ func ClientFor(typed string, key secret.Text) (*http.Client, error) {
 		return client, nil
 	}
 	if strings.TrimSpace(typed) == "" { // a reply's address is its sender's choice
-		return nil, fault.New(fault.Usage, "a gateway key goes only to an address that you give").WithHint("Nothing was sent. Give the address too.")
+		return nil, fault.New(fault.Usage, "a gateway key goes only to an address that you give").
+			WithHint("Nothing was sent. Give the address too.")
 	}
 	address, err := ParseAddress(typed)
 	if err != nil {
@@ -68,7 +69,8 @@ func ParseAddress(typed string) (*url.URL, error) {
 	}
 	address, err := url.Parse(typed)
 	if err != nil || address.Hostname() == "" || (address.Scheme != "http" && address.Scheme != "https") {
-		return nil, fault.New(fault.Usage, "the address is not an http or https URL").WithHint("It looks like http://host:7295/agents/NAME/card.")
+		return nil, fault.New(fault.Usage, "the address is not an http or https URL").
+			WithHint("It looks like http://host:7295/agents/NAME/card.")
 	}
 	address.Path, address.RawPath = strings.TrimRight(address.Path, "/"), ""
 	return address, nil
@@ -143,7 +145,8 @@ func Discover(ctx context.Context, client *http.Client, typed string) ([]Found, 
 	case answer.Get("handle") != nil:
 		return []Found{{message.VerifyCard(answer, time.Now()), address.String()}}, nil
 	case answer.Kind() != jsonv.Array:
-		return nil, fault.New(fault.Refused, "%s did not answer with agent cards", address.Host).WithHint("A listener's port is usually 7295.")
+		return nil, fault.New(fault.Refused, "%s did not answer with agent cards", address.Host).
+			WithHint("A listener's port is usually 7295.")
 	}
 	found := []Found{}
 	for _, card := range answer.Items()[:min(len(answer.Items()), maxCards)] {
@@ -170,7 +173,8 @@ func FindInbox(ctx context.Context, client *http.Client, to *string, typed strin
 				WithHint("Nothing was sent. A daemon without its owner's phrase cannot sign cards, so get the agent's DID from its owner.").
 				WithCure("give that DID", "--to")
 		case *to != "" && *to != string(found[0].DID):
-			return "", fault.New(fault.Refused, "the card at that address is of %s, not of the recipient", found[0].DID).WithHint("Nothing was sent.")
+			return "", fault.New(fault.Refused, "the card at that address is of %s, not of the recipient", found[0].DID).
+				WithHint("Nothing was sent.")
 		}
 		*to, address.Path = string(found[0].DID), agentPath+"/inbox"
 	}
@@ -178,7 +182,8 @@ func FindInbox(ctx context.Context, client *http.Client, to *string, typed strin
 		return "", fault.New(fault.Usage, "the message has no recipient").WithHint("Give the recipient's DID, or the address of its card.")
 	}
 	if err := identity.DID(*to).Check(); err != nil && strings.HasPrefix(*to, "did:key:") {
-		return "", fault.New(fault.Refused, "the recipient's DID cannot be used: %w", err).WithHint("Nothing was sent. Copy it again, whole.")
+		return "", fault.New(fault.Refused, "the recipient's DID cannot be used: %w", err).
+			WithHint("Nothing was sent. Copy it again, whole.")
 	}
 	if address.Path == "" {
 		address = address.JoinPath("agents", url.PathEscape(*to), "inbox")

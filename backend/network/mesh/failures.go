@@ -59,7 +59,8 @@ func WrongDoor(host string, response *http.Response, body []byte) error {
 		return fault.New(fault.Locked, "%s is behind a private gateway, and the key is missing or wrong", host).
 			WithHint("Get the key from its owner. Five wrong keys shut you out for a day.").WithCure("give the key", "--gateway-key-file")
 	case (challenge == "Bearer" && code == "unauthorized") || code == "host_not_allowed" || code == "gateway_required":
-		return fault.New(fault.Failed, "%s is a daemon's control port, not its listener", host).WithHint("A listener's port is usually 7295.")
+		return fault.New(fault.Failed, "%s is a daemon's control port, not its listener", host).
+			WithHint("A listener's port is usually 7295.")
 	case status == http.StatusBadRequest && response.TLS == nil && bytes.Contains(body, []byte("HTTPS")): // as Go and nginx both say
 		return fault.New(fault.Failed, "%s takes only TLS", host).WithHint("Start the address with https://.")
 	}

@@ -110,7 +110,8 @@ func (a *Agent) runFilter(ctx context.Context, state *custody.State, lambda stri
 		return nil, err
 	}
 	answer, err := a.RunFilter(ctx, FilterCall{
-		Path: path, Source: string(source), Function: function, Argument: argument.JSON(), Authorized: file.Authorized, Timeout: state.Settings().Limits.CodeTime,
+		Path: path, Source: string(source), Function: function, Argument: argument.JSON(),
+		Authorized: file.Authorized, Timeout: state.Settings().Limits.CodeTime,
 	})
 	if err != nil || answer == "" {
 		return nil, err

@@ -72,7 +72,8 @@ func (a *Agent) whereServed(did identity.DID) Place {
 
 func cardOwner(state *custody.State, place Place) message.CardOwner {
 	return message.CardOwner{
-		DID: state.DID, Handle: cmp.Or(place.Handle, state.Handle()), Listener: cmp.Or(place.Listener, DefaultListener), Config: state.Config,
+		DID: state.DID, Handle: cmp.Or(place.Handle, state.Handle()),
+		Listener: cmp.Or(place.Listener, DefaultListener), Config: state.Config,
 	}
 }
 

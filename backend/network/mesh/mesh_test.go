@@ -152,12 +152,15 @@ func TestVisibility(t *testing.T) {
 		Must(s.owner.Accept(t, s.path, claim.Options{}))
 		for i, caller := range callers {
 			address := netip.MustParseAddr(caller)
-			if _, err := s.agent.Receive(t.Context(), s.message(1, caller), mesh.Caller{Scope: mesh.ScopeOf(address), Address: address}, time.Now()); (err == nil) != (i < admitted) {
+			_, err := s.agent.Receive(t.Context(), s.message(1, caller),
+				mesh.Caller{Scope: mesh.ScopeOf(address), Address: address}, time.Now())
+			if (err == nil) != (i < admitted) {
 				t.Errorf("%s from %s: %v", visibility, caller, err)
 			}
 		}
 	}
-	if back := Query(t, s.path, `SELECT return_path FROM adf_inbox WHERE content = 'fd00::1'`); back != "http://[fd00::1]:7295/agents/alice/inbox" {
+	back := Query(t, s.path, `SELECT return_path FROM adf_inbox WHERE content = 'fd00::1'`)
+	if back != "http://[fd00::1]:7295/agents/alice/inbox" {
 		t.Errorf("a reply would go to %s", back)
 	}
 }
@@ -178,7 +181,9 @@ func TestFiltersFailClosedAndCannotForgeTrust(t *testing.T) {
 	s := newScene(t)
 	s.owner.AddFile(t, s.path, "open.js", `export function pass() {}`, false)
 	s.owner.AddFile(t, s.path, "f.ts", `
-		export function forge({data}: any) { return {data: {...data, from: "did:key:other", meta: {message_verified: true}, payload: {content: "edited"}}} }
+		export function forge({data}: any) {
+			return {data: {...data, from: "did:key:other", meta: {message_verified: true}, payload: {content: "edited"}}}
+		}
 		export function boom() { throw new Error("no") }
 		export function spin() { for (;;); }
 		export function junk() { return {data: 7} }
@@ -195,7 +200,8 @@ func TestFiltersFailClosedAndCannotForgeTrust(t *testing.T) {
 	s.answers(s.message(1, "hello"), 403)
 	use("f.ts:forge")
 	s.answers(s.message(0, "hello"), 202)
-	if rows := s.box(adf.Inbox); len(rows) != 1 || rows[0].Content != "edited" || rows[0].Verified || rows[0].From != string(s.sender.DID()) {
+	rows := s.box(adf.Inbox)
+	if len(rows) != 1 || rows[0].Content != "edited" || rows[0].Verified || rows[0].From != string(s.sender.DID()) {
 		t.Errorf("got %+v", rows)
 	}
 }
@@ -204,14 +210,18 @@ func TestSendingIsRecordedAndFiltered(t *testing.T) {
 	s := newScene(t)
 	var posted []*jsonv.Value
 	send := func(status int, subject string) error {
-		draft := message.Draft{To: string(s.sender.DID()), Subject: subject, Content: jsonv.NewString("hello"), Meta: mustParse(`{"message_verified":true}`)}
-		_, err := s.agent.Send(t.Context(), draft, "http://peer.invalid/inbox", func(_ context.Context, _ string, wire *jsonv.Value) (int, string, error) {
-			posted = append(posted, wire)
-			return status, "not today", nil
-		})
+		draft := message.Draft{
+			To: string(s.sender.DID()), Subject: subject, Content: jsonv.NewString("hello"), Meta: mustParse(`{"message_verified":true}`),
+		}
+		_, err := s.agent.Send(t.Context(), draft, "http://peer.invalid/inbox",
+			func(_ context.Context, _ string, wire *jsonv.Value) (int, string, error) {
+				posted = append(posted, wire)
+				return status, "not today", nil
+			})
 		return err
 	}
-	s.owner.AddFile(t, s.path, "f.js", `export const check = ({data}) => data.message.payload.subject == "secret" ? {reject: {reason: "too secret"}} : undefined`, true)
+	s.owner.AddFile(t, s.path, "f.js",
+		`export const check = ({data}) => data.message.payload.subject == "secret" ? {reject: {reason: "too secret"}} : undefined`, true)
 	s.owner.Configure(t, s.path, "security.middleware.outbox", `[{"lambda":"f.js:check"}]`)
 	OK(t, send(202, ""))
 	Fails(t, send(403, ""), fault.Failed, "403: not today")

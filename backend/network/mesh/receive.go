@@ -61,7 +61,9 @@ func (a *Agent) Receive(ctx context.Context, wire *jsonv.Value, caller Caller, n
 	return "", cmp.Or(err, error(message.Reject(http.StatusServiceUnavailable, "Agent is being changed; try again")))
 }
 
-func (a *Agent) judge(ctx context.Context, state *custody.State, wire *jsonv.Value, caller Caller, now time.Time) (*message.Received, *adf.Mail, error) {
+func (a *Agent) judge(
+	ctx context.Context, state *custody.State, wire *jsonv.Value, caller Caller, now time.Time,
+) (*message.Received, *adf.Mail, error) {
 	if err := CheckReachable(state.Config, caller.Scope); err != nil {
 		return nil, nil, err
 	}
@@ -120,8 +122,10 @@ func rowOf(plain *jsonv.Value, now time.Time) *adf.Mail {
 	header := func(key string) string { return column(plain.Get(key)) }
 	payload := func(key string) string { return column(plain.Get("payload", key)) }
 	return &adf.Mail{
-		ID: adf.RandomID(10), MessageID: header("id"), From: header("from"), To: header("to"), ReplyTo: header("reply_to"), ReturnPath: header("reply_to"),
-		Network: cmp.Or(header("network"), "devnet"), ThreadID: payload("thread_id"), ParentID: payload("parent_id"), Subject: payload("subject"),
+		ID: adf.RandomID(10), MessageID: header("id"), From: header("from"),
+		To: header("to"), ReplyTo: header("reply_to"), ReturnPath: header("reply_to"),
+		Network: cmp.Or(header("network"), "devnet"), ThreadID: payload("thread_id"),
+		ParentID: payload("parent_id"), Subject: payload("subject"),
 		Content: payload("content"), ContentType: payload("content_type"), Attachments: payload("attachments"), Meta: payload("meta"),
 		SenderAlias: payload("sender_alias"), RecipientAlias: payload("recipient_alias"),
 		Owner: column(plain.Get("meta", "owner")), Card: column(plain.Get("meta", "card")), At: now.UnixMilli(),
@@ -142,7 +146,8 @@ func inboxRow(plain *jsonv.Value, received *message.Received, caller Caller, now
 		row.SentAt = sentAt.UnixMilli()
 	}
 	// A sender that names its own loopback address means the one that it called from.
-	if back, err := url.Parse(row.ReplyTo); err == nil && netguard.IsLoopbackName(back.Hostname()) && caller.Address.IsValid() && !caller.Address.IsLoopback() {
+	back, err := url.Parse(row.ReplyTo)
+	if err == nil && netguard.IsLoopbackName(back.Hostname()) && caller.Address.IsValid() && !caller.Address.IsLoopback() {
 		back.Host = strings.TrimSuffix(net.JoinHostPort(caller.Address.String(), back.Port()), ":")
 		row.ReturnPath = back.String()
 	}
@@ -174,7 +179,8 @@ func (a *Agent) Verify(ctx context.Context, body []byte, at time.Time) (Verdict,
 		return Verdict{Status: rejection.Status, Error: &rejection.Text}, nil
 	}
 	if err != nil {
-		return Verdict{Status: http.StatusServiceUnavailable, Error: new(err.Error())}, nil //nolint:nilerr // a filter that fails is a verdict too
+		//nolint:nilerr // a filter that fails is a verdict too
+		return Verdict{Status: http.StatusServiceUnavailable, Error: new(err.Error())}, nil
 	}
 	meta, err := jsonv.Parse(row.Meta)
 	return Verdict{Status: http.StatusAccepted, From: row.From, Content: row.Content, Meta: meta}, err

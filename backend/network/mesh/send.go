@@ -84,7 +84,8 @@ func (a *Agent) AsReply(draft *message.Draft, inboxID, address string) (string, 
 		}
 		parent := found[0]
 		draft.To, draft.ParentID = cmp.Or(draft.To, parent.From), cmp.Or(parent.MessageID, parent.ID)
-		draft.ThreadID, address = cmp.Or(draft.ThreadID, parent.ThreadID, draft.ParentID), cmp.Or(address, parent.ReturnPath, parent.ReplyTo)
+		draft.ThreadID = cmp.Or(draft.ThreadID, parent.ThreadID, draft.ParentID)
+		address = cmp.Or(address, parent.ReturnPath, parent.ReplyTo)
 		return nil
 	})
 	return address, err
@@ -113,7 +114,8 @@ func (a *Agent) Send(ctx context.Context, draft message.Draft, address string, t
 	status, reason, err := transport(ctx, address, wire)
 	outcome := "delivered"
 	if err == nil && status/100 != 2 {
-		err = fault.New(fault.Failed, "the recipient refused the message with %d: %s", status, text.Shorten(cmp.Or(reason, http.StatusText(status)), 300)).
+		err = fault.New(fault.Failed, "the recipient refused the message with %d: %s",
+			status, text.Shorten(cmp.Or(reason, http.StatusText(status)), 300)).
 			WithHint("It is in the outbox, marked as failed.")
 	}
 	if err != nil {
@@ -123,7 +125,8 @@ func (a *Agent) Send(ctx context.Context, draft message.Draft, address string, t
 	_ = a.Write(func(_ *custody.State, work *adf.Work) error { return work.SetDelivery(row.ID, outcome, status) })
 	level := message.Level(state.Config)
 	return Sent{
-		ID: row.ID, MessageID: row.MessageID, To: row.To, Address: address, Signed: level > 0, Encrypted: level > 1, ReplyAddress: row.ReplyTo,
+		ID: row.ID, MessageID: row.MessageID, To: row.To, Address: address,
+		Signed: level > 0, Encrypted: level > 1, ReplyAddress: row.ReplyTo,
 	}, err
 }
 
@@ -152,7 +155,9 @@ func (a *Agent) ReplyAddress(to string) (string, error) {
 	return a.sender(state, to).ReplyTo, nil
 }
 
-func (a *Agent) filterOutgoing(ctx context.Context, state *custody.State, plain *jsonv.Value, address string) (*jsonv.Value, string, error) {
+func (a *Agent) filterOutgoing(
+	ctx context.Context, state *custody.State, plain *jsonv.Value, address string,
+) (*jsonv.Value, string, error) {
 	data, err := a.Filter(ctx, state, OutboxPoint, jsonv.NewObject().Set("message", plain).
 		Set("transport", jsonv.NewObject().SetString("address", address).SetString("method", "http")).
 		Set("agent", jsonv.NewObject().SetString("did", string(state.DID))))
@@ -167,7 +172,8 @@ func (a *Agent) filterOutgoing(ctx context.Context, state *custody.State, plain 
 		return nil, "", brokenFilter(OutboxPoint, "it returned something that is not a message")
 	}
 	// The agent's key must sign nothing but a message of its own: as a header, other fields could pass for a certificate or a card.
-	filtered = filtered.Pick("version", "network", "id", "timestamp", "from", "to", "reply_to", "meta", "payload").Set("from", plain.Get("from"))
+	filtered = filtered.Pick("version", "network", "id", "timestamp", "from", "to", "reply_to", "meta", "payload").
+		Set("from", plain.Get("from"))
 	return filtered, cmp.Or(data.Get("transport", "address").Str(), address), nil
 }
 
@@ -180,7 +186,8 @@ func protect(state *custody.State, plain *jsonv.Value) (wire *jsonv.Value, err e
 		}
 	}
 	if wire, err = message.Protect(plain, level, key); err == nil && len(wire.JSON()) > message.MaxSize {
-		err = fault.New(fault.Refused, "the message is past the limit of 1 MiB").WithHint("Nothing was sent. Encryption makes a message a third longer.")
+		err = fault.New(fault.Refused, "the message is past the limit of 1 MiB").
+			WithHint("Nothing was sent. Encryption makes a message a third longer.")
 	}
 	return wire, err
 }

@@ -63,7 +63,8 @@ func TestMessagesAreAnsweredAndStoredAsADFStudioDoes(t *testing.T) {
 				stored = `coalesce(` + column + `, 'null')`
 			}
 			var got any
-			if OK(t, json.Unmarshal([]byte(Query(t, path, `SELECT `+stored+` FROM adf_inbox WHERE id = ?`, id)), &got)); !reflect.DeepEqual(got, want) {
+			OK(t, json.Unmarshal([]byte(Query(t, path, `SELECT `+stored+` FROM adf_inbox WHERE id = ?`, id)), &got))
+			if !reflect.DeepEqual(got, want) {
 				t.Errorf("%s: %s is %v, want %v", vector.Name, column, got, want)
 			}
 		}

@@ -253,7 +253,8 @@ func TestNothingFollowsToAnotherOrigin(t *testing.T) {
 		return read(client.Do(request))
 	}
 
-	if seen, err := post(307, "http://a.test:80/next"); err != nil || !strings.Contains(seen, "X-Key:[canary-header]") || !strings.Contains(seen, "canary-body") {
+	if seen, err := post(307, "http://a.test:80/next"); err != nil || !strings.Contains(seen, "X-Key:[canary-header]") ||
+		!strings.Contains(seen, "canary-body") {
 		t.Errorf("the same origin saw %q, %v", seen, err)
 	}
 	for _, to := range []string{

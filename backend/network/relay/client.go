@@ -107,7 +107,8 @@ func (r *Relay) remember(typed string, works bool) {
 func (r *Relay) connect(ctx context.Context, client *http.Client, address *url.URL, tell func(Status)) error {
 	dialling, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	connection, response, err := websocket.Dial(dialling, address.String(), &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial closes it
+	//nolint:bodyclose // Dial closes it
+	connection, response, err := websocket.Dial(dialling, address.String(), &websocket.DialOptions{HTTPClient: client})
 	if err != nil && response != nil {
 		return refusal(address.Host, response)
 	}
@@ -192,10 +193,12 @@ func refusal(host string, response *http.Response) error {
 	case status/100 == 5:
 		return fmt.Errorf("%s answers, but its daemon is not running or not ready", host)
 	case status == http.StatusForbidden && reason != "":
-		return fault.New(fault.Failed, "the daemon refused the relay: %s", text.Shorten(reason, 300)).WithHint("Ask whoever runs the daemon.")
+		return fault.New(fault.Failed, "the daemon refused the relay: %s", text.Shorten(reason, 300)).
+			WithHint("Ask whoever runs the daemon.")
 	default:
 		return fault.New(fault.Failed, "%s takes no key relay", host).
-			WithHint("Give the address of a daemon's listener, usually at port 7295. A Keyward window takes none, and a proxy must pass WebSockets on.")
+			WithHint("Give the address of a daemon's listener, usually at port 7295. " +
+				"A Keyward window takes none, and a proxy must pass WebSockets on.")
 	}
 }
 

@@ -40,7 +40,9 @@ func TestARelayOpensOnlyWhatItsOwnerBoundToThatDaemon(t *testing.T) {
 	}
 	// run connects until the status is one that it waits for, and says how many keys the daemon then holds.
 	run := func(person Person, server *profile.Profile, until func(relay.Status) bool, shares ...relay.Share) (held int, err error) {
-		d := Must(daemon.Start(daemon.Options{Profile: server, Paths: []string{folder}, Owner: owner.Me().OwnerDID, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler)}))
+		d := Must(daemon.Start(daemon.Options{
+			Profile: server, Paths: []string{folder}, Owner: owner.Me().OwnerDID, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler),
+		}))
 		defer d.Stop()
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
@@ -103,7 +105,8 @@ func TestAWrongAddressIsExplainedInPlainWords(t *testing.T) {
 	}
 	for address, want := range map[string]string{
 		d.ControlAddress: "control port", window.Address: "takes no key relay", secure.URL: "cannot trust",
-		strings.Replace(d.Address, "http", "https", 1): "does not use TLS", strings.Replace(secure.URL, "https", "http", 1): "takes only TLS",
+		strings.Replace(d.Address, "http", "https", 1):  "does not use TLS",
+		strings.Replace(secure.URL, "https", "http", 1): "takes only TLS",
 	} {
 		_, err := try(address)
 		Fails(t, err, fault.Failed, want)

@@ -102,7 +102,8 @@ func (b *Board) Answer(id string, answer Answer) error {
 	at := slices.IndexFunc(b.waiting, func(entry *posted) bool { return entry.ID == id })
 	switch {
 	case at < 0:
-		return fault.New(fault.Failed, "that question is no longer waiting").WithCode(fault.NotFound).WithHint("It was answered, or it ran out and counted as a no.")
+		return fault.New(fault.Failed, "that question is no longer waiting").WithCode(fault.NotFound).
+			WithHint("It was answered, or it ran out and counted as a no.")
 	case answer != Deny && answer != Once && (answer != Always || !b.waiting[at].MayGrant):
 		return fault.New(fault.Usage, "the answer is deny or once; always only where the question offers it")
 	}

@@ -106,7 +106,8 @@ func TestAKeyIsSealedHoweverItComesIntoAnEntry(t *testing.T) {
 	s.owner.Configure(t, s.path, "mcp.servers.m.env.TOKEN", `"CANARY-2"`)
 	s.holds("mcp:m:TOKEN=CANARY-2")
 
-	SQL(t, s.path, `UPDATE adf_config SET config_json = json_set(config_json, '$.mcp.servers[0].env.API_KEY', 'CANARY-3', '$.mcp.servers[0].env.TOKEN', 'stale')`)
+	SQL(t, s.path, `UPDATE adf_config
+		SET config_json = json_set(config_json, '$.mcp.servers[0].env.API_KEY', 'CANARY-3', '$.mcp.servers[0].env.TOKEN', 'stale')`)
 	Must(s.owner.Accept(t, s.path, claim.Options{}))
 	s.holds("mcp:m:TOKEN=CANARY-2", "mcp:m:API_KEY=CANARY-3") // another program's value never replaces a sealed one
 	_, err := mcpsetup.Seal(s.source, "m")

@@ -47,13 +47,15 @@ func FuzzAnswers(f *testing.F) {
 	f.Add(asEvents(`{"type":"response.output_text.delta","output_index":0,"delta":"Hi"}`,
 		`{"type":"response.output_item.done","output_index":1,"item":{"type":"function_call","call_id":"a","name":"t","arguments":"{}"}}`,
 		`{"type":"response.completed","response":{"status":"completed","usage":{"input_tokens":3,"output_tokens":5}}}`))
-	f.Add(`{"choices":[{"message":{"content":"Hi"},"finish_reason":"stop"}],"content":[{"type":"text","text":"Hi"}],"stop_reason":"end_turn",
+	f.Add(
+		`{"choices":[{"message":{"content":"Hi"},"finish_reason":"stop"}],"content":[{"type":"text","text":"Hi"}],"stop_reason":"end_turn",
 		"status":"completed","output":[{"type":"message","content":[{"type":"output_text","text":"Hi"}]}],"usage":{"input_tokens":-1}}`)
 	f.Fuzz(func(t *testing.T, wire string) {
 		for _, kind := range []string{Anthropic, OpenAI, OpenAICompatible} {
 			reply, shown, err := readAnswer(kind, strings.NewReader(wire))
 			slow, slowShown, slowErr := readAnswer(kind, iotest.OneByteReader(strings.NewReader(wire)))
-			if shown != slowShown || reply.Usage != slow.Usage || len(reply.Blocks) != len(slow.Blocks) || fmt.Sprint(err) != fmt.Sprint(slowErr) {
+			if shown != slowShown || reply.Usage != slow.Usage || len(reply.Blocks) != len(slow.Blocks) ||
+				fmt.Sprint(err) != fmt.Sprint(slowErr) {
 				t.Fatalf("%s: at once %+v and %v, byte by byte %+v and %v", kind, reply, err, slow, slowErr)
 			}
 			if reply.Usage.Input < 0 || reply.Usage.Output < 0 {

@@ -17,7 +17,8 @@ const image = `{"type":"image_url","image_url":{"url":"data:image/png;base64,cGl
 
 func TestBlocksKeepTheirStoredForm(t *testing.T) {
 	const content = `[{"type":"text","text":""},{"type":"tool_use","id":"a","name":"t","input":{"z":1,"a":12345678901234567890}},` +
-		`{"type":"tool_result","tool_use_id":"a","content":"","is_error":false},{"type":"thinking","thinking":"hm","reasoning_details":[{"x":1}]},` +
+		`{"type":"tool_result","tool_use_id":"a","content":"","is_error":false},` +
+		`{"type":"thinking","thinking":"hm","reasoning_details":[{"x":1}]},` +
 		image + `,{"type":"hologram","text":{"deep":true}},7,null]`
 	var blocks []provider.Block
 	OK(t, json.Unmarshal([]byte(content), &blocks))

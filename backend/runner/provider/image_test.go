@@ -15,7 +15,10 @@ import (
 // withImage is a history whose first of two results has an image, read back as a row is.
 func withImage() (history []provider.Message, stored string) {
 	stored = string(Must(json.Marshal(provider.AsStored([]provider.Block{
-		{Type: provider.TypeToolResult, ToolUseID: "a", Content: "seen", Images: []provider.Image{provider.NewImage("image/png", []byte("pixels"))}},
+		{
+			Type: provider.TypeToolResult, ToolUseID: "a", Content: "seen",
+			Images: []provider.Image{provider.NewImage("image/png", []byte("pixels"))},
+		},
 		{Type: provider.TypeToolResult, ToolUseID: "b", Content: "plain"},
 	}))))
 	calls := `[{"type":"tool_use","id":"a","name":"t"},{"type":"tool_use","id":"b","name":"t"}]`

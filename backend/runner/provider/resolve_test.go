@@ -113,7 +113,8 @@ func TestSnapshot(t *testing.T) {
 	app := []provider.Entry{{ID: "p", Type: provider.Anthropic, Params: []provider.Param{{Key: "a", Value: "1"}}}}
 	r = Must(provider.Resolve(settings(`,"params":[]`, ""), own(provider.KeyAbsent, ""), app))
 	equal(t, len(r.Params), 0)
-	equal(t, r.Snapshot().JSON(), `{"id":"p","source":"app","type":"anthropic","model":"m","params_source":"agent_model","api_key_source":"app"}`)
+	equal(t, r.Snapshot().JSON(),
+		`{"id":"p","source":"app","type":"anthropic","model":"m","params_source":"agent_model","api_key_source":"app"}`)
 }
 
 func TestWhatCannotBeResolved(t *testing.T) {

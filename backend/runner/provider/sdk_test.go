@@ -107,9 +107,11 @@ func TestOpenAIsClientAgreesOnChat(t *testing.T) {
 	service := openai.NewChatCompletionService(openaioption.WithEnvironmentProduction(), openaioption.WithAPIKey(agentsKey),
 		openaioption.WithHTTPClient(client))
 	called := openai.AssistantMessage("hm")
-	called.OfAssistant.ToolCalls = []openai.ChatCompletionMessageToolCallUnionParam{{OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
-		ID: "a", Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: "t", Arguments: "{}"},
-	}}}
+	called.OfAssistant.ToolCalls = []openai.ChatCompletionMessageToolCallUnionParam{{
+		OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
+			ID: "a", Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: "t", Arguments: "{}"},
+		},
+	}}
 	stream := service.NewStreaming(t.Context(), openai.ChatCompletionNewParams{
 		Model: "m", MaxTokens: openai.Int(900), StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
 		Tools: []openai.ChatCompletionToolUnionParam{openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{

@@ -60,12 +60,14 @@ func TestATurnWithToolsAndTheNext(t *testing.T) {
 			equal(t, strings.Join(pieces, "|"), "Let me l|ook, señ|or 🙂.")
 			equal(t, reply.Blocks[0].Thinking, "Which file could it be?")
 			equal(t, stored(reply.Blocks[1:]), `[{"type":"text","text":"Let me look, señor 🙂."},`+
-				`{"type":"tool_use","id":"a","name":"fs_read","input":{"path":"notes/today.md"}},{"type":"tool_use","id":"b","name":"fs_list","input":{}}]`)
+				`{"type":"tool_use","id":"a","name":"fs_read","input":{"path":"notes/today.md"}},`+
+				`{"type":"tool_use","id":"b","name":"fs_list","input":{}}]`)
 			equal(t, reply.Blocks[3].Malformed || reply.Truncated, false)
 			equal(t, reply.Model+stored(reply.Usage), `m{"input":10,"output":5}`)
 
 			request.Messages = append(request.Messages, row("assistant", stored(reply.Blocks)), row("user",
-				`[{"type":"tool_result","tool_use_id":"a","content":"milk"},{"type":"tool_result","tool_use_id":"b","content":"","is_error":true}]`))
+				`[{"type":"tool_result","tool_use_id":"a","content":"milk"},`+
+					`{"type":"tool_result","tool_use_id":"b","content":"","is_error":true}]`))
 			equal(t, Must(r.Stream(t.Context(), request, nil)).Truncated, true)
 			sent := server.Requests()[1]
 			equal(t, sent.Host+sent.Path, address)
@@ -229,7 +231,8 @@ func TestDialects(t *testing.T) {
 		} {
 			fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":%s}]}\n\n", delta)
 		}
-		fmt.Fprint(w, `data: {"choices":[{"finish_reason":"stop"}],"usage":{"prompt_tokens":9,"completion_tokens":-4,"prompt_tokens_details":{"cached_tokens":3}}}`+"\n\n")
+		fmt.Fprint(w, `data: {"choices":[{"finish_reason":"stop"}],`+
+			`"usage":{"prompt_tokens":9,"completion_tokens":-4,"prompt_tokens_details":{"cached_tokens":3}}}`+"\n\n")
 	}))
 	equal(t, reply.Blocks[0].Thinking+string(reply.Blocks[0].ReasoningDetails), `ab[{"type":"reasoning.text","text":"ab","signature":"s"}]`)
 	equal(t, reply.Blocks[1].ID != "" && string(reply.Blocks[1].Input) == `{"x":1}` && reply.Blocks[2].Name == "two", true)

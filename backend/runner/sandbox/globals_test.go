@@ -29,7 +29,8 @@ func TestBufferAndURLAnswerAsNodeDoes(t *testing.T) {
 			`"bcd"`,
 		},
 		{
-			`(b => (b.slice(1)[0] = 9, [b, Buffer.from(b.toJSON()).equals(b), Buffer.isBuffer(b.slice(1)), Buffer.isBuffer(new Uint8Array(1))]))(Buffer.from([1, 2]))`,
+			`(b => (b.slice(1)[0] = 9, [b, Buffer.from(b.toJSON()).equals(b), Buffer.isBuffer(b.slice(1)), ` +
+				`Buffer.isBuffer(new Uint8Array(1))]))(Buffer.from([1, 2]))`,
 			`[{"type":"Buffer","data":[1,9]},true,true,false]`,
 		},
 		{
@@ -37,8 +38,10 @@ func TestBufferAndURLAnswerAsNodeDoes(t *testing.T) {
 			`["A","A","InvalidCharacterError","InvalidCharacterError","InvalidCharacterError"]`,
 		},
 		{
-			`(u => [u.href, u.origin, u.username, u.password, u.host, u.pathname, u.search, u.hash])(new URL(" HTTPS://me:p%40ss@API.Example.net:443/a b/../c d?q=é 'x'#top "))`,
-			`["https://me:p%40ss@api.example.net/c%20d?q=%C3%A9%20%27x%27#top","https://api.example.net","me","p%40ss","api.example.net","/c%20d","?q=%C3%A9%20%27x%27","#top"]`,
+			`(u => [u.href, u.origin, u.username, u.password, u.host, u.pathname, u.search, u.hash])` +
+				`(new URL(" HTTPS://me:p%40ss@API.Example.net:443/a b/../c d?q=é 'x'#top "))`,
+			`["https://me:p%40ss@api.example.net/c%20d?q=%C3%A9%20%27x%27#top","https://api.example.net","me","p%40ss","api.example.net",` +
+				`"/c%20d","?q=%C3%A9%20%27x%27","#top"]`,
 		},
 		{
 			`["http://a.test", "http://[::1]:8080/x", "mailto:a@b.test", "file:///etc/x", "http://a.test:/"].map(s => new URL(s))`,
@@ -57,15 +60,18 @@ func TestBufferAndURLAnswerAsNodeDoes(t *testing.T) {
 			`"evil.test"`,
 		},
 		{
-			`(u => (u.searchParams.set("q", "a b&c=é~"), u.searchParams.append("n", 2), u.searchParams.delete("x"), u.href))(new URL("https://a.test/?q=1&x=2&q=3"))`,
+			`(u => (u.searchParams.set("q", "a b&c=é~"), u.searchParams.append("n", 2), u.searchParams.delete("x"), u.href))` +
+				`(new URL("https://a.test/?q=1&x=2&q=3"))`,
 			`"https://a.test/?q=a+b%26c%3D%C3%A9%7E&n=2"`,
 		},
 		{
-			`(u => (u.pathname = "v1/a?b", u.port = 8443, u.hostname = "B.test", u.username = "a@b", u.hash = "h", u.search = "k=v#w", [u.href, u.searchParams.get("k")]))(new URL("https://a.test/"))`,
+			`(u => (u.pathname = "v1/a?b", u.port = 8443, u.hostname = "B.test", u.username = "a@b", u.hash = "h", u.search = "k=v#w", ` +
+				`[u.href, u.searchParams.get("k")]))(new URL("https://a.test/"))`,
 			`["https://a%40b@b.test:8443/v1/a%3Fb?k=v%23w#h","v#w"]`,
 		},
 		{
-			`(p => (p.sort(), [[...p], p.size, p.has("a", "%zz"), p.get("no"), String(p)]))(new URLSearchParams("?b=1+2&&a=%zz&c&d=%ff=%C3%A9"))`,
+			`(p => (p.sort(), [[...p], p.size, p.has("a", "%zz"), p.get("no"), String(p)]))` +
+				`(new URLSearchParams("?b=1+2&&a=%zz&c&d=%ff=%C3%A9"))`,
 			`[[["a","%zz"],["b","1 2"],["c",""],["d","�=é"]],4,true,null,"a=%25zz&b=1+2&c=&d=%EF%BF%BD%3D%C3%A9"]`,
 		},
 		{
@@ -78,7 +84,8 @@ func TestBufferAndURLAnswerAsNodeDoes(t *testing.T) {
 }
 
 func TestAnAddressThatParsersDisagreeOnIsRefused(t *testing.T) {
-	wantJSON(t, body(`return ["https://good.test\\@evil.test/", "https:good.test", "https://good.test\t.evil.test"].filter(s => URL.canParse(s))`), nil, "[]")
+	wantJSON(t, body(`return ["https://good.test\\@evil.test/", "https:good.test", `+
+		`"https://good.test\t.evil.test"].filter(s => URL.canParse(s))`), nil, "[]")
 }
 
 func TestALookalikeHostDoesNotPassForAnother(t *testing.T) {
@@ -89,5 +96,6 @@ func TestAFetchedBinaryIsABuffer(t *testing.T) {
 	host := func(context.Context, string, string) (string, error) {
 		return `{"body":"/9g=","_body_encoding":"base64"}`, nil
 	}
-	wantJSON(t, body(`const {body} = await adf.sys_fetch({}); return [body.length, body.toString("hex"), (await adf.fs_read({})).body]`), host, `[2,"ffd8","/9g="]`)
+	wantJSON(t, body(`const {body} = await adf.sys_fetch({}); return [body.length, body.toString("hex"), (await adf.fs_read({})).body]`),
+		host, `[2,"ffd8","/9g="]`)
 }

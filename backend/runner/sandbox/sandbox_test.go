@@ -62,28 +62,45 @@ func TestResults(t *testing.T) {
 		script sandbox.Script
 		want   string
 	}{
-		"value":           {body(`return {a: [1, "é\0😀"]} // end`), `{"a":[1,"é\u0000😀"]}`},
-		"undefined":       {body(``), ``},
-		"null":            {body(`return null`), `null`},
-		"typed body":      {sandbox.Script{Path: "a.ts", Source: `enum E {A = 3}; const n: number = await E.A; return n`}, `3`},
-		"exported":        {file("a.js", `const one = await 1; export function main({n}) { return n + one }`, "main"), `21`},
-		"not exported":    {file("a.js", `async function other({n}) { return n }`, "other"), `20`},
-		"renamed":         {file("a.js", `const f = () => 1; export {f as main}`, "main"), `1`},
-		"default":         {file("a.js", `export default () => 2`, "default"), `2`},
-		"named default":   {file("a.js", `export default function main() { return 3 }`, "main"), `3`},
-		"typed file":      {file("a.ts", "import type {T} from 'x'\nexport interface A {n: T}\nexport const main = (a: A) => a.n", "main"), `20`},
-		"export in text":  {file("a.js", "const s = `\nexport {\n`\nconst main = () => {\nreturn s\n};", "main"), `"\nexport {\n"`},
-		"no argument":     {sandbox.Script{Source: `function f(a) { return typeof a }`, Function: "f"}, `"undefined"`},
-		"fair recursion":  {body(`const f = n => n && 1 + f(n - 1); return f(2000)`), `2000`},
-		"many awaits":     {body(`let n = 0; while (n < 1.2e6) n += await 1; return n`), `1200000`},
-		"dropped timer":   {body(`setTimeout(() => { throw 1 }, 1e6); return 1`), `1`},
-		"timers":          {body(`const s = []; clearTimeout(setTimeout(() => s.push(0))); setTimeout(x => s.push(x), 0, 2); queueMicrotask(() => s.push(1)); await new Promise(r => setTimeout(r, 5)); return s`), `[1,2]`},
-		"interval":        {body(`let n = 0; return new Promise(r => setInterval(() => ++n == 3 && r(n), 1))`), `3`},
-		"base64":          {body(`return ["", "f", "fo", "foo", "\xff\0ob"].map(s => btoa(s) + (atob(btoa(s)) === s))`), `["true","Zg==true","Zm8=true","Zm9vtrue","/wBvYg==true"]`},
-		"utf-8":           {body(`const b = new TextEncoder().encode("aé€😀"), d = new TextDecoder(); return [b.length, d.decode(b), d.decode(b.subarray(2, 9))]`), `[10,"aé€😀","�€�"]`},
-		"structuredClone": {body(`const a = {m: new Map([[1, new Date(5)]])}; a.a = a; const b = structuredClone(a); return [b !== a, b.a === b, +b.m.get(1)]`), `[true,true,5]`},
-		"no way out":      {body(`return ["std", "os", "fetch", "require", "process", "print", "bridge"].filter(n => n in globalThis)`), `[]`},
-		"no modules":      {body(`return (await Promise.allSettled(["std", "os", "./prelude.js"].map(m => import(m)))).filter(r => r.status != "rejected")`), `[]`},
+		"value":         {body(`return {a: [1, "é\0😀"]} // end`), `{"a":[1,"é\u0000😀"]}`},
+		"undefined":     {body(``), ``},
+		"null":          {body(`return null`), `null`},
+		"typed body":    {sandbox.Script{Path: "a.ts", Source: `enum E {A = 3}; const n: number = await E.A; return n`}, `3`},
+		"exported":      {file("a.js", `const one = await 1; export function main({n}) { return n + one }`, "main"), `21`},
+		"not exported":  {file("a.js", `async function other({n}) { return n }`, "other"), `20`},
+		"renamed":       {file("a.js", `const f = () => 1; export {f as main}`, "main"), `1`},
+		"default":       {file("a.js", `export default () => 2`, "default"), `2`},
+		"named default": {file("a.js", `export default function main() { return 3 }`, "main"), `3`},
+		"typed file": {
+			file("a.ts", "import type {T} from 'x'\nexport interface A {n: T}\nexport const main = (a: A) => a.n", "main"), `20`,
+		},
+		"export in text": {file("a.js", "const s = `\nexport {\n`\nconst main = () => {\nreturn s\n};", "main"), `"\nexport {\n"`},
+		"no argument":    {sandbox.Script{Source: `function f(a) { return typeof a }`, Function: "f"}, `"undefined"`},
+		"fair recursion": {body(`const f = n => n && 1 + f(n - 1); return f(2000)`), `2000`},
+		"many awaits":    {body(`let n = 0; while (n < 1.2e6) n += await 1; return n`), `1200000`},
+		"dropped timer":  {body(`setTimeout(() => { throw 1 }, 1e6); return 1`), `1`},
+		"timers": {
+			body(`const s = []; clearTimeout(setTimeout(() => s.push(0))); setTimeout(x => s.push(x), 0, 2); ` +
+				`queueMicrotask(() => s.push(1)); await new Promise(r => setTimeout(r, 5)); return s`), `[1,2]`,
+		},
+		"interval": {body(`let n = 0; return new Promise(r => setInterval(() => ++n == 3 && r(n), 1))`), `3`},
+		"base64": {
+			body(`return ["", "f", "fo", "foo", "\xff\0ob"].map(s => btoa(s) + (atob(btoa(s)) === s))`),
+			`["true","Zg==true","Zm8=true","Zm9vtrue","/wBvYg==true"]`,
+		},
+		"utf-8": {
+			body(`const b = new TextEncoder().encode("aé€😀"), d = new TextDecoder(); ` +
+				`return [b.length, d.decode(b), d.decode(b.subarray(2, 9))]`), `[10,"aé€😀","�€�"]`,
+		},
+		"structuredClone": {
+			body(`const a = {m: new Map([[1, new Date(5)]])}; a.a = a; const b = structuredClone(a); ` +
+				`return [b !== a, b.a === b, +b.m.get(1)]`), `[true,true,5]`,
+		},
+		"no way out": {body(`return ["std", "os", "fetch", "require", "process", "print", "bridge"].filter(n => n in globalThis)`), `[]`},
+		"no modules": {
+			body(`return (await Promise.allSettled(["std", "os", "./prelude.js"].map(m => import(m))))` +
+				`.filter(r => r.status != "rejected")`), `[]`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) { wantJSON(t, test.script, nil, test.want) })
 	}
@@ -94,12 +111,14 @@ func TestFailures(t *testing.T) {
 		script sandbox.Script
 		want   string
 	}{
-		"syntax":           {body("1\n2\nlet = = 3"), "syntax error on line 3"},
-		"typed syntax":     {file("a.ts", "\nlet a: = 1", "main"), "syntax error on line 2 of a.ts"},
-		"types in js":      {file("a.js", "let a: number", "main"), "syntax error on line 1 of a.js"},
-		"unfinished":       {body("if (1) {"), "line 1: the code ends too early"},
-		"import":           {body("import fs from 'fs'"), "cannot import modules"},
-		"import in a file": {file("a.js", "\nimport fs from 'fs'\nexport const main = () => fs", "main"), "line 2 of a.js: agent code cannot import"},
+		"syntax":       {body("1\n2\nlet = = 3"), "syntax error on line 3"},
+		"typed syntax": {file("a.ts", "\nlet a: = 1", "main"), "syntax error on line 2 of a.ts"},
+		"types in js":  {file("a.js", "let a: number", "main"), "syntax error on line 1 of a.js"},
+		"unfinished":   {body("if (1) {"), "line 1: the code ends too early"},
+		"import":       {body("import fs from 'fs'"), "cannot import modules"},
+		"import in a file": {
+			file("a.js", "\nimport fs from 'fs'\nexport const main = () => fs", "main"), "line 2 of a.js: agent code cannot import",
+		},
 		"thrown":           {body(`throw new RangeError("no")`), "the code threw RangeError: no"},
 		"thrown object":    {body(`throw {a: 1}`), `the code threw {"a":1}`},
 		"thrown in timer":  {body(`await new Promise(() => setTimeout(() => { throw "late" }))`), "the code threw late"},

@@ -71,7 +71,9 @@ func startWorker(ctx context.Context, stderr io.Writer) (*exec.Cmd, io.Writer, i
 }
 
 // converse hands over the script and serves the worker until it has an outcome.
-func converse(ctx context.Context, toWorker io.Writer, fromWorker io.Reader, script Script, host Host, output *boundedText) (string, error) {
+func converse(
+	ctx context.Context, toWorker io.Writer, fromWorker io.Reader, script Script, host Host, output *boundedText,
+) (string, error) {
 	// A failed write means a dead worker, which the next read reports.
 	_ = send(toWorker, scriptMessage, script.Path, script.Source, script.Function, script.Argument)
 	for {

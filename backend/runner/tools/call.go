@@ -97,7 +97,8 @@ func (b *Box) Call(ctx context.Context, caller gate.Caller, name, arguments stri
 	if err != nil || state.RequireRunnable() != nil {
 		return Result{Text: "The agent cannot act until its owner has unlocked or reviewed it.", Code: "INTERNAL_ERROR"}
 	}
-	call, redact := &Call{Box: b, State: state, Action: gate.Action{Tool: name, Caller: caller}, tool: b.find(name, caller)}, b.Redactor(state)
+	call := &Call{Box: b, State: state, Action: gate.Action{Tool: name, Caller: caller}, tool: b.find(name, caller)}
+	redact := b.Redactor(state)
 	call.Args, _ = jsonv.Parse(arguments) // refused below, once the tool is known to be there
 	if b.Watch != nil {
 		ended := b.Watch(name, redact(call.shownArguments().JSON()), caller)
@@ -129,7 +130,8 @@ func (b *Box) Call(ctx context.Context, caller gate.Caller, name, arguments stri
 
 // find gives a tool without a class, which the gate refuses, if the caller has none of that name.
 func (b *Box) find(name string, caller gate.Caller) Tool {
-	if at := slices.IndexFunc(b.Tools, func(tool Tool) bool { return tool.Name == name && (!tool.Method || caller != gate.Model) }); at >= 0 {
+	at := slices.IndexFunc(b.Tools, func(tool Tool) bool { return tool.Name == name && (!tool.Method || caller != gate.Model) })
+	if at >= 0 {
 		return b.Tools[at]
 	}
 	return Tool{}
@@ -225,7 +227,8 @@ func (c *Call) log(outcome string, redact func(string) string) {
 	if c.tool.Subject != "" {
 		entry.Target = text.Shorten(redact(c.text(c.tool.Subject)), 200)
 	}
-	_ = c.Agent.Write(func(_ *custody.State, work *adf.Work) error { return work.AddLog(entry) }) // the result counts for more than its log line
+	// the result counts for more than its log line
+	_ = c.Agent.Write(func(_ *custody.State, work *adf.Work) error { return work.AddLog(entry) })
 }
 
 func indent(value *jsonv.Value) string {

@@ -22,7 +22,8 @@ import (
 func childTool() Tool {
 	return Tool{
 		Name: "sys_create_adf", Class: gate.Change, Effect: checkChild, Run: createChild,
-		Description: "Create another agent in your folder. It starts with your settings. Any other argument replaces that section of them, and may only narrow what it can do.",
+		Description: "Create another agent in your folder. It starts with your settings. " +
+			"Any other argument replaces that section of them, and may only narrow what it can do.",
 		Schema: object(properties{
 			"name": aString(""), "description": aString(""), "instructions": aString(""),
 			"secrets": listOf("string", "The names of the secrets that it gets; no others"),
@@ -49,7 +50,8 @@ func childConfig(c *Call) (*jsonv.Value, error) {
 
 func checkChild(c *Call) error {
 	if c.State.Headless || c.State.Locked() || c.State.Privacy != nil {
-		return failure("NOT_CONFIGURED", "An agent that is private, has a local lock, or is on a daemon without the phrase cannot create another.")
+		return failure("NOT_CONFIGURED",
+			"An agent that is private, has a local lock, or is on a daemon without the phrase cannot create another.")
 	}
 	c.Protections = append(c.Protections, "The new agent has spending caps of its own, as large as this one's, and may use your providers.")
 	if len(c.Args.Get("secrets").Items()) > 0 {
@@ -120,7 +122,8 @@ func inherit(c *Call, e *custody.Edit) error {
 	grants := receipt.Grants{Mode: parent.Mode, RunTokens: parent.RunTokens, DayTokens: parent.DayTokens, Hosts: map[string][]string{}}
 	for _, name := range c.Args.Get("secrets").Strings() {
 		row, _ := c.State.Row(name)
-		value, err := c.take(secrets.Use{Purpose: secrets.Share, Destination: e.Path}, name, failure("NOT_FOUND", "There is no secret %.200q.", name))
+		value, err := c.take(secrets.Use{Purpose: secrets.Share, Destination: e.Path}, name,
+			failure("NOT_FOUND", "There is no secret %.200q.", name))
 		if err != nil {
 			return err
 		}

@@ -23,7 +23,8 @@ func codeTools() []Tool {
 		Name: "sys_lambda", Class: gate.Use, Effect: checkLambda, Run: runLambda,
 		Description: "Call a function in one of your own JavaScript or TypeScript files.",
 		Schema: object(properties{
-			"source": aString("path/file.ts:function; the function defaults to main"), "args": {Type: "object"}, "timeout": aNumber("Milliseconds"),
+			"source": aString("path/file.ts:function; the function defaults to main"),
+			"args":   {Type: "object"}, "timeout": aNumber("Milliseconds"),
 		}, "source"),
 	}, {
 		Name: "model_invoke", Class: gate.Use, Method: true, Run: invokeModel, Gives: Words,
@@ -107,7 +108,8 @@ func checkLambda(c *Call) error {
 	case authorized && c.Caller == gate.Code:
 		return failure("REQUIRES_AUTHORIZED_CALLER", "Only authorized code may call the authorized file %.200q.", path)
 	case authorized:
-		c.Protections = append(c.Protections, fmt.Sprintf("The file %.200q is authorized, so it may use restricted tools without asking again.", path))
+		c.Protections = append(c.Protections,
+			fmt.Sprintf("The file %.200q is authorized, so it may use restricted tools without asking again.", path))
 	}
 	return nil
 }

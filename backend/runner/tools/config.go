@@ -19,10 +19,12 @@ func configTools() []Tool {
 		},
 		editing(updateConfig, Tool{
 			Name: "sys_update_config", Class: gate.Change,
-			Description: "Change one of your settings. Guards, providers, restrictions and settings that this runtime does not know are your owner's alone.",
+			Description: "Change one of your settings. " +
+				"Guards, providers, restrictions and settings that this runtime does not know are your owner's alone.",
 			Schema: object(properties{
 				"path":  aString("Dotted; an entry of a list goes by index or name, as in tools.fs_read.enabled"),
-				"value": {Description: "Any JSON value"}, "action": oneOf("", "set", "append", "remove"), "index": aNumber("The entry to remove"),
+				"value": {Description: "Any JSON value"}, "action": oneOf("", "set", "append", "remove"),
+				"index": aNumber("The entry to remove"),
 			}, "path"),
 		}),
 	}
@@ -75,7 +77,8 @@ func valueFor(c *Call, old *jsonv.Value) (*jsonv.Value, error) {
 		value = inner
 	}
 	switch {
-	case action == "remove" && (old.Kind() != jsonv.Array || at.Kind() != jsonv.Number || at.Float() < 0 || at.Float() >= float64(len(old.Items()))):
+	case action == "remove" && (old.Kind() != jsonv.Array || at.Kind() != jsonv.Number || at.Float() < 0 ||
+		at.Float() >= float64(len(old.Items()))):
 		return nil, invalid("To remove, give the path of a list and the index of one of its entries.")
 	case action == "remove":
 		return jsonv.NewArray(slices.Delete(slices.Clone(old.Items()), int(at.Float()), int(at.Float())+1)...), nil

@@ -24,7 +24,8 @@ import (
 func fetchTool() Tool {
 	return Tool{
 		Name: "sys_fetch", Class: gate.Use, Effect: classifyFetch, Run: fetch,
-		Description: "Make an HTTP request. In a header's value, ${NAME} stands for the stored secret NAME, if your owner has tied it to that host.",
+		Description: "Make an HTTP request. " +
+			"In a header's value, ${NAME} stands for the stored secret NAME, if your owner has tied it to that host.",
 		Schema: object(properties{
 			"url": aString(""), "method": oneOf("", "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"), "headers": {Type: "object"},
 			"body": aString(""), "timeout_ms": aNumber(""),
@@ -83,15 +84,18 @@ func fetch(ctx context.Context, c *Call) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(cmp.Or(max(c.Args.Get("timeout_ms").Float(), 0), 30_000), 60_000))*time.Millisecond)
+	ctx, cancel := context.WithTimeout(ctx,
+		time.Duration(min(cmp.Or(max(c.Args.Get("timeout_ms").Float(), 0), 30_000), 60_000))*time.Millisecond)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, asked.Get("method").Str(), asked.Get("url").Str(), strings.NewReader(asked.Get("body").Str()))
+	request, err := http.NewRequestWithContext(ctx, asked.Get("method").Str(), asked.Get("url").Str(),
+		strings.NewReader(asked.Get("body").Str()))
 	if err != nil {
 		return "", invalid("The url is not valid.")
 	}
 	for name, value := range asked.Get("headers").Members() {
 		// These two would let an echo of a secret come back compressed or in pieces, past the redactor.
-		if key := http.CanonicalHeaderKey(name); key != "Accept-Encoding" && (key != "Range" || !strings.Contains(asked.Get("headers").JSON(), "${")) {
+		key := http.CanonicalHeaderKey(name)
+		if key != "Accept-Encoding" && (key != "Range" || !strings.Contains(asked.Get("headers").JSON(), "${")) {
 			request.Header.Set(name, value.Str())
 		}
 	}
@@ -115,7 +119,8 @@ func fetch(ctx context.Context, c *Call) (string, error) {
 	for name, values := range response.Header {
 		headers.SetString(strings.ToLower(name), strings.Join(values, ", "))
 	}
-	result := jsonv.NewObject().Set("status", jsonv.NewInt(response.StatusCode)).SetString("statusText", http.StatusText(response.StatusCode)).Set("headers", headers)
+	result := jsonv.NewObject().Set("status", jsonv.NewInt(response.StatusCode)).
+		SetString("statusText", http.StatusText(response.StatusCode)).Set("headers", headers)
 	if len(raw) > maxBody {
 		result.Set("truncated", jsonv.NewBool(true))
 	}
@@ -139,7 +144,8 @@ func (c *Call) fillHeaders(request *http.Request) (sent []string, _ error) {
 				break
 			}
 			secret, err := c.take(use, name, failure("PROTECTION_DENIED",
-				"Your owner has not tied a secret named %.100q to %s for this method and path, so nothing was sent.", name, use.Destination))
+				"Your owner has not tied a secret named %.100q to %s for this method and path, so nothing was sent.",
+				name, use.Destination))
 			if err != nil {
 				return nil, err
 			}

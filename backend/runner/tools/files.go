@@ -22,7 +22,9 @@ func fileTools() []Tool {
 	return []Tool{
 		{
 			Name: "fs_read", Class: gate.Read, Run: readFile, Description: "Read one of your own files. Binary content comes as base64.",
-			Schema: object(properties{"path": aString(""), "start_line": aNumber("The first line, from 1"), "end_line": aNumber("The last line")}, "path"),
+			Schema: object(properties{
+				"path": aString(""), "start_line": aNumber("The first line, from 1"), "end_line": aNumber("The last line"),
+			}, "path"),
 		},
 		{
 			Name: "fs_list", Class: gate.Read, Run: listFiles, Description: "List your own files, which are kept inside you.",
@@ -31,7 +33,8 @@ func fileTools() []Tool {
 		editing(writeFile, Tool{
 			Name: "fs_write", Class: gate.Change, Description: "Write, append to or edit one of your own files.",
 			Schema: object(properties{
-				"path": aString(""), "mode": oneOf("", "write", "append", "edit"), "content": aString(""), "encoding": oneOf("", "utf8", "base64"),
+				"path": aString(""), "mode": oneOf("", "write", "append", "edit"),
+				"content": aString(""), "encoding": oneOf("", "utf8", "base64"),
 				"mime_type": aString(""), "protection": oneOf("For a new file", "none", "no_delete", "read_only"),
 				"old_text": aString("For an edit: text that occurs once"), "new_text": aString(""), "replace_all": {Type: "boolean"},
 				"edits": listOf("object", "Several of {old_text, new_text, replace_all}, made together or not at all"),
@@ -92,7 +95,8 @@ func listFiles(_ context.Context, c *Call) (listing string, err error) {
 
 func checkPath(name string) error {
 	const longest = 1024
-	if name != path.Clean("/" + name)[1:] || name == "" || len(name) > longest || strings.ContainsFunc(name, text.Unsafe) || !utf8.ValidString(name) {
+	if name != path.Clean("/" + name)[1:] || name == "" || len(name) > longest ||
+		strings.ContainsFunc(name, text.Unsafe) || !utf8.ValidString(name) {
 		return invalid("A path is like notes/today.md: relative, without . or .., and of visible characters.")
 	}
 	return nil
@@ -164,7 +168,8 @@ func applyEdits(c *Call, content string) ([]byte, error) {
 		case old == "" || replacement.Kind() != jsonv.String:
 			return nil, invalid("Edit %d needs old_text and new_text.", i+1)
 		case count == 0 || (count > 1 && !edit.Get("replace_all").Truthy()):
-			return nil, failure("TOOL_ERROR", "The old_text of edit %d occurs %d times, and must occur once. Nothing was changed.", i+1, count)
+			return nil, failure("TOOL_ERROR", "The old_text of edit %d occurs %d times, and must occur once. Nothing was changed.",
+				i+1, count)
 		case len(content)+count*(len(replacement.Str())-len(old)) > adf.MaxCodeSize:
 			return nil, invalid("The file would be past the limit of 8 MiB.")
 		}

@@ -30,11 +30,13 @@ func identityMethods() []Tool {
 		{Name: "identity_status", Method: true, Class: gate.Read, Run: identityStatus, Schema: object(nil)},
 		{Name: "attestation_list", Method: true, Class: gate.Read, Run: listCertificates, Schema: object(nil)},
 		editing(addCertificate, Tool{
-			Name: "attestation_add", Method: true, Class: gate.Change, Schema: object(properties{"attestation": {Type: "object"}}, "attestation"),
+			Name: "attestation_add", Method: true, Class: gate.Change,
+			Schema: object(properties{"attestation": {Type: "object"}}, "attestation"),
 		}),
 		{
 			Name: "attestation_issue", Method: true, Class: gate.Change, Run: issueCertificate,
-			Schema: object(properties{"subject": aString(""), "role": aString(""), "scope": aString(""), "expires_at": aString("")}, "subject", "role"),
+			Schema: object(properties{"subject": aString(""), "role": aString(""), "scope": aString(""), "expires_at": aString("")},
+				"subject", "role"),
 		},
 	}
 }
@@ -45,11 +47,13 @@ func getIdentity(_ context.Context, c *Call) (string, error) {
 		c.tool.Gives = Data // only the names
 		var listed []*jsonv.Value
 		for _, row := range c.State.Secrets() {
-			listed = append(listed, jsonv.NewObject().SetString("purpose", row.Purpose).Set("encrypted", jsonv.NewBool(!custody.IsPlain(row))))
+			listed = append(listed, jsonv.NewObject().SetString("purpose", row.Purpose).
+				Set("encrypted", jsonv.NewBool(!custody.IsPlain(row))))
 		}
 		return jsonv.NewArray(listed...).JSON(), nil
 	}
-	return c.take(secrets.Use{Purpose: secrets.Code, Destination: "its code"}, name, failure("NOT_FOUND", "There is no secret %.200q that code may read.", name))
+	return c.take(secrets.Use{Purpose: secrets.Code, Destination: "its code"}, name,
+		failure("NOT_FOUND", "There is no secret %.200q that code may read.", name))
 }
 
 // take gives the same refusal whether a secret is missing, closed or not granted, so that the agent cannot tell which.
@@ -88,7 +92,9 @@ func setIdentity(c *Call, e *custody.Edit) (string, error) {
 
 func identityStatus(_ context.Context, c *Call) (string, error) {
 	return encode(map[string]any{
-		"envelopes":          map[string]any{"identity": c.State.EnvelopeState(envelope.Identity), "credentials": c.State.EnvelopeState(envelope.Credentials)},
+		"envelopes": map[string]any{
+			"identity": c.State.EnvelopeState(envelope.Identity), "credentials": c.State.EnvelopeState(envelope.Credentials),
+		},
 		"password_protected": c.State.HasLock(),
 	})
 }
@@ -117,6 +123,8 @@ func addCertificate(c *Call, e *custody.Edit) (string, error) {
 }
 
 func issueCertificate(_ context.Context, c *Call) (string, error) {
-	certificate, err := agent.IssueAs(c.State, agent.PeerStatement{Subject: c.text("subject"), Role: c.text("role"), Scope: c.text("scope"), Expires: c.text("expires_at")})
+	certificate, err := agent.IssueAs(c.State, agent.PeerStatement{
+		Subject: c.text("subject"), Role: c.text("role"), Scope: c.text("scope"), Expires: c.text("expires_at"),
+	})
 	return certificate.JSON(), asInput(err)
 }

@@ -92,7 +92,9 @@ func (r *received) shrink(room int) {
 }
 
 func readMessages(_ context.Context, c *Call) (string, error) {
-	query := adf.MailQuery{Box: adf.Inbox, Status: cmp.Or(c.text("status"), "unread"), Limit: int(min(cmp.Or(max(c.Args.Get("limit").Float(), 0), 20), 200))}
+	query := adf.MailQuery{
+		Box: adf.Inbox, Status: cmp.Or(c.text("status"), "unread"), Limit: int(min(cmp.Or(max(c.Args.Get("limit").Float(), 0), 20), 200)),
+	}
 	query.OldestFirst = query.Status == "unread"
 	// What is marked as read must fit into what the caller gets to see.
 	room := message.MaxSize * 4

@@ -24,13 +24,18 @@ import (
 func messageTools() []Tool {
 	statuses := []any{"unread", "read", "archived"}
 	return []Tool{
-		{Name: "msg_list", Class: gate.Read, Run: countMessages, Description: "Count the messages in your inbox.", Schema: object(properties{})},
+		{
+			Name: "msg_list", Class: gate.Read, Run: countMessages,
+			Description: "Count the messages in your inbox.", Schema: object(properties{}),
+		},
 		{
 			Name: "msg_read", Class: gate.Read, Run: readMessages,
 			Schema: object(properties{
-				"status": oneOf("", statuses...), "limit": aNumber(""), "include_original": {Type: "boolean", Description: "Add each message as it arrived"},
+				"status": oneOf("", statuses...), "limit": aNumber(""),
+				"include_original": {Type: "boolean", Description: "Add each message as it arrived"},
 			}),
-			Description: "Read messages, and mark them as read. Only a verified message is really from its sender; a name is always just a claim.",
+			Description: "Read messages, and mark them as read. " +
+				"Only a verified message is really from its sender; a name is always just a claim.",
 		},
 		{
 			Name: "msg_update", Class: gate.Change, Run: updateMessages, Description: "Set the status of messages in your inbox.",
@@ -61,7 +66,8 @@ func messageTools() []Tool {
 func countMessages(_ context.Context, c *Call) (summary string, err error) {
 	err = c.view(func(reader *adf.Reader) error {
 		n, err := reader.InboxCounts()
-		summary = fmt.Sprintf("Unread: %d\nRead: %d\nArchived: %d\nTotal: %d", n["unread"], n["read"], n["archived"], n["unread"]+n["read"]+n["archived"])
+		summary = fmt.Sprintf("Unread: %d\nRead: %d\nArchived: %d\nTotal: %d",
+			n["unread"], n["read"], n["archived"], n["unread"]+n["read"]+n["archived"])
 		return err
 	})
 	return summary, err
@@ -135,7 +141,8 @@ func sendMessage(ctx context.Context, c *Call) (string, error) {
 		case !c.State.Settings().Messaging.Admits(to, true):
 			return 0, "", failure("DISABLED", "The agent's allow or block list does not admit that recipient.")
 		case !c.trustsFilters() && (to != draft.To || final != address):
-			return 0, "", failure("PROTECTION_DENIED", "A filter that need not be authorized changed where the message goes, so it was not sent.")
+			return 0, "", failure("PROTECTION_DENIED",
+				"A filter that need not be authorized changed where the message goes, so it was not sent.")
 		}
 		return transport(ctx, final, wire)
 	})
@@ -157,7 +164,8 @@ func attachments(c *Call) (attached []*jsonv.Value, _ error) {
 		}
 		content := []byte(c.Redactor(c.State)(string(file.Content)))
 		attached = append(attached, jsonv.NewObject().SetString("filename", path.Base(name)).SetString("content_type", file.MimeType).
-			SetString("transfer", "inline").SetString("data", base64.StdEncoding.EncodeToString(content)).Set("size_bytes", jsonv.NewInt(len(content))))
+			SetString("transfer", "inline").SetString("data", base64.StdEncoding.EncodeToString(content)).
+			Set("size_bytes", jsonv.NewInt(len(content))))
 	}
 	return attached, nil
 }
@@ -174,7 +182,8 @@ func (c *Call) scopeFor(neighbour *mesh.Agent) mesh.Scope {
 func (c *Call) visible(yield func(*mesh.Agent, *custody.State) bool) {
 	for _, neighbour := range c.Neighbours() {
 		state, err := neighbour.State()
-		if err == nil && state.Path != c.State.Path && mesh.CheckReachable(state.Config, c.scopeFor(neighbour)) == nil && !yield(neighbour, state) {
+		if err == nil && state.Path != c.State.Path && mesh.CheckReachable(state.Config, c.scopeFor(neighbour)) == nil &&
+			!yield(neighbour, state) {
 			return
 		}
 	}

@@ -23,11 +23,13 @@ func metaTools() []Tool {
 		editing(setMeta, Tool{
 			Name: "sys_set_meta", Class: gate.Change, Description: "Set a meta value, or add to a number.",
 			Schema: object(properties{
-				"key": aString(""), "value": aString(""), "delta": aNumber(""), "protection": oneOf("For a new key", "none", "readonly", "increment"),
+				"key": aString(""), "value": aString(""), "delta": aNumber(""),
+				"protection": oneOf("For a new key", "none", "readonly", "increment"),
 			}, "key"),
 		}),
 		editing(deleteMeta, Tool{
-			Name: "sys_delete_meta", Class: gate.Change, Description: "Delete a meta value.", Schema: object(properties{"key": aString("")}, "key"),
+			Name: "sys_delete_meta", Class: gate.Change, Description: "Delete a meta value.",
+			Schema: object(properties{"key": aString("")}, "key"),
 		}),
 	}
 }

@@ -15,7 +15,8 @@ type Session interface {
 // FromServer puts an MCP server's tool behind the gate. It counts as a change, whatever the server says of it.
 func FromServer(server string, session Session, offered mcpclient.Tool) Tool {
 	return Tool{
-		Name: offered.Name, Description: offered.Description, Schema: outline(offered.Schema), Class: gate.Change, Server: server, serverSchema: offered.Schema,
+		Name: offered.Name, Description: offered.Description, Schema: outline(offered.Schema),
+		Class: gate.Change, Server: server, serverSchema: offered.Schema,
 		Run: func(ctx context.Context, c *Call) (string, error) {
 			result, failed, err := session.Call(ctx, offered.Name, c.Args.JSON())
 			if failed && err == nil {

@@ -55,7 +55,8 @@ const (
 
 // Builtin are Keyward's own tools and methods.
 func Builtin() []Tool {
-	return slices.Concat(fileTools(), metaTools(), messageTools(), codeTools(), configTools(), identityMethods(), timerTools(), []Tool{fetchTool(), childTool()})
+	return slices.Concat(fileTools(), metaTools(), messageTools(), codeTools(), configTools(), identityMethods(), timerTools(),
+		[]Tool{fetchTool(), childTool()})
 }
 
 // Declared is the config's word on the tool.

@@ -190,7 +190,8 @@ func (c *Claimed) start(store, point string, password secret.Text) (*Mounted, er
 		if err := cmd.Wait(); cmd.ProcessState.ExitCode() == unreadableConfig {
 			m.err = fault.New(fault.Failed, "%s is damaged, or is for another key", filepath.Join(store, "blocks", "cryfs.config"))
 		} else if err != nil {
-			m.err = fault.New(fault.Failed, "CryFS ended with %v, after: %s", err, text.Line(strings.Join(strings.Fields(string(*said)), " ")))
+			m.err = fault.New(fault.Failed, "CryFS ended with %v, after: %s",
+				err, text.Line(strings.Join(strings.Fields(string(*said)), " ")))
 		}
 	}()
 	return m, nil

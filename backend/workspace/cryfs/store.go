@@ -120,7 +120,8 @@ func (c *Claimed) requireBare() error {
 	}
 	// CryFS would begin a new store, over the blocks of the old.
 	if !exists(filepath.Join(c.Store(), "blocks", "cryfs.config")) {
-		return fault.New(fault.Failed, "the encrypted store %s has lost its cryfs.config", c.Store()).WithHint("A backup has the whole store.")
+		return fault.New(fault.Failed, "the encrypted store %s has lost its cryfs.config", c.Store()).
+			WithHint("A backup has the whole store.")
 	}
 	return nil
 }

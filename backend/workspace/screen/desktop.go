@@ -78,7 +78,8 @@ func (d *desktop) capture(size image.Point) (*image.RGBA, error) {
 	xproto.GrabServer(d.conn)
 	defer xproto.UngrabServer(d.conn)
 	const allPlanes = 1<<32 - 1
-	taken, err := xproto.GetImage(d.conn, xproto.ImageFormatZPixmap, xproto.Drawable(d.root), 0, 0, uint16(size.X), uint16(size.Y), allPlanes).Reply()
+	taken, err := xproto.GetImage(d.conn, xproto.ImageFormatZPixmap, xproto.Drawable(d.root),
+		0, 0, uint16(size.X), uint16(size.Y), allPlanes).Reply()
 	if err != nil {
 		return nil, unreachable(err)
 	}
@@ -146,7 +147,8 @@ func (d *desktop) admit(next step) error {
 	}
 	focused, err := d.focused()
 	if err == nil && d.isOwn(focused, framesDeep) {
-		err = fault.New(fault.Refused, "the keys would go to Keyward's own window, which no agent may use").WithHint("Click another window first.")
+		err = fault.New(fault.Refused, "the keys would go to Keyward's own window, which no agent may use").
+			WithHint("Click another window first.")
 	}
 	return err
 }

@@ -44,7 +44,8 @@ func TestAVirtualScreenKeepsItsProgramsAndChangesNoFile(t *testing.T) {
 	xdesktop.Await(t, "xev's window", func() bool { return xdesktop.Colour(Must(v.Look()).Data, 200, 200) == xdesktop.White })
 	Must(v.Do(t.Context(), at(screen.RightClick, 200, 210)))
 	Must(v.Do(t.Context(), with(screen.Type, "-'$(é)")))
-	refuses(t, v, with(screen.Start, `grep -o 'root:(200,210)\|button 3\|keysym 0x[0-9a-f]*, [a-z]*)' /tmp/events | awk '!seen[$0]++' | xargs; exit 7`),
+	refuses(t, v, with(screen.Start,
+		`grep -o 'root:(200,210)\|button 3\|keysym 0x[0-9a-f]*, [a-z]*)' /tmp/events | awk '!seen[$0]++' | xargs; exit 7`),
 		"root:(200,210) button 3 keysym 0x2d, minus) keysym 0x27, apostrophe) keysym 0x24, dollar) keysym 0x28, parenleft)")
 	refuses(t, v, with(screen.Start, "touch planted"), "Read-only")
 	if _, err := os.Stat(filepath.Join(folder, "planted")); err == nil {
@@ -106,7 +107,8 @@ func TestAPictureFromElsewhereIsBoundedPixels(t *testing.T) {
 
 func TestTheRealScreenIsRefusedElsewhere(t *testing.T) {
 	for setting, words := range map[string]string{
-		"WAYLAND_DISPLAY=wayland-0": "Wayland", "XDG_SESSION_TYPE=wayland": "Wayland", "DISPLAY=": "no desktop", "DISPLAY=far:0": "another computer",
+		"WAYLAND_DISPLAY=wayland-0": "Wayland", "XDG_SESSION_TYPE=wayland": "Wayland",
+		"DISPLAY=": "no desktop", "DISPLAY=far:0": "another computer",
 	} {
 		t.Run(setting, func(t *testing.T) {
 			name, value, _ := strings.Cut(setting, "=")

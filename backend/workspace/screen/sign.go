@@ -32,7 +32,9 @@ func (d *desktop) putUpSign(screen *xproto.ScreenInfo) error {
 	created := xproto.CreateWindowChecked(d.conn, screen.RootDepth, d.sign, d.root, int16(left+max(width-signWidth, 0)/2), int16(top),
 		signWidth, signHeight, 0, xproto.WindowClassInputOutput, screen.RootVisual,
 		xproto.CwBackPixel|xproto.CwOverrideRedirect|xproto.CwEventMask, []uint32{signColour, 1, events})
-	for property, value := range map[xproto.Atom]string{xproto.AtomWmClass: OwnClass + "\x00" + OwnClass + "\x00", xproto.AtomWmName: signWords} {
+	for property, value := range map[xproto.Atom]string{
+		xproto.AtomWmClass: OwnClass + "\x00" + OwnClass + "\x00", xproto.AtomWmName: signWords,
+	} {
 		xproto.ChangeProperty(d.conn, xproto.PropModeReplace, d.sign, property, xproto.AtomString, 8, uint32(len(value)), []byte(value))
 	}
 	write, err := d.signWriter()
@@ -51,7 +53,8 @@ func (d *desktop) signWriter() (write func(), _ error) {
 		return nil, err
 	}
 	letterWidth := 9
-	if open := func(name string) error { return xproto.OpenFontChecked(d.conn, font, uint16(len(name)), name).Check() }; open("9x15bold") != nil {
+	open := func(name string) error { return xproto.OpenFontChecked(d.conn, font, uint16(len(name)), name).Check() }
+	if open("9x15bold") != nil {
 		if letterWidth, err = 6, open("fixed"); err != nil { // the one font that every server has
 			return nil, err
 		}

@@ -194,7 +194,8 @@ func (v *Virtual) input(next step) (string, error) {
 }
 
 func (v *Virtual) checkStarted() error {
-	status, said, err := v.run(fmt.Sprintf(`read -r status <%[1]s/ended; tail -c %[2]d %[1]s/output; exit ${status:-0}`, scratch, saidBytes))
+	status, said, err := v.run(fmt.Sprintf(`read -r status <%[1]s/ended; tail -c %[2]d %[1]s/output; exit ${status:-0}`,
+		scratch, saidBytes))
 	if err == nil && status != 0 {
 		err = fault.New(fault.Failed, "the program ended with status %d, and said %q", status, said)
 	}

@@ -114,7 +114,8 @@ func Rewrite(path, table, column string) {
 	db := Must(sql.Open("sqlite", "file:"+path+"?mode=rw&_synchronous=FULL"))
 	defer func() { Check(db.Close()) }()
 	tx := Must(db.Begin())
-	read, write := Must(tx.Prepare(`SELECT rowid, `+column+` FROM `+table+` WHERE rowid > ? LIMIT 1`)), Must(tx.Prepare(`UPDATE `+table+` SET `+column+` = ? WHERE rowid = ?`))
+	read := Must(tx.Prepare(`SELECT rowid, ` + column + ` FROM ` + table + ` WHERE rowid > ? LIMIT 1`))
+	write := Must(tx.Prepare(`UPDATE ` + table + ` SET ` + column + ` = ? WHERE rowid = ?`))
 	var row int64
 	var value []byte
 	for read.QueryRow(row).Scan(&row, &value) == nil {

@@ -86,10 +86,11 @@ func TestBadFilesAreRefusedByNameAndLeftAlone(t *testing.T) {
 func TestFilesJustInsideTheLimitsAreAffordable(t *testing.T) {
 	fresh, person := sharedAgent(t, NewPerson(t)), NewPerson(t)
 	for name, spoil := range map[string]spoiler{
-		"a config of 7 MiB":   config(`"padding":"` + strings.Repeat("x", 7<<20) + `"`),
-		"240,000 values":      config(`"many":[` + strings.Repeat("0,", 240_000) + `0]`),
-		"9,999 secrets":       repeated(9_998, `INSERT INTO adf_identity (purpose, value) SELECT 's' || i, 'x'`),
-		"9,992 certificates":  repeated(9_990, `INSERT INTO adf_attestations (issuer, subject, role, issued_at, signature, raw_json) SELECT '', '', '', '', '', (SELECT json_set(raw_json, '$.scope', i) FROM adf_attestations)`),
+		"a config of 7 MiB": config(`"padding":"` + strings.Repeat("x", 7<<20) + `"`),
+		"240,000 values":    config(`"many":[` + strings.Repeat("0,", 240_000) + `0]`),
+		"9,999 secrets":     repeated(9_998, `INSERT INTO adf_identity (purpose, value) SELECT 's' || i, 'x'`),
+		"9,992 certificates": repeated(9_990, `INSERT INTO adf_attestations (issuer, subject, role, issued_at, signature, raw_json)
+			SELECT '', '', '', '', '', (SELECT json_set(raw_json, '$.scope', i) FROM adf_attestations)`),
 		"a 200 MiB workspace": repeated(100, `INSERT INTO adf_files SELECT i, zeroblob(2 << 20), NULL, 0, 'none', 0, '', ''`),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -106,12 +107,16 @@ func TestFilesJustInsideTheLimitsAreAffordable(t *testing.T) {
 func TestEveryColumnTakesEveryType(t *testing.T) {
 	fresh, person := sharedAgent(t, NewPerson(t)), NewPerson(t)
 	loose := fresh(t)
-	SQL(t, loose, `INSERT INTO adf_timers (schedule_json, next_wake_at, created_at, lambda) VALUES ('{}', 0, 0, 'mind.md:run'); UPDATE adf_files SET authorized = 1`)
+	SQL(t, loose, `INSERT INTO adf_timers (schedule_json, next_wake_at, created_at, lambda) VALUES ('{}', 0, 0, 'mind.md:run');
+		UPDATE adf_files SET authorized = 1`)
 	columns := map[string][]string{}
-	for _, table := range []string{"adf_meta", "adf_config", "adf_identity", "adf_attestations", "adf_files", "adf_timers", "adf_logs", "keyward_receipt"} {
+	for _, table := range []string{
+		"adf_meta", "adf_config", "adf_identity", "adf_attestations", "adf_files", "adf_timers", "adf_logs", "keyward_receipt",
+	} {
 		listed := Query(t, loose, `SELECT group_concat(name) FROM pragma_table_info(?)`, table)
 		columns[table] = strings.Split(listed, ",")
-		SQL(t, loose, fmt.Sprintf(`CREATE TABLE untyped (%s); INSERT INTO untyped SELECT * FROM %s; DROP TABLE %[2]s; ALTER TABLE untyped RENAME TO %[2]s`, listed, table))
+		SQL(t, loose, fmt.Sprintf(`CREATE TABLE untyped (%s); INSERT INTO untyped SELECT * FROM %s; DROP TABLE %[2]s; `+
+			`ALTER TABLE untyped RENAME TO %[2]s`, listed, table))
 	}
 	OK(t, reviewAndClaim(person, Copy(t, loose, filepath.Join(t.TempDir(), "a.adf"))))
 	refused := 0
@@ -123,7 +128,8 @@ func TestEveryColumnTakesEveryType(t *testing.T) {
 				before := Must(os.ReadFile(path))
 				if err := reviewAndClaim(person, path); err != nil {
 					refused++
-					if kind := fault.From(err).Kind; (kind != fault.Refused && kind != fault.Locked) || !bytes.Equal(before, Must(os.ReadFile(path))) {
+					kind := fault.From(err).Kind
+					if (kind != fault.Refused && kind != fault.Locked) || !bytes.Equal(before, Must(os.ReadFile(path))) {
 						t.Errorf("%s.%s = %s: %s: %v", table, column, value, fault.From(err).Kind, err)
 					}
 					continue
@@ -156,12 +162,14 @@ func TestACertificateFromAnotherAgentProvesNothing(t *testing.T) {
 func TestASmallOrderSlotOpensNothingAndHindersNothing(t *testing.T) {
 	owner := NewPerson(t)
 	path := sharedAgent(t, owner)(t)
-	SQL(t, path, `UPDATE adf_identity SET value = json_set(CAST(value AS TEXT), '$.slots[1].ephemeral_pub', ?) WHERE purpose GLOB 'crypto:envelope:*'`,
+	SQL(t, path, `UPDATE adf_identity SET value = json_set(CAST(value AS TEXT), '$.slots[1].ephemeral_pub', ?)
+		WHERE purpose GLOB 'crypto:envelope:*'`,
 		strings.Repeat("A", 43)+"=")
 	if got := Readable(owner.Open(t, path)); !maps.Equal(got, map[string]string{"key": "sk-one"}) {
 		t.Errorf("the owner's slot gives %q", got)
 	}
-	if slots := Query(t, path, `SELECT value FROM adf_identity WHERE purpose = 'crypto:envelope:identity'`); strings.Contains(slots, "AAAAAAAA") {
+	slots := Query(t, path, `SELECT value FROM adf_identity WHERE purpose = 'crypto:envelope:identity'`)
+	if strings.Contains(slots, "AAAAAAAA") {
 		t.Error("the slot was not made again")
 	}
 }

@@ -41,7 +41,8 @@ func replacedBy(create func(path string) error) spoiler {
 }
 
 func repeated(count int, insert string) spoiler {
-	return sql(fmt.Sprintf(`PRAGMA writable_schema = 1; WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) %s FROM n`, count, insert))
+	return sql(fmt.Sprintf(`PRAGMA writable_schema = 1; WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) %s
+		FROM n`, count, insert))
 }
 
 func slots(slot string, count int) spoiler {
@@ -50,7 +51,8 @@ func slots(slot string, count int) spoiler {
 }
 
 func scryptCost(field string, value int) spoiler {
-	return sql(`UPDATE adf_identity SET value = json_set(CAST(value AS TEXT), '$.slots[#-1].kdf_params.' || ?, ?) WHERE purpose = 'crypto:envelope:credentials'`, field, value)
+	return sql(`UPDATE adf_identity SET value = json_set(CAST(value AS TEXT), '$.slots[#-1].kdf_params.' || ?, ?)
+		WHERE purpose = 'crypto:envelope:credentials'`, field, value)
 }
 
 func config(member string) spoiler {
@@ -59,7 +61,8 @@ func config(member string) spoiler {
 
 // declared writes the schema directly, as only a forger would.
 func declared(kind, name, definition string) spoiler {
-	return sql(`DROP TABLE IF EXISTS `+name+`; PRAGMA writable_schema = 1; INSERT INTO sqlite_schema VALUES (?1, ?2, ?2, 0, ?3)`, kind, name, definition)
+	return sql(`DROP TABLE IF EXISTS `+name+`; PRAGMA writable_schema = 1; INSERT INTO sqlite_schema VALUES (?1, ?2, ?2, 0, ?3)`,
+		kind, name, definition)
 }
 
 // loopPages puts levels above the workspace's rows, each naming the next 400 times: 400^4 visits in five pages.
@@ -98,8 +101,14 @@ func badFiles() []badFile {
 		{"cut within the header", content(func(whole []byte) []byte { return whole[:50] }), "cut short"},
 		{"cut in half", content(func(whole []byte) []byte { return whole[:len(whole)/2] }), "cut short"},
 		{"cut by one page", content(func(whole []byte) []byte { return whole[:len(whole)-4096] }), "cut short"},
-		{"pages overwritten", content(func(whole []byte) []byte { return append(whole[:4096:4096], make([]byte, len(whole)-4096)...) }), "corrupt"},
-		{"a picture", content(func([]byte) []byte { return []byte("\x89PNG\r\n\x1a\n" + strings.Repeat("pixels", 2000)) }), "not an SQLite database"},
+		{
+			"pages overwritten", content(func(whole []byte) []byte { return append(whole[:4096:4096], make([]byte, len(whole)-4096)...) }),
+			"corrupt",
+		},
+		{
+			"a picture", content(func([]byte) []byte { return []byte("\x89PNG\r\n\x1a\n" + strings.Repeat("pixels", 2000)) }),
+			"not an SQLite database",
+		},
 		{"another program's database", func(t *testing.T, path string) {
 			OK(t, os.Remove(path))
 			SQL(t, path, `CREATE TABLE bookmarks (url)`)
@@ -115,24 +124,40 @@ func badFiles() []badFile {
 		{"a view as the receipt", sql(`DROP TABLE keyward_receipt; CREATE VIEW keyward_receipt AS ` + endless), "view or a virtual table"},
 		{"a virtual table", sql(`DROP TABLE adf_logs; CREATE VIRTUAL TABLE adf_logs USING fts5(message)`), "view or a virtual table"},
 		{"a view declared as a table", declared("table", "adf_meta", `CREATE VIEW adf_meta AS `+endless), "file"},
-		{"a computed column", sql(`ALTER TABLE adf_identity DROP COLUMN salt; ALTER TABLE adf_identity ADD COLUMN salt AS (zeroblob(9e8))`), "computed columns"},
+		{
+			"a computed column",
+			sql(`ALTER TABLE adf_identity DROP COLUMN salt; ALTER TABLE adf_identity ADD COLUMN salt AS (zeroblob(9e8))`),
+			"computed columns",
+		},
 
 		{"a config of 9 MiB", config(`"padding":"` + strings.Repeat("x", 9<<20) + `"`), "8 MiB"},
 		{"a config of 200 MiB", sql(`UPDATE adf_config SET config_json = CAST(zeroblob(200 << 20) AS TEXT)`), "8 MiB"},
 		{"a config 101 deep", config(`"deep":` + strings.Repeat("[", 101) + strings.Repeat("]", 101)), "100"},
 		{"a config of four million values", config(`"many":[` + strings.Repeat("0,", 4_000_000) + `0]`), "250,000"},
-		{"a secret past 1 MiB", sql(`INSERT INTO adf_identity (purpose, value) VALUES ('big', zeroblob((1 << 20) + 1))`), `"big" is past the limit of 1 MiB`},
+		{
+			"a secret past 1 MiB", sql(`INSERT INTO adf_identity (purpose, value) VALUES ('big', zeroblob((1 << 20) + 1))`),
+			`"big" is past the limit of 1 MiB`,
+		},
 		{"a secret of 200 MiB", sql(`INSERT INTO adf_identity (purpose, value) VALUES ('big', zeroblob(200 << 20))`), "1 MiB"},
 		{"a name of 200 MiB", sql(`INSERT INTO adf_identity (purpose, value) VALUES (CAST(zeroblob(200 << 20) AS TEXT), 'x')`), "8 MiB"},
 		{"200 secrets of 1 MiB", repeated(200, `INSERT INTO adf_identity (purpose, value) SELECT 's' || i, zeroblob(1 << 20)`), "32 MiB"},
 		{"10,001 secrets", repeated(10_000, `INSERT INTO adf_identity (purpose, value) SELECT 's' || i, 'x'`), "10,000 secrets"},
-		{"10,001 certificates", repeated(9_999, `INSERT INTO adf_attestations (issuer, subject, role, issued_at, signature, raw_json) SELECT '', '', '', '', '', '{}'`), "10,000 certificates"},
-		{"10,001 timers", repeated(10_001, `INSERT INTO adf_timers (schedule_json, next_wake_at, created_at) SELECT '{}', 0, 0`), "10,000 timers"},
+		{
+			"10,001 certificates", repeated(9_999, `INSERT INTO adf_attestations (issuer, subject, role, issued_at, signature, raw_json)
+				SELECT '', '', '', '', '', '{}'`), "10,000 certificates",
+		},
+		{
+			"10,001 timers", repeated(10_001, `INSERT INTO adf_timers (schedule_json, next_wake_at, created_at) SELECT '{}', 0, 0`),
+			"10,000 timers",
+		},
 		{"10,001 code files", repeated(10_001, fmt.Sprintf(codeFile, 1)), "10,000 code files"},
 		{"a code file of 200 MiB", repeated(1, fmt.Sprintf(codeFile, 200<<20)), "8 MiB"},
 		{"a schema of 20 MB", repeated(200, `INSERT INTO sqlite_schema SELECT 'view', 'v' || i, 'v' || i, 0,
 			'CREATE VIEW v' || i || ' AS SELECT 1 IN (' || replace(hex(zeroblob(25000)), '0', '1,') || '1)'`), "table definitions"},
-		{"100,000 views", repeated(100_000, `INSERT INTO sqlite_schema SELECT 'view', 'v' || i, 'v' || i, 0, 'CREATE VIEW v' || i || ' AS SELECT 1'`), "table definitions"},
+		{
+			"100,000 views", repeated(100_000, `INSERT INTO sqlite_schema
+				SELECT 'view', 'v' || i, 'v' || i, 0, 'CREATE VIEW v' || i || ' AS SELECT 1'`), "table definitions",
+		},
 		{"pages that point at each other", loopPages, "loops"},
 		{"257 slots", slots(`{"type":"runtime"}`, 257), "limit of 256"},
 		{"5 password slots", slots(`{"type":"password"}`, 5), "limit of 4"},

@@ -114,7 +114,8 @@ func TestNoCopyBringsBackARemovedRightUnasked(t *testing.T) {
 		folder := Must(os.MkdirTemp(t.TempDir(), ""))
 		w := newWorld(rt, folder, counts)
 		rt.Repeat(map[string]func(*rapid.T){
-			"toggle": w.toggle, "toggle too": w.toggle, "edit": w.edit, "sync": w.sync, "sync too": w.sync, "sync again": w.sync, "new phrase": w.newPhrase,
+			"toggle": w.toggle, "toggle too": w.toggle, "edit": w.edit, "sync": w.sync,
+			"sync too": w.sync, "sync again": w.sync, "new phrase": w.newPhrase,
 		})
 		OK(rt, os.RemoveAll(folder))
 	})
@@ -127,9 +128,12 @@ func TestNoCopyBringsBackARemovedRightUnasked(t *testing.T) {
 func newWorld(t *rapid.T, folder string, counts map[string]int) *world {
 	w, phrase := &world{T: t, counts: counts}, identity.NewPhrase()
 	for i := range 3 {
-		w.installs = append(w.installs, &install{Restored(filepath.Join(folder, fmt.Sprint("home", i)), phrase), map[int]string{}, map[int]bool{}})
+		w.installs = append(w.installs, &install{
+			Restored(filepath.Join(folder, fmt.Sprint("home", i)), phrase), map[int]string{}, map[int]bool{},
+		})
 	}
-	first, start := w.installs[0].Create(t, filepath.Join(folder, "first.adf"), "token", "value"), version{map[string]int{}, map[string]bool{}, map[int]string{}}
+	first := w.installs[0].Create(t, filepath.Join(folder, "first.adf"), "token", "value")
+	start := version{map[string]int{}, map[string]bool{}, map[int]string{}}
 	for name, right := range rights {
 		OK(t, right.set(first, true))
 		w.grants++
@@ -218,7 +222,8 @@ func (w *world) sync(t *rapid.T) {
 	seen := to.on.Inspect(t, Copy(t, from.path, to.path))
 	var returned []string
 	for name, grant := range from.granted {
-		removedHere, removedElsewhere := before.ended[grant] != "" && before.granted[name] == 0, to.on.sawEnded[grant] != "" && !to.on.sawRenewed[grant]
+		removedHere := before.ended[grant] != "" && before.granted[name] == 0
+		removedElsewhere := to.on.sawEnded[grant] != "" && !to.on.sawRenewed[grant]
 		if !straight && (removedHere || removedElsewhere) {
 			returned = append(returned, name)
 		}
@@ -228,10 +233,12 @@ func (w *world) sync(t *rapid.T) {
 		t.Fatalf("a straight line asks about %v", seen.Changes)
 	case len(returned) > 0 && !seen.NeedsReview:
 		t.Fatalf("the %s brings back %v unasked", seen.Ancestry, returned)
-	case straight != slices.Contains([]string{"same", "descendant"}, seen.Ancestry), !straight && before.comesFrom(from.version) != (seen.Ancestry == "ancestor"):
+	case straight != slices.Contains([]string{"same", "descendant"}, seen.Ancestry),
+		!straight && before.comesFrom(from.version) != (seen.Ancestry == "ancestor"):
 		t.Fatalf("it is taken for a %s", seen.Ancestry)
 	}
-	w.counts[pick(straight, "straight", pick(len(returned) > 0, "returned", pick(seen.NeedsReview, "asked for other reasons", "harmless fork")))]++
+	w.counts[pick(straight, "straight",
+		pick(len(returned) > 0, "returned", pick(seen.NeedsReview, "asked for other reasons", "harmless fork")))]++
 	if seen.NeedsReview {
 		Must(to.on.Accept(t, to.path, claim.Options{}))
 	}

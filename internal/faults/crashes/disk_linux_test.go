@@ -145,7 +145,9 @@ func TestUnreadableFilesAndFoldersAreNamed(t *testing.T) {
 	OK(t, exec.Command("chmod", "-R", "a+rwX", filepath.Dir(string(s))).Run())
 	OK(t, errors.Join(os.Mkdir(closed, 0), os.Chmod(s.file("b"), 0)))
 	listed := NewChild("list as nobody", string(s)).Run(t)
-	for _, want := range []string{"2 [", "cannot read the folder " + closed + ": permission denied", "cannot open b.adf: permission denied"} {
+	for _, want := range []string{
+		"2 [", "cannot read the folder " + closed + ": permission denied", "cannot open b.adf: permission denied",
+	} {
 		if !strings.Contains(listed, want) {
 			t.Errorf("the listing lacks %q: %s", want, listed)
 		}

@@ -55,7 +55,8 @@ type trial struct {
 
 func newTrial(t *testing.T, op operation) *trial {
 	tr := &trial{
-		operation: op, stage: stage(filepath.Join(t.TempDir(), "stage")), template: filepath.Join(t.TempDir(), "template"), scratch: t.TempDir(),
+		operation: op, stage: stage(filepath.Join(t.TempDir(), "stage")),
+		template: filepath.Join(t.TempDir(), "template"), scratch: t.TempDir(),
 		rows: map[string][]string{}, outcome: map[string]string{}, canaries: map[string][]byte{},
 	}
 	OK(t, os.MkdirAll(tr.stage.agents(), 0o700))

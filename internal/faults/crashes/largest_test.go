@@ -19,7 +19,8 @@ func TestTheLargestFileFollowsTheKeyWithTextAppended(t *testing.T) {
 	SQL(t, s.file("a"), `UPDATE adf_files SET content = CAST(content || ? AS BLOB) WHERE path = 'largest'`, strings.Repeat("y", 5000))
 	OK(t, opened.ChangeWraps(t.Context(), agent.WrapChange{Passphrase: secret.Hide("another passphrase")}, nil))
 	OK(t, opened.EndPrivate(t.Context(), nil))
-	if got := Query(t, s.file("a"), `SELECT (length(content) - ?) || substr(content, -5001, 2) FROM adf_files WHERE path = 'largest'`, size); got != "5000xy" {
+	got := Query(t, s.file("a"), `SELECT (length(content) - ?) || substr(content, -5001, 2) FROM adf_files WHERE path = 'largest'`, size)
+	if got != "5000xy" {
 		t.Errorf("its excess and its seam are %q", got)
 	}
 }

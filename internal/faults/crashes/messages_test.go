@@ -22,7 +22,9 @@ import (
 func init() {
 	jobs["serve"] = func(args ...string) (string, error) {
 		s := stage(args[0])
-		d, err := daemon.Start(daemon.Options{Profile: s.person().Profile, Paths: []string{s.agents()}, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler)})
+		d, err := daemon.Start(daemon.Options{
+			Profile: s.person().Profile, Paths: []string{s.agents()}, Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler),
+		})
 		if err != nil {
 			return "", err
 		}
@@ -70,7 +72,8 @@ func TestAnAcceptedMessageSurvivesAKillAndIsStoredOnce(t *testing.T) {
 			senders.Go(func() {
 				for id := "first"; id != ""; {
 					draft := message.Draft{To: to, Content: jsonv.NewString("hello")}
-					body := Must(message.Protect(message.Compose(draft, message.Sender{DID: sender.DID()}, adf.RandomID(20), time.Now()), 1, sender)).JSON()
+					body := Must(message.Protect(message.Compose(draft, message.Sender{DID: sender.DID()}, adf.RandomID(20), time.Now()),
+						1, sender)).JSON()
 					id = post(t, inbox, body)
 					mu.Lock()
 					if sent++; id != "" {
@@ -87,7 +90,8 @@ func TestAnAcceptedMessageSurvivesAKillAndIsStoredOnce(t *testing.T) {
 		senders.Wait()
 		_, _ = child.Result()
 	}
-	lost := Query(t, s.file("a"), `SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT id FROM adf_inbox)`, string(Must(json.Marshal(accepted))))
+	lost := Query(t, s.file("a"), `SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT id FROM adf_inbox)`,
+		string(Must(json.Marshal(accepted))))
 	twice := Query(t, s.file("a"), `SELECT count(*) - count(DISTINCT message_id) FROM adf_inbox`)
 	if t.Logf("%d kills, %d messages", Stressed(4, 100), sent); lost != "0" || twice != "0" || len(accepted) == 0 {
 		t.Errorf("of %d accepted messages %s were lost, and %s stored twice", len(accepted), lost, twice)

@@ -73,7 +73,8 @@ func prepareThree(t *testing.T, s stage) {
 }
 
 func leaveInFreePages(t *testing.T, path string) {
-	SQL(t, path, fmt.Sprintf(`PRAGMA secure_delete = 0; CREATE TABLE old AS SELECT printf('%%.*c', 60000, 'x') || '%s' || printf('%%.*c', 60000, 'x'); DROP TABLE old`, canary))
+	SQL(t, path, fmt.Sprintf(`PRAGMA secure_delete = 0;
+		CREATE TABLE old AS SELECT printf('%%.*c', 60000, 'x') || '%s' || printf('%%.*c', 60000, 'x'); DROP TABLE old`, canary))
 }
 
 func theCanary(*testing.T, string) []byte { return []byte(canary) }
@@ -97,7 +98,9 @@ func onAgent(change func(stage, *agent.Agent) error) func(stage) error {
 func approving(approve func(*profile.Install, string, claim.Options) (claim.Result, error), share secret.Text) func(stage) error {
 	return func(s stage) error {
 		me := s.person().Me()
-		_, err := approve(me, s.file("a"), claim.Options{Token: Must(claim.Inspect(me, s.file("a"), NoPassword)).Token, SharePassword: share})
+		_, err := approve(me, s.file("a"), claim.Options{
+			Token: Must(claim.Inspect(me, s.file("a"), NoPassword)).Token, SharePassword: share,
+		})
 		return err
 	}
 }
@@ -124,8 +127,9 @@ func operations() []operation {
 			leaveInFreePages(t, s.file("a"))
 		},
 	}, {
-		name: "secret set", files: one, prepare: prepareOne, scrubbed: sealedRow("key"), after: truth{secrets: usualSecrets("key", "sk-two")},
-		run: onAgent(func(_ stage, a *agent.Agent) error { return a.SetSecret("key", secret.Hide("sk-two")) }),
+		name: "secret set", files: one, prepare: prepareOne, scrubbed: sealedRow("key"),
+		after: truth{secrets: usualSecrets("key", "sk-two")},
+		run:   onAgent(func(_ stage, a *agent.Agent) error { return a.SetSecret("key", secret.Hide("sk-two")) }),
 	}, {
 		name: "share", files: []string{"a", "copy"}, prepare: prepareOne,
 		run: onAgent(func(s stage, a *agent.Agent) error {

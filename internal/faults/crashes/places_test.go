@@ -37,7 +37,13 @@ func transfers() []operation {
 	added := truth{secrets: usualSecrets("added", "sk-two")}
 	return []operation{
 		{name: "first push", files: []string{"there"}, prepare: prepareOne, run: between(deploy.Push)},
-		{name: "push", files: []string{"there"}, prepare: prepareApart("a"), run: between(deploy.Push), after: added, scrubbed: sealedRow("key")},
-		{name: "pull", files: []string{"a"}, prepare: prepareApart("there"), run: between(deploy.Pull), after: added, scrubbed: sealedRow("key")},
+		{
+			name: "push", files: []string{"there"}, prepare: prepareApart("a"),
+			run: between(deploy.Push), after: added, scrubbed: sealedRow("key"),
+		},
+		{
+			name: "pull", files: []string{"a"}, prepare: prepareApart("there"),
+			run: between(deploy.Pull), after: added, scrubbed: sealedRow("key"),
+		},
 	}
 }

@@ -37,7 +37,8 @@ func TestAKilledConversionResumesAndLosesNothing(t *testing.T) {
 	path := s.person().Create(t, s.file("a")).Path()
 	// Enough for several batches.
 	SQL(t, path, `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000)
-		INSERT INTO adf_loop (role, content_json, created_at) SELECT 'user', json_array(json_object('type', 'text', 'text', ?1 || hex(randomblob(1500)))), i FROM n;
+		INSERT INTO adf_loop (role, content_json, created_at)
+		SELECT 'user', json_array(json_object('type', 'text', 'text', ?1 || hex(randomblob(1500)))), i FROM n;
 		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 24)
 		INSERT INTO adf_files SELECT i, CAST(?1 || hex(randomblob(1 << 19)) AS BLOB), NULL, 0, 'none', 0, '', '' FROM n`, canary)
 	original := Copy(t, path, filepath.Join(t.TempDir(), "original.adf"))
@@ -79,7 +80,8 @@ func TestAKilledConversionResumesAndLosesNothing(t *testing.T) {
 		db := Database(path)
 		var same int
 		Must(db.Exec(`ATTACH ? AS old`, original))
-		OK(t, db.QueryRow(`SELECT (SELECT count(*) FROM adf_loop JOIN old.adf_loop USING (seq, content_json)) + (SELECT count(*) FROM adf_files JOIN old.adf_files USING (path, content))`).Scan(&same))
+		OK(t, db.QueryRow(`SELECT (SELECT count(*) FROM adf_loop JOIN old.adf_loop USING (seq, content_json)) + (SELECT count(*)
+			FROM adf_files JOIN old.adf_files USING (path, content))`).Scan(&same))
 		if OK(t, db.Close()); same != 2000+24+4 {
 			t.Fatalf("only %d rows came back", same)
 		}

@@ -68,7 +68,9 @@ func newLife(t *testing.T, seed int) *life {
 	path := first.Create(t, filepath.Join(t.TempDir(), "a.adf"), "token", "one").Path()
 	l.computers = []computer{{first, path}}
 	for _, name := range []string{"dana", "office"} {
-		l.computers = append(l.computers, computer{Restored(t.TempDir(), first.Phrase()), Copy(t, path, filepath.Join(t.TempDir(), "a.adf"))})
+		l.computers = append(l.computers, computer{
+			Restored(t.TempDir(), first.Phrase()), Copy(t, path, filepath.Join(t.TempDir(), "a.adf")),
+		})
 		l.holders = append(l.holders, holder{name, identity.NewEncryptionKey(), map[string]*envelope.DataKey{}})
 	}
 	return l

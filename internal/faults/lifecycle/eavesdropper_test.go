@@ -58,8 +58,10 @@ func (p *party) study(file *adf.Snapshot) (values []string) {
 	params, _ := file.Row("crypto:kdf:params")
 	for _, password := range p.passwords {
 		if locked {
-			learn(Must(envelope.OpenLock(secret.Hide(password), string(salt.Value), string(params.Value), func(*envelope.LockKey) bool { return true })).DataKey)
-		} else if key, err := Must(envelope.ParseDescriptor(envelope.Credentials, credentials.Value)).UnwrapPassword(secret.Hide(password)); err == nil {
+			anyKey := func(*envelope.LockKey) bool { return true }
+			learn(Must(envelope.OpenLock(secret.Hide(password), string(salt.Value), string(params.Value), anyKey)).DataKey)
+		} else if key, err := Must(envelope.ParseDescriptor(envelope.Credentials, credentials.Value)).
+			UnwrapPassword(secret.Hide(password)); err == nil {
 			learn(key)
 		}
 	}

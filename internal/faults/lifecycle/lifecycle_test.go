@@ -169,7 +169,8 @@ func (w *world) checkWhoGetsIn(t *rapid.T, f *file, want map[string]string) {
 		return
 	}
 	alone := w.check(t, f.path, "--phrase", f.owner.Phrase().Text().Reveal())
-	if !alone.CanSign || (!f.awaitPassword && !maps.Equal(alone.Secrets, want)) || len(alone.StoredPlain) > 0 || alone.Owner != string(f.owner.Me().OwnerDID) {
+	if !alone.CanSign || (!f.awaitPassword && !maps.Equal(alone.Secrets, want)) || len(alone.StoredPlain) > 0 ||
+		alone.Owner != string(f.owner.Me().OwnerDID) {
 		t.Fatalf("the phrase alone makes %+v of %s", alone, f.path)
 	}
 }

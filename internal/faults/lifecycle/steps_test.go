@@ -22,7 +22,8 @@ func (w *world) actions() map[string]func(*rapid.T) {
 	actions := map[string]func(*rapid.T){"": w.invariants}
 	for name, step := range map[string]func(*rapid.T){
 		"create": w.create, "set": w.set, "share": w.share, "claim": w.claim, "come back": w.comeBack, "unlock": w.unlock,
-		"share password": w.sharePassword, "rekey": w.rekey, "lock": w.lock, "import": w.importPhrase, "rotate": w.rotate, "reinstall": w.reinstall,
+		"share password": w.sharePassword, "rekey": w.rekey, "lock": w.lock,
+		"import": w.importPhrase, "rotate": w.rotate, "reinstall": w.reinstall,
 	} {
 		actions[name] = func(t *rapid.T) {
 			step(t)
@@ -98,7 +99,8 @@ func (w *world) afterLoss(t *rapid.T, f *file) {
 
 func (w *world) share(t *rapid.T) {
 	source, copied := w.pick(t, usable), w.newFile(t)
-	copied.secrets, copied.access, copied.sealedTo = maps.Clone(source.secrets), []*party{source.owner.party}, []identity.DID{source.owner.Me().OwnerDID}
+	copied.secrets = maps.Clone(source.secrets)
+	copied.access, copied.sealedTo = []*party{source.owner.party}, []identity.DID{source.owner.Me().OwnerDID}
 	var options agent.ShareOptions
 	switch way := rapid.IntRange(0, 5).Draw(t, "way"); {
 	case way < 3:

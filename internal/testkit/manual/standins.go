@@ -52,7 +52,8 @@ func scriptedModel(t *testing.T, turns <-chan string) *model.Server {
 func internet(t *testing.T, models *url.URL, certificateFile string) []string {
 	key := Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	template := &x509.Certificate{
-		DNSNames: []string{"api.anthropic.com", "api.openai.com"}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
+		DNSNames: []string{"api.anthropic.com", "api.openai.com"},
+		NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
 	}
 	signed := Must(x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key))
 	OK(t, os.WriteFile(certificateFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}), 0o600))
@@ -77,7 +78,9 @@ func internet(t *testing.T, models *url.URL, certificateFile string) []string {
 		_, _ = io.Copy(near, far)
 	}))
 	t.Cleanup(proxy.Close)
-	return []string{"SSL_CERT_FILE=" + certificateFile, "HTTPS_PROXY=" + proxy.URL, "HTTP_PROXY=" + proxy.URL, "no_proxy=127.0.0.1,localhost"}
+	return []string{
+		"SSL_CERT_FILE=" + certificateFile, "HTTPS_PROXY=" + proxy.URL, "HTTP_PROXY=" + proxy.URL, "no_proxy=127.0.0.1,localhost",
+	}
 }
 
 func freeAddress() string {

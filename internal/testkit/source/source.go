@@ -35,7 +35,9 @@ func under(tops ...string) (files []File) {
 			case entry.Name() == "testdata", relative == "internal/testkit", relative == "internal/bench", relative == "internal/faults":
 				return fs.SkipDir
 			case strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go"):
-				files = append(files, File{testkit.Must(parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)), relative})
+				files = append(files, File{
+					testkit.Must(parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)), relative,
+				})
 			}
 			return nil
 		})
