@@ -121,8 +121,14 @@ func (a *attempt) run(folder string) error {
 	if err != nil {
 		return err
 	}
+	// Its list of earlier DIDs is only its own word, and the merge would seal this agent's secrets for its holders.
+	did := identity.DID(before.Meta[adf.MetaDID])
+	if !pushed.IsOrWas(did) {
+		return fault.New(fault.Refused, "%s is another agent, or has a newer identity than %s", a.result.Place, a.here.FileName()).
+			WithHint("Nothing was changed. If you gave it that identity, pull it to a new file name, and merge this file into that one.")
+	}
 	merged, combine := a.theirs, a.mergeIntoTheirs
-	if did := identity.DID(before.Meta[adf.MetaDID]); did != pushed.DID && pushed.IsOrWas(did) && before.Schema == pushed.Schema {
+	if did != pushed.DID && before.Schema == pushed.Schema {
 		merged, combine = a.ours, a.mergeIntoOurs
 	}
 	if err := combine(); err != nil || a.options.Merge.DryRun {
