@@ -52,6 +52,8 @@ func (a MergeAnswers) options() copies.Options {
 func (s *MergeService) run(request MergeRequest, dryRun bool) (copies.Result, error) {
 	options := request.options()
 	options.DryRun = dryRun
+	ctx, finish := s.agents.core.jobs.start("merge")
+	defer finish()
 	return withInstall(s.agents.core, func(install *profile.Install) (copies.Result, error) {
 		for _, path := range []string{request.Path, request.Other} {
 			if shown := s.agents.shownAt(path); shown != nil {
@@ -59,7 +61,7 @@ func (s *MergeService) run(request MergeRequest, dryRun bool) (copies.Result, er
 			}
 		}
 		defer s.agents.hold(request.Path)()
-		return copies.Merge(install, request.Path, request.Other, options)
+		return copies.MergeContext(ctx, install, request.Path, request.Other, options)
 	})
 }
 

@@ -1,6 +1,7 @@
 package copies_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -277,4 +278,34 @@ func TestASharedCopyTakesNoPastAlong(t *testing.T) {
 	if got := fmt.Sprint(Query(t, f.a.Path(), count), Query(t, shared, count)); got != "20" {
 		t.Errorf("got %s", got)
 	}
+}
+
+// endsAfter is a context that ends once it has been asked so many times.
+type endsAfter struct {
+	context.Context
+	left int
+}
+
+func (c *endsAfter) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestAMergeThatIsStoppedAnywhereChangesNothing(t *testing.T) {
+	f := fork(t)
+	set(t, f.b, "theirs", "sk-theirs")
+	addTurns(t, f.b, "user hello")
+	before := Must(os.ReadFile(f.a.Path()))
+	for asked := 0; ; asked++ {
+		_, err := copies.MergeContext(&endsAfter{t.Context(), asked}, f.here.Me(), f.a.Path(), f.b.Path(), plainly)
+		if err == nil && asked > 0 {
+			break
+		}
+		if !fault.Is(err, fault.Stopped) || !slices.Equal(before, Must(os.ReadFile(f.a.Path()))) {
+			t.Fatalf("stopped at %d, it gave %v or changed the file", asked, err)
+		}
+	}
+	f.requireQuery(wordsInOrder, "hello")
 }

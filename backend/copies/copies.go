@@ -6,6 +6,7 @@ package copies
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
 	"keyward/backend/adf"
@@ -68,11 +69,17 @@ var errNothingToDo = errors.New("the file has all of the other copy")
 // Merge brings another copy's work into a file, in one transaction.
 // While there are conflicts it changes nothing, and lists them beside its error.
 func Merge(install *profile.Install, path, other string, options Options) (Result, error) {
+	return MergeContext(context.Background(), install, path, other, options)
+}
+
+// MergeContext is Merge that can be stopped, which changes nothing.
+func MergeContext(ctx context.Context, install *profile.Install, path, other string, options Options) (Result, error) {
 	both, err := openPair(install, path, other, options)
 	if err != nil {
 		return resultOf(nil), err
 	}
 	defer both.close()
+	both.ctx = ctx
 	if options.DryRun {
 		p, err := both.look()
 		return resultOf(p), err
@@ -87,7 +94,7 @@ func Merge(install *profile.Install, path, other string, options Options) (Resul
 			}
 			return err
 		})
-		return cmp.Or(err, failure)
+		return cmp.Or(err, failure, stopped(ctx))
 	})
 	result := resultOf(p)
 	switch {
@@ -100,6 +107,13 @@ func Merge(install *profile.Install, path, other string, options Options) (Resul
 	result.Written, result.ChangeUpstream = true, report.ChangeUpstream
 	result.Notes = append(result.Notes, report.Notes...)
 	return result, nil
+}
+
+func stopped(ctx context.Context) error {
+	if ctx.Err() == nil {
+		return nil
+	}
+	return fault.New(fault.Failed, "the merge was stopped").WithCode(fault.Stopped).WithHint("Nothing was changed.")
 }
 
 func resultOf(p *plan) Result {
@@ -160,7 +174,7 @@ func (p *plan) carryOut(e *custody.Edit) error {
 		return err
 	}
 	for _, step := range p.steps {
-		if err := step(e); err != nil {
+		if err := cmp.Or(step(e), stopped(p.ctx)); err != nil {
 			return err
 		}
 	}

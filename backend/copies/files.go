@@ -41,7 +41,7 @@ func (p *plan) files() error {
 	}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
 		if err == nil {
-			err = p.file(both, path)
+			err = cmp.Or(p.file(both, path), stopped(p.ctx))
 		}
 	}
 	return err

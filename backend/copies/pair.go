@@ -2,6 +2,7 @@ package copies
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 
@@ -21,6 +22,7 @@ type file struct {
 }
 
 type pair struct {
+	ctx           context.Context
 	install       *profile.Install
 	options       Options
 	ours, theirs  file
@@ -36,7 +38,8 @@ func openPair(install *profile.Install, path, other string, options Options) (*p
 	if err != nil {
 		return nil, err
 	}
-	b := &pair{install: install, options: options, ours: file{path: ours.Path}, theirs: file{path: theirs.Path}}
+	b := &pair{ctx: context.Background(), install: install, options: options}
+	b.ours.path, b.theirs.path = ours.Path, theirs.Path
 	if filepath.Base(path) != filepath.Base(other) {
 		path, other = filepath.Base(path), filepath.Base(other)
 	}

@@ -2,6 +2,7 @@ package copies
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -90,6 +91,7 @@ func (s *side) loses(kind receipt.Right, subject string) (receipt.Removal, bool)
 
 // plan is all that differs, and the writes that would make our side have both sides' work.
 type plan struct {
+	ctx           context.Context
 	options       Options
 	onlyComparing bool
 	ours, theirs  *side
@@ -111,7 +113,7 @@ type plan struct {
 
 func (b *pair) plan(ours *custody.State, ourReader *adf.Reader, theirs *custody.State, theirReader *adf.Reader) (p *plan, err error) {
 	p = &plan{
-		options: b.options, onlyComparing: b.onlyComparing, merging: custody.Merging{Other: theirs, Scratch: b.options.Scratch},
+		ctx: b.ctx, options: b.options, onlyComparing: b.onlyComparing, merging: custody.Merging{Other: theirs, Scratch: b.options.Scratch},
 		versions: map[adf.Item]merge.Version{}, sources: map[string][]*side{}, timers: map[int64]int64{},
 	}
 	p.redact = sync.OnceValue(func() func(string) string {
@@ -129,7 +131,7 @@ func (b *pair) plan(ours *custody.State, ourReader *adf.Reader, theirs *custody.
 		parts = slices.Insert(parts, 0, p.requireOneAgent)
 	}
 	for _, part := range parts {
-		if err := part(); err != nil {
+		if err := cmp.Or(part(), stopped(p.ctx)); err != nil {
 			return nil, err
 		}
 	}

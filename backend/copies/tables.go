@@ -172,7 +172,7 @@ func (p *plan) history() error {
 		return nil
 	}
 	for _, name := range without(keysOf(p.ours.tables, p.theirs.tables), adf.FilesTable, adf.TimersTable) {
-		if err := p.table(name); err != nil {
+		if err := cmp.Or(p.table(name), stopped(p.ctx)); err != nil {
 			return err
 		}
 	}

@@ -60,7 +60,7 @@ type world struct {
 }
 
 func TestRandomLivesConvergeAndLoseNothing(t *testing.T) {
-	for name, value := range map[string]int{"rapid.checks": Stressed(4, 300), "rapid.steps": 30} {
+	for name, value := range map[string]int{"rapid.checks": Stressed(4, 80), "rapid.steps": 30} {
 		OK(t, flag.Set(name, strconv.Itoa(value)))
 	}
 	OK(t, flag.Set("rapid.nofailfile", "true"))

@@ -4,7 +4,7 @@ import { useCallback, useState } from 'react';
 import { parseError } from '../../common/errors';
 import { count, fileName } from '../../common/format';
 import { useAsync } from '../../common/useAsync';
-import { ErrorNotice, escapeInvisible, FormDialog, Notice, SelectField, Spinner, Untrusted } from '../../components';
+import { ErrorNotice, escapeInvisible, FormDialog, JobProgress, Notice, SelectField, Spinner, Untrusted } from '../../components';
 import { useReport } from '../../reports/Reports';
 import { Conflicts, type Choices } from './Conflicts';
 import { passwordKinds, PasswordStep } from './PasswordStep';
@@ -64,6 +64,7 @@ export function MergeDialog({ paths, into, from, onClose }: MergeDialogProps) {
       ready={needed ? typed !== '' : settled}
       onSubmit={() => (needed ? open(needed.field) : merge())}
       onClose={onClose}
+      progress={<JobProgress job="merge" label={needed ? 'Comparing' : 'Merging'} />}
     >
       <div className="merge-sides">
         <SelectField

@@ -7,6 +7,7 @@ import { differingLines } from './lines';
 import { MergeDialog } from './MergeDialog';
 
 vi.mock('@wails/go/app/MergeService');
+vi.mock('../../common/useEvent');
 
 const nothing = { changes: [], conflicts: [], written: false, ...nothingToReport };
 
