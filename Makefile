@@ -148,7 +148,7 @@ reference:
 # Retakes docs/images from the real window.
 pictures:
 	E2E_THEME=light $(MAKE) e2e RUN=TestPicturesForTheManual
-	for name in agent arrival chat setup; do convert e2e/screenshots/manual-$$name-light.png -strip -colors 255 docs/images/$$name.png; done
+	for name in agent arrival chat setup; do convert e2e/screenshots/manual-$$name-light.png -strip +dither -colors 255 docs/images/$$name.png; done
 
 # Needs librsvg2-bin, imagemagick and icnsutils.
 icon:

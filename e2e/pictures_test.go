@@ -42,7 +42,7 @@ func TestPicturesForTheManual(t *testing.T) {
 	w.Click("Chat")
 	w.say("Write down the plan.")
 	w.See("It asks to use fs_write", "manual-chat")
-	w.Click("Deny")
+	w.Clicks("Deny", "Shop")
 	w.LaunchAgain(arrival.Path)
 	w.See("api.example.net", "manual-arrival")
 }
