@@ -22,9 +22,8 @@ const referenceHead = `<!-- Written by "make reference" from the commands in cmd
 
 # Commands
 
-This is what ` + "`keyward help COMMAND`" + ` prints, for every command. FILE is an agent file throughout. ` +
-	`[Scripting](scripting.md) has the flags that
-all commands take, exit codes, variables and JSON fields.
+This is what ` + "`keyward help COMMAND`" + ` prints, for every command. FILE is an agent file throughout. [Scripting](scripting.md) has
+the flags that all commands take, exit codes, variables and JSON fields.
 `
 
 // The reference is written by a test so that the program carries no code for it.
@@ -100,8 +99,7 @@ var (
 func asMarkdown(help string) string {
 	if at := indented.FindStringIndex(help); at != nil {
 		before, lines := strings.TrimSpace(help[:at[0]]), strings.TrimRight(help[at[0]:at[1]], "\n")
-		return strings.TrimSpace(asMarkdown(before) + "\n\n```text\n" + lines +
-			"\n```\n\n" + asMarkdown(strings.TrimLeft(help[at[1]:], "\n")))
+		return strings.TrimSpace(asMarkdown(before) + "\n\n```text\n" + lines + "\n```\n\n" + asMarkdown(strings.TrimLeft(help[at[1]:], "\n")))
 	}
 	return codeOrMarkup.ReplaceAllStringFunc(help, func(found string) string {
 		switch found[0] {

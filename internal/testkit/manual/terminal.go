@@ -33,7 +33,8 @@ const (
 
 var (
 	finished = regexp.MustCompile("\x1e(\\d+) (.*)\x1e")
-	prompt   = regexp.MustCompile(`(?:^|\n)(.*` + promptEnds + `)$`)
+	// One word is no prompt: programs write their own name and a colon ahead of the rest of an error.
+	prompt = regexp.MustCompile(`(?:^|\n)(> |.* .*` + promptEnds + `)$`)
 )
 
 type terminal struct {
