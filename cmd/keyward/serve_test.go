@@ -260,7 +260,7 @@ func TestChatInAPipe(t *testing.T) {
 	if said != `It was \u001b[31mdenied.` || strings.Contains(h.run("", "files", "scout.adf"), "note.md") {
 		t.Errorf("with nobody to ask, it said %q", said)
 	}
-	said := h.run("again", "chat", "scout.adf", "--yes")
+	said = h.run("again", "chat", "scout.adf", "--yes")
 	if said != "Written." || len(h.json("history", "scout.adf").Get("entries").Items()) != 6 {
 		t.Errorf("it said %q", said)
 	}
