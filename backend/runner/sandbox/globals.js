@@ -39,8 +39,12 @@
   };
 
   // One character of UTF-8, or as much of a broken one as becomes one U+FFFD.
-  const sequence =
-    /[\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf])[\x80-\xbf]?|(?:\xf0[\x90-\xbf]|\xf4[\x80-\x8f]|[\xf1-\xf3][\x80-\xbf])[\x80-\xbf]{0,2}|[\x80-\xff]/g;
+  const sequence = new RegExp([
+    /[\xc2-\xdf][\x80-\xbf]/,
+    /(?:\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf])[\x80-\xbf]?/,
+    /(?:\xf0[\x90-\xbf]|\xf4[\x80-\x8f]|[\xf1-\xf3][\x80-\xbf])[\x80-\xbf]{0,2}/,
+    /[\x80-\xff]/,
+  ].map((length) => length.source).join("|"), "g");
 
   globalThis.TextDecoder = class TextDecoder {
     encoding = "utf-8";

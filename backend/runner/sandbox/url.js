@@ -37,7 +37,9 @@
     get(name) { return this.getAll(name)[0] ?? null; }
     has(name, value) { return this.getAll(name).some((found) => value === undefined || found === String(value)); }
     append(name, value) { this.#pairs = [...this.#pairs, [name, value]]; }
-    delete(name, value) { this.#pairs = this.#pairs.filter(([key, found]) => key !== String(name) || (value !== undefined && found !== String(value))); }
+    delete(name, value) {
+      this.#pairs = this.#pairs.filter(([key, found]) => key !== String(name) || (value !== undefined && found !== String(value)));
+    }
     set(name, value) {
       const first = this.#pairs.findIndex(([key]) => key === String(name));
       const others = this.#pairs.filter(([key]) => key !== String(name));

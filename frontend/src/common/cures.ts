@@ -131,7 +131,9 @@ export function advise({ hint, cure }: Advised, here: Here = {}): { text: string
   const steps: { goal: string; place: Place }[] = [];
   for (let step = cure; step; step = step.next) {
     const place = places[step.action];
-    if (place && !isAt(here, place) && !steps.some((earlier) => earlier.place.words === place.words)) steps.push({ goal: step.goal, place });
+    if (place && !isAt(here, place) && !steps.some((earlier) => earlier.place.words === place.words)) {
+      steps.push({ goal: step.goal, place });
+    }
   }
   return {
     text: [hint, ...steps.map(({ goal, place }) => `To ${goal}, ${place.words}.`)].join(' ').trim(),

@@ -56,7 +56,12 @@ test('nothing is imported before the DID and what it opens have been shown', asy
   expect(ImportPhrase).not.toHaveBeenCalled();
 
   await click('Replace my identity');
-  expect(ImportPhrase).toHaveBeenCalledWith({ phrase: 'legal winner', key_store: usualStore, leave_phrases: false, set_aside_settings: false });
+  expect(ImportPhrase).toHaveBeenCalledWith({
+    phrase: 'legal winner',
+    key_store: usualStore,
+    leave_phrases: false,
+    set_aside_settings: false,
+  });
   expect(onRestored).toHaveBeenCalled();
 });
 

@@ -85,7 +85,9 @@ export function ChoicesStep({ secrets, privacy, choices, password, onChange }: C
       {privacy.state !== 'off' && (
         <Checkbox
           label="Include what is encrypted"
-          description={`Its history${privacy.workspace ? ', files and memory' : ''}, under the copy’s password. Otherwise the copy goes without.`}
+          description={
+            `Its history${privacy.workspace ? ', files and memory' : ''}, under the copy’s password. Otherwise the copy goes without.`
+          }
           checked={choices.withPrivate}
           onChange={includePrivate}
         />

@@ -31,9 +31,13 @@ export function PlanStep({
         </>
       )}
       {plan.private !== '' && (
-        <Notice tone={withPrivate ? 'warning' : 'info'} title={withPrivate ? 'The password opens its private content' : 'Its private content stays here'}>
+        <Notice
+          tone={withPrivate ? 'warning' : 'info'}
+          title={withPrivate ? 'The password opens its private content' : 'Its private content stays here'}
+        >
           {withPrivate
-            ? `Whoever has the copy and the password can read its ${plan.private === 'workspace' ? 'history, files and memory' : 'history'}.`
+            ? `Whoever has the copy and the password can read its ` +
+              `${plan.private === 'workspace' ? 'history, files and memory' : 'history'}.`
             : `The copy has no history${plan.private === 'workspace' ? ', and its files and memory are empty' : ''}.`}
         </Notice>
       )}

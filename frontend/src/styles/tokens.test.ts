@@ -13,7 +13,8 @@ function parse(value: string): Colour {
   return [channel(1), channel(3), channel(5), 1];
 }
 
-const tokensIn = (text: string) => new Map([...text.matchAll(/--([\w-]+): (#\w+|rgb\(.*?\));/g)].map(([, name, value = '']) => [name, parse(value)]));
+const tokensIn = (text: string) =>
+  new Map([...text.matchAll(/--([\w-]+): (#\w+|rgb\(.*?\));/g)].map(([, name, value = '']) => [name, parse(value)]));
 const themes = { light: tokensIn(css.slice(0, css.indexOf('@media'))), dark: tokensIn(css) };
 
 function luminance([red, green, blue]: Colour): number {
@@ -34,7 +35,8 @@ function painted(under: Colour, over: Colour): Colour {
 /** Each ground is its layers, from the bottom. */
 const plain = ['page', 'sidebar', 'surface', 'raised', 'field'].map((name) => [name]);
 const underThePointer = plain.flatMap((ground) => [ground, [...ground, 'hover'], [...ground, 'pressed']]);
-const tones = [...css.matchAll(/--tone: var\(--([\w-]+)\); --tone-soft: var\(--([\w-]+)\)/g)].map(([, strong = '', soft = '']) => ({ strong, soft }));
+const tones = [...css.matchAll(/--tone: var\(--([\w-]+)\); --tone-soft: var\(--([\w-]+)\)/g)]
+  .map(([, strong = '', soft = '']) => ({ strong, soft }));
 const softened = (soft: string) => underThePointer.map((ground) => [...ground, soft]);
 const anywhere = [...underThePointer, ...tones.flatMap(({ soft }) => softened(soft))];
 
@@ -62,7 +64,10 @@ describe.each(Object.entries(themes))('in the %s theme', (_, tokens) => {
 
   test('all text has a contrast of 4.5 on every ground that it may stand on', () => {
     const pairs = uses.flatMap(([text, grounds]) =>
-      grounds.map((layers) => ({ pair: `${text} on ${layers.join(' + ')}`, ratio: contrast(colour(text), layers.map(colour).reduce(painted)) })),
+      grounds.map((layers) => ({
+        pair: `${text} on ${layers.join(' + ')}`,
+        ratio: contrast(colour(text), layers.map(colour).reduce(painted)),
+      })),
     );
     expect(pairs.filter(({ ratio }) => ratio < 4.5).map(({ pair, ratio }) => `${pair}: ${ratio.toFixed(2)}`)).toEqual([]);
   });

@@ -54,9 +54,15 @@ function Publishing({ path, setting }: { path: string; setting: agent.Switch }) 
       <Row
         icon={on ? Eye : EyeOff}
         title={on ? 'Published on its card' : 'Kept off its card'}
-        description={on ? 'Any agent that finds it can see them, and that you own it.' : 'Other agents do not see them when they look it up.'}
+        description={
+          on ? 'Any agent that finds it can see them, and that you own it.' : 'Other agents do not see them when they look it up.'
+        }
       >
-        <Button size="small" busy={change.busy} onClick={() => (on ? change.run(() => SetSwitch(path, setting.path, false)) : setAsking(true))}>
+        <Button
+          size="small"
+          busy={change.busy}
+          onClick={() => (on ? change.run(() => SetSwitch(path, setting.path, false)) : setAsking(true))}
+        >
           {on ? 'Stop publishing' : 'Publish…'}
         </Button>
       </Row>

@@ -30,9 +30,18 @@ export function PackagesSection({ view: { details } }: { view: app.AgentView }) 
       <ErrorNotice error={error} />
       <LongList items={packages ?? []} first={50} keyOf={(installed) => installed.package}>
         {(installed) => (
-          <Row icon={Package} title={<Untrusted text={`${installed.package} ${installed.version.slice(0, 100)}`} />} description={<About installed={installed} />}>
+          <Row
+            icon={Package}
+            title={<Untrusted text={`${installed.package} ${installed.version.slice(0, 100)}`} />}
+            description={<About installed={installed} />}
+          >
             {!installed.damaged && <TrustBadge trust={installed.trust} />}
-            <Button size="small" aria-label={`Remove ${installed.package}`} disabled={read_only} onClick={() => setRemoving(installed.package)}>
+            <Button
+              size="small"
+              aria-label={`Remove ${installed.package}`}
+              disabled={read_only}
+              onClick={() => setRemoving(installed.package)}
+            >
               Remove…
             </Button>
           </Row>

@@ -41,7 +41,9 @@ export function ConversionDialog(props: ConversionDialogProps) {
       progress={<ConversionProgress />}
       onSubmit={submit}
     >
-      {passphraseLabel !== null && <PasswordField label={passphraseLabel} hint={passphraseHint} value={passphrase} onChange={setPassphrase} />}
+      {passphraseLabel !== null && (
+        <PasswordField label={passphraseLabel} hint={passphraseHint} value={passphrase} onChange={setPassphrase} />
+      )}
       {children}
       {unopened !== undefined && (
         <>

@@ -37,7 +37,10 @@ function ResetDialog({ path, onClose }: LostProps) {
     <ConversionDialog
       size="large"
       title="It is still unlocked, so nothing is lost"
-      description="Set a new passphrase before the agent locks, and it keeps everything. To delete its encrypted content instead, lock it first."
+      description={
+        'Set a new passphrase before the agent locks, and it keeps everything. ' +
+        'To delete its encrypted content instead, lock it first.'
+      }
       passphraseLabel={null}
       submitLabel="Set passphrase"
       ready={fresh.ready}
@@ -57,7 +60,10 @@ function DiscardDialog({ path, privacy, onClose }: LostProps) {
     <ChangeDialog
       danger
       title="Delete what is encrypted?"
-      description="A lost passphrase cannot be reset, but the agent can go on without its encrypted content. It keeps its identity, settings and secrets."
+      description={
+        'A lost passphrase cannot be reset, but the agent can go on without its encrypted content. ' +
+        'It keeps its identity, settings and secrets.'
+      }
       submitLabel="Delete for good"
       ready={typed.trim().toLowerCase() === 'delete'}
       change={() => DiscardPrivate(path)}

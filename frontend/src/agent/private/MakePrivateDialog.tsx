@@ -20,7 +20,10 @@ export function MakePrivateDialog({ path, onClose }: { path: string; onClose: ()
       <FormDialog
         key="warning"
         title="Make this agent private"
-        description="Its conversation, messages and log are encrypted, so that someone who gets the file cannot read them. It runs only while you have it unlocked."
+        description={
+          'Its conversation, messages and log are encrypted, so that someone who gets the file cannot read them. ' +
+          'It runs only while you have it unlocked.'
+        }
         submitLabel="Continue"
         ready={understood && warning.data !== undefined}
         onSubmit={() => setWarned(true)}

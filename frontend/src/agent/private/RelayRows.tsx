@@ -20,9 +20,16 @@ export function RelayRows({ path, privacy, trusted }: { path: string; privacy: a
     let state = isBound ? 'Your key relay unlocks it there, while it is connected.' : 'It stays locked on this daemon.';
     if (toAnother) state = 'It is bound to another computer’s relay, or to this one’s before its reset.';
     return (
-      <Row key={key} icon={Server} title={<Untrusted text={name} />} description={revoked.includes(key) ? 'Your key relay refuses it.' : state}>
+      <Row
+        key={key}
+        icon={Server}
+        title={<Untrusted text={name} />}
+        description={revoked.includes(key) ? 'Your key relay refuses it.' : state}
+      >
         {toAnother && (
-          <DialogButton label="Bind again…">{(close) => <BindDialog path={path} daemonKey={key} name={name} onClose={close} />}</DialogButton>
+          <DialogButton label="Bind again…">
+            {(close) => <BindDialog path={path} daemonKey={key} name={name} onClose={close} />}
+          </DialogButton>
         )}
         <DialogButton key={String(isBound)} label={isBound ? 'Unbind…' : 'Bind to this daemon…'}>
           {(close) =>
@@ -55,7 +62,10 @@ function BindDialog({ path, daemonKey, name, onClose }: { path: string; daemonKe
     <WrapDialog
       size="large"
       title={<Untrusted text={`Let ${name} run this agent?`} />}
-      description="The key relay lends the daemon this agent’s key, for as long as Keyward is connected to it. Afterwards, bring the file there, and connect in Settings, under Daemons."
+      description={
+        'The key relay lends the daemon this agent’s key, for as long as Keyward is connected to it. ' +
+        'Afterwards, bring the file there, and connect in Settings, under Daemons.'
+      }
       passphraseHint="The one that unlocks this agent."
       submitLabel="Bind"
       done="Bound to the daemon"

@@ -26,7 +26,10 @@ export function UnsealedNotice({ path, privacy }: { path: string; privacy: agent
       {(close) => (
         <ConversionDialog
           title="Seal it with the rest?"
-          description="It is encrypted like the rest. Plain text stays marked as unverified, since anyone with the file could have written it."
+          description={
+            'It is encrypted like the rest. ' +
+            'Plain text stays marked as unverified, since anyone with the file could have written it.'
+          }
           passphraseHint={otherWaysIn(privacy)}
           submitLabel="Seal"
           change={(authority) => SetPrivateWorkspace(path, authority, privacy.workspace)}

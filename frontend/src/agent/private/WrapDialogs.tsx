@@ -90,7 +90,10 @@ export function AdoptDialog({ path, onClose }: { path: string; onClose: () => vo
     <ConversionDialog
       size="large"
       title="Give it a passphrase of your own"
-      description="Its content is encrypted again under a new key, which only the new passphrase opens. If you lose that, the content is gone for good."
+      description={
+        'Its content is encrypted again under a new key, which only the new passphrase opens. ' +
+        'If you lose that, the content is gone for good.'
+      }
       passphraseLabel="The passphrase it came with"
       passphraseHint="For a shared copy, it is the share password."
       submitLabel="Set passphrase"

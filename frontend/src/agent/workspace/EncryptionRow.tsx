@@ -37,7 +37,8 @@ function EncryptionDialog({ path, wanted, onClose }: { path: string; wanted: boo
       title={`${verb} its workspace?`}
       description={
         encrypt
-          ? 'Its files then open only with the agent’s passphrase, and are gone for good if you lose that or the agent. A command that is running ends.'
+          ? 'Its files then open only with the agent’s passphrase, and are gone for good if you lose that or the agent. ' +
+            'A command that is running ends.'
           : 'Anyone who gets at this computer’s disk can then read its files. A command that is running ends.'
       }
       submitLabel={verb}

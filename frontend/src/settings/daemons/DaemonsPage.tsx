@@ -154,7 +154,10 @@ function RevokeDialog({ daemon, onClose }: { daemon: fleet.Daemon; onClose: () =
     <FormDialog
       danger
       title={<Untrusted text={`Revoke ${daemon.name || daemon.fingerprint}?`} />}
-      description="The agents that it could open get new data keys, and their share passwords stop working. It may have kept the secrets that it has seen, so you get a list of those to change."
+      description={
+        'The agents that it could open get new data keys, and their share passwords stop working. ' +
+        'It may have kept the secrets that it has seen, so you get a list of those to change.'
+      }
       submitLabel="Revoke"
       progress={<JobProgress job="daemon" label="Replacing keys" />}
       onSubmit={async () => setOutcome(await RevokeDaemon(daemon.fingerprint))}

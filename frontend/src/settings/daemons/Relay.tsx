@@ -51,7 +51,9 @@ function Connection({ relay: { address, status } }: { relay: app.RelayState }) {
     <Row
       icon={Cable}
       title={<Untrusted text={address} />}
-      description={status.connected ? `${count(status.unlocked, 'agent')} unlocked there.` : <Untrusted text={stillTrying(status.problem)} />}
+      description={
+        status.connected ? `${count(status.unlocked, 'agent')} unlocked there.` : <Untrusted text={stillTrying(status.problem)} />
+      }
     >
       {status.connected && <Badge tone="success">Connected</Badge>}
       {!status.connected && status.problem !== '' && <Badge tone="warning">Not reached</Badge>}
@@ -67,7 +69,9 @@ function NoConnection({ relay }: { relay: app.RelayState }) {
     <Row
       icon={Cable}
       title="Not connected"
-      description={relay.has_key ? 'Private agents on your daemons are locked.' : 'First bind a private agent to a daemon, in its Security tab.'}
+      description={
+        relay.has_key ? 'Private agents on your daemons are locked.' : 'First bind a private agent to a daemon, in its Security tab.'
+      }
     >
       <DialogButton label="Connect…" disabled={!relay.has_key}>
         {(close) => <ConnectDialog lastAddress={relay.address} onClose={close} />}

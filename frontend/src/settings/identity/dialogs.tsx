@@ -76,7 +76,10 @@ export function RotateDialog({ onClose, onWriteDown }: { onClose: () => void; on
   return (
     <FormDialog
       title="Rotate to a new phrase?"
-      description="You get new words and a new DID, and every agent gets new keys. Keyward then lists the secrets to change at their providers."
+      description={
+        'You get new words and a new DID, and every agent gets new keys. ' +
+        'Keyward then lists the secrets to change at their providers.'
+      }
       submitLabel="Rotate"
       danger
       progress={<JobProgress job="handover" label="Sealing your agents" stoppable={false} />}

@@ -9,7 +9,10 @@ export function PublishersPage() {
   return (
     <Section
       title="Pinned publishers"
-      description="The key that signed each package when you first installed it. A version under another key needs your confirmation, even after the package was removed."
+      description={
+        'The key that signed each package when you first installed it. ' +
+        'A version under another key needs your confirmation, even after the package was removed.'
+      }
     >
       <ErrorNotice error={error} />
       <LongList items={pins ?? []} first={50} keyOf={(pin) => pin.package}>

@@ -31,7 +31,8 @@ test('an answer is formatted, and its code is copied without the line end that w
 
 test('HTML stays text, no image loads, and only a web address is a link', async () => {
   const html = '<img src="https://example.net/a" onerror="alert(1)"><script>alert(1)</script>';
-  const answer = await formatted(`${html}\n\n![chart](https://example.net/b?k=1) [x](javascript:alert(1)) [y](file:///etc) [z](/here) run.sh`);
+  const links = '![chart](https://example.net/b?k=1) [x](javascript:alert(1)) [y](file:///etc) [z](/here) run.sh';
+  const answer = await formatted(`${html}\n\n${links}`);
   expect(answer.textContent).toContain(html);
   expect(answer.querySelectorAll('img, script, [href], [src]')).toHaveLength(0);
   expect([...answer.querySelectorAll('a')].map((link) => link.textContent)).toEqual(['https://example.net/a', 'Image: chart']);
