@@ -21,7 +21,8 @@ const (
 	stepAdd    = "add"    // the row's values
 )
 
-func movedOn() error {
+// MovedOn is the error for a change that was worked out from what the file no longer holds.
+func MovedOn() error {
 	return fault.New(fault.Failed, "the agent was changed meanwhile").WithCode(fault.Changed).WithHint("Nothing was changed. Try again.")
 }
 
@@ -167,7 +168,7 @@ func (tx *Tx) ApplyPatch(each func(step func(RawRow) error) error) error {
 	})
 	c.limitWork(c.valueSize, maxSteps)
 	if sqliteCode(err) == sqlite3.SQLITE_CONSTRAINT {
-		return movedOn()
+		return MovedOn()
 	}
 	if err == nil {
 		tx.reader.layout, err = readLayout(c)
@@ -195,7 +196,7 @@ func (c *conn) take(kind, table string, id any, rest RawRow) error {
 	case err != nil:
 		return err
 	case len(shape.columns) == 0 && !shape.numbered:
-		return movedOn()
+		return MovedOn()
 	case kind == stepRemove && len(rest) == 1:
 		digest, _ := record(rest).bytes(0)
 		return c.removeRaw(shape, record{id}.integer(0), digest)
@@ -203,7 +204,7 @@ func (c *conn) take(kind, table string, id any, rest RawRow) error {
 		if left, err := c.first(`SELECT EXISTS (SELECT 1 FROM ` + shape.name + `)`); err != nil {
 			return err
 		} else if left.flag(0) {
-			return movedOn()
+			return MovedOn()
 		}
 		return c.exec("DROP TABLE " + shape.name)
 	case kind == stepAdd:
@@ -235,7 +236,7 @@ func (c *conn) removeRaw(shape rawShape, id int64, digest []byte) error {
 		return err
 	}
 	if args == nil {
-		return movedOn()
+		return MovedOn()
 	}
 	return c.exec("DELETE FROM "+shape.name+" WHERE "+where, args...)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"keyward/backend/attest"
+	"keyward/backend/fault"
 )
 
 // WorkFile is one of the agent's own files, as its tools see it.
@@ -185,4 +186,9 @@ func (tx *Tx) DeleteReceived(id string) error {
 		return err
 	}
 	return tx.exec(`DELETE FROM adf_inbox WHERE id = ?`, id)
+}
+
+// NoFile is the error for a path that the owner gave and the agent lacks.
+func NoFile(path string) error {
+	return fault.New(fault.Failed, "the agent has no file %.200q", path).WithCode(fault.NotFound).WithCure("see its files", "files")
 }

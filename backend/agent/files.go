@@ -29,7 +29,7 @@ func (a *Agent) WorkFile(path string) (found adf.WorkFile, err error) {
 	err = a.view(func(reader *adf.Reader) error {
 		file, err := reader.WorkFile(path)
 		if file == nil {
-			return cmp.Or(err, noFile(path))
+			return cmp.Or(err, adf.NoFile(path))
 		}
 		found = *file
 		return nil
@@ -68,11 +68,7 @@ func (a *Agent) Deauthorize(path string) error {
 func setAuthorized(e *custody.Edit, path string, authorized bool) error {
 	found, err := e.Tx.Authorize(path, authorized)
 	if err == nil && !found {
-		return noFile(path)
+		return adf.NoFile(path)
 	}
 	return err
-}
-
-func noFile(path string) error {
-	return fault.New(fault.Failed, "the agent has no file %.200q", path).WithCode(fault.NotFound).WithCure("see its files", "files")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"keyward/backend/config"
+	"keyward/internal/text"
 )
 
 // keyLike finds text that looks like a key. Its pattern reads a few megabytes a second,
@@ -52,7 +53,7 @@ func (k *keyLike) add(follows func(byte) bool, mayHold func([]byte) bool, marks 
 }
 
 func isWordByte(b byte) bool {
-	return b == '_' || '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
+	return b == '_' || text.IsAlphanumeric(rune(b))
 }
 
 // in answers as the pattern would for the whole of content.

@@ -62,10 +62,6 @@ type patchNotice struct {
 	Log    string
 }
 
-func movedOn() error {
-	return fault.New(fault.Failed, "the agent was changed meanwhile").WithCode(fault.Changed).WithHint("Nothing was changed. Try again.")
-}
-
 // mayPass reports whether a failure leaves both sides ready for another try.
 func mayPass(err error) bool { return fault.Is(err, fault.Changed) || fault.Is(err, fault.InUse) }
 

@@ -89,7 +89,7 @@ func (p *incomingPatch) apply(tx *adf.Tx) error {
 	if basis, err := tx.Reader().Basis(p.whole); err != nil {
 		return err
 	} else if basis != p.basis {
-		return movedOn()
+		return adf.MovedOn()
 	}
 	if err := tx.ApplyPatch(p.spool.each); err != nil {
 		return err

@@ -80,12 +80,12 @@ func (l *listing) each(positions []int64, visit func(position int64, row adf.Raw
 		}
 		err := source(ids, func(_ int64, row adf.RawRow) error {
 			if next++; next > count {
-				return movedOn()
+				return adf.MovedOn()
 			}
 			return visit(positions[next-1], row)
 		})
 		if err == nil && next < count {
-			err = movedOn()
+			err = adf.MovedOn()
 		}
 		if err != nil {
 			return err

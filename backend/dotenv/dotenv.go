@@ -85,5 +85,5 @@ func IsVariable(name string) bool {
 }
 
 func isWord(r rune) bool {
-	return r == '_' || ('0' <= r && r <= '9') || ('A' <= r && r <= 'Z') || ('a' <= r && r <= 'z')
+	return r == '_' || text.IsAlphanumeric(r)
 }

@@ -30,6 +30,15 @@ func Parse(document string) (*Value, error) {
 }
 
 // syntaxError gives the position of the mistake and never its text, which may be a secret.
+// From is a Go value as encoding/json writes it.
+func From(data any) (*Value, error) {
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(string(encoded))
+}
+
 func syntaxError(document string) error {
 	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(document), new(json.RawMessage)))
 	switch {

@@ -132,6 +132,17 @@ func (s *screen) await(text string) {
 
 func TestAMaskedProgramStaysInteractive(t *testing.T) { newScreen(t).staysInteractive() }
 
+// stopAndComeBack presses Ctrl-Z, runs fg, and has the program read one more line.
+func (s *screen) stopAndComeBack() {
+	s.press("\x1a")
+	s.await("Stopped")
+	s.await("ready> ")
+	s.press("fg\n")
+	s.await(s.mode)
+	s.press("again\n")
+	s.await("back again")
+}
+
 func (s *screen) staysInteractive() {
 	s.run(`test -t 0 -a -t 1 -a -t 2 && echo "terminal $KEY" > /dev/tty; stty size; printf 'Your keys'; read -r answer; echo "got $answer"
 		stty raw; printf raw; dd bs=1 count=1 2>/dev/null | od -c; stty sane
@@ -146,13 +157,7 @@ func (s *screen) staysInteractive() {
 	s.await("003")
 	_ = pty.Setsize(s.master, &pty.Winsize{Rows: 20, Cols: 300})
 	s.await("resized")
-	s.press("\x1a")
-	s.await("Stopped")
-	s.await("ready> ")
-	s.press("fg\n")
-	s.await(s.mode)
-	s.press("again\n")
-	s.await("back again")
+	s.stopAndComeBack()
 	s.press("\x03")
 	s.await("ready> ")
 	s.press("echo status $?; stty -a\n")

@@ -22,11 +22,15 @@ func (d *Descriptor) AddStore(key *Key, name string) error {
 	if !held {
 		return ErrLocked()
 	}
+	d.putStore(name, sealed)
+	return nil
+}
+
+func (d *Descriptor) putStore(name string, sealed []byte) {
 	if d.Stores == nil {
 		d.Stores = map[string][]byte{}
 	}
 	d.Stores[name] = sealed
-	return nil
 }
 
 // StorePassword is that key as text.
@@ -77,10 +81,7 @@ func (d *Descriptor) TakeStores(key *Key, other *Descriptor, otherKey *Key) erro
 				return ErrLocked()
 			}
 		}
-		if d.Stores == nil {
-			d.Stores = map[string][]byte{}
-		}
-		d.Stores[name] = sealed
+		d.putStore(name, sealed)
 	}
 	return nil
 }

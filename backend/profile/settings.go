@@ -187,7 +187,7 @@ func (p *Profile) UpdateSettings(change func(*Settings) error) error {
 	if err != nil {
 		return err
 	}
-	before, err := settings.fields()
+	before, err := jsonv.From(settings)
 	if err != nil {
 		return err
 	}
@@ -195,7 +195,7 @@ func (p *Profile) UpdateSettings(change func(*Settings) error) error {
 		return err
 	}
 	settings.Version = SettingsVersion
-	after, err := settings.fields()
+	after, err := jsonv.From(settings)
 	if err != nil || after.JSON() == before.JSON() {
 		return err
 	}
@@ -208,14 +208,6 @@ func (p *Profile) UpdateSettings(change func(*Settings) error) error {
 		return cannotWrite(p.Home, err)
 	}
 	return nil
-}
-
-func (s Settings) fields() (*jsonv.Value, error) {
-	encoded, err := json.Marshal(s)
-	if err != nil {
-		return nil, err
-	}
-	return jsonv.Parse(string(encoded))
 }
 
 // applyChanges makes in the stored object only the changes from before to after.

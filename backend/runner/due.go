@@ -136,7 +136,7 @@ func (r *run) runTimerCode(ctx context.Context, state *custody.State, timer adf.
 		redact := r.box.Redactor(state)
 		source, timer.Payload = redact(source), redact(timer.Payload)
 	}
-	row, err := valueOf(timers.RowOf(timer))
+	row, err := jsonv.From(timers.RowOf(timer))
 	if err != nil {
 		return err
 	}

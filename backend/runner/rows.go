@@ -146,11 +146,11 @@ func (r *run) store(next row) error {
 }
 
 func (r row) addTo(work *adf.Work) error {
-	content, err := valueOf(provider.AsStored(r.blocks))
+	content, err := jsonv.From(provider.AsStored(r.blocks))
 	if err != nil {
 		return err
 	}
-	marked, err := valueOf(r.mark)
+	marked, err := jsonv.From(r.mark)
 	if err != nil {
 		return err
 	}
@@ -159,14 +159,6 @@ func (r row) addTo(work *adf.Work) error {
 	}
 	r.Content = content.JSON()
 	return work.AddTurn(r.Turn)
-}
-
-func valueOf(data any) (*jsonv.Value, error) {
-	encoded, err := json.Marshal(data)
-	if err != nil {
-		return nil, err
-	}
-	return jsonv.Parse(string(encoded))
 }
 
 func (r row) words() string { return textOf(r.blocks) }

@@ -123,7 +123,7 @@ func Export(a *agent.Agent, name, target string) error {
 	var file stored
 	err := view(a, func(_ *custody.State, reader *adf.Reader) (err error) {
 		if file, err = load(reader, name); err == nil && file.missing {
-			return noFile(name)
+			return adf.NoFile(name)
 		}
 		return err
 	})

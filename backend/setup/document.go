@@ -169,7 +169,7 @@ func load(reader *adf.Reader, typed string) (stored, error) {
 	}
 	whole, err := reader.WorkFile(file.Path)
 	if whole == nil {
-		return stored{}, cmp.Or(err, noFile(typed))
+		return stored{}, cmp.Or(err, adf.NoFile(typed))
 	}
 	return stored{WorkFile: *whole}, err
 }

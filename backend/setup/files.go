@@ -154,7 +154,7 @@ func changeFile(a *agent.Agent, name string, agreed []string, do func(*edit, adf
 	return changeFiles(a, agreed, func(e *edit) error {
 		file, found, err := locate(e.Tx.Reader(), name)
 		if !found {
-			return cmp.Or(err, noFile(name))
+			return cmp.Or(err, adf.NoFile(name))
 		}
 		return do(e, file)
 	})
@@ -242,10 +242,6 @@ func mimeType(file adf.WorkFile, content []byte) string {
 		return kind
 	}
 	return binary
-}
-
-func noFile(name string) error {
-	return fault.New(fault.Failed, "the agent has no file %.200q", name).WithCode(fault.NotFound).WithCure("see its files", "files")
 }
 
 func tooLarge(name string) error {

@@ -69,7 +69,7 @@ func AddFilter(a *agent.Agent, point, lambda string, agreed []string) (Outcome, 
 		name, function := adf.SplitLambda(strings.TrimSpace(lambda))
 		file, found, err := locate(e.Tx.Reader(), name)
 		if !found {
-			return cmp.Or(err, noFile(name))
+			return cmp.Or(err, adf.NoFile(name))
 		}
 		// ADF Studio runs no other path.
 		const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"

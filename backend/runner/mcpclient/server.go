@@ -81,10 +81,6 @@ func shown(s string) string { return text.Line(text.Shorten(s, 120)) }
 // CommandLine is what the owner approves on this computer, or the address of a remote server. It holds no key.
 func (s Server) CommandLine() string { return s.line }
 
-func alphanumeric(r rune) bool {
-	return '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
-}
-
 // Destination is where the server's secrets go, without any part that could hold one.
 func (s Server) Destination() string {
 	if address, err := url.Parse(s.URL); err == nil && s.Remote() {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"keyward/internal/text"
 )
 
 const (
@@ -62,7 +64,7 @@ func listTools(ctx context.Context, server string, client *mcp.ClientSession) (t
 func toolName(server, tool string) string {
 	name := "mcp_" + server + "_" + tool
 	allowed := strings.Map(func(r rune) rune {
-		if alphanumeric(r) || r == '-' {
+		if text.IsAlphanumeric(r) || r == '-' {
 			return r
 		}
 		return '_'

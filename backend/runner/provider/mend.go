@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"keyward/internal/text"
 )
 
 // The longest call id and tool name that every provider takes.
@@ -125,7 +127,7 @@ func (m *mender) uniqueID(call Block) string {
 
 func plainName(name string, limit int) string {
 	name = strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+		if r == '-' || text.IsAlphanumeric(r) {
 			return r
 		}
 		return '_'

@@ -17,6 +17,7 @@ import (
 	"keyward/backend/runner/gate"
 	"keyward/backend/secret"
 	"keyward/backend/secrets"
+	"keyward/internal/text"
 )
 
 func childTool() Tool {
@@ -71,7 +72,7 @@ func createChild(_ context.Context, c *Call) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(filepath.Dir(c.State.Path), strings.Map(func(r rune) rune {
-		if r == '-' || (r >= '0' && r <= '9') || (r >= 'a' && r <= 'z') || (r >= 'A' && r <= 'Z') {
+		if r == '-' || text.IsAlphanumeric(r) {
 			return r
 		}
 		return '_'

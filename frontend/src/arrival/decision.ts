@@ -21,7 +21,7 @@ export const noChoices: Choices = {
   keepAuthorized: false,
 };
 
-export interface Decision {
+interface Decision {
   claims: boolean;
   ready: boolean;
   label: string;

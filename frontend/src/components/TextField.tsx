@@ -5,7 +5,7 @@ import './TextField.css';
 import { escapeInvisible } from './Untrusted';
 
 /** Keeps the system from correcting, remembering or translating what is typed. */
-export const verbatimInput = {
+const verbatimInput = {
   autoComplete: 'off',
   autoCorrect: 'off',
   autoCapitalize: 'off',

@@ -27,7 +27,7 @@ export { ProgressBar, Spinner } from './Progress';
 export { RepeatedPasswordFields, useRepeatedPassword } from './RepeatedPassword';
 export { Screen } from './Screen';
 export { Tabs } from './Tabs';
-export { SelectField, TextArea, TextField, verbatimInput } from './TextField';
+export { SelectField, TextArea, TextField } from './TextField';
 export { ToastProvider, useToast } from './Toasts';
 export type { Tone } from './tone';
 export { Untrusted, escapeInvisible } from './Untrusted';

@@ -1,6 +1,6 @@
 import type { app } from '@wails/go/models';
 
-export type Method = 'password' | 'card' | 'none';
+type Method = 'password' | 'card' | 'none';
 
 export interface ShareChoices {
   method: Method;

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io/fs"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -12,7 +11,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"keyward/backend/backup"
 	"keyward/backend/identity"
@@ -38,29 +36,6 @@ func restoreTo(s stage, archive string) error {
 	defer opened.Close()
 	_, err = opened.Restore(context.Background(), s.agents(), profile.ImportOptions{}, nil)
 	return err
-}
-
-// killRepeatedly kills a job at random moments, in a window that follows the machine's load.
-func killRepeatedly(t *testing.T, next func() *Child, check func()) {
-	random, start := rand.New(rand.NewPCG(1, 2)), time.Now()
-	next().Run(t)
-	window := time.Since(start)
-	for kills := 0; kills < Stressed(5, 200); {
-		child := next()
-		OK(t, child.Ready())
-		child.Go()
-		time.Sleep(time.Duration(random.Int64N(int64(window))))
-		_ = child.Process.Kill()
-		switch result, err := child.Result(); {
-		case result == "done":
-			window = window * 3 / 4
-		case child.ProcessState.Exited():
-			t.Fatalf("it failed by itself: %v", err)
-		default:
-			window, kills = window*11/10, kills+1
-			check()
-		}
-	}
 }
 
 func worthKeeping(t *testing.T) stage {
@@ -91,7 +66,7 @@ func TestAKilledBackupLeavesOnlyWholeOnes(t *testing.T) {
 	s, usb, scratch := worthKeeping(t), t.TempDir(), t.TempDir()
 	OK(t, backup.SetDaily(s.person().Profile, usb, 1))
 	unchanged := Unchanged(t, s.agents())
-	killRepeatedly(t, func() *Child {
+	killRepeatedly(t, Stressed(5, 200), func() *Child {
 		child := NewChild("daily backup", string(s))
 		child.Env = append(child.Env, "TMPDIR="+scratch)
 		return child
@@ -112,7 +87,7 @@ func TestAKilledRestoreLeavesWholeFilesAndGoesOn(t *testing.T) {
 	archive := Must(backup.Create(t.Context(), old.person().Me(), t.TempDir(), nil)).Path
 	agents, work := contentOf(old.agents()), contentOf(old.person().Path("workspaces", "work"))
 	var next stage
-	killRepeatedly(t, func() *Child {
+	killRepeatedly(t, Stressed(5, 200), func() *Child {
 		next = stage(t.TempDir())
 		return NewChild("restore", string(next), archive)
 	}, func() {

@@ -241,35 +241,44 @@ func (tr *trial) requireImportResumes(t *testing.T) {
 	}
 }
 
+// killRepeatedly kills a job at random moments. The window narrows when a child outruns its kill, and widens when not,
+// so it follows the machine's load.
+func killRepeatedly(t *testing.T, times int, next func() *Child, check func()) {
+	random, first := rand.New(rand.NewPCG(1, 2)), next()
+	start := time.Now()
+	first.Run(t)
+	window := time.Since(start)
+	for kills := 0; kills < times; {
+		child := next()
+		OK(t, child.Ready())
+		child.Go()
+		time.Sleep(time.Duration(random.Int64N(int64(window))))
+		_ = child.Process.Kill()
+		switch result, err := child.Result(); {
+		case result == "done":
+			window = window * 3 / 4
+		case child.ProcessState.Exited():
+			t.Fatalf("it failed by itself: %v", err)
+		default:
+			window, kills = window*11/10, kills+1
+			check()
+		}
+	}
+}
+
 func TestAKillLeavesTheStateBeforeOrAfter(t *testing.T) {
 	for _, op := range allOperations() {
 		t.Run(op.name, func(t *testing.T) {
 			tr, tally := newTrial(t, op), map[string]int{}
-			random := rand.New(rand.NewPCG(1, 2))
-			// The window narrows when a child outruns its kill, and widens when not, so it follows the machine's load.
-			tr.reset(t)
-			start := time.Now()
-			NewChild(op.name, string(tr.stage)).Run(t)
-			window := time.Since(start)
-			for tally["kills"] < killsOf(op) {
+			killRepeatedly(t, killsOf(op), func() *Child {
 				tr.reset(t)
 				child := NewChild(op.name, string(tr.stage))
 				child.Env = append(child.Env, "TMPDIR="+tr.scratch)
-				OK(t, child.Ready())
-				child.Go()
-				time.Sleep(time.Duration(random.Int64N(int64(window))))
-				_ = child.Process.Kill()
-				switch result, err := child.Result(); {
-				case result == "done":
-					window = window * 3 / 4
-					continue
-				case child.ProcessState.Exited():
-					t.Fatalf("it failed by itself: %v", err)
-				}
-				window = window * 11 / 10
+				return child
+			}, func() {
 				tally["kills"]++
 				tr.check(t, tally)
-			}
+			})
 			t.Log(tally)
 		})
 	}
