@@ -20,7 +20,8 @@ func TestAPushGivesNothingToAnotherAgentMadeFromTheSameFile(t *testing.T) {
 	OK(t, s.agent.SetSecret("own", secret.Hide("sk-own")))
 	// No receipt covers the list of an agent's earlier DIDs.
 	Copy(t, sibling.Path(), s.there)
-	SQL(t, s.there, `UPDATE adf_meta SET value = ? WHERE key = 'adf_did_history'`, string(Must(json.Marshal([]identity.DID{s.agent.DID()}))))
+	SQL(t, s.there, `UPDATE adf_meta SET value = ? WHERE key = 'adf_did_history'`,
+		string(Must(json.Marshal([]identity.DID{s.agent.DID()}))))
 	_, err := Push(t.Context(), s.agent, s.there, Options{})
 	s.expect(s.there, `SELECT count(*) FROM adf_identity WHERE purpose = 'own'`, "0")
 	Fails(t, err, fault.Refused, "another agent")

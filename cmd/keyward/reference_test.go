@@ -99,7 +99,8 @@ var (
 func asMarkdown(help string) string {
 	if at := indented.FindStringIndex(help); at != nil {
 		before, lines := strings.TrimSpace(help[:at[0]]), strings.TrimRight(help[at[0]:at[1]], "\n")
-		return strings.TrimSpace(asMarkdown(before) + "\n\n```text\n" + lines + "\n```\n\n" + asMarkdown(strings.TrimLeft(help[at[1]:], "\n")))
+		return strings.TrimSpace(asMarkdown(before) + "\n\n```text\n" + lines +
+			"\n```\n\n" + asMarkdown(strings.TrimLeft(help[at[1]:], "\n")))
 	}
 	return codeOrMarkup.ReplaceAllStringFunc(help, func(found string) string {
 		switch found[0] {
