@@ -12,6 +12,7 @@ import { ShareDialog } from './ShareDialog';
 vi.mock('@wails/go/app/ChoosersService');
 vi.mock('@wails/go/app/PasswordsService');
 vi.mock('@wails/go/app/SharingService');
+vi.mock('@wails/runtime/runtime');
 
 const choices: ShareChoices = { method: 'password', card: 'a card', leftOut: [], noHistory: false, withPrivate: false };
 const click = async (name: string) => user.click(await screen.findByText(name));
