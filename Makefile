@@ -64,7 +64,7 @@ driven-app: setup-test frontend
 
 ifeq ($(shell uname -s),Linux)
 e2e: driven-app
-	go test -tags e2e -count=1 -v -run '$(RUN)' ./e2e
+	go test -tags e2e -count=1 -timeout 1h -v -run '$(RUN)' ./e2e
 else
 e2e:
 	@echo "Skipping the window tests: they need Linux, with WebKitWebDriver and Xvfb."

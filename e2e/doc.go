@@ -5,5 +5,5 @@
 // folder, so nothing touches the desktop of whoever runs the tests.
 //
 // With E2E_THEME=light or dark, every screen is saved in e2e/screenshots;
-// E2E_SIZE=small takes them at 900x600.
+// E2E_SIZE=small takes them at 900x600, and E2E_AXE=1 checks each with axe.
 package e2e

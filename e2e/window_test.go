@@ -258,6 +258,7 @@ func (w *Window) Resize(width, height int) {
 
 // Screenshot saves the window as screenshots/NAME-THEME.png, if E2E_THEME is
 // light or dark. With E2E_SIZE=small, every window has its smallest size.
+// With E2E_AXE=1 too, the screen must pass the accessibility check.
 func (w *Window) Screenshot(name string) {
 	w.t.Helper()
 	if os.Getenv("E2E_THEME") == "" {
@@ -265,6 +266,9 @@ func (w *Window) Screenshot(name string) {
 	}
 	time.Sleep(400 * time.Millisecond) // for transitions to end
 	w.capture(name, w.windowID())
+	if os.Getenv("E2E_AXE") != "" {
+		w.checkAccessibility(name)
+	}
 }
 
 // capture asks the X server, as the driver's own screenshots hang without a GPU.
