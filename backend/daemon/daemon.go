@@ -186,7 +186,11 @@ func (d *Daemon) listen(address string) (port net.Listener, url string, err erro
 	const maxConnections = 512
 	port, err = new(net.ListenConfig).Listen(context.Background(), "tcp", address)
 	if err != nil {
-		return nil, "", fault.New(fault.Failed, "cannot listen at %s: %w", address, errors.Unwrap(err)).
+		cause := errors.Unwrap(err)
+		if call, ok := errors.AsType[*os.SyscallError](err); ok {
+			cause = call.Err // the call's name tells a person nothing
+		}
+		return nil, "", fault.New(fault.Failed, "cannot listen at %s: %w", address, cause).
 			WithHint("An address is HOST:PORT. If the port is taken, ADF Studio or another Keyward may be serving there: stop it, or choose another port.")
 	}
 	reached := port.Addr()
