@@ -45,7 +45,7 @@ func TestAnAnswerIsFormattedAndALongQuestionKeepsItsSubjectInSight(t *testing.T)
 	w.Press("Return")
 	w.See("It asks to use fs_write", "chat-long-question")
 	var seen []string
-	w.Eval(`return [...document.querySelectorAll('.approval header code, .approval button')].filter((node) => {
+	w.Eval(`return [...document.querySelectorAll('.approval-question code, .approval button')].filter((node) => {
 		const box = node.getBoundingClientRect();
 		return node.contains(document.elementFromPoint(box.left + 4, box.top + box.height / 2));
 	}).map((node) => node.textContent)`, &seen)

@@ -162,9 +162,9 @@ func TestAStrangersFileStaysTextAndUntouched(t *testing.T) {
 	w.Click("Claim & Open")
 	w.See("The file changed while you were looking", "arrival-swapped")
 	w.Clicks("Continue", "Claim & Open")
-	w.See("These secrets were taken out", "dropped")
+	w.See("These secrets were set aside", "dropped")
 	w.Clicks("Done", "Secrets")
-	w.See("Secrets that were taken out", "secrets-dropped")
+	w.See("Secrets that were set aside", "secrets-dropped")
 
 	must(t, os.Remove(path))
 	w.See("This file is gone", "gone")

@@ -38,7 +38,7 @@ func TestAddAHolderAndOffboardIt(t *testing.T) {
 	w.WaitForText("Someone else may know these secrets")
 	w.Clicks("Done", "Settings", "Daemons")
 	w.See("2 agents", "holders-all")
-	w.Clicks("Remove Office everywhere", "Also give the agent a new DID")
+	w.Clicks("Remove everywhere: Office", "Also give the agent a new DID")
 	w.Screenshot("holder-offboard")
 	w.Click("Remove")
 	w.See("STRIPE_KEY", "holder-offboarded")

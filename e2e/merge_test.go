@@ -37,6 +37,7 @@ func TestAConflictedCopyIsMerged(t *testing.T) {
 	w.WaitForText("1 of 2 conflicts settled")
 	w.Click("Keep the instructions of Scout.adf")
 	w.See("2 of 2 conflicts settled", "merge-settled")
+	w.WaitForText("“Read only” stays")
 	w.Click("Merge")
 	w.waitForNoDialog()
 	w.Click("Merge…")

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -64,6 +65,7 @@ func TestImportDrillAndRotate(t *testing.T) {
 	w.Click("Close")
 	must(t, me.Me().PutProvider(profile.Provider{ID: "openai", Type: "openai"}, secret.Hide("sk-of-this-computer")))
 	must(t, os.Remove(me.file("Archivist")))
+	stolen := testkit.Copy(t, me.file("Courier"), filepath.Join(me.desktop.Home, "Stolen.adf"))
 	w.Click("Rotate…")
 	w.See("The words on your paper stop working", "rotate")
 	w.Click("Rotate")
@@ -90,6 +92,19 @@ func TestImportDrillAndRotate(t *testing.T) {
 	w.WaitForNoText("provider:openai:apiKey")
 	w.Clicks("Dismiss all…", "Dismiss")
 	w.WaitForNoText("Secrets to change")
+
+	t.Log("a copy that comes back from whoever has the old phrase")
+	unchanged := testkit.Must(os.ReadFile(stolen))
+	w.LaunchAgain(stolen)
+	w.See("Yours under a phrase that leaked", "arrival-leaked")
+	w.WaitForText("Anyone with that phrase could have written or changed this file")
+	w.Click("Continue")
+	w.See("only if you know where this copy has been", "arrival-leaked-decision")
+	w.Click("Reject")
+	w.waitForNoDialog()
+	if !bytes.Equal(testkit.Must(os.ReadFile(stolen)), unchanged) {
+		t.Error("the review changed the copy")
+	}
 
 	w.Clicks("Identity", "Move keys…", "The system keychain")
 	w.Screenshot("move-keys")

@@ -152,7 +152,14 @@ func (w *Window) with(kind, name string, act func(element) error) {
 // its label or as one whole line of its text.
 func (w *Window) Click(name string) {
 	w.t.Helper()
-	w.with("control", name, func(e element) error { return w.driver.post(e.path()+"/click", map[string]any{}, nil) })
+	w.with("control", name, func(e element) error {
+		err := w.driver.post(e.path()+"/click", map[string]any{}, nil)
+		if err != nil {
+			// The driver does not scroll to a control of which an edge shows.
+			_ = w.driver.execute(`arguments[0].scrollIntoView({block: 'nearest'})`, nil, e)
+		}
+		return err
+	})
 }
 
 // Type replaces the text of the field with that label.
@@ -239,7 +246,7 @@ func (w *Window) waitUntilShown(text string, want bool) {
 func (w *Window) ScrollTo(heading string) {
 	w.t.Helper()
 	eventually(w.t, func() error {
-		return w.driver.execute(`[...document.querySelectorAll('h3')].find(node => node.innerText === arguments[0]).scrollIntoView()`, nil, heading)
+		return w.driver.execute(`[...document.querySelectorAll('.heading')].find(node => node.innerText === arguments[0]).scrollIntoView()`, nil, heading)
 	})
 }
 

@@ -6,10 +6,10 @@ import typescript from 'typescript-eslint';
 export default defineConfig(
   { ignores: ['dist', 'wailsjs'] },
   js.configs.recommended,
-  // WebDriver runs this file as the body of a function.
+  // WebDriver runs each of these files as the body of a function.
   {
-    files: ['e2e/find.js'],
-    languageOptions: { sourceType: 'commonjs', globals: { arguments: 'readonly', document: 'readonly' } },
+    files: ['e2e/*.js'],
+    languageOptions: { sourceType: 'commonjs', globals: { arguments: 'readonly', document: 'readonly', window: 'readonly' } },
   },
   {
     files: ['**/*.{ts,tsx}'],

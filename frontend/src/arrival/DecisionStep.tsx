@@ -23,6 +23,11 @@ export function DecisionStep({ file, claims, samplePassword, choices, onChange }
           ? 'Claiming makes this file yours. The agent gets a new identity and new keys, and keeps its memory and files.'
           : 'Accepting approves what you just saw. The agent keeps its identity, and asks again if its reach grows.'}
       </p>
+      {file.leaked_phrase && (
+        <Notice tone="warning" title="Go on only if you know where this copy has been">
+          Whoever has the old phrase could have made it.
+        </Notice>
+      )}
       {file.read_only && (
         <Notice title="This file is read-only">It stays as it is. You choose where your own copy goes.</Notice>
       )}
@@ -56,7 +61,7 @@ export function DecisionStep({ file, claims, samplePassword, choices, onChange }
             label="Share password"
             autoFocus={!file.needs_lock_password}
             disabled={choices.skipPassword}
-            hint={`It opens the ${count(file.secrets.length, 'secret')} that came with the agent.`}
+            hint={`It opens the ${file.secrets.length === 1 ? 'secret' : count(file.secrets.length, 'secret')} that came with the agent.`}
             value={choices.sharePassword}
             onChange={(sharePassword) => onChange({ ...choices, sharePassword })}
           />

@@ -10,7 +10,8 @@ const signed = 'Your signature proves whose it is, not what it does.';
 
 function whose(file: claim.Inspection) {
   if (file.leaked_phrase) {
-    return { icon: CircleHelp, title: 'Yours under a phrase that leaked', description: 'Its signature no longer shows that you wrote it.' };
+    const description = 'Its signature no longer shows that you wrote it.';
+    return { icon: TriangleAlert, title: 'Yours under a phrase that leaked', description };
   }
   if (!file.needs_claim && file.changes.length > 0) {
     return {

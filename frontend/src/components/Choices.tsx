@@ -1,5 +1,6 @@
 import type { LucideIcon } from 'lucide-react';
 import { useId, type ReactNode } from 'react';
+import { classes } from '../common/classes';
 import './Choices.css';
 
 interface ToggleProps {
@@ -51,13 +52,15 @@ interface RadioCardsProps<Value extends string> {
   label: string;
   value: Value | undefined;
   onChange: (value: Value) => void;
+  /** Sets them out in two columns. */
+  paired?: boolean;
   options: { value: Value; label: ReactNode; description?: ReactNode; icon?: LucideIcon; disabled?: boolean }[];
 }
 
-export function RadioCards<Value extends string>({ label, value, onChange, options }: RadioCardsProps<Value>) {
+export function RadioCards<Value extends string>({ label, value, onChange, options, paired }: RadioCardsProps<Value>) {
   const name = useId();
   return (
-    <div className="radio-cards" role="radiogroup" aria-label={label}>
+    <div className={classes('radio-cards', paired && 'radio-cards-paired')} role="radiogroup" aria-label={label}>
       {options.map(({ icon: Icon, ...option }) => (
         <label key={option.value} className="choice radio-card" data-checked={option.value === value}>
           {Icon && <Icon size={20} />}

@@ -1,7 +1,9 @@
 import { use, useId, useLayoutEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { createPortal } from 'react-dom';
 import { Whereabouts } from '../common/cures';
+import { rescueFocus, useScrollStop } from '../common/focus';
 import './Dialog.css';
+import { InDialog } from './Heading';
 
 interface DialogProps {
   title: ReactNode;
@@ -34,6 +36,8 @@ function wrapFocus(event: KeyboardEvent<HTMLDialogElement>) {
 export function Dialog(props: DialogProps) {
   const { title, description, onClose, onSubmit, onEdit, busy, size = 'medium', footer, children } = props;
   const ref = useRef<HTMLDialogElement>(null);
+  const body = useRef<HTMLDivElement>(null);
+  const bodyStop = useScrollStop(body);
   const id = useId();
   const { tab, page } = use(Whereabouts);
 
@@ -44,7 +48,11 @@ export function Dialog(props: DialogProps) {
     const first =
       dialog.querySelector<HTMLElement>('[data-autofocus]') ?? dialog.querySelector<HTMLElement>('.field-input');
     (first ?? dialog).focus();
-    return () => dialog.close();
+    return () => {
+      dialog.close();
+      // The button that opened it may be going in this same render.
+      queueMicrotask(rescueFocus);
+    };
   }, []);
 
   // A step that removes the focused button would leave the keyboard outside the dialog.
@@ -89,8 +97,10 @@ export function Dialog(props: DialogProps) {
           <h2 id={`${id}-title`}>{title}</h2>
           {description && <p id={`${id}-description`}>{description}</p>}
         </header>
-        <div className="dialog-body">
-          <Whereabouts value={{ tab, page }}>{children}</Whereabouts>
+        <div ref={body} className="dialog-body" tabIndex={bodyStop}>
+          <InDialog value>
+            <Whereabouts value={{ tab, page }}>{children}</Whereabouts>
+          </InDialog>
         </div>
         {footer && <footer className="dialog-footer">{footer}</footer>}
       </form>

@@ -7,12 +7,15 @@ interface EmptyStateProps {
   /** In place of an icon. */
   picture?: ReactNode;
   title: string;
+  /** Set where no heading stands above it. */
+  titlesScreen?: boolean;
   actions?: ReactNode;
   /** What to do next. */
   children: ReactNode;
 }
 
-export function EmptyState({ icon: Icon, picture, title, actions, children }: EmptyStateProps) {
+export function EmptyState({ icon: Icon, picture, title, titlesScreen, actions, children }: EmptyStateProps) {
+  const Title = titlesScreen ? 'h1' : 'h2';
   return (
     <div className="empty-state">
       {picture}
@@ -21,7 +24,7 @@ export function EmptyState({ icon: Icon, picture, title, actions, children }: Em
           <Icon size={24} strokeWidth={1.8} />
         </span>
       )}
-      <h2>{title}</h2>
+      <Title>{title}</Title>
       <p>{children}</p>
       {actions && <div className="empty-state-actions">{actions}</div>}
     </div>

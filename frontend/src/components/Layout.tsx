@@ -1,6 +1,7 @@
 import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { classes } from '../common/classes';
+import { Heading } from './Heading';
 import './Layout.css';
 
 interface GroupProps {
@@ -38,7 +39,7 @@ export function Section({ title, description, action, children }: SectionProps) 
     <section className="section">
       <header>
         <div>
-          <h3>{title}</h3>
+          <Heading>{title}</Heading>
           {description && <p>{description}</p>}
         </div>
         {action}

@@ -32,13 +32,12 @@ export function Tabs<Value extends string>({ label, tabs, value, onChange, child
             id={`${id}-${tab.value}`}
             type="button"
             role="tab"
-            aria-label={tab.label}
             aria-selected={tab.value === value}
             aria-controls={id}
             tabIndex={tab.value === value ? 0 : -1}
             onClick={() => onChange(tab.value)}
           >
-            {tab.label}
+            <span>{tab.label}</span>{' '}
             {tab.count !== undefined && <span className="tab-count">{tab.count}</span>}
           </button>
         ))}

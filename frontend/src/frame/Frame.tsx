@@ -1,9 +1,11 @@
 import { ChooseAgents, ListAgents } from '@wails/go/app/FrameService';
 import { IdentitySummary } from '@wails/go/app/IdentityService';
 import type { app, profile } from '@wails/go/models';
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
+import { flushSync } from 'react-dom';
 import { PhraseDialog } from '../phrase/PhraseDialog';
 import { Whereabouts, type Here } from '../common/cures';
+import { focusScreen, rescueFocus, screenStart } from '../common/focus';
 import { useAction } from '../common/useAction';
 import { useEvent } from '../common/useEvent';
 import { useLive } from '../common/useLive';
@@ -43,11 +45,19 @@ export function Frame({ identityAtStart, offerPhrase }: { identityAtStart: profi
     setTab(wantedTab);
   }
 
+  function showNewAgent(path: string) {
+    flushSync(() => setDialog(undefined)); // it hands the focus back to the sidebar
+    focusScreen();
+    showAgent(path, 'setup');
+  }
+
+  function importKeys(path: string) {
+    setKeyFiles((waiting) => (waiting.includes(path) ? waiting : [...waiting, path]));
+  }
+
+  useEffect(rescueFocus, [view, tab]);
   useActivity();
-  useOpenRequests(
-    ({ path, needs_review }) => (needs_review ? review({ path }) : show({ screen: 'agent', path })),
-    (path) => setKeyFiles((waiting) => (waiting.includes(path) ? waiting : [...waiting, path])),
-  );
+  useOpenRequests(({ path, needs_review }) => (needs_review ? review({ path }) : show({ screen: 'agent', path })), importKeys);
   useEvent('menu', (action) => {
     // The menu bar is outside the page, so a modal dialog does not hold it back.
     if (document.querySelector('dialog[open]')) return;
@@ -85,6 +95,7 @@ export function Frame({ identityAtStart, offerPhrase }: { identityAtStart: profi
       <div className="frame">
         <Sidebar view={view} progress={progress} onNew={newAgent} onOpen={() => open.run()} onChat={(path) => showAgent(path, 'chat')} />
         <main>
+          <span id={screenStart} tabIndex={-1} />
           <Whereabouts value={here}>
             {listing.error && (
               <div className="frame-notice">
@@ -92,7 +103,7 @@ export function Frame({ identityAtStart, offerPhrase }: { identityAtStart: profi
               </div>
             )}
             <StudioBanner />
-            {view.screen === 'home' && listing.data && <Home onNew={newAgent} onOpen={() => open.run()} />}
+            {view.screen === 'home' && listing.data && <Home onNew={newAgent} onOpen={() => open.run()} onKeys={importKeys} />}
             {view.screen === 'agent' && <AgentScreen key={view.path} path={view.path} tab={tab} onTab={setTab} />}
             {view.screen === 'settings' && <SettingsScreen page={view.page} />}
           </Whereabouts>
@@ -105,7 +116,7 @@ export function Frame({ identityAtStart, offerPhrase }: { identityAtStart: profi
           onClose={closeDialog}
         />
       )}
-      {dialog === 'new-agent' && <NewAgentDialog onClose={closeDialog} />}
+      {dialog === 'new-agent' && <NewAgentDialog onCreated={showNewAgent} onClose={closeDialog} />}
       {arrival && !dialog && (
         <ArrivalDialog
           key={arrival.path}

@@ -141,13 +141,8 @@ export function Sidebar({ view, progress, onNew, onOpen, onChat }: SidebarProps)
           </button>
         )}
         {overview.health.length > 0 && (
-          <button
-            type="button"
-            className="sidebar-link"
-            aria-label="Needs attention"
-            onClick={() => show({ screen: 'settings', page: 'health' })}
-          >
-            <HeartPulse size={16} /> Needs attention <Badge>{overview.health.length}</Badge>
+          <button type="button" className="sidebar-link" onClick={() => show({ screen: 'settings', page: 'health' })}>
+            <HeartPulse size={16} /> <span>Needs attention</span> <Badge>{overview.health.length}</Badge>
           </button>
         )}
         <button

@@ -1,7 +1,7 @@
 import { AddHolder, DescribeHolder } from '@wails/go/app/SharingService';
 import type { agent, custody } from '@wails/go/models';
 import { useState } from 'react';
-import { Card, Checkbox, CopyButton, FormDialog, MessageDialog, Notice, Row, TextArea, TextField, Untrusted } from '../components';
+import { Card, Checkbox, CommandRow, FormDialog, MessageDialog, Notice, TextArea, TextField } from '../components';
 import { saysSomething, useReport } from '../reports/Reports';
 import { Fingerprint } from './Fingerprint';
 
@@ -68,18 +68,9 @@ export function AddHolderDialog({ details, onClose }: { details: agent.Details; 
 function NextSteps({ details, onClose }: { details: agent.Details; onClose: () => void }) {
   const command = `keyward identity follow ${details.owner_did}`;
   return (
-    <MessageDialog title="Access given" description="Now bring this agent’s file to the holder." onClose={onClose}>
+    <MessageDialog title="Access given" description="Now push this agent to the holder, or send its file." onClose={onClose}>
       <Card>
-        <Row
-          title="There, run this once"
-          description={
-            <code>
-              <Untrusted text={command} />
-            </code>
-          }
-        >
-          <CopyButton label="Copy the command" copy={command} />
-        </Row>
+        <CommandRow title="There, run this once" command={command} />
       </Card>
       <Notice>
         A CI job instead sets <code>KEYWARD_OWNER</code> to that DID, and <code>KEYWARD_RUNTIME_KEY</code> to the text of its key file.

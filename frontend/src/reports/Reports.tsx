@@ -56,7 +56,7 @@ function ReportView({ report }: { report: custody.Report }) {
         </Notice>
       )}
       {report.dropped.length > 0 && (
-        <Notice title="These secrets were taken out">
+        <Notice title="These secrets were set aside">
           No key of yours opens them. They are kept on this computer, still sealed, and the Secrets tab can restore
           them.
           <Names names={report.dropped} />

@@ -3,7 +3,7 @@ import type { gate } from '@wails/go/models';
 import { useEffect, useRef, type MouseEvent } from 'react';
 import { timeOfDay } from '../../common/format';
 import { useAction } from '../../common/useAction';
-import { Button, Inline, TextBlock, Untrusted, useToast } from '../../components';
+import { Button, Heading, Inline, TextBlock, Untrusted, useToast } from '../../components';
 import { Diff, DiffInBrief } from '../workspace/Diff';
 import { Arguments, ArgumentsInBrief } from './Arguments';
 
@@ -24,8 +24,8 @@ export function Approval({ path, question }: { path: string; question: gate.Ques
   const always = command ? 'Always allow this command' : 'Allow for this conversation';
   return (
     <section className="approval" aria-label="Approval">
-      <header role="alert">
-        <h3>
+      <div className="approval-question" role="alert">
+        <Heading>
           {command ? (
             'It asks to start a program'
           ) : sample ? (
@@ -40,9 +40,9 @@ export function Approval({ path, question }: { path: string; question: gate.Ques
               </code>
             </>
           )}
-        </h3>
+        </Heading>
         {question.diff ? <DiffInBrief diff={question.diff} /> : !command && <ArgumentsInBrief text={question.arguments} />}
-      </header>
+      </div>
       {command && <TextBlock label="Command" text={question.arguments} />}
       {question.diff ? <Diff diff={question.diff} /> : !command && <Arguments text={question.arguments} />}
       <ul className={question.in_person ? 'small' : 'muted small'}>

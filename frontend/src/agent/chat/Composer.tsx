@@ -1,6 +1,7 @@
 import { StopChat } from '@wails/go/app/ChatService';
 import { ArrowUp, Square } from 'lucide-react';
 import { useEffect, useLayoutEffect, useRef, useState, type KeyboardEvent } from 'react';
+import { isFocusIdle } from '../../common/focus';
 import { useAction } from '../../common/useAction';
 import { Button, ErrorNotice, TextArea } from '../../components';
 
@@ -49,7 +50,7 @@ export function Composer({ path, running, ready, autoFocus, send }: ComposerProp
   // The focus is lost when an approval or the Stop button goes away.
   const field = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
-    if (!running && document.activeElement === document.body) field.current?.focus();
+    if (!running && isFocusIdle()) field.current?.focus();
   }, [running]);
 
   useLayoutEffect(() => {

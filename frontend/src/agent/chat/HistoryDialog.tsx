@@ -1,5 +1,5 @@
 import { BrowseChat } from '@wails/go/app/ChatService';
-import { Search } from 'lucide-react';
+import { ArrowLeft, Search } from 'lucide-react';
 import { Fragment, useCallback, useEffect, useRef, useState } from 'react';
 import { moment, timeOf } from '../../common/format';
 import { useAsync } from '../../common/useAsync';
@@ -31,9 +31,11 @@ export function HistoryDialog({ path, before, onClose }: { path: string; before?
     <Dialog size="large" title="The whole conversation" onClose={onClose} footer={<Button onClick={onClose}>Close</Button>}>
       <TextField autoFocus label="Words to find" hideLabel icon={Search} placeholder="Words to find" value={typed} onChange={setTyped} />
       {around ? (
-        <Button size="small" variant="ghost" onClick={() => setPicked(undefined)}>
-          Back to what was found
-        </Button>
+        <Inline>
+          <Button autoFocus size="small" variant="ghost" icon={ArrowLeft} onClick={() => setPicked(undefined)}>
+            Back to what was found
+          </Button>
+        </Inline>
       ) : (
         <Pager starts={starts} older={page && (page.older ?? null)} onChange={(next) => setTurned({ search, starts: next })} />
       )}

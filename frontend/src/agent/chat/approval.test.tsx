@@ -47,6 +47,6 @@ test('a question leaves the keyboard in a field, even an empty one', () => {
 test('a long question says first what it is about, wherever the model put that', () => {
   const text = JSON.stringify({ content: 'line\n'.repeat(999), a: 1, b: 2, c: 3, path: 'notes.md' });
   renderScreen(<Approval path="/a.adf" question={{ ...question, arguments: text }} />);
-  const said = [...screen.getByRole('alert').querySelectorAll('h3, p')].map((node) => node.textContent);
+  const said = [...screen.getByRole('alert').querySelectorAll('h2, p')].map((node) => node.textContent);
   expect(said).toEqual(['It asks to use fs_write', 'path notes.md', 'a 1', 'b 2', '1,004 lines in all, shown whole below.']);
 });

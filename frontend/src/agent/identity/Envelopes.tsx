@@ -1,6 +1,5 @@
 import type { agent } from '@wails/go/models';
 import { CircleHelp, KeyRound, KeySquare, Laptop, Lock, Monitor, Server, UserRound, Users, type LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
 import { Badge, Card, Row, Section, Untrusted, type Tone } from '../../components';
 
 const contents: Record<string, { title: string; holds: string }> = {
@@ -67,7 +66,7 @@ function Envelope({ envelope }: { envelope: agent.Envelope }) {
   );
 }
 
-export function Envelopes({ details, children }: { details: agent.Details; children: ReactNode }) {
+export function Envelopes({ details }: { details: agent.Details }) {
   return (
     <Section
       title="Who can open this?"
@@ -88,7 +87,6 @@ export function Envelopes({ details, children }: { details: agent.Details; child
           ))}
         </div>
       )}
-      {children}
     </Section>
   );
 }

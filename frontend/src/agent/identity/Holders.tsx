@@ -1,10 +1,11 @@
 import { RemoveHolder } from '@wails/go/app/SharingService';
 import type { agent, custody } from '@wails/go/models';
 import { useState } from 'react';
-import { Badge, Button, Card, DialogButton, escapeInvisible, Notice, Row, Untrusted } from '../../components';
+import { Badge, Button, DialogButton, escapeInvisible, LongList, Notice, Row, Untrusted } from '../../components';
 import { AddHolderDialog } from '../../holders/AddHolderDialog';
 import { SignerChoice } from '../../holders/SignerChoice';
 import { ChangeDialog } from '../ChangeDialog';
+import { SetupSection } from '../setup/SetupSection';
 
 const titleOf = (holder: custody.KeyHolder) => holder.name || holder.fingerprint;
 
@@ -12,35 +13,36 @@ export function Holders({ details }: { details: agent.Details }) {
   const [removing, setRemoving] = useState<custody.KeyHolder>();
   const closed = details.local_lock || details.credentials_locked;
   if (closed && details.holders.length === 0) return null;
+  const unused = details.holders.length === 0;
+  const add = (
+    <DialogButton label="Add a holder…" disabled={closed}>
+      {(close) => <AddHolderDialog details={details} onClose={close} />}
+    </DialogButton>
+  );
+  const meaning = unused ? 'None. Let a server or a teammate use its secrets.' : 'Servers, CI jobs and teammates that use its secrets.';
+  const description = closed ? 'None can open this file while it is locked.' : meaning;
   return (
-    <Card>
-      <Row
-        title="Holders"
-        description={closed ? 'None can open this file while it is locked.' : 'Servers, CI jobs and teammates that use its secrets.'}
-      >
-        <DialogButton label="Add a holder…" disabled={closed}>
-          {(close) => <AddHolderDialog details={details} onClose={close} />}
-        </DialogButton>
-      </Row>
-      {details.holders.map((holder) => (
-        <Row
-          key={holder.fingerprint}
-          title={<Untrusted text={holder.name || 'Unnamed key'} />}
-          description={
-            <span className="mono">
-              <Untrusted text={holder.fingerprint} />
-            </span>
-          }
-        >
-          {holder.all_agents && <Badge>Trusted daemon</Badge>}
-          {holder.can_sign && <Badge tone="warning">Can sign</Badge>}
-          <Button size="small" aria-label={escapeInvisible(`Remove ${titleOf(holder)}`)} onClick={() => setRemoving(holder)}>
-            Remove…
-          </Button>
-        </Row>
-      ))}
+    <SetupSection title="Holders" description={description} unused={unused} action={add}>
+      <LongList items={details.holders} first={20} keyOf={({ fingerprint }) => fingerprint}>
+        {(holder) => (
+          <Row
+            title={<Untrusted text={holder.name || 'Unnamed key'} />}
+            description={
+              <span className="mono">
+                <Untrusted text={holder.fingerprint} />
+              </span>
+            }
+          >
+            {holder.all_agents && <Badge>Trusted daemon</Badge>}
+            {holder.can_sign && <Badge tone="warning">Can sign</Badge>}
+            <Button size="small" aria-label={escapeInvisible(`Remove ${titleOf(holder)}`)} onClick={() => setRemoving(holder)}>
+              Remove…
+            </Button>
+          </Row>
+        )}
+      </LongList>
       {removing && <RemoveDialog details={details} holder={removing} onClose={() => setRemoving(undefined)} />}
-    </Card>
+    </SetupSection>
   );
 }
 

@@ -2,6 +2,7 @@ import type { app } from '@wails/go/models';
 import { Card, Did, Row, Untrusted } from '../../components';
 import { MergeChosen } from '../merge/MergeButtons';
 import { PlacesSection } from '../places/PlacesSection';
+import { SetupSection } from '../setup/SetupSection';
 import { Certificates } from './Certificates';
 import { Envelopes } from './Envelopes';
 import { Holders } from './Holders';
@@ -20,15 +21,12 @@ export function IdentityTab({ view: { details, attestations, security } }: { vie
         <Row title="Agent DID" description="Its public identifier, by which other agents know it.">
           <Did did={details.did} label="agent DID" />
         </Row>
-        <Row title="Another copy" description="Bring in what was done in a copy of this agent elsewhere.">
-          <MergeChosen path={details.path} />
-        </Row>
       </Card>
-      <Envelopes details={details}>
-        {!details.local_lock && !details.credentials_locked && <SharePassword details={details} />}
-        <Holders details={details} />
-      </Envelopes>
-      <PlacesSection path={details.path} readOnly={details.read_only} />
+      <Envelopes details={details} />
+      {!details.local_lock && !details.credentials_locked && <SharePassword details={details} />}
+      <Holders details={details} />
+      <PlacesSection path={details.path} readOnly={details.read_only} hasHolders={details.holders.length > 0} />
+      <SetupSection unused title="Copies" description="Bring in what was done in another." action={<MergeChosen path={details.path} />} />
       <Certificates path={details.path} certificates={attestations.certificates} switches={security.switches} />
       <Provenance steps={attestations.provenance} />
     </>

@@ -1,40 +1,34 @@
 import { RemoveSharePassword, SetSharePassword } from '@wails/go/app/SharingService';
 import type { agent } from '@wails/go/models';
-import { Card, DialogButton, NewPasswordField, Notice, Row, StudioWarning, useNewPassword } from '../../components';
+import { DialogButton, NewPasswordField, Notice, StudioWarning, useNewPassword } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
+import { SetupSection } from '../setup/SetupSection';
 
 export function SharePassword({ details }: { details: agent.Details }) {
   const on = details.share_password;
-  return (
-    <Card>
-      <Row
-        title="Share password"
-        description={
-          on
-            ? 'On. It opens every secret in this file, also those you add later.'
-            : 'Off. Sharing a copy does not need one on this file.'
-        }
-      >
-        {on && (
-          <DialogButton label="Remove…">
-            {(close) => (
-              <ChangeDialog
-                title="Remove the share password?"
-                description="The secrets in this file get a new key. Copies that you have already handed out still open with the password."
-                submitLabel="Remove"
-                change={() => RemoveSharePassword(details.path)}
-                done="Share password removed"
-                onClose={close}
-              />
-            )}
-          </DialogButton>
-        )}
-        <DialogButton label={on ? 'Change…' : 'Set a password…'}>
-          {(close) => <SetDialog details={details} onClose={close} />}
+  const actions = (
+    <>
+      {on && (
+        <DialogButton label="Remove…">
+          {(close) => (
+            <ChangeDialog
+              title="Remove the share password?"
+              description="The secrets in this file get a new key. Copies that you have already handed out still open with the password."
+              submitLabel="Remove"
+              change={() => RemoveSharePassword(details.path)}
+              done="Share password removed"
+              onClose={close}
+            />
+          )}
         </DialogButton>
-      </Row>
-    </Card>
+      )}
+      <DialogButton label={on ? 'Change…' : 'Set a password…'}>
+        {(close) => <SetDialog details={details} onClose={close} />}
+      </DialogButton>
+    </>
   );
+  const description = on ? 'On. It opens every secret in this file, also those you add later.' : 'Off. Sharing a copy does not need one.';
+  return <SetupSection title="Share password" description={description} unused={!on} action={actions} />;
 }
 
 function SetDialog({ details, onClose }: { details: agent.Details; onClose: () => void }) {

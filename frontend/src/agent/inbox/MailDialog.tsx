@@ -5,7 +5,7 @@ import { useCallback, useState } from 'react';
 import { moment, timeOf } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { useAsync } from '../../common/useAsync';
-import { Button, Dialog, Did, ErrorNotice, Inline, MessageDialog, Notice, Untrusted } from '../../components';
+import { Button, Dialog, Did, ErrorNotice, Heading, Inline, MessageDialog, Notice, Untrusted } from '../../components';
 import { sealMeaning } from '../private/SealMark';
 import { Marks } from './Marks';
 import { ReplyDialog } from './ReplyDialog';
@@ -67,9 +67,9 @@ export function MailDialog({ path, id, sent, level, onClose }: MailDialogProps) 
       <Facts item={item} sent={sent} />
       <div className="card card-padded mail-body" tabIndex={0} aria-label="Text">
         {item.subject && (
-          <h3>
+          <Heading>
             <Untrusted text={item.subject} />
-          </h3>
+          </Heading>
         )}
         <Untrusted text={item.content} multiline />
       </div>

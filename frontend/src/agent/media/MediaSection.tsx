@@ -4,8 +4,8 @@ import { UserCheck } from 'lucide-react';
 import { useCallback } from 'react';
 import { asSentence } from '../../common/errors';
 import { useLive } from '../../common/useLive';
-import { Badge, Button, Card, DialogButton, ErrorNotice, escapeInvisible, Row, Untrusted } from '../../components';
-import { SetupSection } from '../setup/SetupSection';
+import { Badge, Button, Card, DialogButton, escapeInvisible, Row, Untrusted } from '../../components';
+import { LoadingSection, SetupSection } from '../setup/SetupSection';
 import { useChange } from '../useChange';
 import { kinds } from './kinds';
 import { MediaDialog } from './MediaDialog';
@@ -18,7 +18,7 @@ function describe({ problem, model, origin, voice, voice_samples: samples }: run
 export function MediaSection({ path, ownProviders }: { path: string; ownProviders: string[] }) {
   const { data: status, error } = useLive(useCallback(() => ReadMedia(path), [path]));
   const change = useChange();
-  if (!status) return <ErrorNotice error={error} />;
+  if (!status) return <LoadingSection title="Media" error={error} />;
   const grantOf = (id: string) => status.grants.find((grant) => grant.kind === id);
   const left = kinds.filter(({ id }) => !grantOf(id));
   const on = left.length < kinds.length;

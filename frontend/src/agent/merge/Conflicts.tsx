@@ -1,7 +1,7 @@
 import type { copies } from '@wails/go/models';
 import { useId } from 'react';
 import { count, moment } from '../../common/format';
-import { LongList, Untrusted } from '../../components';
+import { Heading, LongList, Untrusted } from '../../components';
 import { differingLines, type ShownLine } from './lines';
 import './Merge.css';
 
@@ -22,7 +22,7 @@ export function Conflicts({ conflicts, choices, onChoose, names }: ConflictsProp
   return (
     <section className="conflicts">
       <header>
-        <h3>Choose what stays</h3>
+        <Heading>Choose what stays</Heading>
         <span className="muted small" aria-live="polite">
           {settled} of {count(conflicts.length, 'conflict')} settled
         </span>

@@ -4,8 +4,9 @@ import { useCallback, useState } from 'react';
 import { parseError } from '../../common/errors';
 import { count, fileName } from '../../common/format';
 import { useAsync } from '../../common/useAsync';
-import { ErrorNotice, escapeInvisible, FormDialog, JobProgress, Notice, SelectField, Spinner, Untrusted } from '../../components';
+import { ErrorNotice, escapeInvisible, FormDialog, Heading, JobProgress, Notice, SelectField, Spinner, Untrusted } from '../../components';
 import { useReport } from '../../reports/Reports';
+import { changeInWords } from './changeInWords';
 import { Conflicts, type Choices } from './Conflicts';
 import { passwordKinds, PasswordStep } from './PasswordStep';
 
@@ -108,11 +109,12 @@ function Changes({ preview: { changes, conflicts, notes }, into, from }: { previ
       </Notice>
     );
   }
+  const lines = changes.slice(0, mostListed).map(changeInWords);
   return (
     <section className="merge-changes">
-      {changes.length > 0 && <h3>{conflicts.length > 0 ? 'What else is merged' : 'What is merged'}</h3>}
+      {changes.length > 0 && <Heading>{conflicts.length > 0 ? 'What else is merged' : 'What is merged'}</Heading>}
       <ul>
-        {[...changes.slice(0, mostListed).map(({ text }) => text.charAt(0).toUpperCase() + text.slice(1)), ...notes].map((line, index) => (
+        {[...lines.map((text) => text.charAt(0).toUpperCase() + text.slice(1)), ...notes].map((line, index) => (
           <li key={index}>
             <Untrusted text={line} />
           </li>

@@ -2,8 +2,9 @@ import { Allow, Withdraw } from '@wails/go/app/PermissionsService';
 import type { agent } from '@wails/go/models';
 import { Globe, KeyRound, Radio, SquareTerminal, Wrench, type LucideIcon } from 'lucide-react';
 import { useState } from 'react';
-import { Button, Card, DialogButton, escapeInvisible, Inline, LongList, Row, Section, TextField, Untrusted } from '../../components';
+import { Button, DialogButton, escapeInvisible, LongList, Row, TextField, Untrusted } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
+import { SetupSection } from '../setup/SetupSection';
 import { useChange } from '../useChange';
 import { HostDialog } from './HostDialog';
 
@@ -19,16 +20,18 @@ const subject = ({ value, path = '', methods }: agent.Grant) => value + path + (
 
 export function Grants({ path, grants, secrets }: { path: string; grants: agent.Grant[]; secrets: agent.Secret[] }) {
   const change = useChange();
+  const unused = grants.length === 0;
+  const description = unused ? 'Nothing yet.' : 'It is not asked about again until you withdraw it.';
   const add = (
-    <Inline>
+    <>
       <DialogButton label="Tie a secret to a host…" disabled={secrets.length === 0}>
         {(close) => <HostDialog path={path} secrets={secrets} onClose={close} />}
       </DialogButton>
       <DialogButton label="Name a listener…">{(close) => <ListenerDialog path={path} onClose={close} />}</DialogButton>
-    </Inline>
+    </>
   );
   return (
-    <Section title="What you have allowed" action={add}>
+    <SetupSection title="What you have allowed" description={description} unused={unused} action={add}>
       <LongList items={grants} first={20} keyOf={(grant) => JSON.stringify(grant)}>
         {(grant) => (
           <Row
@@ -51,12 +54,7 @@ export function Grants({ path, grants, secrets }: { path: string; grants: agent.
           </Row>
         )}
       </LongList>
-      {grants.length === 0 && (
-        <Card padded>
-          <p className="muted">Nothing yet. What you allow for longer than once is listed here, to withdraw.</p>
-        </Card>
-      )}
-    </Section>
+    </SetupSection>
   );
 }
 

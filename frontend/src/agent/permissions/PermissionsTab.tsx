@@ -44,6 +44,7 @@ export function PermissionsTab({ view: { details, secrets } }: { view: app.Agent
       <RefusedHosts path={path} secrets={secrets} />
       <Section title="When it asks you" description="A change holds at once, even in the middle of an answer.">
         <RadioCards
+          paired
           label="Mode"
           options={modes}
           value={permissions.mode}

@@ -10,7 +10,7 @@ import { ChangeDialog } from '../ChangeDialog';
 import { SetupSection } from '../setup/SetupSection';
 import { isOnAHost, TransferDialog, type Direction } from './TransferDialog';
 
-export function PlacesSection({ path, readOnly }: { path: string; readOnly: boolean }) {
+export function PlacesSection({ path, readOnly, hasHolders }: { path: string; readOnly: boolean; hasHolders: boolean }) {
   const { data: places = [], error } = useLive(useCallback(() => ListPlaces(path), [path]));
   const [transfer, setTransfer] = useState<{ direction: Direction; place?: string }>();
   const [forgetting, setForgetting] = useState<string>();
@@ -27,7 +27,7 @@ export function PlacesSection({ path, readOnly }: { path: string; readOnly: bool
   const unused = places.length === 0;
   const description = unused
     ? 'None. Push it to a server or a folder.'
-    : 'Push brings your changes there. Pull brings its mail and memory home.';
+    : 'Push sends your changes. Pull fetches its mail and memory.';
   return (
     <SetupSection title="Places" description={description} unused={unused} action={actions}>
       <ErrorNotice error={error} />
@@ -58,6 +58,9 @@ export function PlacesSection({ path, readOnly }: { path: string; readOnly: bool
           );
         }}
       </LongList>
+      {!hasHolders && places.some(({ place }) => isOnAHost(place)) && (
+        <p className="muted small">For a server to run it without your phrase, add the server as a holder, above, and push again.</p>
+      )}
       {transfer && <TransferDialog path={path} {...transfer} onClose={() => setTransfer(undefined)} />}
       {forgetting && (
         <ChangeDialog

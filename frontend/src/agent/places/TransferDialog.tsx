@@ -8,6 +8,7 @@ import { count } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import { Button, Dialog, ErrorNotice, JobProgress, Notice, Path, TextField } from '../../components';
 import { useReport } from '../../reports/Reports';
+import { changeInWords } from '../merge/changeInWords';
 import { Conflicts, type Choices } from '../merge/Conflicts';
 import { passwordKinds, PasswordStep } from '../merge/PasswordStep';
 
@@ -41,7 +42,7 @@ function summary({ created, changes }: deploy.Result): string[] {
   const named = 3;
   if (created) return ['The whole agent is there now.'];
   const more = changes.length > named ? [`And ${count(changes.length - named, 'more change')}.`] : [];
-  return [...changes.slice(0, named).map(({ text }) => asSentence(text)), ...more];
+  return [...changes.slice(0, named).map((change) => asSentence(changeInWords(change))), ...more];
 }
 
 interface TransferDialogProps {

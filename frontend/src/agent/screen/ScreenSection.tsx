@@ -2,19 +2,19 @@ import { ReadScreen, SetScreen } from '@wails/go/app/ScreenService';
 import type { app } from '@wails/go/models';
 import { useCallback, useState } from 'react';
 import { useLive } from '../../common/useLive';
-import { DialogButton, ErrorNotice, Notice, RadioCards } from '../../components';
+import { DialogButton, Notice, RadioCards } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
-import { SetupSection } from '../setup/SetupSection';
+import { LoadingSection, SetupSection } from '../setup/SetupSection';
 
 const meanings: Record<string, string> = {
-  off: 'None. With a screen it can look at programs, click and type.',
+  off: 'None. With one it can see programs, click and type.',
   virtual: 'A virtual one, in the sandbox. You can watch it in the chat.',
   real: 'Your real one. Each conversation asks you first, in every mode.',
 };
 
 export function ScreenSection({ path }: { path: string }) {
   const { data: grant, error } = useLive(useCallback(() => ReadScreen(path), [path]));
-  if (!grant) return <ErrorNotice error={error} />;
+  if (!grant) return <LoadingSection title="Screen" error={error} />;
   const change = (
     <DialogButton label={grant.screen === 'off' ? 'Give it a screen…' : 'Change screen…'}>
       {(close) => <ScreenDialog path={path} grant={grant} onClose={close} />}

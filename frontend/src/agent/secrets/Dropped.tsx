@@ -8,7 +8,7 @@ export function Dropped({ path, names }: { path: string; names: string[] }) {
     <DialogButton label="Restore…">{(close) => <RestoreDropped path={path} onClose={close} />}</DialogButton>
   );
   return (
-    <Notice title="Secrets that were taken out" action={restore}>
+    <Notice title="Secrets that were set aside" action={restore}>
       No key of yours opened them. They are kept on this computer, still sealed.
       <Names names={names} />
     </Notice>

@@ -4,6 +4,7 @@ import { useCallback, useState } from 'react';
 import { count, fileName, toggled } from '../../common/format';
 import { useAsync } from '../../common/useAsync';
 import { Checkbox, ErrorNotice, FormDialog, LongList, MessageDialog, Notice, Path, Section, Spinner, Untrusted } from '../../components';
+import { useWorkspace } from '../../frame/workspace';
 
 interface ImportDialogProps {
   path: string;
@@ -22,6 +23,7 @@ const changes: Record<string, string> = {
 const namesOf = (list: agent.Imported[]) => list.map(({ name }) => name);
 
 export function ImportDialog({ path, agentName, source, onClose }: ImportDialogProps) {
+  const { identity } = useWorkspace();
   const preview = useAsync(useCallback(() => PreviewImport(path, source), [path, source]));
   const [ticked, setTicked] = useState<string[]>();
   const [tied, setTied] = useState<string[]>([]);
@@ -44,6 +46,7 @@ export function ImportDialog({ path, agentName, source, onClose }: ImportDialogP
         <Notice tone="warning" title="The file still holds the keys in the clear">
           Delete <Path path={source} /> once you no longer need it.
           {skipped > 0 && ` It has ${count(skipped, 'value')} that you did not import.`}
+          {!identity.backed_up && ' Write down your recovery phrase first: without it, losing this computer loses these keys.'}
         </Notice>
       </MessageDialog>
     );

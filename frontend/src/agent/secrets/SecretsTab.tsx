@@ -9,6 +9,7 @@ import { Button, Card, DialogButton, EmptyState, ErrorNotice, Inline, LongList, 
 import { DiscardLocked, Dropped } from './Dropped';
 import { ExportDialog } from './ExportDialog';
 import { ImportDialog } from './ImportDialog';
+import { RunLink } from './RunDialog';
 import { SecretDialog } from './SecretDialog';
 import { SecretRow } from './SecretRow';
 import { Uses } from './Uses';
@@ -39,10 +40,16 @@ export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.
       </DialogButton>
     </Inline>
   );
+  const description = (
+    <>
+      Values are sealed in the file. Their names are not.
+      {secrets.length > 0 && !details.credentials_locked && <RunLink path={details.path} />}
+    </>
+  );
   return (
     <>
       {dropped.length > 0 && <Dropped path={details.path} names={dropped} />}
-      <Section title="Secrets" description="Values are sealed in the file. Their names are not." action={actions}>
+      <Section title="Secrets" description={description} action={actions}>
         <ErrorNotice error={known.error} />
         {(secrets.length > fewEnoughToScan || filter !== '') && (
           <TextField

@@ -1,7 +1,8 @@
 import { RunOverview } from '@wails/go/app/PermissionsService';
 import type { app } from '@wails/go/models';
-import { Check, Cpu, MessageSquare, Pencil } from 'lucide-react';
+import { Check, Cpu, FolderOpen, MessageSquare, Pencil } from 'lucide-react';
 import { useCallback, useState } from 'react';
+import { useIdleFocus } from '../../common/focus';
 import { useLive } from '../../common/useLive';
 import { Button, Card, DialogButton, Row, Section } from '../../components';
 import { useWorkspace } from '../../frame/workspace';
@@ -15,6 +16,7 @@ export function NextSteps({ view, onWrite }: { view: app.AgentView; onWrite: () 
   const [atFirst] = useState(instructions);
   const [wanted, setWanted] = useState(false);
   if (overview?.provider === '' && !wanted) setWanted(true);
+  const firstStep = useIdleFocus<HTMLButtonElement>(wanted);
   if (!overview || !wanted || read_only) return null;
 
   const written = instructions !== atFirst;
@@ -24,7 +26,7 @@ export function NextSteps({ view, onWrite }: { view: app.AgentView; onWrite: () 
     <Section title="Next steps">
       <Card>
         <Row icon={written ? Check : Pencil} title="Say what it is for" description="A few plain sentences will do.">
-          <Button size="small" variant={variant(!written && !ready)} onClick={onWrite}>
+          <Button ref={firstStep} size="small" variant={variant(!written && !ready)} onClick={onWrite}>
             Write instructions…
           </Button>
         </Row>
@@ -32,6 +34,11 @@ export function NextSteps({ view, onWrite }: { view: app.AgentView; onWrite: () 
           <DialogButton label="Choose a model…" variant={variant(written && !ready)}>
             {(close) => <ModelDialog path={path} overview={overview} onClose={close} />}
           </DialogButton>
+        </Row>
+        <Row icon={FolderOpen} title="Give it a folder, if it needs one" description="Such as a checkout to work on, in a sandbox.">
+          <Button size="small" onClick={() => showAgent(path, 'permissions')}>
+            Go to Permissions
+          </Button>
         </Row>
         <Row icon={MessageSquare} title="Talk to it" description="Files, tools and the rest below can come later.">
           <Button size="small" variant={variant(ready)} onClick={() => showAgent(path, 'chat')}>

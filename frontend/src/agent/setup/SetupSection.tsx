@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
 import { classes } from '../../common/classes';
+import type { AppError } from '../../common/errors';
+import { ErrorNotice, Heading } from '../../components';
 import './Setup.css';
 
 interface SetupSectionProps {
@@ -18,12 +20,21 @@ export function SetupSection({ title, description, unused, action, children }: S
     <section className={classes('section', 'setup-section', unused && 'setup-unused')} aria-label={title}>
       <header>
         <div>
-          <h3>{title}</h3>
+          <Heading>{title}</Heading>
           <p>{description}</p>
         </div>
         {action && <div className="setup-actions">{action}</div>}
       </header>
       {children}
     </section>
+  );
+}
+
+/** Holds a section's line while it loads, so that what is below does not move under the pointer. */
+export function LoadingSection({ title, error }: { title: string; error: AppError | undefined }) {
+  return (
+    <SetupSection unused title={title} description="">
+      <ErrorNotice error={error} />
+    </SetupSection>
   );
 }

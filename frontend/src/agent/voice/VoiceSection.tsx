@@ -7,13 +7,13 @@ import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
 import { Button, Card, DialogButton, ErrorNotice, Notice, Row, Untrusted, useToast } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
-import { SetupSection } from '../setup/SetupSection';
+import { LoadingSection, SetupSection } from '../setup/SetupSection';
 import { lengthOf } from './length';
 import { VoiceDialog } from './VoiceDialog';
 
 export function VoiceSection({ path, did }: { path: string; did: string }) {
   const { data: status, error } = useLive(useCallback(() => ReadVoice(path), [path]));
-  if (!status) return <ErrorNotice error={error} />;
+  if (!status) return <LoadingSection title="Voice" error={error} />;
   const on = status.url !== '';
   const actions = (
     <>
@@ -30,6 +30,7 @@ export function VoiceSection({ path, did }: { path: string; did: string }) {
       {on && (
         <Card>
           <Row title={<Untrusted text={status.url} />} description={limitsOf(status)} />
+          <Row title="Its worker" description="Your program that speaks for it. Give that the secret livekit:workerKey, from Secrets." />
           <Sessions did={did} />
         </Card>
       )}

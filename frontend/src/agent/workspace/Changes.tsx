@@ -10,6 +10,7 @@ import {
   DialogButton,
   ErrorNotice,
   FormDialog,
+  Heading,
   LongList,
   MessageDialog,
   Row,
@@ -34,10 +35,10 @@ export function Changes({ path, changes, running }: ChangesProps & { running: bo
   return (
     <section className="changes" aria-label="Changes in its folder">
       <header>
-        <h3>
+        <Heading>
           {files.length > 0 ? `${count(files.length + more, 'file')} changed in its folder` : 'Its checkout changed'}{' '}
           {undone && <Badge>Undone</Badge>}
-        </h3>
+        </Heading>
         {files.length > 0 && (
           <DialogButton label={undone ? 'Undo again…' : 'Undo…'} icon={Undo2} variant={undone ? 'ghost' : undefined} disabled={running}>
             {(close) => <UndoDialog path={path} changes={changes} onClose={close} />}

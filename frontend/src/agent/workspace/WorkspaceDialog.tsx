@@ -42,9 +42,7 @@ export function WorkspaceDialog({ path, status, onClose }: { path: string; statu
       done="Workspace saved"
       onClose={onClose}
     >
-      <div className="workspace-kinds">
-        <RadioCards label="Kind" options={kinds} value={kind} onChange={chooseKind} />
-      </div>
+      <RadioCards paired label="Kind" options={kinds} value={kind} onChange={chooseKind} />
       {isOwnFolder(kind) && (
         <TextField label="Folder" value={folder} onChange={setFolder} placeholder="~/code/shop" trailing={browse} autoFocus />
       )}
@@ -65,7 +63,7 @@ export function WorkspaceDialog({ path, status, onClose }: { path: string; statu
 
 export function ShellWarning({ kind, shell }: { kind: string; shell: boolean }) {
   if (!shell) return null;
-  if (kind !== 'native') return isConfined(kind) && <SandboxProblem />;
+  if (kind !== 'native') return isConfined(kind) && <SandboxProblem title="Its shell will not work yet" />;
   return (
     <Notice tone="warning" title="Its shell has no sandbox">
       A command can do all that you can, in any folder, and so can read your keys.
@@ -73,11 +71,11 @@ export function ShellWarning({ kind, shell }: { kind: string; shell: boolean }) 
   );
 }
 
-function SandboxProblem() {
+export function SandboxProblem({ title }: { title: string }) {
   const { error } = useAsync(TrySandbox);
   if (!error) return null;
   return (
-    <Notice tone="warning" title="Its shell will not work yet">
+    <Notice tone="warning" title={title}>
       <p>
         <Untrusted text={error.message} />
       </p>

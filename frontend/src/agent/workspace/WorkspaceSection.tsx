@@ -4,9 +4,9 @@ import type { workspace } from '@wails/go/models';
 import { FolderOpen, Globe } from 'lucide-react';
 import { useCallback, useState } from 'react';
 import { useLive } from '../../common/useLive';
-import { Card, DialogButton, ErrorNotice, Path, Row, TextField, Untrusted } from '../../components';
+import { Card, DialogButton, Path, Row, TextField, Untrusted } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
-import { SetupSection } from '../setup/SetupSection';
+import { LoadingSection, SetupSection } from '../setup/SetupSection';
 import { EncryptionRow } from './EncryptionRow';
 import { isConfined, kinds } from './kinds';
 import './Workspace.css';
@@ -19,7 +19,7 @@ function traits({ kind, read_only, shell }: workspace.Status): string {
 
 export function WorkspaceSection({ path }: { path: string }) {
   const { data: status, error } = useLive(useCallback(() => ReadWorkspace(path), [path]));
-  if (!status) return <ErrorNotice error={error} />;
+  if (!status) return <LoadingSection title="Workspace" error={error} />;
   const unused = !status.kind;
   const edit = (
     <DialogButton label={unused ? 'Give it a folder…' : 'Change workspace…'}>

@@ -41,7 +41,7 @@ export function AllHolders() {
             }
           >
             {holder.can_sign && <Badge tone="warning">Can sign</Badge>}
-            <Button size="small" aria-label={escapeInvisible(`Remove ${titleOf(holder)} everywhere`)} onClick={() => setLeaving(holder)}>
+            <Button size="small" aria-label={escapeInvisible(`Remove everywhere: ${titleOf(holder)}`)} onClick={() => setLeaving(holder)}>
               Remove everywhere…
             </Button>
           </Row>

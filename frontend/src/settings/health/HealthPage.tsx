@@ -55,7 +55,13 @@ function Concerns({ unused }: { unused: fleet.Concern[] | undefined }) {
     </Row>
   );
   function action(kind: string, files: fleet.Affected[]) {
-    if (kind === 'other_daemons') return <Button onClick={() => show({ screen: 'settings', page: 'daemons' })}>See daemons</Button>;
+    if (kind === 'other_daemons') {
+      return (
+        <Button size="small" onClick={() => show({ screen: 'settings', page: 'daemons' })}>
+          See daemons
+        </Button>
+      );
+    }
     return (
       kind === 'exposed' && (
         <Inline>

@@ -14,8 +14,8 @@ export function LastBackup() {
     </Button>
   );
   return (
-    <Notice tone={trouble ? 'warning' : age ? 'success' : 'info'} title={data.summary} action={go}>
-      {trouble && <Untrusted text={trouble} />}
+    <Notice tone={trouble ? 'warning' : age ? 'success' : 'info'} title={<Untrusted text={trouble || data.summary} />} action={go}>
+      {trouble && data.summary}
     </Notice>
   );
 }

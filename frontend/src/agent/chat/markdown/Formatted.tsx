@@ -1,5 +1,5 @@
 import { createElement, Fragment, useMemo, type ReactNode } from 'react';
-import { CopyButton, escapeInvisible } from '../../../components';
+import { CopyButton, escapeInvisible, Heading } from '../../../components';
 import { Link } from './Link';
 import './Markdown.css';
 import { treeOf, type Branch } from './tree';
@@ -19,7 +19,7 @@ function drawOne({ token, children }: Branch): ReactNode {
     case 'paragraph_open':
       return token.hidden ? inside : <p dir="auto">{inside}</p>;
     case 'heading_open':
-      return <h4 dir="auto">{inside}</h4>;
+      return <Heading dir="auto">{inside}</Heading>;
     case 'bullet_list_open':
       return <ul dir="auto">{inside}</ul>;
     case 'ordered_list_open':
