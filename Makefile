@@ -3,7 +3,7 @@
 # make e2e      only the tests in the real window (RUN=Pattern picks some)
 # make install  build both programs and copy them under PREFIX (or install-cli, uninstall)
 # make dist     the release files, in build/dist (only the Debian package: make deb); on macOS, make bundle
-# make stress   the long run of kills, full disks and racing writers, and the race detector (alone: make race)
+# make stress   the long run of kills, full disks and racing writers, axe on every screen, and the race detector (alone: make race)
 # make fuzz     every fuzz target, for FUZZTIME each
 # make bench    each speed target beside its floor
 # Also: build, lint, test-go, test-frontend, bindings, reference, pictures, icon, clean.
@@ -76,7 +76,7 @@ stress: linter race
 	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -v ./internal/faults/...
 	KEYWARD_SHARED=/nonexistent KEYWARD_REQUIRE_FIXTURES= go test -count=1 ./backend/agent ./backend/claim ./backend/copies ./backend/fleet
 	KEYWARD_STRESS=1 go test -count=1 -v -timeout 1h -run 'InTheSandbox|EncryptedWorkspace|PushOverSSH' ./cmd/keyward
-	KEYWARD_STRESS=1 $(MAKE) e2e RUN=EncryptedWorkspace
+	for theme in light dark; do KEYWARD_STRESS=1 E2E_AXE=1 E2E_SIZE=small E2E_THEME=$$theme $(MAKE) e2e || exit; done
 	scripts/mcp-servers
 	KEYWARD_STRESS=1 go test -count=1 -v -run TestMCPServersThatOthersWrote ./cmd/keyward
 	$(GOLANGCI) run --build-tags sdk ./backend/runner/provider ./backend/daemon

@@ -245,9 +245,8 @@ func (w *Window) waitUntilShown(text string, want bool) {
 // ScrollTo brings the heading with that text to the top of what scrolls.
 func (w *Window) ScrollTo(heading string) {
 	w.t.Helper()
-	eventually(w.t, func() error {
-		return w.driver.execute(`[...document.querySelectorAll('.heading')].find(node => node.innerText === arguments[0]).scrollIntoView()`, nil, heading)
-	})
+	const scroll = `[...document.querySelectorAll('.heading')].find(node => node.innerText === arguments[0]).scrollIntoView()`
+	eventually(w.t, func() error { return w.driver.execute(scroll, nil, heading) })
 }
 
 // Eval runs a function body in the page and decodes what it returns, or what
