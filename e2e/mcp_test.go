@@ -58,6 +58,7 @@ func TestImportSignInToAndRemoveMCPServers(t *testing.T) {
 	w.Clicks("Done", "More for database", "Seal its keys…", "Seal")
 	w.WaitForText("ADF Studio cannot use database")
 	w.waitForNoDialog()
+	w.WaitForText("${secret:PASSWORD}") // it can take another line, which moves the rows below
 	w.Clicks("More for github", "Remove…", "Delete its keys too")
 	w.See("mcp:github:GITHUB_TOKEN", "mcp-remove")
 	w.Click("Remove")

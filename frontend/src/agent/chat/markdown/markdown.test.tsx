@@ -24,7 +24,7 @@ async function formatted(text: string) {
 test('an answer is formatted, and its code is copied without the line end that would run it', async () => {
   const answer = await formatted('# Plan\n\n- **one**\n- `two`\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n```sh\nls *.adf\n```');
   const texts = (selector: string) => [...answer.querySelectorAll(selector)].map((node) => node.textContent);
-  expect([texts('h4'), texts('li strong'), texts('li code'), texts('td')]).toEqual([['Plan'], ['one'], ['two'], ['1', '2']]);
+  expect([texts('h2'), texts('li strong'), texts('li code'), texts('td')]).toEqual([['Plan'], ['one'], ['two'], ['1', '2']]);
   await user.click(screen.getByLabelText('Copy the code'));
   expect(CopyText).toHaveBeenCalledWith('ls *.adf');
 });
