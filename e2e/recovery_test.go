@@ -71,7 +71,8 @@ func TestImportDrillAndRotate(t *testing.T) {
 	w.Click("Rotate")
 	w.See("Change these secrets at their providers", "rotate-done")
 	w.Click("Copy the list")
-	w.WaitForClipboard("This computer: provider:openai:apiKey\n" + me.file("Archivist") + ": token\n" + me.file("Courier") + ": token\n" + me.file("Traveller") + ": token")
+	w.WaitForClipboard("This computer: provider:openai:apiKey\n" + me.file("Archivist") + ": token\n" + me.file("Courier") +
+		": token\n" + me.file("Traveller") + ": token")
 	w.Clicks("Done", "Later")
 	w.WaitForText("Phrase not written down")
 

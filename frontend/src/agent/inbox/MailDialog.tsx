@@ -124,7 +124,8 @@ export function Facts({ item, sent }: { item: mesh.Item; sent: boolean }) {
       {!proved && (
         <Notice tone="warning" title="Nothing proves who wrote this">
           {item.inherited
-            ? 'The file calls it verified, but it was not addressed to this agent’s present DID. Whoever had the file before could have written that.'
+            ? 'The file calls it verified, but it was not addressed to this agent’s present DID. ' +
+              'Whoever had the file before could have written that.'
             : 'It has no signature that Keyward could check, so anyone could have sent it.'}
         </Notice>
       )}

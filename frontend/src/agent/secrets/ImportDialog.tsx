@@ -41,7 +41,10 @@ export function ImportDialog({ path, agentName, source, onClose }: ImportDialogP
 
   if (notes) {
     return (
-      <MessageDialog title={names.size > 0 ? `${count(names.size, 'secret')} imported` : `${count(ties.length, 'secret')} tied`} onClose={onClose}>
+      <MessageDialog
+        title={names.size > 0 ? `${count(names.size, 'secret')} imported` : `${count(ties.length, 'secret')} tied`}
+        onClose={onClose}
+      >
         {notes.length > 0 && <Untrusted text={notes.join(' ')} />}
         <Notice tone="warning" title="The file still holds the keys in the clear">
           Delete <Path path={source} /> once you no longer need it.
