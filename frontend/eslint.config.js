@@ -26,4 +26,5 @@ export default defineConfig(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
     },
   },
+  { rules: { 'max-len': ['error', { code: 140, tabWidth: 4 }] } },
 );
