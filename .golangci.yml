@@ -10,12 +10,16 @@ linters:
     - bodyclose
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
     - rowserrcheck
     - unconvert
   settings:
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
