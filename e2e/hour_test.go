@@ -30,7 +30,9 @@ func TestTheFirstHourByKeyboard(t *testing.T) {
 		t.Skip("it presses every key, and `make stress` has the time")
 	}
 	t.Parallel()
-	me := newcomer{office: sshd.Start(t), model: model.Turns(t, model.Use("workspace_read", `{"path":"sum.py"}`), model.Say("It subtracts."))}
+	me := newcomer{
+		office: sshd.Start(t), model: model.Turns(t, model.Use("workspace_read", `{"path":"sum.py"}`), model.Say("It subtracts.")),
+	}
 	if output, err := exec.Command("go", "build", "-o", me.program(), "keyward/cmd/keyward").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}

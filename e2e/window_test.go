@@ -182,7 +182,8 @@ func (w *Window) Type(label, text string) {
 func (w *Window) Choose(label, value string) {
 	w.t.Helper()
 	w.with("field", label, func(e element) error {
-		return w.driver.execute(`arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('change', {bubbles: true}))`, nil, e, value)
+		return w.driver.execute(`arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('change', {bubbles: true}))`, nil,
+			e, value)
 	})
 }
 

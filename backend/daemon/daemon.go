@@ -137,7 +137,8 @@ func (d *Daemon) chooseKeys() error {
 	}
 	if install != nil && d.Owner != "" && d.Owner != install.OwnerDID {
 		return fault.New(fault.Usage, "this profile has the identity %s, and so serves that owner's agents", install.OwnerDID).
-			WithHint("If that is you, leave out --owner. Otherwise set %s to a folder of the daemon's own, and copy %s into it if there is one, so that the daemon stays trusted.", profile.HomeVariable, d.Profile.DaemonKeyPath())
+			WithHint("If that is you, leave out --owner. Otherwise set %s to a folder of the daemon's own, "+
+				"and copy %s into it if there is one, so that the daemon stays trusted.", profile.HomeVariable, d.Profile.DaemonKeyPath())
 	}
 	for _, path := range d.Paths {
 		if _, err := adf.Resolve(path); err != nil {
@@ -156,7 +157,8 @@ func (d *Daemon) chooseKeys() error {
 	if err != nil {
 		return err
 	}
-	d.Log.Info("daemon key", "public_key", key.Recipient().String(), "fingerprint", key.Recipient().Fingerprint(), "file", d.Profile.DaemonKeyPath())
+	d.Log.Info("daemon key", "public_key", key.Recipient().String(), "fingerprint", key.Recipient().Fingerprint(),
+		"file", d.Profile.DaemonKeyPath())
 	if install == nil {
 		d.headless = &custody.Headless{Key: key, Owner: d.Owner}
 		d.Log.Info("this daemon has no phrase: it receives and verifies messages, but cannot sign or decrypt unless an agent allows it")
@@ -191,7 +193,8 @@ func (d *Daemon) listen(address string) (port net.Listener, url string, err erro
 			cause = call.Err // the call's name tells a person nothing
 		}
 		return nil, "", fault.New(fault.Failed, "cannot listen at %s: %w", address, cause).
-			WithHint("An address is HOST:PORT. If the port is taken, ADF Studio or another Keyward may be serving there: stop it, or choose another port.")
+			WithHint("An address is HOST:PORT. If the port is taken, ADF Studio or another Keyward may be serving there: " +
+				"stop it, or choose another port.")
 	}
 	reached := port.Addr()
 	if tcp, ok := reached.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() { // a recipient swaps this for the address that it sees
@@ -205,7 +208,8 @@ func (d *Daemon) listen(address string) (port net.Listener, url string, err erro
 
 func (d *Daemon) serve(port net.Listener, handler http.Handler) {
 	server := &http.Server{
-		Handler: d.front(handler), ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 20 * time.Second, IdleTimeout: 30 * time.Second, MaxHeaderBytes: 16 << 10,
+		Handler: d.front(handler), ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 20 * time.Second,
+		IdleTimeout: 30 * time.Second, MaxHeaderBytes: 16 << 10,
 		ErrorLog: slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
 	}
 	d.servers = append(d.servers, server)
