@@ -101,10 +101,10 @@ func (n newcomer) importKeys() {
 
 func (n newcomer) runInTheSandbox() {
 	n.use("Run a program with them…")
-	n.fill("Your command", "printenv OPENAI_API_KEY")
+	n.fill("Your command", "ls && echo $OPENAI_API_KEY")
 	n.use("Copy the sandboxed command")
 	n.Screenshot("hour-run")
-	n.WaitForClipboard("keyward exec '" + n.file("Agents/My shop.adf") + "' --all --sandbox . -- printenv OPENAI_API_KEY")
+	n.WaitForClipboard("keyward exec '" + n.file("Agents/My shop.adf") + "' --all --sandbox . -- sh -c 'ls && echo $OPENAI_API_KEY'")
 	terminal := n.Command("sh", "-c", n.Clipboard())
 	terminal.Dir, terminal.Env = n.file("shop"), append(terminal.Env, "PATH="+filepath.Dir(n.program())+":"+os.Getenv("PATH"))
 	if output, err := terminal.CombinedOutput(); err != nil || !strings.Contains(string(output), "sk-proj-keyward") {

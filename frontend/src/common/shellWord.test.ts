@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { shellWord } from './shellWord';
+import { oneProgram, shellWord } from './shellWord';
 
 test.each([
   ['/home/me/shop.adf', '/home/me/shop.adf'],
@@ -9,4 +9,13 @@ test.each([
   [String.raw`C:\My agents\it's $x’.adf`, String.raw`'C:\My agents\it''s $x’’.adf'`],
 ])('%s is one word of a command', (path, word) => {
   expect(shellWord(path)).toBe(word);
+});
+
+test.each([
+  ['npm run build --mode=test', 'npm run build --mode=test'],
+  ['npm install && npm test', "sh -c 'npm install && npm test'"],
+  ['PORT=80 npm start', "sh -c 'PORT=80 npm start'"],
+  ["echo $KEY | tr -d 'a'", String.raw`sh -c 'echo $KEY | tr -d '\''a'\'''`],
+])('all of %s runs as one program', (typed, program) => {
+  expect(oneProgram(typed)).toBe(program);
 });

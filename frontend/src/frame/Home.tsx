@@ -32,7 +32,7 @@ export function Home({ onNew, onOpen, onKeys }: { onNew: () => void; onOpen: () 
           <Button icon={FolderOpen} onClick={onOpen}>
             Open a file…
           </Button>
-          <Button icon={MailOpen} busy={sample.busy} onClick={() => sample.run()}>
+          <Button variant="ghost" icon={MailOpen} busy={sample.busy} onClick={() => sample.run()}>
             Try a sample arrival
           </Button>
         </>

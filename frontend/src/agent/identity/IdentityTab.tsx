@@ -26,7 +26,7 @@ export function IdentityTab({ view: { details, attestations, security } }: { vie
       {!details.local_lock && !details.credentials_locked && <SharePassword details={details} />}
       <Holders details={details} />
       <PlacesSection path={details.path} readOnly={details.read_only} hasHolders={details.holders.length > 0} />
-      <SetupSection unused title="Copies" description="Bring in what was done in another." action={<MergeChosen path={details.path} />} />
+      <SetupSection unused title="Copies" description="Bring in the work of another copy." action={<MergeChosen path={details.path} />} />
       <Certificates path={details.path} certificates={attestations.certificates} switches={security.switches} />
       <Provenance steps={attestations.provenance} />
     </>

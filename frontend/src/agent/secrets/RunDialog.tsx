@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { shellWord } from '../../common/shellWord';
+import { oneProgram, shellWord } from '../../common/shellWord';
 import { Card, CommandRow, MessageDialog, TextField } from '../../components';
 import { SandboxProblem } from '../workspace/WorkspaceDialog';
 
@@ -21,7 +21,9 @@ export function RunLink({ path }: { path: string }) {
 /** Programs are started from a terminal, so this only writes the line for it. */
 function RunDialog({ path, onClose }: { path: string; onClose: () => void }) {
   const [program, setProgram] = useState('');
-  const command = (...flags: string[]) => ['keyward exec', shellWord(path), '--all', ...flags, '--', program.trim() || example].join(' ');
+  const typed = program.trim() || example;
+  const run = path.startsWith('/') ? oneProgram(typed) : typed; // Windows has neither sh nor the sandbox
+  const command = (...flags: string[]) => ['keyward exec', shellWord(path), '--all', ...flags, '--', run].join(' ');
   return (
     <MessageDialog
       size="large"
