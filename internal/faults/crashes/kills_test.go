@@ -118,7 +118,7 @@ func (tr *trial) dump(t *testing.T, name string) (dump []string) {
 		}
 		for rows.Next() {
 			OK(t, rows.Scan(targets...))
-			dump = append(dump, fmt.Sprintf("%s: %q", table, values))
+			dump = append(dump, fmt.Sprintf("%s: %#v", table, values)) // %q would print most numbers alike
 		}
 		OK(t, rows.Err())
 	}
