@@ -159,9 +159,14 @@ func (tx *Tx) contents(first bool) (before, after map[Item]merge.Content, err er
 		before, after = keyItems(tx.before.rows, tx.before.notes), keyItems(tx.Rows, tx.Notes)
 	}
 	if all || tx.Config.JSON() != tx.before.config {
-		former, _ := jsonv.Parse(tx.before.config) // it was written from a tree
-		maps.Copy(before, settingItems(former))
-		maps.Copy(after, settingItems(tx.Config))
+		now := settingItems(tx.Config)
+		former := now // a new owner starts from what it gets, which spares a stranger's large config one more parse
+		if !tx.changesHands() {
+			tree, _ := jsonv.Parse(tx.before.config) // it was written from a tree
+			former = settingItems(tree)
+		}
+		maps.Copy(before, former)
+		maps.Copy(after, now)
 	}
 	maps.Copy(before, tx.recording.before)
 	for _, item := range slices.Concat(slices.Collect(maps.Keys(tx.recording.before)), slices.Collect(maps.Keys(tx.recording.given))) {

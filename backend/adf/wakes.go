@@ -72,8 +72,7 @@ func (w *Work) DeleteWake(wake Wake) error {
 
 // dropWakes keeps what one holder's agent owed from running for the next: after a share, a claim, or a first approval.
 func (tx *Tx) dropWakes() error {
-	changesHands := tx.Meta[MetaDID] != tx.before.meta[MetaDID] || (tx.Receipt == nil) != (tx.before.receipt == Receipt{})
-	if !tx.reader.layout.tables[wakeTable] || (!tx.clearHistory && !changesHands) {
+	if !tx.reader.layout.tables[wakeTable] || (!tx.clearHistory && !tx.changesHands()) {
 		return nil
 	}
 	tx.Wakes = nil

@@ -36,6 +36,11 @@ type stored struct {
 	authorized   []string
 }
 
+// changesHands reports whether the transaction gives the file another DID, its first receipt, or none.
+func (tx *Tx) changesHands() bool {
+	return tx.Meta[MetaDID] != tx.before.meta[MetaDID] || (tx.Receipt == nil) != (tx.before.receipt == Receipt{})
+}
+
 func (s *Snapshot) stored() stored {
 	state := stored{
 		meta: maps.Clone(s.Meta), config: s.Config.JSON(), private: s.Private, rows: slices.Clone(s.Rows),

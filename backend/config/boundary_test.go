@@ -20,9 +20,10 @@ var mayHoldTheTree = map[string]string{
 	"backend/agent/leaks.go":  "searches every value for a secret, in unknown settings too",
 }
 
-// takesTheTree are the calls that may be handed it whole: released signatures that pass it on to this package, and the two that
-// judge a change.
-const takesTheTree = "Level RequiresSignature Admits VisibilityOf CheckReachable CheckSettings judgeSettings"
+// takesTheTree are the calls that may be handed it whole: released signatures and a merge's helpers, which pass it on to this
+// package, and the two that judge a change.
+const takesTheTree = "Level RequiresSignature Admits VisibilityOf CheckReachable CheckSettings judgeSettings" +
+	" settingItems reachOf runsCode"
 
 // onlySettings are keys that no other JSON of Keyward's has.
 const onlySettings = `security messaging mcp limits code_execution providers triggers compute serving adapters ws_connections locked_fields
