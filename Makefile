@@ -12,6 +12,8 @@ VERSION := $(shell scripts/version)
 PREFIX ?= $(HOME)/.local
 RUN ?= .
 FUZZTIME ?= 2m
+# A window test mostly waits, so more of them run at once than two cores would suggest.
+WINDOWS ?= 4
 
 # Every go command shares these flags, and so shares one build cache.
 export GOFLAGS := -trimpath $(GOFLAGS)
@@ -64,7 +66,7 @@ driven-app: setup-test frontend
 
 ifeq ($(shell uname -s),Linux)
 e2e: driven-app
-	go test -tags e2e -count=1 -timeout 1h -v -run '$(RUN)' ./e2e
+	go test -tags e2e -count=1 -timeout 1h -parallel $(WINDOWS) -v -run '$(RUN)' ./e2e
 else
 e2e:
 	@echo "Skipping the window tests: they need Linux, with WebKitWebDriver and Xvfb."
