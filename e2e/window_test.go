@@ -148,20 +148,6 @@ func (w *Window) with(kind, name string, act func(element) error) {
 	})
 }
 
-// Click clicks the button, tab, list row, menu item or choice that has name as
-// its label or as one whole line of its text.
-func (w *Window) Click(name string) {
-	w.t.Helper()
-	w.with("control", name, func(e element) error {
-		err := w.driver.post(e.path()+"/click", map[string]any{}, nil)
-		if err != nil {
-			// The driver does not scroll to a control of which an edge shows.
-			_ = w.driver.execute(`arguments[0].scrollIntoView({block: 'nearest'})`, nil, e)
-		}
-		return err
-	})
-}
-
 // Type replaces the text of the field with that label.
 func (w *Window) Type(label, text string) {
 	w.t.Helper()
