@@ -9,7 +9,7 @@ import (
 // changes nothing. If the file changes meanwhile it starts again, so it calls begin before each attempt, with the size to expect.
 func Image(path string, begin func(size int64) (io.Writer, error)) error {
 	return untilSteady(path, func(resolved string, found files) error {
-		if hasContent(found.wal) || hasContent(found.journal) {
+		if found.logged() || hasContent(found.journal) {
 			return viewOnce(resolved, found, func(r *Reader) error { return r.writePages(begin) })
 		}
 		source, err := os.Open(resolved)

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // Reader reads one moment of a file.
@@ -38,7 +40,11 @@ func untilSteady(path string, read func(resolved string, found files) error) err
 			return explain(path, err)
 		}
 		err = read(path, before)
-		if before.live() && err == nil { // SQLite's own locks kept the read whole
+		if before.live() && sqliteCode(err) == sqlite3.SQLITE_PROTOCOL { // a torn log, which nothing is writing
+			torn := before
+			torn.shm = nil
+			err = read(path, torn)
+		} else if before.live() && err == nil { // SQLite's own locks kept the read whole
 			return nil
 		}
 		if after, statErr := statFiles(path); statErr == nil && after.same(before) {
@@ -87,8 +93,14 @@ func statFiles(path string) (found files, err error) {
 
 func hasContent(info fs.FileInfo) bool { return info != nil && info.Size() > 0 }
 
+// logged reports whether the log is more than its header. SQLite cannot read one that is not, unless it may write beside it.
+func (f files) logged() bool {
+	const headerSize = 32
+	return f.wal != nil && f.wal.Size() > headerSize
+}
+
 // live reports whether another program may have the file open, with rows in its log.
-func (f files) live() bool { return hasContent(f.wal) && hasContent(f.shm) && !hasContent(f.journal) }
+func (f files) live() bool { return f.logged() && hasContent(f.shm) && !hasContent(f.journal) }
 
 func (f files) same(other files) bool {
 	same := func(a, b fs.FileInfo) bool {
@@ -110,7 +122,7 @@ func viewOnce(path string, found files, read func(*Reader) error) error {
 		}
 		defer release()
 		uri = fileURI(path, "mode=ro&readonly_shm=1&_busy_timeout=5000")
-	case hasContent(found.wal) || hasContent(found.journal):
+	case found.logged() || hasContent(found.journal):
 		// SQLite cannot replay a log without writing beside it, so it gets a copy.
 		folder, err := os.MkdirTemp("", "keyward-")
 		if err != nil {
