@@ -37,6 +37,10 @@ func TestOnlyInputPutsOffTheIdleLockWhichEndsARun(t *testing.T) {
 		t.Fatal("the page's own calls put off the lock")
 	}
 	running.runs.Wait()
+	select { // the run may meet the lock before the window is told of it
+	case <-running.ctx.Done():
+	case <-time.After(30 * time.Second):
+	}
 	if _, err := a.ReadChat(path); !fault.Is(err, fault.PassphraseNeeded) || running.ctx.Err() == nil {
 		t.Errorf("the run outlived the lock, and reading it gives %v", err)
 	}
