@@ -12,8 +12,8 @@ VERSION := $(shell scripts/version)
 PREFIX ?= $(HOME)/.local
 RUN ?= .
 FUZZTIME ?= 2m
-# A window test mostly waits, so more of them run at once than two cores would suggest.
-WINDOWS ?= 4
+# Tests wait much, for processes, disks and windows, so more run at once than two cores would suggest.
+AT_ONCE ?= 4
 
 # Every go command shares these flags, and so shares one build cache.
 export GOFLAGS := -trimpath $(GOFLAGS)
@@ -55,7 +55,7 @@ frontend: setup-build $(NODE_MODULES)
 test: setup-test test-go test-frontend e2e
 
 test-go: setup-test
-	go test ./...
+	go test -p $(AT_ONCE) ./...
 
 test-frontend: $(NODE_MODULES)
 	cd frontend && npm test --silent
@@ -66,7 +66,7 @@ driven-app: setup-test frontend
 
 ifeq ($(shell uname -s),Linux)
 e2e: driven-app
-	go test -tags e2e -count=1 -timeout 1h -parallel $(WINDOWS) -v -run '$(RUN)' ./e2e
+	go test -tags e2e -count=1 -timeout 1h -parallel $(AT_ONCE) -v -run '$(RUN)' ./e2e
 else
 e2e:
 	@echo "Skipping the window tests: they need Linux, with WebKitWebDriver and Xvfb."
