@@ -53,11 +53,23 @@ func NewDesktop(t testing.TB) *Desktop {
 	d.env = append(d.env, "DBUS_SESSION_BUS_ADDRESS="+bus)
 	d.startAndReadLine("openbox", "--sm-disable", "--startup", "echo ready")
 
+	eventually(t, d.startKeyring)
+	return d
+}
+
+// startKeyring fails, and may be called again, if the daemon came up without its login keyring, as it can on a busy machine.
+func (d *Desktop) startKeyring() error {
 	keyring := d.Command("gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets")
 	keyring.Stdin = strings.NewReader("login password")
-	d.start(keyring)
+	stop := d.start(keyring)
 	d.run("gdbus", "wait", "--session", "--timeout", "20", "org.freedesktop.secrets")
-	return d
+	alias, err := d.output("gdbus", "call", "--session", "--dest", "org.freedesktop.secrets", "--object-path", "/org/freedesktop/secrets",
+		"--method", "org.freedesktop.Secret.Service.ReadAlias", "default")
+	if err != nil || !strings.Contains(alias, "/collection/") {
+		stop()
+		return errors.Join(err, fmt.Errorf("the default keyring is %q", alias))
+	}
+	return nil
 }
 
 // Command prepares a program to run on this desktop, with its keyring.
