@@ -37,8 +37,9 @@ func benchPeers(w *workshop) {
 	beside(300, w.printing(secretValue, "age", "-d", "-i", w.path("age.key"), w.path("secret.age")), "`age -d`")
 
 	Check(os.WriteFile(w.path(".env"), []byte("KEY="+secretValue+"\n"), 0o600))
-	encrypting := dotenvx("encrypt", "-f", w.path(".env"))
+	files := []string{"-f", w.path(".env"), "-fk", w.path(".env.keys")}
+	encrypting := dotenvx("encrypt", files...)
 	Check(exec.Command(encrypting[0], encrypting[1:]...).Run())
 	require(!strings.Contains(string(Must(os.ReadFile(w.path(".env")))), secretValue), "have dotenvx encrypt")
-	beside(30, w.printing(secretValue+"\n", dotenvx("get", "KEY", "-f", w.path(".env"))...), "`dotenvx get`")
+	beside(30, w.printing(secretValue+"\n", dotenvx("get", append([]string{"KEY"}, files...)...)...), "`dotenvx get`")
 }
