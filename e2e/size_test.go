@@ -84,8 +84,12 @@ func BenchmarkLargeCollections(b *testing.B) {
 		},
 	}} {
 		usual, large := c.longestGap(b, c.usual), c.longestGap(b, c.large)
-		fmt.Printf("| Window, longest frame while %d %s are scrolled and searched | %.0f ms | %.0f ms for %d | %.2fx | 2x |\n",
-			c.large, c.what, large, usual, c.usual, large/usual)
+		target := "2x"
+		if large > 2*usual {
+			target += ", missed"
+		}
+		fmt.Printf("| Window, longest frame while %d %s are scrolled and searched | %.0f ms | %.0f ms for %d | %.2fx | %s |\n",
+			c.large, c.what, large, usual, c.usual, large/usual, target)
 	}
 }
 
