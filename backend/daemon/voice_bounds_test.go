@@ -1,11 +1,11 @@
 package daemon
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"keyward/backend/secrets"
+	"keyward/backend/voice"
 	. "keyward/internal/testkit"
 )
 
@@ -14,13 +14,14 @@ func TestWhoeverWritesTheFileCannotBecomeTheWorker(t *testing.T) {
 	v, chosen := withVoice(t, "bob"), strings.Repeat("chosen", 8)
 	SQL(t, v.path("bob"), `UPDATE adf_identity SET value = CAST('`+chosen+`' AS BLOB), encryption_algo = 'plain'
 		WHERE purpose = '`+secrets.WorkerKey+`'`)
-	v.with(v.daemonToken(), "POST", "/agents/bob/voice", "")
+	if status, answer := v.with(v.daemonToken(), "POST", "/agents/bob/voice", ""); !strings.Contains(answer.Get("message").Str(), "admits nobody") {
+		t.Errorf("a session is answered %d %s", status, answer.JSON())
+	}
 	if status, _ := v.with(chosen, "POST", "/voice/bootstrap/bob", ""); status != 401 {
 		t.Errorf("a key that was written into the file is answered %d", status)
 	}
-	if review := fmt.Sprint(v.owner.Inspect(t, v.path("bob")).Changes); !strings.Contains(review, "voice worker") {
-		t.Errorf("the review says %s", review)
-	}
+	v.set("bob", voice.Change{NewWorkerKey: true})
+	v.join("bob")
 }
 
 func TestAWorkerCannotFillTheDaemonOrSpoilTheHistory(t *testing.T) {

@@ -15,7 +15,7 @@ func fieldRules() map[string]func(into, other *Receipt) {
 		"Version": nil, "Agent": nil, "Owner": nil, "OwnerProof": nil, "IssuedAt": nil, "Keys": nil, "Guests": nil, "Sealed": nil,
 		"Private": nil,
 		// These depend on which secret, file or text stays, so the merge sets them once it knows. Grants have rules of their own.
-		"Copies": nil, "Instructions": nil, "Grants": nil,
+		"Copies": nil, "Unchosen": nil, "Instructions": nil, "Grants": nil,
 
 		"Counter": func(into, other *Receipt) { into.Counter = max(into.Counter, other.Counter) },
 		"Origin":  func(into, other *Receipt) { into.Origin = cmp.Or(into.Origin, other.Origin) },

@@ -43,6 +43,15 @@ func HoldLent(state *custody.State, provider string) (Held, error) {
 	return Held{state: state, row: adf.Row{Purpose: ProviderKeyName(provider)}, value: value, lent: true}, err
 }
 
+// Unchosen says why a secret admits nobody, if it is stored and its owner did not set it. Otherwise it is nil.
+func Unchosen(state *custody.State, name string) *fault.Error {
+	if row, stored := state.Row(name); !stored || state.IsChosen(row) {
+		return nil
+	}
+	return fault.New(fault.Refused, "the secret %.200q of %s admits nobody, because its owner did not set it", name, state.FileName()).
+		WithHint("Another program or the agent stored it, and whoever can write to the file could have.")
+}
+
 // ProviderKeyName is the name of an agent's own key for a provider.
 func ProviderKeyName(provider string) string { return "provider:" + provider + ":apiKey" }
 

@@ -47,7 +47,7 @@ func (u Use) grants(state *custody.State, row adf.Row) bool {
 	case Code:
 		return row.CodeAccess && !NeverForCode(name)
 	case Gateway:
-		return !custody.IsPlain(row) // anyone who can write to the file could add a plain row
+		return state.IsChosen(row)
 	case Voice:
 		return grantsVoice(state, row, u.Destination)
 	default:

@@ -11,7 +11,7 @@ const (
 	// LiveKitSecret signs room tokens.
 	LiveKitSecret = "livekit:apiSecret"
 	// WorkerKey is what the agent's voice worker presents to be given a session.
-	WorkerKey = custody.WorkerKey
+	WorkerKey = "livekit:workerKey"
 )
 
 // IsForVoice reports whether a name is one of those two.
@@ -20,7 +20,10 @@ func IsForVoice(name string) bool { return name == LiveKitSecret || name == Work
 // grantsVoice takes no plain row, which anyone who can write to the file could add.
 func grantsVoice(state *custody.State, row adf.Row, destination string) bool {
 	granted := state.Grants().Voice
-	return granted.On() && !custody.IsPlain(row) && (row.Purpose == WorkerKey || row.Purpose == LiveKitSecret && destination == granted.URL)
+	if row.Purpose == WorkerKey {
+		return granted.On() && state.IsChosen(row)
+	}
+	return granted.On() && !custody.IsPlain(row) && row.Purpose == LiveKitSecret && destination == granted.URL
 }
 
 // ForVoice hands a secret over for one session, without the quotes and invisible characters that pasting adds.

@@ -111,6 +111,9 @@ func (h *Hub) prepare(agent *runner.Runner) (*session, error) {
 }
 
 func holdWorkerKey(state *custody.State) (secrets.Held, error) {
+	if err := secrets.Unchosen(state, secrets.WorkerKey); err != nil {
+		return secrets.Held{}, err.WithCure("make another", "voice set", "FILE", "--new-worker-key")
+	}
 	key, err := secrets.Hold(state, secrets.WorkerKey)
 	if fault.Is(err, fault.NotFound) || err == nil && key.Shorter(shortestWorkerKey) {
 		err = fault.New(fault.Refused, "its secret %s is missing, or under %d characters", secrets.WorkerKey, shortestWorkerKey).

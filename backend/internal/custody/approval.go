@@ -44,6 +44,7 @@ func (e *Edit) nextReceipt() *receipt.Receipt {
 		Revoked: e.revocations(), Private: e.privacyDigest(), Unreviewed: e.previous.Unreviewed, OwnerProof: e.ownerProof,
 		Copies: e.previous.Copies,
 	}
+	next.Unchosen = e.listUnchosen(next.Sealed)
 	next.Grants.Holders = e.holdersInForce()
 	next.TimersFire = next.Reach.HasTimers() && !e.previous.HoldsTimers()
 	next.Grants.KeepTies(func(name string) bool { return hasKey(next.Sealed, name) })

@@ -120,7 +120,6 @@ func (s *State) findChanges() error {
 	s.findNewGuests(approved)
 	s.findChangedPrivacy(approved)
 	s.findMovedValues(approved)
-	s.findOtherWorkerKey(approved)
 	reach.Rank(s.Changes)
 	return nil
 }

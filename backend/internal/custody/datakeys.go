@@ -185,6 +185,7 @@ func (e *Edit) putPublicKey() {
 // PutSecret seals a value, or fails if its envelope is closed.
 // The value that is there already stays as it is, so that it never passes for a new one.
 func (e *Edit) PutSecret(name string, value secret.Text) error {
+	delete(e.unchosen, name)
 	if row, stored := e.Row(name); stored && row.Algorithm == e.homeOf(name) {
 		if current, opens := e.keys.open(row); opens && string(current) == value.Reveal() {
 			return nil

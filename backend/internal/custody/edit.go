@@ -29,6 +29,8 @@ type Edit struct {
 	// copied are those of them that follow another. hadCommands is set if an MCP server's may ever have been approved.
 	copied      []string
 	hadCommands bool
+	// unchosen is true for the secrets whose value the owner did not give.
+	unchosen map[string]bool
 	// loss is set once Expose has been called.
 	loss   profile.Loss
 	ending ending
@@ -71,7 +73,7 @@ const (
 )
 
 func beginEdit(state *State, tx *adf.Tx) *Edit {
-	e := &Edit{State: state, Tx: tx, Report: NewReport(), ending: newReceipt}
+	e := &Edit{State: state, Tx: tx, Report: NewReport(), ending: newReceipt, unchosen: state.unchosenSecrets()}
 	e.began = beginning{
 		path: state.Path, known: state.Known, reach: state.Reach, privacy: state.Privacy.Marshal(), serverKeys: state.ServerKeys(),
 	}

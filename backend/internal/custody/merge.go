@@ -90,7 +90,7 @@ func (e *Edit) BeginMerge(decided Merging) error {
 
 func (e *Edit) mergeSecrets(keeper merge.Side) error {
 	e.Rows = slices.DeleteFunc(e.Rows, func(row adf.Row) bool { return IsSecret(row.Purpose) })
-	e.Notes = nil
+	e.Notes, e.unchosen = nil, e.merged.unchosenSecrets()
 	for _, name := range slices.Sorted(maps.Keys(e.merged.Secrets)) {
 		kept := e.merged.Secrets[name]
 		if kept.Twin != "" && keeper == merge.Theirs {
@@ -201,6 +201,7 @@ func (e *Edit) keepsReceipt(next *receipt.Receipt) bool {
 		// A daemon keeps its receipt through new secrets and a narrower reach, and so may the file that is made for it.
 		if e.scratch && e.isWithin(approval) {
 			needed.Reach, needed.Sealed, needed.TimersFire = approval.Reach, approval.Sealed, approval.TimersFire
+			needed.Unchosen = approval.Unchosen
 		}
 		if len(e.merged.Seen) == 0 && approval.Includes(sides[1-i].Approval) && approval.SaysTheSame(&needed) {
 			e.Receipt, e.Approval, e.standing, e.arrival = side.Receipt, approval, approval, arrival{}
@@ -214,8 +215,7 @@ func (e *Edit) isWithin(approval *receipt.Receipt) bool {
 	probe := *e.State
 	probe.Changes = e.Reach.Beyond(approval.Reach, func(name string) bool { return !hasKey(approval.Sealed, name) })
 	probe.findMovedValues(approval)
-	probe.findOtherWorkerKey(approval)
-	return len(probe.Changes) == 0
+	return len(probe.Changes) == 0 && e.agreesOnChoices(approval)
 }
 
 // removalsOfMerge are what the result lacks of either copy, less what one of them had taken away already.

@@ -76,6 +76,7 @@ func (e *Edit) RenameSecret(row adf.Row, name string) {
 	}
 	former := append(without(without(e.FormerNames(row.Purpose), name), row.Purpose), row.Purpose)
 	e.DeleteRow(row.Purpose)
+	e.unchosen[name] = e.unchosen[row.Purpose]
 	row.Purpose, note.Purpose, note.Former = name, name, strings.Join(former[max(0, len(former)-mostFormer):], "\n")
 	e.PutRow(row)
 	e.PutNote(note)

@@ -118,7 +118,9 @@ func (e *Edit) CopySecret(original, name string) error {
 	maps.Copy(copies, e.previous.Copies)
 	copies[name] = original
 	e.previous.Copies, e.copied = copies, append(e.copied, name)
-	return e.PutSecret(name, secret.Hide(string(value)))
+	err := e.PutSecret(name, secret.Hide(string(value)))
+	e.unchosen[name] = e.unchosen[original]
+	return err
 }
 
 // followCopies replaces or deletes a copy with its original. One that is set by itself is a copy no longer.

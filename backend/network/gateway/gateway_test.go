@@ -15,7 +15,9 @@ import (
 	"time"
 
 	"keyward/backend/agent"
+	"keyward/backend/copies"
 	"keyward/backend/fault"
+	"keyward/backend/merge"
 	"keyward/backend/network/mesh"
 	"keyward/backend/secret"
 	. "keyward/internal/testkit"
@@ -223,5 +225,45 @@ func TestASkinsPlaceholdersAreFilledOnceAndEscaped(t *testing.T) {
 	want := `/_gateway|/&#34;&gt;&lt;b&gt;{{error}}|That key is not right.|0|{{ other }}`
 	if got.Body.String() != want || got.Header().Get("Location") != "" {
 		t.Errorf("got %s", got.Body)
+	}
+}
+
+func (s *site) plant(path, name, value string) {
+	SQL(s, path, `INSERT OR REPLACE INTO adf_identity (purpose, value, encryption_algo) VALUES (?, CAST(? AS BLOB), 'plain')`, name, value)
+}
+
+func TestWhoeverWritesTheFileCannotChooseAKey(t *testing.T) {
+	t.Parallel()
+	const planted = "a planted key"
+	for how, plant := range map[string]func(s *site, path string){
+		"in place of a key":     func(s *site, path string) { s.plant(path, "one", planted) },
+		"where one was deleted": func(s *site, path string) { OK(s, s.holder.DeleteSecret("one")); s.plant(path, "one", planted) },
+		"and renamed by the owner": func(s *site, path string) {
+			OK(s, s.holder.DeleteSecret("one"))
+			s.plant(path, "spare", planted)
+			OK(s, s.owner.Open(s, path).RenameSecret("spare", "one"))
+		},
+		"in a copy that is merged": func(s *site, path string) {
+			copied := Copy(s, path, filepath.Join(s.TempDir(), "gate.adf"))
+			s.plant(copied, "one", planted)
+			s.owner.Open(s, copied)
+			OK(s, s.holder.SetSecret("three", secret.Hide("so that neither receipt serves")))
+			Must(copies.Merge(s.owner.Me(), path, copied, copies.Options{Prefer: merge.Theirs}))
+		},
+	} {
+		t.Run(how, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			path := s.holder.Path()
+			plant(s, path)
+			OK(t, s.owner.Open(t, path).SetSecret("later", secret.Hide("the mark outlasts other changes")))
+			s.expect("the planted key", s.header(stranger, planted), 401)
+			s.expect("another key", s.header("192.0.2.2:1", other), 200)
+			_, err := OpenKeys(Settings{Agent: path, Secrets: []string{"one"}}, agent.Source{Profile: s.owner.Profile})
+			Fails(t, err, fault.Refused, "admits nobody")
+
+			OK(t, s.owner.Open(t, path).SetSecret("one", secret.Hide(planted)))
+			s.expect("once the owner has set it", s.header("192.0.2.3:1", planted), 200)
+		})
 	}
 }

@@ -94,6 +94,10 @@ func take(state *custody.State, names []string) (keys []*key, problems []error) 
 	}
 	for _, name := range names {
 		row, _ := state.Row(agent.StoredName(state.Snapshot, name))
+		if err := secrets.Unchosen(state, row.Purpose); err != nil {
+			problems = append(problems, err.WithCure("store a key", "secret set", "FILE", "NAME"))
+			continue
+		}
 		opened, err := secrets.TakeOne(state, use, row.Purpose)
 		if value := strings.TrimSpace(opened.Reveal()); err == nil && value != "" {
 			keys = append(keys, &key{name, secret.Hide(value), sha256.Sum256(slices.Concat(row.Value, []byte(opened.Reveal())))})
