@@ -1,20 +1,19 @@
 package adf
 
-import (
-	"slices"
-	"strings"
-)
+import "errors"
 
-// insertAll adds several rows with each statement, since preparing one costs more than running it.
-func insertAll[Item any](c *conn, insert, tuple string, items []Item, columns func(Item) []any) error {
-	// The driver's search for each argument grows with their number.
-	const rowsAtOnce = 16
-	for some := range slices.Chunk(items, rowsAtOnce) {
-		var args []any
-		for _, item := range some {
-			args = append(args, columns(item)...)
-		}
-		if err := c.exec(insert+tuple+strings.Repeat(", "+tuple, len(some)-1), args...); err != nil {
+// insertAll prepares its statement once, since that costs more than running it.
+func insertAll[Item any](c *conn, insert string, items []Item, columns func(Item) []any) (err error) {
+	if len(items) == 0 {
+		return nil
+	}
+	statement, err := c.sql.PrepareContext(c.running, insert)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, statement.Close()) }()
+	for _, item := range items {
+		if _, err := statement.ExecContext(c.running, columns(item)...); err != nil {
 			return err
 		}
 	}

@@ -1,9 +1,6 @@
 package adf
 
-import (
-	"strings"
-	"unicode"
-)
+import "strings"
 
 // layout is what a file's schema declares under the names that Keyward uses.
 type layout struct {
@@ -55,8 +52,12 @@ func readLayout(c *conn) (layout, error) {
 
 // mentionsAS spares honest files the query for computed columns, which need that keyword.
 func mentionsAS(definition string) bool {
-	for word := range strings.FieldsFuncSeq(definition, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }) {
-		if strings.EqualFold(word, "as") {
+	const lowerCase = 0x20
+	isLetter := func(at int) bool {
+		return at >= 0 && at < len(definition) && 'a' <= definition[at]|lowerCase && definition[at]|lowerCase <= 'z'
+	}
+	for at := range len(definition) - 1 {
+		if definition[at]|lowerCase == 'a' && definition[at+1]|lowerCase == 's' && !isLetter(at-1) && !isLetter(at+2) {
 			return true
 		}
 	}

@@ -93,6 +93,7 @@ func (l *loader) config() error {
 			if l.snapshot.Config, err = jsonv.Parse(document); err != nil {
 				return damaged("the config cannot be read: %w", err)
 			}
+			l.snapshot.configText = document
 			return nil
 		}, MaxConfigSize)
 	if err != nil {

@@ -83,7 +83,7 @@ func (tx *Tx) writeNotes() error {
 	if err != nil {
 		return err
 	}
-	return insertAll(tx.reader.conn, "INSERT INTO "+notesTable+" VALUES ", "(?, ?, ?, ?, ?, ?)", tx.Notes, func(note Note) []any {
+	return insertAll(tx.reader.conn, "INSERT INTO "+notesTable+" VALUES (?, ?, ?, ?, ?, ?)", tx.Notes, func(note Note) []any {
 		return []any{note.Purpose, note.Expires, note.Former, note.Algorithm, note.Salt, note.Value}
 	})
 }

@@ -158,7 +158,7 @@ func (tx *Tx) contents(first bool) (before, after map[Item]merge.Content, err er
 	if all || !slices.EqualFunc(tx.Rows, tx.before.rows, Row.sameContent) || !slices.EqualFunc(tx.Notes, tx.before.notes, Note.equal) {
 		before, after = keyItems(tx.before.rows, tx.before.notes), keyItems(tx.Rows, tx.Notes)
 	}
-	if all || tx.Config.JSON() != tx.before.config {
+	if all || tx.configJSON() != tx.before.config {
 		now := settingItems(tx.Config)
 		former := now // a new owner starts from what it gets, which spares a stranger's large config one more parse
 		if !tx.changesHands() {

@@ -71,7 +71,7 @@ func (r *Reader) noteRemoved(removed ...Removed) error {
 		return nil
 	}
 	return r.addRemoved(func(insert string) error {
-		return insertAll(r.conn, insert+"VALUES ", "(?, ?)", removed, func(one Removed) []any { return []any{one.Table, one.Key} })
+		return insertAll(r.conn, insert+"VALUES (?, ?)", removed, func(one Removed) []any { return []any{one.Table, one.Key} })
 	})
 }
 

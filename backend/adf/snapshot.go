@@ -72,6 +72,8 @@ type Snapshot struct {
 	Untidy bool
 
 	read *readOnce
+	// configText is the config as the file has it.
+	configText string
 	// strayNotes is set if the file has notes on secrets that it lacks.
 	strayNotes bool
 }

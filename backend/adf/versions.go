@@ -1,6 +1,7 @@
 package adf
 
 import (
+	"cmp"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -106,8 +107,10 @@ func (r *Reader) version(item Item) (merge.Version, error) {
 }
 
 func (r *Reader) storeVersions(versions map[Item]merge.Version) error {
-	items := slices.SortedFunc(maps.Keys(versions), func(a, b Item) int { return strings.Compare(a.String(), b.String()) })
-	return insertAll(r.conn, "INSERT OR REPLACE INTO "+versionsTable+" VALUES ", "(?, ?, ?, ?, ?)", items, func(item Item) []any {
+	items := slices.SortedFunc(maps.Keys(versions), func(a, b Item) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	return insertAll(r.conn, "INSERT OR REPLACE INTO "+versionsTable+" VALUES (?, ?, ?, ?, ?)", items, func(item Item) []any {
 		version := versions[item]
 		if item.Kind == FileItem && r.inForce().Now == Workspace {
 			version = version.WithoutSums()

@@ -43,7 +43,7 @@ func (tx *Tx) changesHands() bool {
 
 func (s *Snapshot) stored() stored {
 	state := stored{
-		meta: maps.Clone(s.Meta), config: s.Config.JSON(), private: s.Private, rows: slices.Clone(s.Rows),
+		meta: maps.Clone(s.Meta), config: s.configJSON(), private: s.Private, rows: slices.Clone(s.Rows),
 		certificates: slices.Clone(s.Certificates), notes: slices.Clone(s.Notes), triggers: slices.Clone(s.Triggers),
 	}
 	if s.Receipt != nil {
@@ -55,6 +55,14 @@ func (s *Snapshot) stored() stored {
 		}
 	}
 	return state
+}
+
+// configJSON shares the file's own text where it can, since a write would otherwise hold four copies of a large config.
+func (s *Snapshot) configJSON() string {
+	if written, _ := s.Config.MarshalJSON(); string(written) != s.configText {
+		return string(written)
+	}
+	return s.configText
 }
 
 func (s stored) equal(other stored) bool {
@@ -157,12 +165,13 @@ func (tx *Tx) writeMeta() error {
 }
 
 func (tx *Tx) writeConfig() error {
-	if tx.Config.JSON() == tx.before.config {
+	if tx.configJSON() == tx.before.config {
 		return nil
 	}
 	now := attest.Timestamp(time.Now())
 	config.Touch(tx.Config, now)
-	if err := tx.exec(`UPDATE adf_config SET config_json = ?, updated_at = ? WHERE id = 1`, tx.Config.JSON(), now); err != nil {
+	tx.configText = tx.Config.JSON()
+	if err := tx.exec(`UPDATE adf_config SET config_json = ?, updated_at = ? WHERE id = 1`, tx.configText, now); err != nil {
 		return err
 	}
 	for _, meta := range [][3]string{
@@ -219,8 +228,8 @@ func (tx *Tx) writeRows() error {
 			return err
 		}
 	}
-	err := insertAll(tx.reader.conn, `INSERT INTO adf_identity (purpose, value, encryption_algo, salt, kdf_params, code_access) VALUES `,
-		`(?, ?, ?, ?, nullif(?, ''), ?)`, added, Row.columns)
+	err := insertAll(tx.reader.conn, `INSERT INTO adf_identity (purpose, value, encryption_algo, salt, kdf_params, code_access)
+		VALUES (?, ?, ?, ?, nullif(?, ''), ?)`, added, Row.columns)
 	if err != nil || !replaced || tx.scrub {
 		return err
 	}

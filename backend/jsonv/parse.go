@@ -29,7 +29,6 @@ func Parse(document string) (*Value, error) {
 	return p.value(1)
 }
 
-// syntaxError gives the position of the mistake and never its text, which may be a secret.
 // From is a Go value as encoding/json writes it.
 func From(data any) (*Value, error) {
 	encoded, err := json.Marshal(data)
@@ -39,6 +38,7 @@ func From(data any) (*Value, error) {
 	return Parse(string(encoded))
 }
 
+// syntaxError gives the position of the mistake and never its text, which may be a secret.
 func syntaxError(document string) error {
 	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(document), new(json.RawMessage)))
 	switch {

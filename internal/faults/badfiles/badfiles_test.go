@@ -58,7 +58,10 @@ func sharedAgent(t *testing.T, sender Person) (fresh func(t *testing.T) string) 
 
 // answer runs in a process of its own, which shows the memory that one file costs. The time is only reported.
 func answer(t *testing.T, person Person, path string) (kind fault.Kind, message string) {
-	fields := append(strings.SplitN(NewChild("claim", person.Home, path).Run(t), "\t", 4), "", "")
+	child := NewChild("claim", person.Home, path)
+	// A collector that runs beside the program falls behind on a busy machine, and the peak would then measure the load.
+	child.Env = append(child.Env, "GODEBUG=gcstoptheworld=2")
+	fields := append(strings.SplitN(child.Run(t), "\t", 4), "", "")
 	peak := Must(strconv.Atoi(fields[0])) * 1024 / 1e6
 	if t.Logf("%s, %d MB: %s", fields[1], peak, fields[3]); peak > 100*RaceFactor {
 		t.Errorf("it took %d MB", peak)
