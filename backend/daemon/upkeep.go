@@ -3,7 +3,6 @@ package daemon
 import (
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"sync"
 	"time"
 
@@ -70,12 +69,12 @@ func (m *memory) workEnded() {
 
 func (m *memory) release() {
 	const worthIt = 256 << 10
-	total := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	metrics.Read(total)
+	var stats runtime.MemStats // runtime/metrics would cost every command a tenth of a millisecond at its start
+	runtime.ReadMemStats(&stats)
 	m.mu.Lock()
-	due := total[0].Value.Uint64()-m.allocated >= worthIt
+	due := stats.TotalAlloc-m.allocated >= worthIt
 	if due {
-		m.allocated = total[0].Value.Uint64()
+		m.allocated = stats.TotalAlloc
 	}
 	m.mu.Unlock()
 	if due {

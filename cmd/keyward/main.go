@@ -21,7 +21,17 @@ import (
 func main() {
 	sandbox.ServeIfWorker()
 	launch.LeadIfAsked()
+	growStack(len(os.Args))
 	os.Exit(run(os.Args[1:], profile.Open))
+}
+
+// growStack makes room for SQLite's deep calls at once. Each later doubling would
+// look up every frame in the program's tables, which a new process has yet to page in.
+//
+//go:noinline
+func growStack(unknown int) byte {
+	var room [48 << 10]byte
+	return room[unknown%len(room)]
 }
 
 // cli is what the commands of one run share.

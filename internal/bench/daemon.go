@@ -120,6 +120,9 @@ func benchIdleDaemon(w *workshop) {
 	require(bytes.HasPrefix(Must(bufio.NewReader(ready).ReadBytes('\n')), []byte("ready")), "start the bare listener")
 	time.Sleep(15 * time.Second)
 	ours, floor := residentMiB(pid), residentMiB(bare.Process.Pid)
+	own, floorsOwn := statusMiB(pid, "RssAnon"), statusMiB(bare.Process.Pid, "RssAnon")
 	Check(bare.Process.Kill())
 	report("Daemon, idle, 10 agents", fmt.Sprintf("%.0f MiB", ours), fmt.Sprintf("%.0f MiB floor", floor), ours/floor, "25 MiB", ours <= 25)
+	report("The same, less the pages of the program's file", fmt.Sprintf("%.1f MiB", own), fmt.Sprintf("%.1f MiB floor", floorsOwn),
+		own/floorsOwn, "none", true)
 }
