@@ -264,8 +264,9 @@ func TestManyCopiesOfOneAgentAreNotReadAgainAtEverySweep(t *testing.T) {
 	t.Parallel()
 	o, past := newOffice(t, NewPerson(t)), time.Now().Add(-time.Hour)
 	own := o.Create(t, filepath.Join(t.TempDir(), "own.adf"))
+	OK(t, os.Chtimes(own.Path(), past, past))
 	const copies = 80
-	for i := range copies {
+	for i := range copies - 1 {
 		OK(t, os.Chtimes(Copy(t, own.Path(), o.at(fmt.Sprint(i, ".adf"))), past, past))
 	}
 	Must(o.Sweep(t.Context()))
