@@ -22,6 +22,8 @@ type Transfer struct {
 	Place string `json:"place"`
 	// Program starts Keyward on the host, and is mostly empty.
 	Program string `json:"program"`
+	// Anew is the answer for a place whose copy is gone.
+	Anew bool `json:"anew"`
 	MergeAnswers
 }
 
@@ -59,6 +61,7 @@ func (s *PlacesService) transfer(path string, asked Transfer, run transferFunc) 
 	}
 	return guard(func() (deploy.Result, error) {
 		options := deploy.Options{Merge: asked.options(), Program: asked.Program, Unattended: true, Progress: s.reporter(transferJob)}
+		options.Anew = asked.Anew
 		result, err := run(ctx, own, asked.Place, options)
 		if fault.Is(err, fault.Conflict) {
 			err = nil

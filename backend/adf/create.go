@@ -138,11 +138,11 @@ func ExportContext(ctx context.Context, source, target string, change func(*Tx) 
 	if err := CheckFree(target); err != nil {
 		return err
 	}
-	folder, err := os.MkdirTemp("", "keyward-")
+	folder, remove, err := durable.Scratch()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(folder) }()
+	defer remove()
 	private := filepath.Join(folder, filepath.Base(target))
 	err = View(source, func(r *Reader) error {
 		_ = os.Remove(private) // from an attempt that the source changed under

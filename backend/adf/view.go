@@ -10,6 +10,8 @@ import (
 	"time"
 
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"keyward/backend/internal/durable"
 )
 
 // Reader reads one moment of a file.
@@ -124,11 +126,11 @@ func viewOnce(path string, found files, read func(*Reader) error) error {
 		uri = fileURI(path, "mode=ro&readonly_shm=1&_busy_timeout=5000")
 	case found.logged() || hasContent(found.journal):
 		// SQLite cannot replay a log without writing beside it, so it gets a copy.
-		folder, err := os.MkdirTemp("", "keyward-")
+		folder, remove, err := durable.Scratch()
 		if err != nil {
 			return err
 		}
-		defer func() { _ = os.RemoveAll(folder) }()
+		defer remove()
 		private := filepath.Join(folder, "agent")
 		for _, suffix := range []string{"", "-wal", "-journal"} {
 			if err := copyFile(path+suffix, private+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {

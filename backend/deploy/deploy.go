@@ -19,6 +19,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/internal/custody"
+	"keyward/backend/internal/durable"
 	"keyward/backend/receipt"
 )
 
@@ -28,6 +29,8 @@ type Options struct {
 	Merge copies.Options
 	// Program is the command that starts Keyward on a host, where the usual one does not. It is remembered.
 	Program string
+	// Anew lets a push send the whole agent to a place that had a copy, and now says that it has none.
+	Anew bool
 	// Unattended keeps ssh from asking anything.
 	Unattended bool
 	// Progress gets the percentage of a long step, and Notice each line that ssh prints. Either may be nil.
@@ -68,6 +71,7 @@ func reach(ctx context.Context, to place, name string, options Options, work fun
 			err = fault.New(fault.Failed, "stopped before the end").WithCode(fault.Stopped).WithHint(bothWhole)
 		}
 	}()
+	durable.SweepScratch()
 	v := &visit{options: options, result: Result{Place: to.String(), Result: nothingMerged()}}
 	if v.connection, err = connect(ctx, to, options); err != nil {
 		return v.result, err
@@ -188,4 +192,11 @@ func (e errand) fetchCopy(path string, tables []adf.RawTable, own []rowSource) e
 
 func (e errand) note(format string, args ...any) {
 	e.result.Notes = append(e.result.Notes, fmt.Sprintf(format, args...))
+}
+
+// noteBareWrite explains a file that was written although no change is listed.
+func (e errand) noteBareWrite() {
+	if e.result.Written && len(e.result.Changes) == 0 {
+		e.note("Only its record of your edits and approvals was brought up to date.")
+	}
 }

@@ -316,7 +316,7 @@ func TestAStoppedFirstPushLeavesNoFileAndItsPlaceBehind(t *testing.T) {
 	write(t, s.agent.Source(), "large", fmt.Sprintf("%4000000s", ""))
 	OK(t, os.Remove(s.there))
 	ctx, stop := context.WithCancel(t.Context())
-	_, err := Push(ctx, s.agent, s.there, Options{Progress: func(int, int) { stop() }})
+	_, err := Push(ctx, s.agent, s.there, Options{Anew: true, Progress: func(int, int) { stop() }})
 	if left := Must(os.ReadDir(filepath.Dir(s.there))); !fault.Is(err, fault.Stopped) || len(left) > 0 {
 		t.Errorf("it gave %v, and left %v", err, left)
 	}

@@ -68,6 +68,7 @@ func (e errand) pull(theirs string) error {
 	if len(offered.Omitted) > 0 {
 		e.note("A virtual table cannot be merged, so what is in %s stays there.", shown(strings.Join(offered.Omitted, ", ")))
 	}
+	e.noteBareWrite()
 	approval := e.approvalIn(there.Snapshot)
 	e.rememberOutcome(approval, e.levelWith(approval))
 	return nil

@@ -62,6 +62,9 @@ func (e errand) create() error {
 	if err := e.ask(request{Do: doCreate}, &struct{}{}); err != nil {
 		return err
 	}
+	if err := e.requireFirstCopy(); err != nil {
+		return err
+	}
 	if e.result.Created = true; e.options.Merge.DryRun {
 		return nil
 	}
@@ -140,6 +143,7 @@ func (a *attempt) run(folder string) error {
 			return err
 		}
 	}
+	a.noteBareWrite()
 	a.rememberOutcome(a.approvalIn(after), a.approvalIn(pushed.Snapshot))
 	return nil
 }

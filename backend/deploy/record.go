@@ -1,6 +1,8 @@
 package deploy
 
 import (
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -51,6 +53,46 @@ func (e errand) rememberOutcome(there, level *receipt.Receipt) {
 func isCalled(known profile.Place, typed, file string) bool {
 	folder, found := strings.CutSuffix(known.Name, file)
 	return known.Name == typed || (found && strings.TrimRight(folder, `/\`) == strings.TrimRight(typed, `/\`))
+}
+
+// requireFirstCopy keeps a place from getting the agent's history by saying that it has lost the agent.
+func (e errand) requireFirstCopy() error {
+	known, err := e.here.Home().Places(e.here.Origin())
+	if err != nil || e.options.Anew {
+		return err
+	}
+	var loss string
+	for _, earlier := range known {
+		switch file := e.here.FileName(); {
+		case earlier.Position.Digest == "": // no copy is known to have arrived
+		case earlier.Name == e.result.Place:
+			loss = fmt.Sprintf("%s had a copy of %s, and now has none", earlier.Name, file)
+		case loss == "" && mayMean(e.place, file, earlier):
+			loss = fmt.Sprintf("%s is not there, and may be the copy that you had at %s", e.result.Place, earlier.Name)
+		}
+	}
+	switch {
+	case loss == "":
+	case e.options.Merge.DryRun:
+		e.note("%s. A push asks before it sends another.", loss)
+	default:
+		return fault.New(fault.Failed, "%s", loss).WithCode(fault.Gone).
+			WithHint("Nothing was sent. A new copy is the whole agent, with all its history and mail. If you did not remove the old one, " +
+				"first find out why it is gone.")
+	}
+	return nil
+}
+
+// mayMean goes by what was typed alone, since the full name of a place on a host is that host's own word.
+func mayMean(typed place, file string, known profile.Place) bool {
+	was, _ := splitPlace(known.Name, "")
+	if typed.host == "" || was.host != typed.host || was.port != typed.port {
+		return false
+	}
+	return slices.ContainsFunc([]string{"", file}, func(name string) bool {
+		meant := path.Join(strings.TrimPrefix(typed.path, "~"), name)
+		return was.path == meant || !path.IsAbs(typed.path) && strings.HasSuffix(was.path, path.Join("/", meant))
+	})
 }
 
 func noteProblem(here *custody.State, name string, problem error) {

@@ -7,15 +7,16 @@ import (
 	"path/filepath"
 
 	"keyward/backend/adf"
+	"keyward/backend/internal/durable"
 )
 
 // inScratch gives work a private folder, and removes it afterwards.
 func inScratch(work func(folder string) error) error {
-	folder, err := os.MkdirTemp("", "keyward-")
+	folder, remove, err := durable.Scratch()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(folder) }()
+	defer remove()
 	return work(folder)
 }
 

@@ -37,6 +37,7 @@ const (
 	InUse               Code = "in_use"
 	Changed             Code = "changed"
 	NotFound            Code = "not_found"
+	Gone                Code = "gone"
 	Exists              Code = "exists"
 	Conflict            Code = "conflict"
 	Stopped             Code = "stopped"

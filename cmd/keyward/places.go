@@ -44,7 +44,9 @@ func (c *cli) pushCommand() *cobra.Command {
 	t := &transfer{cli: c, run: deploy.Push, verb: "push to", done: "Pushed to"}
 	return suggestedFor("deploy upload sync", c.build(command{
 		use: "push FILE [PLACE]", short: "Bring your changes to a copy elsewhere, which keeps its mail and memory",
-		long:    "\nThe first push puts the whole agent there. A daemon may be serving the copy." + aboutPlaces,
+		long: `
+The first push puts the whole agent there. If that copy is gone at a later one,
+you are asked before it is sent again. A daemon may be serving the copy.` + aboutPlaces,
 		example: "keyward push scout.adf office:/srv/agents/\nkeyward push scout.adf --dry-run",
 		tooMany: "Put quotes around a place that has spaces.",
 		flags:   t.flags, run: t.onAgent,
@@ -96,16 +98,26 @@ func (t *transfer) onAgent(args []string) error {
 
 func (t *transfer) report(run func(context.Context, deploy.Options) (deploy.Result, error)) error {
 	var result deploy.Result
-	err := t.runMerge(&t.merging, func() (err error) {
+	anew := false
+	try := func() (err error) {
 		stopped, release := untilSignal()
 		defer release()
-		options := deploy.Options{Merge: t.merging.options, Program: t.program, Progress: t.progress("percent")}
+		options := deploy.Options{Merge: t.merging.options, Program: t.program, Anew: anew, Progress: t.progress("percent")}
 		if t.stderr.isTerminal() {
 			options.Notice = func(line string) { t.say("%s", line) }
 		}
 		result, err = run(stopped, options)
 		return err
-	})
+	}
+	err := t.runMerge(&t.merging, try)
+	if fault.Is(err, fault.Gone) {
+		t.say("%s. %s", err, fault.From(err).Hint)
+		if err := t.confirm("Send the whole agent again"); err != nil {
+			return err
+		}
+		anew = true
+		err = try()
+	}
 	return t.reportMerge(result.Result, struct {
 		Place   string `json:"place"`
 		Created bool   `json:"created"`
@@ -122,8 +134,6 @@ func (t *transfer) conclude(result deploy.Result) {
 		t.say("%s %s: the whole agent.", verb, result.Place)
 	case len(result.Changes) > 0:
 		t.say("%s %s: %s.", verb, result.Place, text.Count(len(result.Changes), "change"))
-	case result.Written:
-		t.say("%s %s.", verb, result.Place)
 	default:
 		t.say("Nothing to %s %s.", t.verb, result.Place)
 	}

@@ -319,6 +319,7 @@ export namespace app {
 	    folder: string;
 	    phrase: string;
 	    key_store: StoreChoice;
+	    shut_out?: string[];
 	}
 	export interface Revealed {
 	    value: string;
@@ -352,6 +353,7 @@ export namespace app {
 	export interface Transfer {
 	    place: string;
 	    program: string;
+	    anew: boolean;
 	    choices: Record<string, string>;
 	    lock_passwords: string[];
 	    passphrases: string[];
@@ -396,6 +398,7 @@ export namespace backup {
 	    agents: number;
 	    workspaces: number;
 	    left_out: fleet.Problem[];
+	    access?: custody.KeyHolder[];
 	}
 	export interface Made {
 	    path: string;
@@ -405,6 +408,7 @@ export namespace backup {
 	    agents: number;
 	    workspaces: number;
 	    left_out: fleet.Problem[];
+	    access?: custody.KeyHolder[];
 	    notes: string[];
 	}
 	export interface RestoredFile {

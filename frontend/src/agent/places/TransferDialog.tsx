@@ -65,9 +65,9 @@ export function TransferDialog({ path, direction, place: known, onClose }: Trans
   const [typed, setTyped] = useState('');
   const needed = passwordKinds[asking?.code ?? ''];
 
-  const transfer = useAction(async () => {
+  const transfer = useAction(async (anew: boolean) => {
     const given = needed ? { ...passwords, [needed.field]: [...passwords[needed.field], typed] } : passwords;
-    const result = await words.run(path, { place, program: program.trim(), choices, ...given }).catch((thrown: unknown) => {
+    const result = await words.run(path, { place, program: program.trim(), anew, choices, ...given }).catch((thrown: unknown) => {
       const failure = parseError(thrown);
       // The copy there may have a password of its own, so unlocking this one would not do.
       if (!passwordKinds[failure.code]) throw thrown;
@@ -80,14 +80,16 @@ export function TransferDialog({ path, direction, place: known, onClose }: Trans
     setConflicts(result.conflicts);
     if (result.conflicts.length > 0) return;
     onClose();
-    tell(result.written ? words.done : words.nothing, { ...result, notes: [...summary(result), ...result.notes] });
+    const changed = result.created || result.changes.length > 0;
+    tell(changed ? words.done : words.nothing, { ...result, notes: [...summary(result), ...result.notes] });
   });
   const browse = useAction(async () => setPlace((await ChooseFolder()) || place));
-  const start = useEffectEvent(() => known && transfer.run());
+  const start = useEffectEvent(() => known && transfer.run(false));
   useEffect(() => void start(), []);
 
   const { busy, error } = transfer;
   const ready = place.trim() !== '' && (!needed || typed !== '') && conflicts.every(({ id = '' }) => choices[id]);
+  const gone = error?.code === 'gone';
   const choosing = !known && !needed && conflicts.length === 0;
   const footer = (
     <>
@@ -100,7 +102,7 @@ export function TransferDialog({ path, direction, place: known, onClose }: Trans
         Cancel
       </Button>
       <Button type="submit" variant="primary" disabled={!ready} busy={busy}>
-        {known && error && !needed ? 'Try again' : direction}
+        {gone ? 'Send the whole agent' : known && error && !needed ? 'Try again' : direction}
       </Button>
     </>
   );
@@ -111,7 +113,7 @@ export function TransferDialog({ path, direction, place: known, onClose }: Trans
       size={conflicts.length > 0 ? 'large' : 'medium'}
       footer={footer}
       onEdit={transfer.clearError}
-      onSubmit={ready ? transfer.run : undefined}
+      onSubmit={ready ? () => transfer.run(gone) : undefined}
       onClose={busy ? () => void CancelJob(job) : onClose}
     >
       {choosing && (

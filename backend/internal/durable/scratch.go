@@ -1,0 +1,69 @@
+package durable
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// A scratch folder holds a lock for as long as its process lives, and the work, which is made once the lock is taken.
+const (
+	scratchPrefix = "keyward-scratch-"
+	scratchLock   = "lock"
+	scratchWork   = "work"
+)
+
+// Scratch makes a private folder for files that need a name, as SQLite's do. What a kill leaves of it goes when the next is made.
+func Scratch() (folder string, remove func(), _ error) {
+	SweepScratch()
+	outer, err := os.MkdirTemp("", scratchPrefix)
+	if err != nil {
+		return "", nil, err
+	}
+	folder = filepath.Join(outer, scratchWork)
+	lock := flock.New(filepath.Join(outer, scratchLock), flock.SetFlag(os.O_CREATE|os.O_RDWR))
+	_ = lock.Lock() // where there are no locks, no sweep gets this one either
+	remove = func() { _, _, _ = os.RemoveAll(folder), lock.Unlock(), os.RemoveAll(outer) }
+	if err := os.Mkdir(folder, 0o700); err != nil {
+		remove()
+		return "", nil, err
+	}
+	return folder, remove, nil
+}
+
+// SweepScratch removes the scratch folders of processes that have ended. Another user's do not open.
+func SweepScratch() {
+	entries, _ := os.ReadDir(os.TempDir())
+	for _, entry := range entries {
+		if entry.IsDir() && strings.HasPrefix(entry.Name(), scratchPrefix) {
+			removeIfAbandoned(filepath.Join(os.TempDir(), entry.Name()))
+		}
+	}
+}
+
+func removeIfAbandoned(outer string) {
+	work := filepath.Join(outer, scratchWork)
+	if _, err := os.Lstat(work); err != nil {
+		// It holds nothing, and may be just about to take its lock.
+		if info, err := os.Lstat(outer); err == nil && time.Since(info.ModTime()) > time.Hour {
+			_ = os.RemoveAll(outer)
+		}
+		return
+	}
+	lock := flock.New(filepath.Join(outer, scratchLock), flock.SetFlag(os.O_RDWR))
+	if free, _ := lock.TryLock(); !free {
+		return
+	}
+	// The lock goes last, so that a sweep that is killed in its turn leaves a folder that the next can judge.
+	root, err := os.OpenRoot(os.TempDir())
+	if err == nil {
+		err = root.RemoveAll(filepath.Join(filepath.Base(outer), scratchWork))
+		_ = root.Close()
+	}
+	if _ = lock.Unlock(); err == nil {
+		_ = os.RemoveAll(outer)
+	}
+}
