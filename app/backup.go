@@ -104,6 +104,8 @@ type RestoreRequest struct {
 	Folder   string      `json:"folder"`
 	Phrase   string      `json:"phrase"`
 	KeyStore StoreChoice `json:"key_store"`
+	// ShutOut are the fingerprints of the daemons and holders that are not to come back.
+	ShutOut []string `json:"shut_out,omitempty"`
 }
 
 func withArchive[T any](
@@ -135,6 +137,11 @@ func (s *BackupService) RestoreBackup(request RestoreRequest) (backup.Outcome, e
 			kind, password, err := request.KeyStore.parse()
 			if err != nil {
 				return backup.Outcome{}, err
+			}
+			for _, fingerprint := range request.ShutOut {
+				if err := archive.ShutOut(fingerprint); err != nil {
+					return backup.Outcome{}, err
+				}
 			}
 			return archive.Restore(ctx, request.Folder, profile.ImportOptions{KeyStore: kind, MasterPassword: password}, progress)
 		})

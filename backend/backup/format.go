@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/identity"
@@ -78,6 +79,9 @@ type Contents struct {
 	Workspaces int          `json:"workspaces"`
 	// LeftOut is what could not be read when it was made.
 	LeftOut []fleet.Problem `json:"left_out"`
+	// Access is set by Open: the daemons and holders that a restore would bring to this computer, which cannot know whether they
+	// have lost access since. Its owner must be asked.
+	Access []agent.Holder `json:"access,omitempty"`
 }
 
 func signed(digest []byte) []byte { return append([]byte(signingPrefix), digest...) }

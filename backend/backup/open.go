@@ -11,6 +11,7 @@ import (
 
 	"filippo.io/age"
 
+	"keyward/backend/agent"
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/identity"
@@ -32,6 +33,7 @@ type Archive struct {
 	// fileKey is what the checked content was encrypted under. Whoever changes the file afterwards does not have it.
 	fileKey secret.Hidden[[]byte]
 	index
+	shutOut []agent.Holder
 }
 
 // Open checks a backup, and writes nothing. A profile with an identity opens it with the phrases that it keeps; any other
@@ -202,6 +204,9 @@ func (a *Archive) check(ctx context.Context, progress Progress) error {
 	plain, err := a.plain(ctx, progress)
 	if err == nil {
 		a.index, err = readIndex(plain, a.OwnerDID)
+	}
+	if err == nil && !a.ReplacedPhrase {
+		err = a.findAccess(ctx)
 	}
 	if err != nil {
 		return a.damaged(err)

@@ -19,7 +19,6 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/identity"
-	"keyward/backend/internal/custody"
 	"keyward/backend/internal/durable"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
@@ -77,6 +76,9 @@ func (a *Archive) Restore(ctx context.Context, folder string, options profile.Im
 		return Outcome{}, err
 	}
 	if err := r.becomeOwner(options); err != nil {
+		return Outcome{}, err
+	}
+	if err := r.revoke(); err != nil {
 		return Outcome{}, err
 	}
 	if err := r.plan(); err != nil {
@@ -285,18 +287,6 @@ func (r *restoration) list() error {
 	return nil
 }
 
-// holders are those of the restored agents. A new computer cannot know which of them have lost access since.
-func (r *restoration) holders() (names []string) {
-	for _, agent := range r.result.Agents {
-		if state, err := custody.Read(r.install, agent.Path); err == nil {
-			for _, holder := range state.OwnHolders() {
-				names = append(names, holder.Title())
-			}
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
-}
-
 func (r *restoration) explain() {
 	note := func(applies bool, format string, args ...any) {
 		if applies {
@@ -308,11 +298,12 @@ func (r *restoration) explain() {
 	note(!r.result.Tracked, "Its agents are still in their old places too, so this folder is not tracked. Take from it what you need.")
 	note(len(taken.Providers) > 0, "Restored %s: %s.", text.Count(len(taken.Providers), "provider"), strings.Join(taken.Providers, ", "))
 	note(taken.PublisherKey, "Restored your publisher key.")
-	note(len(taken.Daemons) > 0, "These daemons are trusted again: %s. Revoke any that you have shut out since the backup was made.",
-		strings.Join(taken.Daemons, ", "))
-	holders := r.holders()
-	note(len(holders) > 0, "These holders open a restored agent: %s. Remove any that you have removed since the backup was made.",
-		strings.Join(holders, ", "))
+	returning, unasked := r.Returning(), r.unaskedHolders()
+	note(len(returning) > 0, "These have access again: %s.", titles(returning))
+	note(len(r.shutOut) > 0, "These are shut out: %s. Each agent that they could open gets new data keys when you next open it.",
+		titles(r.shutOut))
+	note(len(unasked) > 0, "These holders open a restored agent: %s. Remove any that you have removed since the backup was made.",
+		titles(unasked))
 	note(r.lostLinks > 0, "%s in the workspaces could not be made here.", text.Count(r.lostLinks, "symbolic link"))
 	inProfile := func(restored RestoredFile) bool { return !restored.Renamed }
 	note(slices.ContainsFunc(r.result.Workspaces, inProfile),

@@ -17,6 +17,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/identity"
+	"keyward/backend/internal/custody"
 	"keyward/backend/profile"
 	"keyward/backend/receipt"
 	"keyward/backend/secret"
@@ -252,9 +253,52 @@ func TestARevocationInALaterBackupHoldsWhicheverIsRestoredFirst(t *testing.T) {
 	}
 }
 
-func TestARestoreNamesWhoMayHaveBeenRemovedSince(t *testing.T) {
+func TestANewComputerIsAskedWhoStillHasAccess(t *testing.T) {
 	old := newComputer(t)
-	OK(t, old.Create(t, old.at("scout.adf")).AddHolder(identity.NewEncryptionKey().Recipient().String(), "Ada's laptop", false))
+	keys := map[string]*identity.EncryptionKey{}
+	for _, name := range []string{"ci", "leaver", "office", "sold", "left before"} {
+		keys[name] = identity.NewEncryptionKey()
+	}
+	for _, name := range []string{"office", "sold"} {
+		OK(t, old.TrustDaemon(keys[name].Recipient(), name))
+	}
+	scout := old.Create(t, old.at("scout.adf"))
+	for _, name := range []string{"ci", "leaver", "left before"} {
+		OK(t, scout.AddHolder(keys[name].Recipient().String(), name, false))
+	}
+	OK(t, scout.RemoveHolder("left before", false))
+	OK(t, scout.SetSecret("token", secret.Hide("sk")))
+	made, next := old.backUp(), freshComputer(t)
+	open := func(on computer) *Archive {
+		opened := Must(Open(t.Context(), on.Profile, made.Path, typing(words), nil))
+		t.Cleanup(opened.Close)
+		return opened
+	}
+	equal(t, "whom the computer that made it asks about", titles(open(old).Access), "")
+	opened := open(next)
+	equal(t, "whom a new one asks about", titles(opened.Access), "ci, leaver, office, sold")
+	Fails(t, opened.ShutOut("nobody"), fault.Failed, "no daemon or holder")
+	OK(t, errors.Join(opened.ShutOut("leaver"), opened.ShutOut(keys["sold"].Recipient().Fingerprint())))
+	Must(opened.Restore(t.Context(), next.folder, profile.ImportOptions{}, nil))
+	equal(t, "whom a second run asks about", titles(open(next).Access), "")
+	OK(t, open(next).ShutOut("leaver"))
+
+	next.expectSecret(next.at("scout.adf"), "token", "sk")
+	for name, key := range keys {
+		_, err := agent.Source{Path: next.at("scout.adf"), Profile: ProfileAt(t.TempDir()), Headless: &custody.Headless{Key: key}}.Read()
+		equal(t, "the access of "+name, err == nil, name == "ci" || name == "office")
+	}
+	equal(t, "the trusted daemons", strings.Join(next.Me().Settings.TrustedDaemons, " "), keys["office"].Recipient().String())
+	exposed := Must(fleet.Of(next.Profile).List(t.Context())).Exposed
+	if len(exposed) != 1 || exposed[0].Secret != "token" {
+		t.Errorf("the secrets to change are %+v", exposed)
+	}
+}
+
+func TestAHolderThatTheRecordsLackIsStillNamed(t *testing.T) {
+	old := newComputer(t)
+	path := old.Create(t, old.at("scout.adf")).Path()
+	OK(t, freshComputer(t).setUp().Open(t, path).AddHolder(identity.NewEncryptionKey().Recipient().String(), "build server", false))
 	notes := strings.Join(freshComputer(t).restore(old.backUp()).Notes, " ")
-	equal(t, "the holder in "+notes, strings.Contains(notes, "Ada's laptop"), true)
+	equal(t, "the holder in "+notes, strings.Contains(notes, "build server"), true)
 }

@@ -119,12 +119,17 @@ func readKnown(path string) (*Known, error) {
 	if err != nil {
 		return nil, err
 	}
-	header, body, _ := strings.Cut(string(content), "\n")
+	return ParseKnown(content), nil
+}
+
+// ParseKnown is nil for a record that a power failure cut short. The next open writes that again.
+func ParseKnown(record []byte) *Known {
+	header, body, _ := strings.Cut(string(record), "\n")
 	known := &Known{Receipt: body}
-	if whole := json.Unmarshal([]byte(header), known) == nil; !whole {
-		return nil, nil // cut short by a power failure; the next open writes it again
+	if json.Unmarshal([]byte(header), known) != nil {
+		return nil
 	}
-	return known, nil
+	return known
 }
 
 // Remember changes an agent's record, starting from an empty one if there is none.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,16 +82,21 @@ func describeBackup(contents backup.Contents) string {
 func (c *cli) restoreBackupCommand() *cobra.Command {
 	var store string
 	var dryRun bool
+	var shutOut []string
 	return c.build(command{
 		use: "restore ARCHIVE DIR", short: "Put a backup's agents into a folder, and add the settings that are missing here",
 		long: `
 Nothing is written over. On a computer with no identity yet, the recovery phrase
 is read from the terminal or stdin, and becomes this computer's. The exit code is
-4 for another phrase, and 5 for a file that is damaged or not yours.`,
+4 for another phrase, and 5 for a file that is damaged or not yours.
+
+It asks before it brings back daemons and holders that are new to this computer,
+since you may have removed one after the backup was made.`,
 		example: "keyward backup restore agents.tar.age ~/Agents\nkeyward backup restore agents.tar.age ~/Agents --dry-run",
 		tooMany: "Name one backup. " + phraseIsNoArgument,
 		flags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&dryRun, "dry-run", false, "only check that the backup is whole, and yours")
+			flags.StringArrayVar(&shutOut, "shut-out", nil, "do not bring back the daemon or holder of this `name`; repeatable")
 			flags.StringVar(&store, "key-store", "",
 				"keep a new identity's keys in this `kind` of store: "+strings.Join(keyStoreKinds(), ", "))
 		},
@@ -111,12 +117,36 @@ is read from the terminal or stdin, and becomes this computer's. The exit code i
 			for _, missing := range archive.LeftOut {
 				c.warn("it was made without %s: %s", missing.Path, missing.Message)
 			}
+			if err := c.settleAccess(archive, shutOut, dryRun); err != nil {
+				return err
+			}
 			if dryRun {
 				return c.result(archive, nil)
 			}
 			return c.restoreBackup(archive, args[1], options)
 		},
 	})
+}
+
+func (c *cli) settleAccess(archive *backup.Archive, shutOut []string, dryRun bool) error {
+	var unknown error
+	for _, typed := range shutOut {
+		unknown = cmp.Or(unknown, archive.ShutOut(typed))
+	}
+	var rows [][]string
+	for _, holder := range archive.Returning() {
+		role := choose(holder.AllAgents, "a daemon, for all your agents", "a holder") + choose(holder.CanSign, ", can sign", "")
+		rows = append(rows, []string{"  " + holder.Name, holder.Fingerprint, role})
+	}
+	if len(rows) == 0 {
+		return unknown
+	}
+	c.say("These could open your agents' secrets then, and would again:")
+	if c.stderr.table(rows); unknown != nil || dryRun {
+		return unknown
+	}
+	c.say("If you have removed one since, run this again with --shut-out NAME.")
+	return c.confirm("Should they all still have access")
 }
 
 func (c *cli) restoreBackup(archive *backup.Archive, folder string, options profile.ImportOptions) error {

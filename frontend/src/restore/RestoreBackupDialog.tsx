@@ -11,6 +11,7 @@ import { Button, Card, ErrorNotice, FormDialog, JobProgress, LongList, MessageDi
 import { isStoreTrouble, KeyStoreDialog, usualStore } from '../keystore/KeyStoreDialog';
 import { Problems } from '../reports/Outcome';
 import { PhraseField } from './PhraseField';
+import { StillAllowed } from './StillAllowed';
 
 interface RestoreBackupDialogProps {
   /** Set where there is no identity yet. The phrase then becomes this computer's. */
@@ -28,6 +29,7 @@ export function RestoreBackupDialog({ needsPhrase = false, suggested = '', onClo
   const [folder, setFolder] = useState('');
   const [contents, setContents] = useState<backup.Contents>();
   const [store, setStore] = useState<'usual' | 'needed' | 'choosing'>('usual');
+  const [shutOut, setShutOut] = useState<string[]>([]);
   const [outcome, setOutcome] = useState<backup.Outcome>();
   const choosePath = useAction(async () => setPath((await ChooseBackup()) || path));
   const chooseFolder = useAction(async () => setFolder((await ChooseFolder()) || folder));
@@ -36,12 +38,13 @@ export function RestoreBackupDialog({ needsPhrase = false, suggested = '', onClo
     const checked = await CheckBackup({ path, phrase, folder, key_store: usualStore });
     setFolder(folder || (await RestoreFolder()));
     if (needsPhrase && (await SetUpNeedsStore())) setStore('needed');
+    setShutOut([]);
     setContents(checked);
   }
 
   async function restore(key_store: app.StoreChoice) {
     try {
-      setOutcome(await RestoreBackup({ path, phrase, folder, key_store }));
+      setOutcome(await RestoreBackup({ path, phrase, folder, key_store, shut_out: shutOut }));
       setPhrase('');
     } catch (thrown) {
       if (needsPhrase && store === 'usual' && isStoreTrouble(parseError(thrown))) setStore('needed');
@@ -107,6 +110,7 @@ export function RestoreBackupDialog({ needsPhrase = false, suggested = '', onClo
           </Button>
         </Row>
       </Card>
+      {contents.access && <StillAllowed access={contents.access} shutOut={shutOut} onChange={setShutOut} />}
       <Problems title="It was made without these" problems={contents.left_out} />
       <ErrorNotice error={chooseFolder.error} />
     </FormDialog>
