@@ -30,6 +30,8 @@ type SecretDetails struct {
 	LastUsed *time.Time `json:"last_used" ts_type:"string"`
 	// Hosts are the origins that it is tied to.
 	Hosts []string `json:"hosts"`
+	// Ties are those too, each with the path and the methods that it is narrowed to.
+	Ties []string `json:"ties"`
 }
 
 // SecretDetails is Secrets with their notes, ties and last uses.
@@ -44,7 +46,7 @@ func (a *Agent) SecretDetails() []SecretDetails {
 	}
 	listed, ties, now := []SecretDetails{}, a.state.Grants().Hosts, time.Now()
 	for _, one := range a.Secrets() {
-		details := SecretDetails{Secret: one, Note: text.Shorten(a.state.NoteText(one.Name), utf8.UTFMax*maxNote), Hosts: []string{}}
+		details := SecretDetails{Secret: one, Note: text.Shorten(a.state.NoteText(one.Name), utf8.UTFMax*maxNote)}
 		if date := secrets.Expires(a.state, one.Name); date != "" {
 			details.Expires, details.Expiry = &date, secrets.Expiry(date, now)
 		}
@@ -53,9 +55,11 @@ func (a *Agent) SecretDetails() []SecretDetails {
 				details.LastUsed = used
 			}
 		}
-		for _, tie := range ties[one.Name] {
-			if origin := receipt.ParseTie(tie).Origin; !slices.Contains(details.Hosts, origin) {
-				details.Hosts = append(details.Hosts, origin)
+		details.Hosts, details.Ties = []string{}, []string{}
+		for _, stored := range ties[one.Name] {
+			tie := receipt.ParseTie(stored)
+			if details.Ties = append(details.Ties, tie.String()); !slices.Contains(details.Hosts, tie.Origin) {
+				details.Hosts = append(details.Hosts, tie.Origin)
 			}
 		}
 		listed = append(listed, details)

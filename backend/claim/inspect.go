@@ -189,7 +189,7 @@ func leakNotes(state *custody.State) []string {
 	if !leaked || !state.NeedsReview() {
 		return []string{}
 	}
-	phrase := fmt.Sprintf("the phrase that you replaced on %.10s because it may have leaked", former.ReplacedAt)
+	phrase := fmt.Sprintf("the phrase that you replaced on %s because it may have leaked", text.DayOf(former.ReplacedAt))
 	notes := []string{"It was sent to " + phrase + "."}
 	if former.DID == state.Owner {
 		notes[0] = "It was yours under " + phrase +

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"keyward/backend/fault"
 	"keyward/backend/identity"
@@ -154,7 +153,7 @@ func describeExposed(records []profile.Exposure) []Exposed {
 			remark = " Its file is not there now."
 		}
 		for _, one := range record.Secrets {
-			reason := describeLoss(one.Loss) + " on " + one.Since.Local().Format(time.DateOnly) + "." + remark
+			reason := describeLoss(one.Loss) + " on " + text.Day(one.Since) + "." + remark
 			if record.Path == "" && one.Name == profile.PublisherKeyName {
 				reason += " It signs your packages: build the next with a new key."
 			}

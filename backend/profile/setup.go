@@ -9,6 +9,7 @@ import (
 	"keyward/backend/fault"
 	"keyward/backend/identity"
 	"keyward/backend/keystore"
+	"keyward/internal/text"
 )
 
 // EnsureInstall returns the identity, making one if the profile has none.
@@ -128,7 +129,7 @@ func (p *Profile) Import(phrase identity.Phrase, options ImportOptions) error {
 func (i *Identity) CheckImport(owner identity.DID) error {
 	for _, former := range i.Former {
 		if former.DID == owner && former.Leaked {
-			return fault.New(fault.Refused, "this phrase was replaced on %.10s because it may have leaked", former.ReplacedAt).
+			return fault.New(fault.Refused, "this phrase was replaced on %s because it may have leaked", text.DayOf(former.ReplacedAt)).
 				WithHint("Importing it would seal your agents to it again. " +
 					"Use the phrase that replaced it, or import this one into a separate profile.")
 		}

@@ -3,11 +3,14 @@ package reach
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"keyward/backend/adf"
 	"keyward/backend/config"
 	"keyward/backend/jsonv"
+	"keyward/internal/text"
 )
 
 var wakeups = &group{Low, "Wakes up on %s", "event"}
@@ -122,7 +125,11 @@ func describeSchedule(schedule string) string {
 	fields, _ := jsonv.Parse(schedule) // one that cannot be read has nothing to show
 	var parts []string
 	for key, value := range fields.Members() {
-		parts = append(parts, key+" "+config.Shown(value))
+		shown := config.Shown(value)
+		if at, err := strconv.ParseInt(shown, 10, 64); err == nil && (key == "at" || strings.HasSuffix(key, "_at")) {
+			shown = text.When(time.UnixMilli(at).Truncate(time.Second))
+		}
+		parts = append(parts, key+" "+shown)
 	}
 	return labelled("Schedule", parts)
 }

@@ -13,6 +13,7 @@ import (
 	"keyward/backend/adf"
 	"keyward/backend/fault"
 	"keyward/backend/jsonv"
+	"keyward/internal/text"
 )
 
 // The modes, as ADF stores them. A delay is stored as Once.
@@ -108,11 +109,11 @@ func (s Schedule) first(now time.Time) (first time.Time, _ error) {
 	}
 	switch {
 	case first.Before(now.Add(-lateness)):
-		return first, refuse("%s is in the past", When(first))
+		return first, refuse("%s is in the past", text.When(first))
 	case first.Sub(now) >= longest:
 		return first, refuse("that time is more than 100 years away")
 	case r.EndAt != 0 && r.EndAt < first.UnixMilli():
-		return first, refuse("the timer would end before it first fires, on %s", When(first))
+		return first, refuse("the timer would end before it first fires, on %s", text.When(first))
 	}
 	return first, nil
 }

@@ -55,7 +55,7 @@ func (t Typed) Preview(now time.Time) (string, error) {
 	if err != nil || schedule.Mode == Once {
 		return schedule.words(now) + ".", err
 	}
-	return schedule.words(now) + ". First on " + When(first) + ".", nil
+	return schedule.words(now) + ". First on " + text.When(first) + ".", nil
 }
 
 func (t Typed) schedule(now time.Time) (Schedule, error) {

@@ -9,21 +9,13 @@ import (
 	"keyward/internal/text"
 )
 
-// When writes a time as a person reads it, in its own zone.
-func When(t time.Time) string {
-	if t.Second() != 0 {
-		return t.Format("Mon 2 Jan 2006 at 15:04:05")
-	}
-	return t.Format("Mon 2 Jan 2006 at 15:04")
-}
-
 func (s Schedule) words(now time.Time) string {
 	var words string
 	switch r, err := s.compile(); {
 	case err != nil:
 		return "A schedule that cannot be read"
 	case s.Mode == Once:
-		return "Once, on " + When(instant(s.At, now))
+		return "Once, on " + text.When(instant(s.At, now))
 	case s.Mode == Interval:
 		words = "Every " + spanWords(r.every)
 	default:
@@ -33,7 +25,7 @@ func (s Schedule) words(now time.Time) string {
 		words += ", " + text.Count(int(s.MaxRuns), "time")
 	}
 	if s.EndAt > 0 {
-		words += ", until " + When(instant(s.EndAt, now))
+		words += ", until " + text.When(instant(s.EndAt, now))
 	}
 	return words
 }

@@ -16,6 +16,7 @@ import (
 	"keyward/backend/attest"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
+	"keyward/internal/text"
 )
 
 func (c *cli) attestGroup() *cobra.Command {
@@ -64,7 +65,7 @@ func (c *cli) listAttestations(path string) (agent.Attestations, error) {
 		for _, step := range found.Provenance {
 			line := fmt.Sprintf("%s  %s", step.DID, step.How)
 			if step.By != "" {
-				line += fmt.Sprintf(" on %.10s by %s", step.At, step.By)
+				line += fmt.Sprintf(" on %s by %s", text.DayOf(step.At), step.By)
 			}
 			steps = append(steps, line)
 		}
@@ -87,7 +88,7 @@ func (c *cli) printCertificate(certificate agent.Certificate) {
 	}
 	c.stdout.table(slices.DeleteFunc([][]string{
 		{"  Issuer", issuer}, {"  Subject", string(certificate.Subject)}, {"  Scope", certificate.Scope},
-		{"  Issued", certificate.IssuedAt}, {"  Expires", certificate.ExpiresAt},
+		{"  Issued", text.WhenOf(certificate.IssuedAt)}, {"  Expires", text.WhenOf(certificate.ExpiresAt)},
 	}, func(row []string) bool { return row[1] == "" }))
 }
 

@@ -113,7 +113,7 @@ since you may have removed one after the backup was made.`,
 			}
 			defer archive.Close()
 			c.say("The backup is whole, and yours. It was made on %s, and holds %s.",
-				archive.CreatedAt.Local().Format("2006-01-02 at 15:04"), describeBackup(archive.Contents))
+				text.When(archive.CreatedAt.Local().Truncate(time.Minute)), describeBackup(archive.Contents))
 			for _, missing := range archive.LeftOut {
 				c.warn("it was made without %s: %s", missing.Path, missing.Message)
 			}

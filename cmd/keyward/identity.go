@@ -86,7 +86,7 @@ func (c *cli) showIdentity([]string) error {
 			{"Key store", me.KeyStoreText},
 		}
 		for _, former := range me.FormerOwners {
-			rows = append(rows, []string{"Replaced", fmt.Sprintf("%s on %.10s%s, phrase %s", former.DID, former.ReplacedAt,
+			rows = append(rows, []string{"Replaced", fmt.Sprintf("%s on %s%s, phrase %s", former.DID, text.DayOf(former.ReplacedAt),
 				choose(former.Leaked, " as leaked", ""), choose(former.PhraseKept, "kept", "deleted"))})
 		}
 		for _, key := range me.LeftBehind {

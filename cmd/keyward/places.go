@@ -14,7 +14,6 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/deploy"
 	"keyward/backend/fault"
-	"keyward/backend/timers"
 	"keyward/internal/text"
 )
 
@@ -171,7 +170,7 @@ func placeRows(places []agent.Place) (rows [][]string) {
 	for _, place := range places {
 		state := choose(place.OldKey, "behind, with the old data key", choose(place.Behind, "behind", "up to date"))
 		rows = append(rows, []string{
-			place.Name, state, "reached " + timers.When(place.ReachedAt.Local()),
+			place.Name, state, "reached " + text.When(place.ReachedAt.Local()),
 			choose(place.Problem != "", "last try: "+place.Problem, ""),
 		})
 	}

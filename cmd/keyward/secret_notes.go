@@ -48,8 +48,8 @@ days before the date, which ends when the secret gets a new value.`,
 
 func describeSecret(listed agent.SecretDetails) []string {
 	remarks := []string{choose(listed.CodeAccess, "code may read it", "")}
-	if len(listed.Hosts) > 0 {
-		remarks = append(remarks, "tied to "+strings.Join(listed.Hosts, " and "))
+	if len(listed.Ties) > 0 {
+		remarks = append(remarks, "tied to "+strings.Join(listed.Ties, " and "))
 	}
 	if listed.Expires != nil {
 		remarks = append(remarks, choose(listed.Expiry == "expired", "expired ", "expires ")+*listed.Expires)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -98,9 +97,9 @@ func (c *cli) share(a *agent.Agent, request shareRequest) (err error) {
 			return err
 		}
 	}
-	plan, err := stoppable(func(ctx context.Context) (agent.SharePlan, error) {
-		return a.PlanShareContext(ctx, options, c.progress("rows searched for keys"))
-	})
+	searching, release := untilSignal()
+	plan, err := a.PlanShareContext(searching, options, c.progress("rows searched for keys"))
+	release() // at the questions, Ctrl-C ends the command
 	if err != nil {
 		return err
 	}
@@ -120,7 +119,9 @@ func (c *cli) share(a *agent.Agent, request shareRequest) (err error) {
 			return err
 		}
 	}
-	path, err := stoppable(func(ctx context.Context) (string, error) { return a.ShareContext(ctx, request.out, options) })
+	writing, release := untilSignal()
+	defer release()
+	path, err := a.ShareContext(writing, request.out, options)
 	if err != nil {
 		return err
 	}
@@ -131,13 +132,6 @@ func (c *cli) share(a *agent.Agent, request shareRequest) (err error) {
 		Password string `json:"password,omitempty"`
 		agent.SharePlan
 	}{path, generated, plan}, func() { c.printGenerated(generated) })
-}
-
-// stoppable lets Ctrl-C end one step in good order. A question between two steps keeps its own Ctrl-C.
-func stoppable[T any](step func(context.Context) (T, error)) (T, error) {
-	ctx, release := untilSignal()
-	defer release()
-	return step(ctx)
 }
 
 func (c *cli) readCard(path string) (*identity.Contact, error) {

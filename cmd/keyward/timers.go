@@ -106,9 +106,9 @@ func (c *cli) listTimers(a *agent.Agent, all bool) error {
 		}
 		c.stdout.table(rows)
 		for _, failure := range listing.Failures {
-			c.warn("%s on %s: %s", failure.Title, timers.When(failure.Time.In(now.Location())), failure.Problem)
+			c.warn("%s on %s: %s", failure.Title, text.When(failure.Time.In(now.Location())), failure.Problem)
 			if failure.Retry != nil {
-				c.say("It is tried again on %s.", timers.When(failure.Retry.In(now.Location())))
+				c.say("It is tried again on %s.", text.When(failure.Retry.In(now.Location())))
 			}
 		}
 		if len(rows) == 0 {
@@ -137,9 +137,9 @@ func timerRow(entry timers.Entry, now time.Time) []string {
 		next = "ended"
 	case entry.Next == nil:
 	case entry.Next.After(now):
-		next = "next " + timers.When(entry.Next.In(now.Location()))
+		next = "next " + text.When(entry.Next.In(now.Location()))
 	default:
-		next = "due since " + timers.When(entry.Next.In(now.Location()))
+		next = "due since " + text.When(entry.Next.In(now.Location()))
 	}
 	does := []string{
 		choose(entry.Code != "", "runs "+text.Shorten(entry.Code, 100), ""),

@@ -56,7 +56,7 @@ func (c *cli) printChanges(session *workspace.Session, withDiffs bool) error {
 			c.say("The agent has changed nothing in its folder.")
 			return
 		}
-		c.say("In the turn of %s%s:", changes.Time.Local().Format("2006-01-02 15:04"), choose(changes.Undone, ", since undone", ""))
+		c.say("In the turn of %s%s:", text.When(changes.Time.Local()), choose(changes.Undone, ", since undone", ""))
 		listFiles(c.stdout.line, changes.Files, changes.More, workspace.MaxEntries)
 		c.stdout.block("", strings.Join(shown.Diffs, ""))
 		c.sayAll(changes.Git, changes.Unwatched)

@@ -13,6 +13,7 @@ import (
 	"keyward/backend/internal/custody"
 	"keyward/backend/network/edge"
 	"keyward/backend/network/gateway"
+	"keyward/internal/text"
 )
 
 const gatewayFlags = "--gateway-agent and --gateway-secret"
@@ -51,9 +52,9 @@ func (e examination) transport() []Finding {
 		case now.Before(leaf.NotBefore):
 			findings = append(findings, fail("the TLS certificate is not valid yet", "Check this computer's clock."))
 		case now.After(leaf.NotAfter):
-			findings = append(findings, fail("the TLS certificate ran out on "+leaf.NotAfter.Format(time.DateOnly), cure))
+			findings = append(findings, fail("the TLS certificate ran out on "+text.Day(leaf.NotAfter), cure))
 		case now.Add(notice).After(leaf.NotAfter):
-			findings = append(findings, warn("the TLS certificate runs out on "+leaf.NotAfter.Format(time.DateOnly), cure))
+			findings = append(findings, warn("the TLS certificate runs out on "+text.Day(leaf.NotAfter), cure))
 		}
 	}
 	return findings

@@ -13,6 +13,7 @@ import (
 	"keyward/backend/runner/gate"
 	"keyward/backend/timers"
 	"keyward/internal/alarm"
+	"keyward/internal/text"
 )
 
 func timerTools() []Tool {
@@ -76,8 +77,9 @@ func setTimer(c *Call, e *custody.Edit) (string, error) {
 		return fmt.Sprintf("Timer %d is set, but does not fire for now. %s",
 			entry.ID, cmp.Or(entry.Obstacle, "Your timers are paused.")), nil
 	default:
-		return fmt.Sprintf("Timer %d is set. %s. It first fires at %s.",
-			entry.ID, entry.Words, entry.Next.In(now.Location()).Format(time.RFC3339)), nil
+		first := entry.Next.In(now.Location())
+		return fmt.Sprintf("Timer %d is set. %s. It first fires on %s (UTC%s).",
+			entry.ID, entry.Words, text.When(first), first.Format("-07:00")), nil
 	}
 }
 

@@ -125,6 +125,7 @@ export namespace agent {
 	    note: string;
 	    last_used?: string;
 	    hosts: string[];
+	    ties: string[];
 	}
 	export interface Switch {
 	    path: string;

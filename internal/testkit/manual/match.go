@@ -8,7 +8,7 @@ import (
 const (
 	anything = "…"
 	name     = `<[a-zA-Z][a-zA-Z' ]*[a-zA-Z]>`
-	moment   = `\d{4}-\d\d-\d\d|[A-Z][a-z]{2} \d+ [A-Z][a-z]{2} \d{4}|\d\d:\d\d(?::\d\d)?`
+	moment   = `\d{4}-\d\d-\d\d|(?:[A-Z][a-z]{2} )?\d+ [A-Z][a-z]{2} \d{4}|\d\d:\d\d(?::\d\d)?`
 	// promptEnds are how a question ends. The last is that of an approval.
 	promptEnds = `(?:[:?\]>]|\[N\]o) `
 )
