@@ -19,6 +19,7 @@ import (
 	"keyward/backend/workspace/screen"
 	"keyward/desktop/navigation"
 	"keyward/desktop/pasteboard"
+	"keyward/desktop/software"
 	"keyward/desktop/windowclass"
 	"keyward/internal/version"
 )
@@ -33,6 +34,7 @@ func Run(assets fs.FS, icon []byte, files []string) error {
 	workDir, _ := os.Getwd()
 	a.RequestOpen(absolutePaths(workDir, files)...)
 
+	software.DrawOnly()
 	navigation.Forbid()
 	windowclass.Set(screen.OwnClass)
 	window := a.Window()

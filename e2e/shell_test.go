@@ -12,8 +12,14 @@ import (
 // TestShell checks what the window provides to every screen. It brings its own
 // text field and listeners, so it holds whichever screen is showing.
 func TestShell(t *testing.T) {
-	w := NewDesktop(t).Launch(Options{})
+	w := NewDesktop(t).Launch(Options{Dark: true})
 	w.WaitForText("Keyward")
+
+	var dark bool
+	w.Eval(`return matchMedia('(prefers-color-scheme: dark)').matches`, &dark)
+	if !dark {
+		t.Error("the page does not follow the system's dark theme")
+	}
 
 	var inlineScriptRan bool
 	w.Eval(`const script = document.createElement('script');
