@@ -29,7 +29,15 @@ func TestAProviderIsTestedEditedAndDeleted(t *testing.T) {
 	w.Click("Add")
 	w.WaitForText("OpenAI · " + first.URL() + " · large")
 
-	w.Clicks("Scout", "Chat", "Choose a model…", "openai", "small")
+	w.Clicks("Scout", "Chat", "Choose a model…")
+	w.See("OpenAI · "+first.URL(), "chat-model-none")
+	savePlace := func() (top string) {
+		w.Eval(`return String(document.querySelector('dialog [type=submit]').getBoundingClientRect().top)`, &top)
+		return top
+	}
+	withoutList := savePlace()
+	w.Clicks("openai", "small")
+	must(t, expectEqual("the place of Save once the models have come", savePlace(), withoutList))
 	w.Screenshot("chat-model-list")
 	w.Click("Save")
 	w.waitForNoDialog()

@@ -25,9 +25,14 @@ export function useModelChoice(path: string, ownProviders: string[], now: { prov
   const offered = options.some(({ value }) => value === chosen);
   const listed = useAsync(useCallback(async () => (offered ? AgentModels(path, chosen) : null), [offered, path, chosen]));
 
-  function hint() {
+  function whyNoModels() {
+    if (!offered) return 'Choose a provider to see its models.';
     if (listed.error) return <Untrusted text={`${asSentence(listed.error.message)} You can still type a name.`} />;
-    if (offered && listed.loading) return 'Asking the provider for its models…';
+    if (listed.loading) return 'Asking the provider for its models…';
+    return listed.data?.models.length ? 'None of its models has that in its name.' : 'The provider lists no models.';
+  }
+
+  function hint() {
     if (usual) return 'Leave it empty for the provider’s default.';
     return listed.data?.models.length ? 'Choose one, or type to search.' : 'Its name, exactly as the provider writes it.';
   }
@@ -46,7 +51,15 @@ export function useModelChoice(path: string, ownProviders: string[], now: { prov
           {(close) => <ProviderDialog taken={providers.map(({ id }) => id)} onAdded={choose} onClose={close} />}
         </DialogButton>
       </div>
-      <ModelField label="Model" value={model} onChange={setModel} placeholder={usual} models={listed.data?.models} hint={hint()} />
+      <ModelField
+        label="Model"
+        value={model}
+        onChange={setModel}
+        placeholder={usual}
+        models={listed.data?.models}
+        whileEmpty={whyNoModels()}
+        hint={hint()}
+      />
     </>
   );
   return { provider: chosen, model, fields, ready: offered && (usual !== '' || model.trim() !== '') };

@@ -1,4 +1,5 @@
 import type { KeyboardEvent, ReactNode } from 'react';
+import { classes } from '../../common/classes';
 import { nextIndex } from '../../common/nextIndex';
 import { TextField, Untrusted } from '../../components';
 import './Providers.css';
@@ -13,9 +14,11 @@ interface ModelFieldProps {
   models: string[] | undefined;
   placeholder?: string;
   hint?: ReactNode;
+  /** Holds the list's place while it has nothing to offer, so that what is below it never moves. */
+  whileEmpty?: ReactNode;
 }
 
-export function ModelField({ models = [], ...field }: ModelFieldProps) {
+export function ModelField({ models = [], whileEmpty, ...field }: ModelFieldProps) {
   const typed = field.value.trim().toLowerCase();
   const matching = models.includes(field.value) ? models : models.filter((name) => name.toLowerCase().includes(typed));
   const shown = matching.slice(0, mostShown);
@@ -30,8 +33,10 @@ export function ModelField({ models = [], ...field }: ModelFieldProps) {
     next.focus();
   }
 
-  const list = shown.length > 0 && (
-    <div className="model-list" role="group" aria-label="The provider’s models" onKeyDown={move}>
+  const steady = whileEmpty !== undefined;
+  const list = (steady || shown.length > 0) && (
+    <div className={classes('model-list', steady && 'model-list-steady')} role="group" aria-label="The provider’s models" onKeyDown={move}>
+      {shown.length === 0 && <p className="field-note">{whileEmpty}</p>}
       {shown.map((name, index) => (
         <button
           key={name}
