@@ -1,7 +1,7 @@
 import { CopySecret, DeleteSecret, RevealSecret, SetCodeAccess } from '@wails/go/app/SecretsService';
 import type { agent } from '@wails/go/models';
 import { Eye, EyeOff, Pencil, Replace, StickyNote, TextCursorInput, Trash2 } from 'lucide-react';
-import { useEffect, useState } from 'react';
+import { memo, useEffect, useState } from 'react';
 import { useAction } from '../../common/useAction';
 import {
   Badge,
@@ -29,7 +29,13 @@ const troubles: Record<string, { label: string; tone: Tone }> = {
   damaged: { label: 'Damaged', tone: 'danger' },
 };
 
-export function SecretRow({ path, secret, known }: { path: string; secret: agent.Secret; known?: agent.SecretDetails }) {
+interface SecretRowProps {
+  path: string;
+  secret: agent.Secret;
+  known?: agent.SecretDetails;
+}
+
+export const SecretRow = memo(function SecretRow({ path, secret, known }: SecretRowProps) {
   const { name, state } = secret;
   const [value, setValue] = useState<string>();
   const [dialog, setDialog] = useState<'replace' | 'everywhere' | 'rename' | 'note' | 'delete'>();
@@ -124,4 +130,4 @@ export function SecretRow({ path, secret, known }: { path: string; secret: agent
       )}
     </Row>
   );
-}
+});

@@ -1,7 +1,7 @@
 import { ChooseKeysFile, SecretDetails } from '@wails/go/app/SecretsService';
 import type { app } from '@wails/go/models';
 import { KeyRound, Plus, Search } from 'lucide-react';
-import { useCallback, useState } from 'react';
+import { useCallback, useMemo, useState } from 'react';
 import { searchFor } from '../../common/search';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
@@ -15,6 +15,8 @@ import { SecretRow } from './SecretRow';
 import { Uses } from './Uses';
 
 const fewEnoughToScan = 10;
+// Each letter of a search may replace every row, so it shows about a screenful.
+const rowsAtFirst = { listed: 50, found: 12 };
 
 export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.AgentView }) {
   const [filter, setFilter] = useState('');
@@ -23,7 +25,7 @@ export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.
   const [source, setSource] = useState('');
   const choose = useAction(async () => setSource(await ChooseKeysFile()), useToast().error);
   const known = useLive(useCallback(() => SecretDetails(details.path), [details.path]));
-  const knownOf = new Map(known.data?.map((one) => [one.name, one]));
+  const knownOf = useMemo(() => new Map(known.data?.map((one) => [one.name, one])), [known.data]);
   const closed = details.credentials_locked || details.read_only;
   const actions = (
     <Inline>
@@ -61,7 +63,7 @@ export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.
             onChange={setFilter}
           />
         )}
-        <LongList items={found} first={50} keyOf={({ name }) => name}>
+        <LongList items={found} first={filter === '' ? rowsAtFirst.listed : rowsAtFirst.found} keyOf={({ name }) => name}>
           {(secret) => <SecretRow path={details.path} secret={secret} known={knownOf.get(secret.name)} />}
         </LongList>
         {secrets.length > 0 && found.length === 0 && (
