@@ -1,5 +1,6 @@
 import { CancelJob } from '@wails/go/app/JobsService';
 import { useEffect, useRef, useState } from 'react';
+import { grouped } from '../common/format';
 import { useEvent, type Events } from '../common/useEvent';
 import { Button } from './Button';
 import { ProgressBar } from './Progress';
@@ -23,17 +24,23 @@ export function JobProgress({ job, label, unit = '', stoppable = true }: JobProg
   useEffect(() => {
     ref.current?.scrollIntoView({ block: 'nearest' });
   }, []);
+
+  // Work stops between two of its steps, and a step can take seconds.
+  const [stopping, setStopping] = useState(false);
+  function stop() {
+    setStopping(true);
+    void CancelJob(job);
+  }
+
+  const doing = progress ? `${label}: ${grouped(progress.done)} of ${grouped(progress.total)} ${unit}`.trimEnd() : `${label}…`;
   return (
     <div ref={ref} className="job">
       <div>
-        <p className="muted small truncate">
-          {label}
-          {progress ? ` ${progress.done.toLocaleString('en')} of ${progress.total.toLocaleString('en')} ${unit}`.trimEnd() : '…'}
-        </p>
+        <p className="muted small truncate">{stopping ? 'Stopping…' : doing}</p>
         <ProgressBar label={label} value={progress && progress.done / progress.total} />
       </div>
       {stoppable && (
-        <Button variant="ghost" size="small" onClick={() => void CancelJob(job)}>
+        <Button size="small" onClick={stop}>
           Stop
         </Button>
       )}

@@ -49,9 +49,11 @@ export function ErrorNotice({ error, action }: { error: AppError | undefined; ac
       </Notice>
     );
   }
+  // Whoever pressed Stop got what they asked for.
+  const tone = error.code === 'stopped' ? 'info' : 'danger';
   return (
     <div ref={ref} className="error-notice">
-      <Notice tone="danger" title={<Untrusted text={error.message} />} action={action}>
+      <Notice tone={tone} title={<Untrusted text={error.message} />} action={action}>
         <Advice on={error} />
       </Notice>
     </div>

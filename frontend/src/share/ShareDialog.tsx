@@ -43,7 +43,7 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
         submitLabel="Continue"
         ready={request !== undefined}
         onSubmit={async () => request && setPlanned({ request, plan: await PlanShare(path, request), agreed: false })}
-        progress={<JobProgress job="share" label="Searching its rows for keys" />}
+        progress={<JobProgress job="share" label="Searching for keys" unit="rows" />}
         onClose={onClose}
       >
         <ChoicesStep secrets={secrets} privacy={view.privacy} choices={choices} password={password} onChange={setChoices} />

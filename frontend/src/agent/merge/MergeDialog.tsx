@@ -1,10 +1,11 @@
+import { CancelJob } from '@wails/go/app/JobsService';
 import { MergeCopy, PreviewMerge } from '@wails/go/app/MergeService';
 import type { app, copies } from '@wails/go/models';
 import { useCallback, useState } from 'react';
 import { parseError } from '../../common/errors';
 import { count, fileName } from '../../common/format';
 import { useAsync } from '../../common/useAsync';
-import { ErrorNotice, escapeInvisible, FormDialog, Heading, JobProgress, Notice, SelectField, Spinner, Untrusted } from '../../components';
+import { ErrorNotice, escapeInvisible, FormDialog, Heading, JobProgress, Notice, SelectField, Untrusted } from '../../components';
 import { useReport } from '../../reports/Reports';
 import { changeInWords } from './changeInWords';
 import { Conflicts, type Choices } from './Conflicts';
@@ -55,6 +56,11 @@ export function MergeDialog({ paths, into, from, onClose }: MergeDialogProps) {
     tell(`Merged into ${escapeInvisible(fileName(pair.path))}`, result);
   }
 
+  function cancel() {
+    if (!preview && !error) void CancelJob('merge'); // comparing holds the agent, and the screen behind would wait for it
+    onClose();
+  }
+
   const settled = preview?.conflicts.every(({ id = '' }) => choices[id]) ?? false;
   return (
     <FormDialog
@@ -64,7 +70,7 @@ export function MergeDialog({ paths, into, from, onClose }: MergeDialogProps) {
       submitLabel={needed ? 'Continue' : 'Merge'}
       ready={needed ? typed !== '' : settled}
       onSubmit={() => (needed ? open(needed.field) : merge())}
-      onClose={onClose}
+      onClose={cancel}
       progress={<JobProgress job="merge" label={needed ? 'Comparing' : 'Merging'} />}
     >
       <div className="merge-sides">
@@ -81,7 +87,7 @@ export function MergeDialog({ paths, into, from, onClose }: MergeDialogProps) {
           onChange={(other) => choosePair(other === pair.path ? pair.other : pair.path, other)}
         />
       </div>
-      {!preview && !error && <Spinner />}
+      {!preview && !error && <JobProgress job="merge" label="Comparing" stoppable={false} />}
       {error && needed && <PasswordStep key={error.message} error={error} label={needed.label} value={typed} onChange={setTyped} />}
       {!needed && <ErrorNotice error={error} />}
       {preview && (
