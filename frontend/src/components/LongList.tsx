@@ -1,4 +1,5 @@
 import { Fragment, useState, type ReactNode } from 'react';
+import { grouped } from '../common/format';
 import { Button } from './Button';
 import { Card } from './Layout';
 
@@ -15,7 +16,8 @@ const step = 100;
 
 /** A card of rows that may run to thousands. Renders nothing for none. */
 export function LongList<Item>({ items, first = 6, keyOf, children }: LongListProps<Item>) {
-  const [shown, setShown] = useState(first);
+  const [more, setMore] = useState(0);
+  const shown = first + more;
   const hidden = items.length - shown;
   if (items.length === 0) return null;
   return (
@@ -25,8 +27,8 @@ export function LongList<Item>({ items, first = 6, keyOf, children }: LongListPr
       ))}
       {hidden > 0 && (
         <div className="card-more">
-          <Button variant="ghost" size="small" onClick={() => setShown(shown + step)}>
-            {hidden > step ? `Show ${step} more of ${hidden.toLocaleString('en')}` : `Show ${hidden} more`}
+          <Button variant="ghost" size="small" onClick={() => setMore(more + step)}>
+            {hidden > step ? `Show ${step} more of ${grouped(hidden)}` : `Show ${hidden} more`}
           </Button>
         </div>
       )}

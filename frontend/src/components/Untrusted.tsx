@@ -1,4 +1,5 @@
 import { classes } from '../common/classes';
+import { isPlainAscii } from '../common/format';
 import './Untrusted.css';
 
 // Controls, direction overrides, zero-width and tag characters, line separators, broken pairs and blank fillers.
@@ -29,7 +30,7 @@ function escapeOf(character: string): string {
 /** What shows as it is, with an escape at each odd position. */
 function splitAtHidden(text: string, multiline: boolean): string[] {
   const whole = multiline ? text.replaceAll('\r\n', '\n') : text;
-  if (!invisible.test(whole)) return [whole];
+  if (isPlainAscii(whole) || !invisible.test(whole)) return [whole];
   const parts = [];
   let from = 0;
   for (const { 1: character, index } of whole.matchAll(hidden)) {

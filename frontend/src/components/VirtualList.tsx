@@ -1,4 +1,4 @@
-import { useEffect, useId, useLayoutEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { useDeferredValue, useEffect, useId, useLayoutEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
 import './VirtualList.css';
 
 interface VirtualListProps<Item> {
@@ -11,8 +11,6 @@ interface VirtualListProps<Item> {
   /** Leave it out for a list that is only read. */
   onSelect?: (item: Item) => void;
 }
-
-const spareRows = 8;
 
 /** Renders only the rows in view. It fills its parent, which must have a height. */
 export function VirtualList<Item>(props: VirtualListProps<Item>) {
@@ -56,10 +54,12 @@ export function VirtualList<Item>(props: VirtualListProps<Item>) {
     if (item !== undefined) onSelect(item);
   }
 
+  // Rows out of view, which keep a scroll from showing a gap, can wait for the first paint.
+  const spareRows = useDeferredValue(8, 0);
   // A search can shorten the list before the scroll position has caught up.
   const firstInView = Math.min(Math.floor(scrollTop / rowHeight), items.length - rowsInView);
   const first = Math.max(0, firstInView - spareRows);
-  const rows = items.slice(first, first + rowsInView + 2 * spareRows);
+  const rows = items.slice(first, Math.max(0, firstInView) + rowsInView + 1 + spareRows);
 
   return (
     <div

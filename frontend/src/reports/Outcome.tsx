@@ -1,7 +1,7 @@
 import type { fleet } from '@wails/go/models';
 import { advise } from '../common/cures';
 import { asSentence } from '../common/errors';
-import { count } from '../common/format';
+import { count, grouped } from '../common/format';
 import {
   CopyButton,
   escapeInvisible,
@@ -73,7 +73,7 @@ export function OutcomeDialog({ title, outcome, meanwhile, next = '', onClose }:
   const toChange = exposed.flatMap(({ path, name, secrets }) => secrets.map((secret) => ({ path, name, secret })));
   const unreached = agents.filter((agent) => agent.unreached);
   const missed = outcome.unreached ? unreached.length + others.length : 0;
-  const unfinished = missed > 0 ? `Not finished: ${missed.toLocaleString('en')} could not be reached. ` : '';
+  const unfinished = missed > 0 ? `Not finished: ${grouped(missed)} could not be reached. ` : '';
   return (
     <MessageDialog title={title} description={`${count(outcome.updated.length, 'agent')} updated. ${unfinished}${next}`} onClose={onClose}>
       {exposed.length > 0 && (

@@ -1,6 +1,6 @@
 import { FindStudio } from '@wails/go/app/FoldersService';
 import type { fleet } from '@wails/go/models';
-import { count } from '../common/format';
+import { count, grouped } from '../common/format';
 import { useAsync } from '../common/useAsync';
 import { Card, Did, Notice, Row } from '../components';
 
@@ -21,7 +21,7 @@ export function Preview({ preview }: { preview: fleet.ImportPreview }) {
             <Did did={replaces} label="current DID" />
           </Row>
         )}
-        {known > 0 && <Row title="It opens today">{`${opens.toLocaleString('en')} of ${count(known, 'agent')}`}</Row>}
+        {known > 0 && <Row title="It opens today">{`${grouped(opens)} of ${count(known, 'agent')}`}</Row>}
       </Card>
       {known > 0 && opens === 0 && (
         <Notice tone="warning" title="It opens none of the agents here">

@@ -2,6 +2,7 @@ import { NewConversation, SendChat } from '@wails/go/app/ChatService';
 import type { app, runner } from '@wails/go/models';
 import { ArrowDown, MessageSquare } from 'lucide-react';
 import { Fragment, useLayoutEffect, useState } from 'react';
+import { grouped } from '../../common/format';
 import { Button, DialogButton, EmptyState, ErrorNotice, Notice, Untrusted } from '../../components';
 import { ChangeDialog } from '../ChangeDialog';
 import { modeName } from '../permissions/modes';
@@ -143,7 +144,7 @@ function Conversation({ path, chat: { overview, history, turn } }: { path: strin
 
 function Tokens({ overview: { tokens, permissions, running } }: { overview: runner.Overview }) {
   if (!tokens) return null;
-  const of = (used: number, cap: number) => (cap ? [used, cap] : [used]).map((n) => n.toLocaleString('en')).join(' of ');
+  const of = (used: number, cap: number) => (cap ? [used, cap] : [used]).map(grouped).join(' of ');
   return (
     <p className="chat-tokens muted small">
       Tokens: {of(tokens.run, permissions.run_tokens)} for {running ? 'this' : 'the last'} answer ·{' '}

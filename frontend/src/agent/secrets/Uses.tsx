@@ -1,7 +1,7 @@
 import { SecretUses } from '@wails/go/app/SecretsService';
 import type { profile } from '@wails/go/models';
 import { useCallback, useMemo } from 'react';
-import { moment } from '../../common/format';
+import { grouped, moment } from '../../common/format';
 import { useLive } from '../../common/useLive';
 import { Badge, ErrorNotice, LongList, Row, Section, Untrusted } from '../../components';
 
@@ -47,7 +47,7 @@ export function Uses({ path, wanted }: { path: string; wanted: (name: string) =>
             title={<Untrusted text={name} />}
             description={<Untrusted text={wording[purpose]?.(destination) ?? `Sent to ${destination}`} />}
           >
-            {times > 1 && <Badge>{`${times.toLocaleString('en')} times`}</Badge>}
+            {times > 1 && <Badge>{`${grouped(times)} times`}</Badge>}
             <time className="muted small" dateTime={time}>
               {moment(time)}
             </time>

@@ -1,7 +1,7 @@
 import { RepairAgents, RunDrill } from '@wails/go/app/DrillService';
 import type { fleet } from '@wails/go/models';
 import { useState } from 'react';
-import { count } from '../../common/format';
+import { count, grouped } from '../../common/format';
 import { useAction } from '../../common/useAction';
 import {
   Badge,
@@ -123,7 +123,7 @@ export function DrillPage() {
 function Verdict({ drill }: { drill: fleet.Drill }) {
   const having = (wanted: string) => drill.agents.filter(({ verdict }) => verdict === wanted).length;
   const yours = count(drill.agents.length - having('not_yours'), 'agent');
-  const tally = `Your phrase alone recovers ${having('recovers').toLocaleString('en')} of ${yours}.`;
+  const tally = `Your phrase alone recovers ${grouped(having('recovers'))} of ${yours}.`;
   if (!drill.current) {
     return (
       <Notice tone="danger" title="This is not your current phrase">

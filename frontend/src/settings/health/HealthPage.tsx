@@ -1,6 +1,7 @@
 import { UnusedSecrets } from '@wails/go/app/HealthService';
 import type { fleet } from '@wails/go/models';
 import { ShieldCheck } from 'lucide-react';
+import { grouped } from '../../common/format';
 import { asSentence } from '../../common/errors';
 import { useLive } from '../../common/useLive';
 import { Badge, Button, CopyButton, EmptyState, ErrorNotice, Inline, LongList, Path, Row, Section, Untrusted } from '../../components';
@@ -78,7 +79,7 @@ function Concerns({ unused }: { unused: fleet.Concern[] | undefined }) {
       title={
         <>
           {title}{' '}
-          <Badge tone={kind === 'plain_keys' || kind === 'exposed' ? 'danger' : 'neutral'}>{files.length.toLocaleString('en')}</Badge>
+          <Badge tone={kind === 'plain_keys' || kind === 'exposed' ? 'danger' : 'neutral'}>{grouped(files.length)}</Badge>
         </>
       }
       description={advice}
