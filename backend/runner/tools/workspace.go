@@ -149,13 +149,31 @@ func readWorkspace(ctx context.Context, c *Call, w workspace.Workspace) (string,
 	if bytes.IndexByte(page.Content, 0) >= 0 {
 		return "", failure("TOOL_ERROR", "That file of %d bytes is binary or UTF-16, and only UTF-8 text can be read.", page.Size)
 	}
-	// With its margins, since a secret that the page's edge cuts would not be known.
-	redacted := patterns.SameLength().Last(slices.Concat(page.Before, page.Content, page.After))
-	text := strings.ToValidUTF8(string(redacted[len(page.Before):][:len(page.Content)]), "?")
+	text := redactedText(page, patterns)
 	if end := page.Offset + int64(len(page.Content)); end < page.Size {
 		text += fmt.Sprintf("\n[The file has %d bytes. Go on with offset %d.]", page.Size, end)
 	}
 	return text, nil
+}
+
+// redactedText looks at the margins too, since a secret that the page's edge cuts would not be known.
+func redactedText(page workspace.Page, patterns secrets.Patterns) string {
+	redacted := patterns.SameLength().Last(slices.Concat(page.Before, page.Content, page.After))
+	return strings.ToValidUTF8(string(redacted[len(page.Before):][:len(page.Content)]), "?")
+}
+
+// matchedText reads a line again if the search has shortened it, since the cut may be in the middle of a secret.
+func matchedText(ctx context.Context, w workspace.Workspace, match workspace.Match, patterns secrets.Patterns) string {
+	start, shortened := strings.CutSuffix(match.Text, "…")
+	if !shortened || start == "" || patterns.Reach() == 0 {
+		return match.Text
+	}
+	request := workspace.ReadRequest{Path: match.Path, Line: match.Line, Lines: 1, Bytes: len(start), Margin: patterns.Reach()}
+	page, err := w.Read(ctx, request)
+	if err != nil {
+		return "…"
+	}
+	return redactedText(page, patterns) + "…"
 }
 
 func searchWorkspace(ctx context.Context, c *Call, w workspace.Workspace) (string, error) {
@@ -163,11 +181,15 @@ func searchWorkspace(ctx context.Context, c *Call, w workspace.Workspace) (strin
 		Pattern: c.text("pattern"), IgnoreCase: c.Args.Get("ignore_case").Truthy(), Path: c.text("path"), Glob: c.text("glob"),
 	})
 	var lines []string
+	patterns, room := secrets.PatternsIn(c.State, c.Hidden...), c.room()
 	for _, match := range matches.Found {
-		lines = append(lines, fmt.Sprintf("%s:%d: %s", match.Path, match.Line, match.Text))
+		line := fmt.Sprintf("%s:%d: %s", match.Path, match.Line, matchedText(ctx, w, match, patterns))
+		if lines, room = append(lines, line), room-len(line); room < 0 {
+			break
+		}
 	}
 	text, left := fitting(lines, c.room())
-	if left > 0 || matches.More {
+	if len(lines)-left < len(matches.Found) || matches.More {
 		text += "\n[There are more. Narrow the search.]"
 	}
 	return cmp.Or(text, "[Nothing matches.]"), err
