@@ -63,6 +63,9 @@ func (r *Runner) Conversation() (conversation Conversation, err error) {
 			return true
 		})
 		slices.Reverse(rows)
+		for cut && len(rows) > 1 && rows[0].has(provider.TypeToolResult) { // it is shown with its call, on the page before
+			rows = rows[1:]
+		}
 		shown := transcript{entries: []Entry{}, calls: map[string]int{}}
 		for _, next := range rows {
 			shown.addRow(next)
