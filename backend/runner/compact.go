@@ -110,7 +110,9 @@ func recordOf(rows []row) string {
 			line("program", next.Reason)
 		case next.Role == provider.Assistant:
 			line("agent", next.words())
-		case next.asks() && next.Opens != byWake:
+		case next.Heard:
+			line("voice caller", next.words())
+		case next.asks() && next.Opens != byWake && next.Opens != byVoice:
 			line("owner", next.words())
 		default:
 			line("program", next.words())

@@ -46,6 +46,8 @@ const markMember = "keyward_row"
 type mark struct {
 	// Opens is set on the row that begins a turn.
 	Opens string `json:"opens,omitempty"`
+	// Heard is set on the words of a voice session's caller, who need not be the owner. The whole session is one turn.
+	Heard bool `json:"heard,omitempty"`
 	// Notes are those that changed since the model was last told.
 	Notes notes `json:"notes,omitempty"`
 	// Partial is set on an answer that broke off, or that has neither words nor calls.
@@ -191,7 +193,7 @@ func (r row) isStatus() bool { return r.Opens == "" && r.begins(statusPrefix) }
 
 // asks picks the rows that begin a turn, also those that were stored without a mark.
 func (r row) asks() bool {
-	return r.Opens != "" || r.Role == provider.User && !r.has(provider.TypeToolResult) && !r.begins(contextPrefix) &&
+	return r.Opens != "" || r.Role == provider.User && !r.Heard && !r.has(provider.TypeToolResult) && !r.begins(contextPrefix) &&
 		!r.begins(studioSummaryPrefix)
 }
 

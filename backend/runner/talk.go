@@ -108,7 +108,7 @@ func (t *Talk) Brief() (provider.Request, error) {
 
 // Heard stores the caller's words.
 func (t *Talk) Heard(words string) error {
-	return t.store(userRow(textBlocks(asSpoken(words)), mark{}))
+	return t.store(userRow(textBlocks(asSpoken(words)), mark{Heard: true}))
 }
 
 // Said stores the agent's.
