@@ -80,7 +80,8 @@ func TestAModelMendsACheckoutThroughARelayThatIsCutOff(t *testing.T) {
 		request.Step -= mending
 		return mend(request)
 	})
-	daemon := s.serve()
+	address := ReservedAddress(t)
+	daemon := s.serve("--listen", address)
 	relay := s.relay(daemon)
 	// cut interrupts a turn in mid-command, and gives the model's report.
 	cut := func(interrupt func()) string {
@@ -112,7 +113,7 @@ func TestAModelMendsACheckoutThroughARelayThatIsCutOff(t *testing.T) {
 	})
 	_ = daemon.process.Wait()
 
-	daemon = s.serve("--listen", strings.TrimPrefix(daemon.listen, "http://"))
+	daemon = s.serve("--listen", address)
 	daemon.logged("a relay shares a folder")
 	if said := daemon.call("POST", "/agents/scout/chat", `{"text":"mend it"}`); !strings.Contains(said, checkout.Done) {
 		t.Fatalf("the model says %s", said)

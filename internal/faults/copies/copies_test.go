@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -104,10 +103,7 @@ type world struct {
 }
 
 func TestNoCopyBringsBackARemovedRightUnasked(t *testing.T) {
-	for name, value := range map[string]int{"rapid.checks": Stressed(12, 400), "rapid.steps": 40} {
-		OK(t, flag.Set(name, strconv.Itoa(value)))
-	}
-	OK(t, flag.Set("rapid.nofailfile", "true"))
+	PlanRandomRun(t, Stressed(12, 400), 40)
 	OK(t, flag.Set("rapid.shrinktime", "10s"))
 	counts := map[string]int{}
 	rapid.Check(t, func(rt *rapid.T) {

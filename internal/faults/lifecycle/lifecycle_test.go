@@ -2,13 +2,11 @@
 package lifecycle
 
 import (
-	"flag"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -57,12 +55,7 @@ type world struct {
 }
 
 func TestRandomLives(t *testing.T) {
-	for name, value := range map[string]int{"rapid.checks": Stressed(12, 300), "rapid.steps": 30, "rapid.seed": Stressed(1, 0)} {
-		if setting := flag.Lookup(name); setting.Value.String() == setting.DefValue {
-			OK(t, setting.Value.Set(strconv.Itoa(value)))
-		}
-	}
-	OK(t, flag.Set("rapid.nofailfile", "true"))
+	PlanRandomRun(t, Stressed(12, 300), 30)
 	check, steps := Checker(t), map[string]int{}
 	var actions map[string]func(*rapid.T)
 	rapid.Check(t, func(rt *rapid.T) {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -60,10 +59,7 @@ type world struct {
 }
 
 func TestRandomLivesConvergeAndLoseNothing(t *testing.T) {
-	for name, value := range map[string]int{"rapid.checks": Stressed(4, 80), "rapid.steps": 30} {
-		OK(t, flag.Set(name, strconv.Itoa(value)))
-	}
-	OK(t, flag.Set("rapid.nofailfile", "true"))
+	PlanRandomRun(t, Stressed(4, 80), 30)
 	OK(t, flag.Set("rapid.shrinktime", "10s"))
 	check, counts := Checker(t), map[string]int{}
 	rapid.Check(t, func(rt *rapid.T) {

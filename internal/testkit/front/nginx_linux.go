@@ -28,9 +28,7 @@ func StartNginx(t *testing.T, prefix, site, upstream string) (address string, tr
 			t.Skip("needs nginx, which `scripts/setup test` fetches")
 		}
 	}
-	free := Must(net.Listen("tcp", "127.0.0.1:0"))
-	address = free.Addr().String()
-	OK(t, free.Close())
+	address = ReservedAddress(t)
 	_, trust = Certify(t, prefix)
 	site = strings.NewReplacer("listen 443", "listen "+address, "listen [::]:443 ssl;", "", "http://127.0.0.1:7295", upstream,
 		"/etc/letsencrypt/live/agents.example.net", prefix).Replace(site)

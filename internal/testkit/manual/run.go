@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	. "keyward/internal/testkit"
@@ -80,11 +81,11 @@ func newReader(t *testing.T) *reader {
 		"PATH="+root+"/bin:"+os.Getenv("PATH"), "LANG=C.UTF-8", "TZ=UTC", "TERM=dumb", OnTerminal+"=1", "KEYWARD_SECRET_KEY_B64="+masterKey,
 		"GIT_AUTHOR_NAME=You", "GIT_AUTHOR_EMAIL=you@example.net", "GIT_COMMITTER_NAME=You", "GIT_COMMITTER_EMAIL=you@example.net")
 
-	listener := freeAddress()
+	listener := ReservedAddress(t)
 	pairs := []string{
 		"/home/", r.homes + "/", "/srv/", r.homes + "/server/srv/", "/media/", root + "/media/",
 		"localhost:11434", "localhost:" + models.Port(),
-		"127.0.0.1:7385", freeAddress(), "server:7295", listener, "0.0.0.0:7295", listener, "127.0.0.1:7295", listener,
+		"127.0.0.1:7385", ReservedAddress(t), "server:7295", listener, "0.0.0.0:7295", listener, "127.0.0.1:7295", listener,
 	}
 	r.real = strings.NewReplacer(pairs...)
 	slices.Reverse(pairs)
@@ -94,6 +95,9 @@ func newReader(t *testing.T) *reader {
 
 func (r *reader) save(path, content string) {
 	OK(r.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	// A process that is started meanwhile would hold the file open for a moment, and a script cannot run while one does.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	OK(r.t, os.WriteFile(path, []byte(content), 0o700))
 }
 

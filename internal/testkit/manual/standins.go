@@ -82,9 +82,3 @@ func internet(t *testing.T, models *url.URL, certificateFile string) []string {
 		"SSL_CERT_FILE=" + certificateFile, "HTTPS_PROXY=" + proxy.URL, "HTTP_PROXY=" + proxy.URL, "no_proxy=127.0.0.1,localhost",
 	}
 }
-
-func freeAddress() string {
-	listener := Must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return listener.Addr().String()
-}
