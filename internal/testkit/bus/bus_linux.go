@@ -65,7 +65,25 @@ func (s Session) start(cmd *exec.Cmd) (stop func()) {
 }
 
 // StartKeyring with a password is a login, which makes or unlocks the keyring of that name.
+// On a busy machine the daemon can come up without it, and is then started again.
 func (s Session) StartKeyring(password string) (stop func()) {
+	for range 10 {
+		if stop = s.startKeyringOnce(password); password == "" || s.hasLoginKeyring() {
+			return stop
+		}
+		stop()
+	}
+	s.t.Fatal("the daemon never has a login keyring")
+	return nil
+}
+
+func (s Session) hasLoginKeyring() bool {
+	var path dbus.ObjectPath
+	err := s.Conn.Object(service, "/org/freedesktop/secrets").Call("org.freedesktop.Secret.Service.ReadAlias", 0, "login").Store(&path)
+	return err == nil && path != "/"
+}
+
+func (s Session) startKeyringOnce(password string) (stop func()) {
 	keyring := exec.Command("gnome-keyring-daemon", "--foreground", "--components=secrets")
 	if password != "" {
 		keyring.Args, keyring.Stdin = append(keyring.Args, "--unlock"), strings.NewReader(password)
