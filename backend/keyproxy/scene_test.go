@@ -125,10 +125,11 @@ func (s *scene) startWith(change func(*keyproxy.Options)) *scene {
 	}
 	options.Roots.AddCert(s.secure.Certificate())
 	change(&options)
-	s.proxy = Must(keyproxy.New(options))
-	s.Cleanup(func() { OK(s, s.proxy.Close()) })
+	proxy := Must(keyproxy.New(options))
+	s.proxy = proxy // which a later start replaces
+	s.Cleanup(func() { OK(s, proxy.Close()) })
 	listener := Must(net.Listen("tcp", "127.0.0.1:0"))
-	go func() { _ = s.proxy.Serve(listener) }()
+	go func() { _ = proxy.Serve(listener) }()
 	variables := s.proxy.Environment(listener.Addr().String(), "")
 	at := slices.IndexFunc(variables, func(variable string) bool { return strings.HasPrefix(variable, "HTTPS_PROXY=") })
 	s.address, s.placeholder = Must(url.Parse(strings.TrimPrefix(variables[at], "HTTPS_PROXY="))), s.proxy.Placeholder("KEY")
