@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 func TestOnlyWebAddressesReachTheBrowser(t *testing.T) {
@@ -23,7 +24,11 @@ func TestOnlyWebAddressesReachTheBrowser(t *testing.T) {
 	if err := links.OpenLink(page); err != nil {
 		t.Fatal(err)
 	}
-	if got, _ := os.ReadFile(opened); string(got) != page+"\n" {
+	got, _ := os.ReadFile(opened)
+	for deadline := time.Now().Add(time.Minute); len(got) == 0 && time.Now().Before(deadline); got, _ = os.ReadFile(opened) {
+		time.Sleep(10 * time.Millisecond) // a slow opener is not waited for
+	}
+	if string(got) != page+"\n" {
 		t.Errorf("the browser got %q", got)
 	}
 	t.Setenv("PATH", "")

@@ -35,6 +35,16 @@ func refuses(t *testing.T, s screen.Screen, action screen.Action, words string) 
 	}
 }
 
+// endsSaying starts a program until it fails with these words, since Keyward watches one for only two seconds, and xev may lag.
+func endsSaying(t *testing.T, s screen.Screen, program, words string) {
+	t.Helper()
+	xdesktop.Await(t, "a failure with "+words, func() bool {
+		picture, err := s.Do(t.Context(), with(screen.Start, program))
+		t.Log(program, "gave", err)
+		return err != nil && strings.Contains(err.Error(), words) && picture.Data == nil
+	})
+}
+
 func TestAVirtualScreenKeepsItsProgramsAndChangesNoFile(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
@@ -44,10 +54,9 @@ func TestAVirtualScreenKeepsItsProgramsAndChangesNoFile(t *testing.T) {
 	xdesktop.Await(t, "xev's window", func() bool { return xdesktop.Colour(Must(v.Look()).Data, 200, 200) == xdesktop.White })
 	Must(v.Do(t.Context(), at(screen.RightClick, 200, 210)))
 	Must(v.Do(t.Context(), with(screen.Type, "-'$(é)")))
-	refuses(t, v, with(screen.Start,
-		`grep -o 'root:(200,210)\|button 3\|keysym 0x[0-9a-f]*, [a-z]*)' /tmp/events | awk '!seen[$0]++' | xargs; exit 7`),
+	endsSaying(t, v, `grep -o 'root:(200,210)\|button 3\|keysym 0x[0-9a-f]*, [a-z]*)' /tmp/events | awk '!seen[$0]++' | xargs; exit 7`,
 		"root:(200,210) button 3 keysym 0x2d, minus) keysym 0x27, apostrophe) keysym 0x24, dollar) keysym 0x28, parenleft)")
-	refuses(t, v, with(screen.Start, "touch planted"), "Read-only")
+	endsSaying(t, v, "touch planted", "Read-only")
 	if _, err := os.Stat(filepath.Join(folder, "planted")); err == nil {
 		t.Error("a program wrote to the folder")
 	}
@@ -55,7 +64,7 @@ func TestAVirtualScreenKeepsItsProgramsAndChangesNoFile(t *testing.T) {
 	refuses(t, v, with(screen.Key, "Nonsense"), "no key named")
 	refuses(t, v, with(screen.Key, "getmouselocation"), "no key named")
 	Must(v.Do(t.Context(), with(screen.Key, "ctrl+F5")))
-	refuses(t, v, with(screen.Start, `grep -o 'state 0x4, keycode [0-9]* (keysym 0xffc2, F5)' /tmp/events; exit 7`), "F5")
+	endsSaying(t, v, `grep -o 'state 0x4, keycode [0-9]* (keysym 0xffc2, F5)' /tmp/events; exit 7`, "F5")
 	refuses(t, v, with(screen.Key, "a exec id"), "one X11 name")
 	refuses(t, v, with(screen.Type, "a\x00b"), "control character")
 	refuses(t, v, with(screen.Type, strings.Repeat("a", screen.MaxText+1)), "longer than")
@@ -64,7 +73,7 @@ func TestAVirtualScreenKeepsItsProgramsAndChangesNoFile(t *testing.T) {
 	refuses(t, v, screen.Action{Kind: screen.Click}, "needs x and y")
 	refuses(t, v, screen.Action{Kind: "format"}, "cannot")
 
-	refuses(t, v, with(screen.Start, "kill -9 -1"), "has ended")
+	endsSaying(t, v, "kill -9 -1", "has ended")
 	<-v.Done()
 }
 
@@ -82,7 +91,11 @@ func TestStopEndsAVirtualScreenThatDoesNotAnswer(t *testing.T) {
 	defer v.Close()
 	ctx, stop := context.WithTimeout(t.Context(), 3*time.Second)
 	defer stop()
-	if _, err := v.Do(ctx, with(screen.Start, "sleep 0.2; kill -STOP -1")); !errors.Is(err, context.DeadlineExceeded) {
+	_, err := v.Do(ctx, with(screen.Start, "sleep 0.2; kill -STOP -1"))
+	for err == nil { // the program is late
+		_, err = v.Do(ctx, look)
+	}
+	if !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("it ended with %v", err)
 	}
 	<-v.Done()
