@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
 	"syscall"
 	"testing"
@@ -31,6 +32,12 @@ func TestMain(m *testing.M) {
 		os.Exit(testkit.Must(exit, err).Mirror())
 	}
 	if LeadIfAsked(); len(os.Args) != 3 || os.Args[1] != "masked" {
+		// Tests that run under nohup, or in a script's background, would pass on to their programs that these are ignored.
+		for _, inherited := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+			if signal.Ignored(inherited) {
+				signal.Notify(make(chan os.Signal, 1), inherited)
+			}
+		}
 		os.Exit(m.Run())
 	}
 	program := testkit.Must(Find([]string{"sh", "-c", os.Args[2]}))
