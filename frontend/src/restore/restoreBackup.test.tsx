@@ -34,6 +34,20 @@ test('a computer with no keychain chooses a store before anything is restored, a
   await userEvent.click(screen.getByText('Restore'));
   await screen.findByText('Stopped before the end.');
   await userEvent.click(screen.getByText('Restore'));
-  const request = { path: '/b', phrase: 'words', folder: '/Agents', key_store: { kind: 'file', password: '' } };
+  const request = { path: '/b', phrase: 'words', folder: '/Agents', key_store: { kind: 'file', password: '' }, shut_out: [] };
   expect(vi.mocked(RestoreBackup).mock.calls).toEqual([[request], [request]]);
+});
+
+test('a daemon that is unticked is shut out', async () => {
+  const holder = (name: string) => ({ name, key: '', fingerprint: `${name}-print`, can_sign: false, since: '', all_agents: true });
+  const contents = { path: '/b', created_at: '2030-01-31T09:00:00Z', owner_did: 'did', size: 1, agents: 2, workspaces: 0, left_out: [] };
+  vi.mocked(CheckBackup).mockResolvedValue({ ...contents, access: [holder('office'), holder('sold')] });
+  vi.mocked(RestoreFolder).mockResolvedValue('/Agents');
+  vi.mocked(RestoreBackup).mockRejectedValue(fault('stopped before the end'));
+  renderScreen(<RestoreBackupDialog suggested="/b" onClose={vi.fn()} />);
+
+  await userEvent.click(screen.getByText('Check it'));
+  await userEvent.click(await screen.findByText('sold'));
+  await userEvent.click(screen.getByText('Restore'));
+  expect(RestoreBackup).toHaveBeenLastCalledWith(expect.objectContaining({ shut_out: ['sold-print'] }));
 });

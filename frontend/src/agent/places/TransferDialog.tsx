@@ -89,7 +89,6 @@ export function TransferDialog({ path, direction, place: known, onClose }: Trans
 
   const { busy, error } = transfer;
   const ready = place.trim() !== '' && (!needed || typed !== '') && conflicts.every(({ id = '' }) => choices[id]);
-  const gone = error?.code === 'gone';
   const choosing = !known && !needed && conflicts.length === 0;
   const footer = (
     <>
@@ -98,11 +97,12 @@ export function TransferDialog({ path, direction, place: known, onClose }: Trans
           Choose a folder…
         </Button>
       )}
+      {error?.code === 'gone' && <Button onClick={() => transfer.run(true)}>Send the whole agent</Button>}
       <Button disabled={busy} onClick={onClose}>
         Cancel
       </Button>
       <Button type="submit" variant="primary" disabled={!ready} busy={busy}>
-        {gone ? 'Send the whole agent' : known && error && !needed ? 'Try again' : direction}
+        {known && error && !needed ? 'Try again' : direction}
       </Button>
     </>
   );
@@ -113,7 +113,7 @@ export function TransferDialog({ path, direction, place: known, onClose }: Trans
       size={conflicts.length > 0 ? 'large' : 'medium'}
       footer={footer}
       onEdit={transfer.clearError}
-      onSubmit={ready ? () => transfer.run(gone) : undefined}
+      onSubmit={ready ? () => transfer.run(false) : undefined}
       onClose={busy ? () => void CancelJob(job) : onClose}
     >
       {choosing && (
