@@ -141,7 +141,7 @@ func (t *transcript) add(entry Entry) {
 		return
 	}
 	switch n := len(t.entries); {
-	case entry.Kind == "owner" || entry.Kind == "wake" || !entry.Seal.Believed():
+	case entry.Kind == "owner" || entry.Kind == "wake" || entry.Kind == "voice" || !entry.Seal.Believed():
 	case entry.Kind == "summary" && n > 0 && t.entries[n-1].Kind == "summary":
 		t.entries = t.entries[:n-1]
 	default:

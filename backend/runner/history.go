@@ -119,6 +119,8 @@ type replayer struct {
 	// partial and ending are those of a turn that has no whole answer so far.
 	partial string
 	ending  Ending
+	// inTalk is set while the turn is a voice session.
+	inTalk bool
 }
 
 func (p *replayer) add(role string, blocks []provider.Block) {
@@ -129,6 +131,7 @@ func (p *replayer) addRow(next row) {
 	if next.Opens != "" {
 		p.closeTurn()
 	}
+	p.inTalk = p.inTalk || next.Opens == byVoice || next.Heard
 	if p.first == nil {
 		p.first = next.Notes
 	} else if changes := next.Notes.asChanges(); changes != "" {
@@ -192,5 +195,8 @@ func (p *replayer) closeTurn() {
 		}
 		p.add(provider.Assistant, textBlocks(strings.TrimSpace(p.partial+"\n\n"+closing)))
 	}
-	p.partial, p.ending = "", ""
+	if p.inTalk {
+		p.add(provider.User, textBlocks(talkClosing))
+	}
+	p.partial, p.ending, p.inTalk = "", "", false
 }

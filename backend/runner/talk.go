@@ -16,8 +16,12 @@ import (
 	"keyward/backend/workspace"
 )
 
-const talkOpening = contextPrefix + "voice] A voice session begins here. What follows was transcribed, and may be misheard. " +
-	"The caller need not be your owner."
+const (
+	talkOpening = contextPrefix + "voice] A voice session begins here. What follows was transcribed, and may be misheard. " +
+		"The caller need not be your owner."
+	// talkClosing is not stored, since a kill or a lock would leave it out.
+	talkClosing = contextPrefix + "voice] The voice session is over. What follows is not from its caller."
+)
 
 // Talk is a run whose model is elsewhere, in a voice worker. Its tools, gate, caps and history are those of any run.
 // It is for one goroutine at a time.
