@@ -98,7 +98,8 @@ func daemonsNewTo(here, there profile.Settings) (daemons []agent.Holder) {
 		if _, listed := own[label]; !listed && !decided {
 			record := there.Daemons[label]
 			daemons = append(daemons, agent.Holder{
-				Name: record.Name, Key: key.String(), Fingerprint: key.Fingerprint(), Since: time.Unix(0, record.Since).UTC(), AllAgents: true,
+				Name: record.Name, Key: key.String(), Fingerprint: key.Fingerprint(), AllAgents: true,
+				Since: time.Unix(0, record.Since).UTC(),
 			})
 		}
 	}

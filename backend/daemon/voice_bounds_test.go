@@ -14,7 +14,8 @@ func TestWhoeverWritesTheFileCannotBecomeTheWorker(t *testing.T) {
 	v, chosen := withVoice(t, "bob"), strings.Repeat("chosen", 8)
 	SQL(t, v.path("bob"), `UPDATE adf_identity SET value = CAST('`+chosen+`' AS BLOB), encryption_algo = 'plain'
 		WHERE purpose = '`+secrets.WorkerKey+`'`)
-	if status, answer := v.with(v.daemonToken(), "POST", "/agents/bob/voice", ""); !strings.Contains(answer.Get("message").Str(), "admits nobody") {
+	status, answer := v.with(v.daemonToken(), "POST", "/agents/bob/voice", "")
+	if !strings.Contains(answer.Get("message").Str(), "admits nobody") {
 		t.Errorf("a session is answered %d %s", status, answer.JSON())
 	}
 	if status, _ := v.with(chosen, "POST", "/voice/bootstrap/bob", ""); status != 401 {

@@ -12,6 +12,7 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/claim"
+	"keyward/backend/network/gateway"
 	"keyward/backend/secret"
 	. "keyward/internal/testkit"
 )
@@ -84,6 +85,7 @@ func TestEachReleaseFromHistory(t *testing.T) {
 		t.Run(commit+" timers", func(t *testing.T) { checkTimers(t, newComputer(t)) })
 		t.Run(commit+" side by side", func(t *testing.T) { checkSideBySide(t, newComputer(t), newComputer(t)) })
 		t.Run(commit+" narrow tie", func(t *testing.T) { checkNarrowTie(t, newComputer(t)) })
+		t.Run(commit+" gateway", func(t *testing.T) { checkGatewayKey(t, newComputer(t)) })
 		t.Run(commit+" holders", func(t *testing.T) { checkHolders(t, newComputer(t)) })
 		t.Run(commit+" forks", func(t *testing.T) { checkForks(t, newComputer(t), newComputer(t)) })
 		t.Run(commit+" relays", func(t *testing.T) { checkRelays(t, newComputer(t)) })
@@ -149,6 +151,25 @@ func checkNarrowTie(t *testing.T, c computer) {
 	c.released("", "permit", "mode", path, "read_only")
 	if got := c.Open(t, path).Permissions().Grants; !slices.Equal(got, []agent.Grant{narrow}) {
 		t.Errorf("it leaves %v", got)
+	}
+}
+
+// checkGatewayKey has the release set a key, and write the receipt both before and after this version does.
+func checkGatewayKey(t *testing.T, c computer) {
+	path := filepath.Join(t.TempDir(), "gate.adf")
+	expect := func(want string) {
+		keys, err := gateway.OpenKeys(gateway.Settings{Agent: path, Secrets: []string{"friends"}}, agent.Source{Profile: c.Profile})
+		OK(t, err)
+		if values, _ := keys.Values(); values["friends"].Reveal() != want {
+			t.Errorf("the key is %q, want %q", values["friends"].Reveal(), want)
+		}
+	}
+	c.released("", "new", path)
+	for _, key := range []string{"the first key", "its replacement"} {
+		c.released(key, "secret", "set", path, "friends")
+		expect(key)
+		OK(t, c.Open(t, path).SetSecret("another", secret.Hide(key)))
+		expect(key)
 	}
 }
 
