@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 )
 
 // Create writes a new file. It fails with fs.ErrExist rather than replace anything.
@@ -85,5 +86,8 @@ func syncFolder(path string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(folder.Sync(), folder.Close())
+	if err = folder.Sync(); errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) { // nor can some shared drives
+		err = nil
+	}
+	return errors.Join(err, folder.Close())
 }
