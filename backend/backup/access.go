@@ -83,20 +83,21 @@ func (a *Archive) findAccess(ctx context.Context) error {
 		}
 		for _, holder := range found {
 			ended := max(here.Daemons[holder.Label()].EndedAt(), there.Daemons[holder.Label()].EndedAt())
-			if ended == 0 || ended < holder.Since.UnixNano() {
+			if holder.AllAgents || ended == 0 || ended < holder.Since.UnixNano() {
 				a.addAccess(holder)
 			}
 		}
 	}
 }
 
+// daemonsNewTo are just those that profile.Adopt would trust.
 func daemonsNewTo(here, there profile.Settings) (daemons []agent.Holder) {
 	own, _ := here.DaemonKeys() // a bad list is reported on writing
 	trusted, _ := there.DaemonKeys()
 	for label, key := range trusted {
 		_, decided := here.Daemons[label]
-		if _, listed := own[label]; !listed && !decided {
-			record := there.Daemons[label]
+		record, recorded := there.Daemons[label]
+		if _, listed := own[label]; !listed && !decided && recorded && !record.Revoked {
 			daemons = append(daemons, agent.Holder{
 				Name: record.Name, Key: key.String(), Fingerprint: key.Fingerprint(), AllAgents: true,
 				Since: time.Unix(0, record.Since).UTC(),

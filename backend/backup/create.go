@@ -231,8 +231,7 @@ func (c *creation) addKeys() error {
 func (c *creation) addAgent(path, name string, images *spool) error {
 	header, err := c.takeImage(path, images)
 	if err != nil {
-		// An empty file, or a link to none, holds nothing to lose.
-		if info, statErr := os.Stat(path); (statErr == nil && info.Size() > 0) || errors.Is(statErr, fs.ErrPermission) || !exists(path) {
+		if info, statErr := os.Stat(path); statErr != nil || info.Size() > 0 { // an empty file holds nothing to lose
 			c.leaveOut(path, err)
 		}
 		return nil

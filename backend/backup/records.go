@@ -6,15 +6,19 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"keyward/backend/profile"
+	"keyward/internal/text"
 )
 
 // records match the parts of a profile that a backup holds. The others are this computer's own, as its keys and seats/ are,
 // or can be made again.
 var records = []string{
 	"agents", "agent-ids", "followed", "dropped", "exposed", "timers", "places", "pins.json", "relay-key*.json",
-	"uses", "activity", "refused", "spending",
+	"handles.json", "uses", "activity", "refused", "spending",
 }
 
 func isRecord(name string) bool {
@@ -38,6 +42,9 @@ func (c *creation) addRecords() error {
 			if content, err = os.ReadFile(home.Path(name)); len(content) > maxDocument {
 				err = pastLimit(name)
 			} else if err == nil {
+				if path.Dir(name) == "agents" {
+					c.noteIfAway(profile.ParseKnown(content))
+				}
 				return c.document(recordsFolder+"/"+name, content)
 			}
 		}
@@ -46,6 +53,16 @@ func (c *creation) addRecords() error {
 		}
 		return nil
 	})
+}
+
+// noteIfAway tells an agent that may be on a drive that is away from one that was deleted, by whether its folder went with it.
+func (c *creation) noteIfAway(known *profile.Known) {
+	if known == nil || len(known.Paths) == 0 || slices.ContainsFunc(known.Paths, exists) {
+		return
+	}
+	if last := known.Paths[len(known.Paths)-1]; !exists(filepath.Dir(last)) {
+		c.note("The folder of " + text.Line(last) + " is away, so that file is not in this backup.")
+	}
 }
 
 func (r *restoration) restoreRecord(name string, content io.Reader) error {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"keyward/backend/identity"
 	"keyward/backend/internal/durable"
 )
 
@@ -25,6 +26,8 @@ func (p *Profile) AdoptRecord(name string, content []byte, moves Moves) error {
 		return p.adoptPins(content)
 	case "agents":
 		content = moves.inKnown(content)
+	case "handles.json":
+		content = moves.inHandles(content)
 	case "timers":
 		var seat TimerSeat
 		if json.Unmarshal(content, &seat) == nil {
@@ -60,6 +63,19 @@ func (m Moves) inKnown(record []byte) []byte {
 	}
 	header, _ = json.Marshal(known) // it was read from JSON
 	return append(append(header, '\n'), body...)
+}
+
+// inHandles makes an empty list of a damaged one, which would keep a daemon from starting.
+func (m Moves) inHandles(record []byte) []byte {
+	var given map[identity.DID]GivenHandle
+	_ = json.Unmarshal(record, &given)
+	moved := map[identity.DID]GivenHandle{}
+	for did, handle := range given {
+		handle.Path = m.Of(handle.Path)
+		moved[did] = handle
+	}
+	record, _ = json.Marshal(moved) // these types always encode
+	return record
 }
 
 func (p *Profile) adoptPins(content []byte) error {
