@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -194,7 +195,8 @@ func (c *cli) offboard(argument string, newDIDs, strict bool) error {
 	if err := c.confirm("Remove it everywhere"); err != nil {
 		return err
 	}
-	handover, err := c.fleet().Offboard(context.Background(), holder.Fingerprint, newDIDs)
+	// A fingerprint alone does not find a key that is new to this computer.
+	handover, err := c.fleet().Offboard(context.Background(), cmp.Or(holder.Key, holder.Fingerprint), newDIDs)
 	if err == nil {
 		err = c.daemonsChanged(handover)
 	}
