@@ -49,7 +49,7 @@ type Receipt struct {
 	Wraps []string `json:"wraps,omitempty"`
 	// Sealed has a digest of each sealed value by name, and an empty one for a plain value.
 	Sealed map[string]string `json:"sealed"`
-	// Unchosen are the secrets, in order, whose value another program or the agent stored. None of them admits anyone.
+	// Unchosen are the secrets, in order, whose value the owner did not give. None of them admits anyone.
 	Unchosen []string `json:"unchosen_secrets,omitempty"`
 	// Copies are the secrets that an MCP server has under a name of its own, each with the name of the one that it follows.
 	Copies map[string]string `json:"copied_secrets,omitempty"`

@@ -49,7 +49,7 @@ func Unchosen(state *custody.State, name string) *fault.Error {
 		return nil
 	}
 	return fault.New(fault.Refused, "the secret %.200q of %s admits nobody, because its owner did not set it", name, state.FileName()).
-		WithHint("Another program or the agent stored it, and whoever can write to the file could have.")
+		WithHint("It came with the file, or another program or the agent stored it. So someone else may have chosen it.")
 }
 
 // ProviderKeyName is the name of an agent's own key for a provider.

@@ -30,11 +30,11 @@ func (s *State) choices() func(adf.Row) bool {
 	}
 }
 
-// unchosenSecrets is asked before an edit seals or pins anything.
+// unchosenSecrets is asked before an edit seals or pins anything. In a file that is not yet the owner's, they have chosen none.
 func (s *State) unchosenSecrets() map[string]bool {
 	unchosen, isChosen := map[string]bool{}, s.choices()
 	for _, row := range s.Rows {
-		if IsSecret(row.Purpose) && !isChosen(row) {
+		if IsSecret(row.Purpose) && (!s.Yours() || !isChosen(row)) {
 			unchosen[row.Purpose] = true
 		}
 	}

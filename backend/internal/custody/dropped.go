@@ -65,9 +65,12 @@ func (e *Edit) Restore(dropped *OpenedDropped) (names []string, _ error) {
 			continue
 		}
 		name = e.freeName(name, value)
+		_, stored := e.Row(name)
+		unchosen := !stored || e.unchosen[name] // anyone can seal a value for the owner
 		if err := e.PutSecret(name, secret.Hide(string(value))); err != nil {
 			return nil, err
 		}
+		e.unchosen[name] = unchosen
 		e.Log("secret_restored", name, "Restored the secret %s", name)
 		names = append(names, name)
 	}
