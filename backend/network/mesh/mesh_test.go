@@ -189,7 +189,11 @@ func TestFiltersFailClosedAndCannotForgeTrust(t *testing.T) {
 		export function junk() { return {data: 7} }
 		export function accept() { return {reject: {code: 200, reason: "no"}} }`, true)
 	use := func(lambda string) {
-		s.owner.Configure(t, s.path, "limits.execution_timeout_ms", "3000", "security.middleware.inbox", `[{"lambda":"`+lambda+`"}]`)
+		limit := "60000"
+		if lambda == "f.ts:spin" { // the others must not meet it, however slowly they start
+			limit = "3000"
+		}
+		s.owner.Configure(t, s.path, "limits.execution_timeout_ms", limit, "security.middleware.inbox", `[{"lambda":"`+lambda+`"}]`)
 	}
 	for _, lambda := range []string{"f.ts:boom", "f.ts:spin", "f.ts:junk", "f.ts:absent", "gone.ts:f", "open.js:pass", ""} {
 		use(lambda)

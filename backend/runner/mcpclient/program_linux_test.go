@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"keyward/backend/fault"
 	. "keyward/internal/testkit"
 )
 
@@ -21,12 +20,11 @@ func TestCredentialFilesArePrivate(t *testing.T) {
 }
 
 func TestAFrozenProgramEndsWithItsChildren(t *testing.T) {
-	s := connect(t, overStdio()+`,"tool_call_timeout_ms":1500`, holding())
+	s, timesOut := withOneShortCall(t, overStdio())
 	child := call(t, s, "spawn", "")
 	OK(t, syscall.Kill(-Must(syscall.Getpgid(Must(strconv.Atoi(child)))), syscall.SIGSTOP))
 	// More than the pipe holds, so that the write itself blocks.
-	_, _, err := s.Call(t.Context(), "mcp_s_echo", `{"text":"`+strings.Repeat("x", 1<<20)+`"}`)
-	Fails(t, err, fault.Failed, "did not answer")
+	timesOut("mcp_s_echo", `{"text":"`+strings.Repeat("x", 1<<20)+`"}`)
 	OK(t, s.Close())
 	for range 1000 {
 		if status, err := os.ReadFile("/proc/" + child + "/stat"); err != nil || strings.Contains(string(status), ") Z ") {

@@ -72,10 +72,24 @@ func remoteAt(t *testing.T, handler http.Handler) (*httptest.Server, string) {
 	return server, `"transport":"http","url":"` + server.URL + `/mcp?key=` + token + `"`
 }
 
+// withOneShortCall keeps the server's time limit for the call that should meet it, so that a busy machine fails no other.
+func withOneShortCall(t *testing.T, members string) (_ *Session, timesOut func(tool, arguments string)) {
+	s := connect(t, members+`,"tool_call_timeout_ms":1500`, holding())
+	short := s.server.CallTimeout
+	s.server.CallTimeout = time.Minute
+	return s, func(tool, arguments string) {
+		t.Helper()
+		s.server.CallTimeout = short
+		_, _, err := s.Call(t.Context(), tool, arguments)
+		Fails(t, err, fault.Failed, "did not answer within 1.5s")
+		s.server.CallTimeout = time.Minute
+	}
+}
+
 func TestCalls(t *testing.T) {
 	_, overHTTP := remoteAt(t, mcpserver.Handler())
 	for _, members := range []string{overStdio(), overHTTP} {
-		s := connect(t, members+`,"tool_call_timeout_ms":1500`, holding())
+		s, timesOut := withOneShortCall(t, members)
 		echo := s.Tools()[slices.IndexFunc(s.Tools(), func(tool Tool) bool { return tool.Name == "mcp_s_echo" })]
 		equal(t, echo.Description != "" && strings.Contains(string(echo.Schema), `"text"`), true)
 
@@ -85,8 +99,7 @@ func TestCalls(t *testing.T) {
 		Fails(t, err, fault.Usage, "has no tool")
 		_, _, err = s.Call(t.Context(), "mcp_s_echo", "{")
 		Fails(t, err, fault.Usage, "not a JSON object")
-		_, _, err = s.Call(t.Context(), "mcp_s_hang", "")
-		Fails(t, err, fault.Failed, "did not answer within 1.5s")
+		timesOut("mcp_s_hang", "")
 
 		equal(t, call(t, s, "echo", `{"text":"héllo"}`), "héllo")
 		equal(t, s.Ended(), false)
