@@ -15,6 +15,8 @@ import (
 // App owns what the services share, from the window's start to its end.
 type App struct {
 	core      *core
+	launch    *LaunchService
+	frame     *FrameService
 	agents    *openAgents
 	sessions  *sessions
 	receiver  *receiver
@@ -44,6 +46,8 @@ func New(board func(window context.Context) Board) *App {
 	a.agents = &openAgents{core: a.core}
 	a.sessions = &sessions{agents: a.agents, receiver: a.receiver}
 	a.waker = newWaker(&ChatService{core: a.core, agents: a.agents, sessions: a.sessions})
+	a.launch = &LaunchService{core: a.core}
+	a.frame = &FrameService{core: a.core, requests: a.requests, sessions: a.sessions, receiver: a.receiver, waker: a.waker}
 	return a
 }
 
@@ -62,12 +66,12 @@ func (a *App) Services() []any {
 		&DrillService{core: a.core},
 		&HealthService{core: a.core},
 		&FoldersService{core: a.core},
-		&FrameService{core: a.core, requests: a.requests, sessions: a.sessions, receiver: a.receiver, waker: a.waker},
+		a.frame,
 		&IdentityService{core: a.core},
 		&InboxService{core: a.core, sessions: a.sessions},
 		&JobsService{jobs: &a.core.jobs},
 		&KeyStoreService{core: a.core},
-		&LaunchService{core: a.core},
+		a.launch,
 		&LinksService{},
 		&MergeService{agents: a.agents},
 		&MediaService{core: a.core, agents: a.agents, sessions: a.sessions},

@@ -27,6 +27,7 @@ type FrameService struct {
 	receiver *receiver
 	waker    *waker
 	watching sync.Once
+	first    ahead[Overview]
 }
 
 // Overview is the sidebar and the health list.
@@ -36,7 +37,9 @@ type Overview struct {
 }
 
 // ListAgents changes no agent, but is what tells the window of their timers.
-func (s *FrameService) ListAgents() (Overview, error) {
+func (s *FrameService) ListAgents() (Overview, error) { return s.first.takeOr(s.list) }
+
+func (s *FrameService) list() (Overview, error) {
 	return withProfile(s.core, func(home *profile.Profile) (Overview, error) {
 		listing, err := s.reportingFleet(home, "list").List(context.Background())
 		if err == nil {

@@ -13,6 +13,7 @@ import (
 type LaunchService struct {
 	*core
 	fetching sync.Once
+	first    ahead[Launch]
 }
 
 // Launch decides the first screen.
@@ -28,7 +29,9 @@ type Launch struct {
 }
 
 // CheckLaunch reads the settings and tries this computer's keys. It never makes a key.
-func (s *LaunchService) CheckLaunch() (Launch, error) {
+func (s *LaunchService) CheckLaunch() (Launch, error) { return s.first.takeOr(s.check) }
+
+func (s *LaunchService) check() (Launch, error) {
 	return withProfile(s.core, func(home *profile.Profile) (launch Launch, _ error) {
 		launch.UserFolder, _ = os.UserHomeDir() // without it, paths are shown in full
 		install, err := home.InstallIfAny()

@@ -6,7 +6,9 @@ package desktop
 import (
 	"context"
 	"io/fs"
+	"net/http"
 	"os"
+	"sync"
 
 	"github.com/wailsapp/wails/v2"
 	"github.com/wailsapp/wails/v2/pkg/options"
@@ -38,6 +40,7 @@ func Run(assets fs.FS, icon []byte, files []string) error {
 	navigation.Forbid()
 	windowclass.Set(screen.OwnClass)
 	window := a.Window()
+	serving := assetserver.ChainMiddleware(beforeFirstRequest(a.PrepareFirstScreen), withSecurityHeaders)
 	return wails.Run(&options.App{
 		Title:     "Keyward",
 		Width:     1120,
@@ -47,7 +50,7 @@ func Run(assets fs.FS, icon []byte, files []string) error {
 		// Transparent, so that the system's theme shows until the page is painted.
 		BackgroundColour: &options.RGBA{},
 		Menu:             newMenu(window),
-		AssetServer:      &assetserver.Options{Assets: assets, Middleware: withSecurityHeaders},
+		AssetServer:      &assetserver.Options{Assets: assets, Middleware: serving},
 		DragAndDrop:      &options.DragAndDrop{EnableFileDrop: true},
 		Logger:           quietLogger{out: os.Stderr},
 		ErrorFormatter:   app.FormatError,
@@ -75,4 +78,15 @@ func Run(assets fs.FS, icon []byte, files []string) error {
 		},
 		Windows: &windows.Options{Theme: windows.SystemDefault},
 	})
+}
+
+// beforeFirstRequest is the earliest sign that this instance stays. A second one has handed over and gone by then.
+func beforeFirstRequest(do func()) assetserver.Middleware {
+	once := sync.OnceFunc(do)
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			once()
+			next.ServeHTTP(w, r)
+		})
+	}
 }
