@@ -155,6 +155,7 @@ pictures:
 # Needs librsvg2-bin, imagemagick and icnsutils.
 icon:
 	rsvg-convert --width 512 --output build/appicon.png build/appicon.svg
+	convert build/appicon.png -resize 128x128 -strip build/windowicon.png
 	convert build/appicon.png -define icon:auto-resize=256,48,32,16 build/windows/icon.ico
 	png2icns build/darwin/iconfile.icns build/appicon.png
 

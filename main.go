@@ -15,7 +15,9 @@ import (
 //go:embed all:frontend/dist
 var assets embed.FS
 
-//go:embed build/appicon.png
+// Small, since it is decoded before the window can open.
+//
+//go:embed build/windowicon.png
 var icon []byte
 
 const usage = `Usage: keyward-desktop [--version] [FILE.adf ...]
