@@ -12,17 +12,21 @@ export function fileName(path: string): string {
   return path.split(/[/\\]/).at(-1) ?? path;
 }
 
-function formatTime(iso: string, options: Intl.DateTimeFormatOptions): string {
-  const time = new Date(iso);
-  return Number.isNaN(time.getTime()) ? 'an unknown date' : time.toLocaleString('en-GB', options);
+/** Making a format takes far longer than using it, so each is made once, when first needed. */
+function timeFormat(options: Intl.DateTimeFormatOptions): (iso: string) => string {
+  let format: Intl.DateTimeFormat | undefined;
+  return (iso) => {
+    const time = new Date(iso);
+    return Number.isNaN(time.getTime()) ? 'an unknown date' : (format ??= new Intl.DateTimeFormat('en-GB', options)).format(time);
+  };
 }
 
 /** Go sends a time as text, though the generated bindings give it no type. */
 export const timeOf = ({ time }: { time: unknown }) => (typeof time === 'string' ? time : '');
 
-export const day = (iso: string) => formatTime(iso, { dateStyle: 'medium' });
-export const moment = (iso: string) => formatTime(iso, { dateStyle: 'medium', timeStyle: 'short' });
-export const timeOfDay = (iso: string) => formatTime(iso, { timeStyle: 'short' });
+export const day = timeFormat({ dateStyle: 'medium' });
+export const moment = timeFormat({ dateStyle: 'medium', timeStyle: 'short' });
+export const timeOfDay = timeFormat({ timeStyle: 'short' });
 
 /** Adds an item to a list of choices, or takes it out. */
 export function toggled<T>(chosen: readonly T[], item: T, on: boolean): T[] {

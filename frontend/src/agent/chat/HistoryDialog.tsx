@@ -1,6 +1,6 @@
 import { BrowseChat } from '@wails/go/app/ChatService';
 import { ArrowLeft, Search } from 'lucide-react';
-import { Fragment, useCallback, useEffect, useRef, useState } from 'react';
+import { Fragment, useCallback, useDeferredValue, useEffect, useRef, useState } from 'react';
 import { moment, timeOf } from '../../common/format';
 import { useAsync } from '../../common/useAsync';
 import { useSettled } from '../../common/useSettled';
@@ -19,7 +19,10 @@ export function HistoryDialog({ path, before, onClose }: { path: string; before?
   const [turned, setTurned] = useState({ search, starts: before ? [before] : [] });
   const starts = turned.search === search ? turned.starts : [];
   const [words, start] = around ? ['', around + rowsAfter + 1] : [search, starts.at(-1) ?? 0];
-  const { data: page, error } = useAsync(useCallback(() => BrowseChat(path, words, start), [path, words, start]));
+  const { data, error } = useAsync(useCallback(() => BrowseChat(path, words, start), [path, words, start]));
+  // A page of long answers is rendered in slices, between frames and keys.
+  const rendered = useDeferredValue(data);
+  const page = rendered === data ? rendered : undefined;
 
   const list = useRef<HTMLDivElement>(null);
   useEffect(() => {

@@ -1,7 +1,7 @@
 import { ChooseKeysFile, SecretDetails } from '@wails/go/app/SecretsService';
 import type { app } from '@wails/go/models';
 import { KeyRound, Plus, Search } from 'lucide-react';
-import { useCallback, useMemo, useState } from 'react';
+import { useCallback, useDeferredValue, useMemo, useState } from 'react';
 import { searchFor } from '../../common/search';
 import { useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
@@ -15,11 +15,12 @@ import { SecretRow } from './SecretRow';
 import { Uses } from './Uses';
 
 const fewEnoughToScan = 10;
-// Each letter of a search may replace every row, so it shows about a screenful.
-const rowsAtFirst = { listed: 50, found: 12 };
+// Each letter of a search may replace every row, so it shows no more. Nor does the tab's first frame.
+const screenful = 12;
 
 export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.AgentView }) {
   const [filter, setFilter] = useState('');
+  const listed = useDeferredValue(50, screenful);
   const wanted = searchFor(filter);
   const found = secrets.filter(({ name }) => wanted(name));
   const [source, setSource] = useState('');
@@ -63,7 +64,7 @@ export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.
             onChange={setFilter}
           />
         )}
-        <LongList items={found} first={filter === '' ? rowsAtFirst.listed : rowsAtFirst.found} keyOf={({ name }) => name}>
+        <LongList items={found} first={filter === '' ? listed : screenful} keyOf={({ name }) => name}>
           {(secret) => <SecretRow path={details.path} secret={secret} known={knownOf.get(secret.name)} />}
         </LongList>
         {secrets.length > 0 && found.length === 0 && (
