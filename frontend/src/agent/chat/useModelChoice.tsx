@@ -29,7 +29,7 @@ export function useModelChoice(path: string, ownProviders: string[], now: { prov
     if (!offered) return 'Choose a provider to see its models.';
     if (listed.error) return <Untrusted text={`${asSentence(listed.error.message)} You can still type a name.`} />;
     if (listed.loading) return 'Asking the provider for its models…';
-    return listed.data?.models.length ? 'None of its models has that in its name.' : 'The provider lists no models.';
+    return listed.data?.models.length ? 'The provider lists no such model. You can still use the name.' : 'The provider lists no models.';
   }
 
   function hint() {
