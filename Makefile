@@ -3,7 +3,7 @@
 # make e2e      only the tests in the real window (RUN=Pattern picks some)
 # make install  build both programs and copy them under PREFIX (or install-cli, uninstall)
 # make dist     the release files, in build/dist (only the Debian package: make deb); on macOS, make bundle
-# make stress   the long run of kills, full disks and racing writers, axe on every screen, and the race detector (alone: make race)
+# make stress   every test in its long form; its parts are stress-go, stress-alone, stress-clients, stress-window and race
 # make fuzz     every fuzz target, for FUZZTIME each
 # make bench    each speed target beside its floor
 # Also: build, lint, test-go, test-frontend, bindings, reference, pictures, icon, clean.
@@ -35,7 +35,8 @@ NODE_MODULES := frontend/node_modules/.package-lock.json
 
 .NOTPARALLEL:
 .PHONY: build run desktop cli frontend test test-go test-frontend driven-app e2e lint lint-go lint-frontend lint-scripts linter \
-	stress race fuzz bench install install-cli uninstall dist deb bundle bindings reference pictures icon clean \
+	stress stress-go stress-alone stress-clients stress-window race fuzz bench \
+	install install-cli uninstall dist deb bundle bindings reference pictures icon clean \
 	setup-build setup-test setup-dist
 
 build: desktop cli
@@ -72,19 +73,24 @@ e2e:
 	@echo "Skipping the window tests: they need Linux, with WebKitWebDriver and Xvfb."
 endif
 
-# The files tagged sdk take minutes to compile, so they are linted here, where they run.
-# The second line runs as for a contributor with no ../shared, on the look-alikes of ADF Studio's files.
-stress: linter race
-	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -v ./internal/faults/...
-	KEYWARD_SHARED=/nonexistent KEYWARD_REQUIRE_FIXTURES= go test -count=1 ./backend/agent ./backend/claim ./backend/copies ./backend/fleet
-	KEYWARD_STRESS=1 go test -count=1 -v -timeout 1h -run 'InTheSandbox|EncryptedWorkspace|PushOverSSH' ./cmd/keyward
-	for theme in light dark; do KEYWARD_STRESS=1 E2E_AXE=1 E2E_SIZE=small E2E_THEME=$$theme $(MAKE) e2e || exit; done
+stress: stress-go stress-alone stress-clients stress-window race
+
+# The kills take longest, so their package starts first.
+stress-go: setup-test
 	scripts/mcp-servers
-	KEYWARD_STRESS=1 go test -count=1 -v -run TestMCPServersThatOthersWrote ./cmd/keyward
+	KEYWARD_STRESS=1 go test -count=1 -timeout 2h -p 3 ./internal/faults/crashes ./...
+
+# As for a contributor with no ../shared, on the look-alikes of ADF Studio's files.
+stress-alone: setup-test
+	KEYWARD_SHARED=/nonexistent KEYWARD_REQUIRE_FIXTURES= go test -count=1 ./backend/agent ./backend/claim ./backend/copies ./backend/fleet
+
+# The files tagged sdk take minutes to compile, so they are linted here, where they run.
+stress-clients: linter
 	$(GOLANGCI) run --build-tags sdk ./backend/runner/provider ./backend/daemon
-	go test -tags sdk -count=1 -timeout 1h -v -run 'ClientAgrees|RealModel' ./backend/runner/provider
-	KEYWARD_STRESS=1 go test -count=1 -v -timeout 1h -run ThroughLiveKitsServer ./cmd/keyward
-	go test -tags sdk -count=1 -timeout 1h -v -run TestLiveKits ./backend/daemon
+	go test -tags sdk -count=1 -timeout 1h -v -run 'ClientAgrees|RealModel|TestLiveKits' ./backend/runner/provider ./backend/daemon
+
+stress-window:
+	for theme in light dark; do KEYWARD_STRESS=1 E2E_AXE=1 E2E_SIZE=small E2E_THEME=$$theme $(MAKE) e2e || exit; done
 
 # SQLite and QuickJS, translated from C, keep their data outside Go's heap. Watching them finds nothing, and is ten times slower.
 race: setup-test

@@ -26,7 +26,7 @@ const othersConfig = `{
 }`
 
 func TestMCPServersThatOthersWrote(t *testing.T) {
-	if os.Getenv("KEYWARD_STRESS") == "" {
+	if Stressed(0, 1) == 0 {
 		t.Skip("`make stress` installs them")
 	}
 	servers := filepath.Join(Root(), ".tools", "mcp-servers")
