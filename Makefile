@@ -131,10 +131,12 @@ lint: lint-go lint-frontend lint-scripts
 linter: $(GOLANGCI)
 
 # Each set of tags hides files that the other one builds. Only fmt sees every file.
+# Go caches cgo's output with the path of the checkout that made it, which may be gone. The idle -D gives each checkout its own.
 lint-go: setup-build linter
 	$(GOLANGCI) fmt --diff
 	$(GOLANGCI) run ./...
-	$(GOLANGCI) run --build-tags $(DESKTOP_TAGS),e2e ./desktop/... ./e2e/...
+	here=-D=$$(pwd | cksum | tr -d ' '); GOFLAGS="$(GOFLAGS) -gcflags=./desktop/...=$$here -gcflags=./e2e/...=$$here" \
+		$(GOLANGCI) run --build-tags $(DESKTOP_TAGS),e2e ./desktop/... ./e2e/...
 
 lint-frontend: $(NODE_MODULES)
 	cd frontend && npm run --silent typecheck && npm run --silent lint
