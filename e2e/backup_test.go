@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"keyward/backend/backup"
+	"keyward/backend/identity"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
 	"keyward/internal/testkit"
@@ -16,7 +17,10 @@ import (
 
 func TestADailyBackupBringsBackALostComputer(t *testing.T) {
 	me := newResident(t)
-	me.Create(t, me.file("Courier"), "token", "token-of-courier")
+	courier := me.Create(t, me.file("Courier"), "token", "token-of-courier")
+	for _, holder := range []string{"Dana", "Office"} {
+		must(t, courier.AddHolder(identity.NewEncryptionKey().Recipient().String(), holder, false))
+	}
 	must(t, me.Me().PutProvider(profile.Provider{ID: "openai", Type: "openai"}, secret.Hide("sk-of-this-computer")))
 	usb := filepath.Join(me.desktop.Home, "usb")
 	must(t, errors.Join(os.Mkdir(usb, 0o700), backup.SetDaily(me.Profile, usb, backup.UsualKeep)))
@@ -47,8 +51,12 @@ func TestADailyBackupBringsBackALostComputer(t *testing.T) {
 	w.Paste("Recovery phrase", phraseOfBob)
 	w.Click("Check it")
 	w.See("This backup is whole, and yours", "restore-backup-checked")
-	w.Click("Restore")
+	w.Clicks("Dana", "Restore")
 	w.See("Restored 1 provider: openai", "restore-backup-done")
+	w.WaitForText("These have access again: Office")
+	w.WaitForText("These are shut out: Dana")
+	w.Click("Done")
+	w.WaitForText("Change these secrets at their providers")
 	w.Clicks("Done", "Courier")
 	w.expectSecret("token", "token-of-courier")
 }

@@ -48,4 +48,16 @@ func TestPushAndPullInTheWindow(t *testing.T) {
 			t.Errorf("%s has %q", path, got)
 		}
 	}
+
+	must(t, os.Remove(there))
+	w.Click("Push to " + there)
+	w.See("and now has none", "places-gone")
+	if _, err := os.Stat(there); err == nil {
+		t.Fatal("the agent was sent again unasked")
+	}
+	w.Click("Send the whole agent")
+	w.waitForNoDialog()
+	if got := testkit.Query(t, there, both); got != "Watches the feeds, The door code changed" {
+		t.Errorf("the new copy has %q", got)
+	}
 }
