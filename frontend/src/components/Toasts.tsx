@@ -57,15 +57,16 @@ export function ToastProvider({ children }: { children: ReactNode }) {
   }, []);
 
   // Only a popover shown after a modal dialog is drawn above it.
+  const newest = toasts.at(-1);
   useLayoutEffect(() => {
     const element = region.current;
-    if (!element?.showPopover || toasts.length === 0) return;
+    if (!element?.showPopover || !newest) return;
     element.popover = 'manual';
     element.showPopover();
     return () => {
       element.popover = null;
     };
-  }, [toasts]);
+  }, [newest]);
 
   return (
     <ToastContext value={toaster}>
