@@ -42,12 +42,16 @@ func untilSteady(path string, read func(resolved string, found files) error) err
 			return explain(path, err)
 		}
 		err = read(path, before)
-		if before.live() && sqliteCode(err) == sqlite3.SQLITE_PROTOCOL { // a torn log, which nothing is writing
+		switch code := sqliteCode(err); {
+		case !before.live():
+		case err == nil: // SQLite's own locks kept the read whole
+			return nil
+		case code == sqlite3.SQLITE_READONLY && attempt == 0: // the log's index was caught in the middle of a commit
+			continue
+		case code == sqlite3.SQLITE_READONLY, code == sqlite3.SQLITE_PROTOCOL: // a torn index or log, which nothing is mending
 			torn := before
 			torn.shm = nil
 			err = read(path, torn)
-		} else if before.live() && err == nil { // SQLite's own locks kept the read whole
-			return nil
 		}
 		if after, statErr := statFiles(path); statErr == nil && after.same(before) {
 			return explain(path, err)

@@ -2,11 +2,24 @@ package crashes
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"testing"
+	"time"
 
+	"keyward/backend/adf"
 	. "keyward/internal/testkit"
 )
+
+func init() {
+	jobs["keep open"] = func(args ...string) (string, error) {
+		other := Database(stage(args[0]).file("a"))
+		Must(other.Exec(`INSERT INTO adf_meta (key, value) VALUES ('in the log', 'seen')`))
+		fmt.Println("open")
+		time.Sleep(time.Minute)
+		return "never killed", other.Close()
+	}
+}
 
 func TestALogThatWasCutOffBeforeItsFirstRowIsNoDamage(t *testing.T) {
 	t.Parallel()
@@ -27,4 +40,25 @@ func TestALogThatWasCutOffBeforeItsFirstRowIsNoDamage(t *testing.T) {
 			t.Errorf("%s: it holds %q", name, got)
 		}
 	}
+}
+
+// A reader finds the index so for a moment during each commit, and for good if the writer is killed just then.
+func TestAFileIsReadWhileTheIndexOfItsLogIsHalfWritten(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	s.person().Create(t, s.file("a"))
+	other, _ := beside(t, "keep open", s)
+	Must(other.Line())
+	index := Must(os.OpenFile(s.file("a")+"-shm", os.O_WRONLY, 0))
+	Must(index.Write(make([]byte, 48))) // the first of its header's two copies
+	OK(t, index.Close())
+
+	defer Unchanged(t, s.agents())()
+	OK(t, adf.View(s.file("a"), func(reader *adf.Reader) error {
+		entries, err := reader.MetaEntries("in the log")
+		if len(entries) != 1 {
+			t.Errorf("the row in the log reads %v", entries)
+		}
+		return err
+	}))
 }
