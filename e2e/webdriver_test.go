@@ -6,9 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
-	"testing"
 )
 
 // webDriver speaks just enough of the W3C protocol for these tests.
@@ -46,14 +44,4 @@ func (w webDriver) post(path string, body map[string]any, result any) error {
 
 func (w webDriver) execute(script string, result any, args ...any) error {
 	return w.post("/execute/sync", map[string]any{"script": script, "args": append([]any{}, args...)}, result)
-}
-
-func freePort(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	must(t, err)
-	return port
 }

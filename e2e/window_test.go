@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"keyward/internal/testkit"
 )
 
 //go:embed find.js
@@ -84,7 +86,7 @@ func (w *Window) startDriver() {
 	must(w.t, err)
 	defer log.Close()
 
-	port := freePort(w.t)
+	_, port, _ := strings.Cut(testkit.ReservedAddress(w.t), ":")
 	cmd := w.Command("WebKitWebDriver", "--host=127.0.0.1", "--port="+port)
 	cmd.Env = append(cmd.Env, w.appEnv...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = w.Home, log, log
