@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"time"
 
 	"keyward/backend/agent"
@@ -30,13 +31,20 @@ type AgentView struct {
 	Upkeep agent.Report `json:"upkeep"`
 }
 
-// OpenAgent selects an agent, or reads the selected one again. The lock password
-// is needed only the first time, and the previous agent's is forgotten.
+// SelectAgent notes which agent is on screen, and forgets the previous one's keys. It reads nothing.
+func (s *AgentService) SelectAgent(path string) {
+	if previous := s.agents.choose(path); previous != nil {
+		s.sessions.tidy(previous.path)
+	}
+}
+
+// OpenAgent reads an agent. The selected one needs its lock password only the first time.
+// It selects none, since a read for a screen that has been left may come late.
 func (s *AgentService) OpenAgent(path, lockPassword string) (AgentView, error) {
 	if lockPassword != "" {
 		defer s.announceChange()
 	}
-	selected := s.agents.choose(path)
+	selected := cmp.Or(s.agents.selectionAt(path), &selection{path: path})
 	return withInstall(s.core, func(install *profile.Install) (AgentView, error) {
 		defer s.agents.hold(path)()
 		opened, err := selected.open(install, optional(lockPassword))

@@ -19,6 +19,7 @@ func chatting(t *testing.T, server *model.Server) (a *page, path string) {
 	a.core.profile = func() (*profile.Profile, error) { return me.Profile, nil }
 	t.Cleanup(func() { a.Shutdown() })
 	testkit.OK(t, a.PutProvider(runner.Provider{ID: "local", Type: "openai-compatible", BaseURL: server.URL()}, ""))
+	a.SelectAgent(path)
 	testkit.Must(a.OpenAgent(path, ""))
 	testkit.Must(a.SetModel(path, "local", "small"))
 	return a, path

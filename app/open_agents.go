@@ -45,17 +45,12 @@ func (o *openAgents) selectionAt(path string) *selection {
 	return nil
 }
 
-// choose comes before any wait, so that a slow opening does not take the screen back from a later one.
-func (o *openAgents) choose(path string) *selection {
-	for {
-		old := o.selected.Load()
-		if old != nil && old.path == path {
-			return old
-		}
-		if fresh := (&selection{path: path}); o.selected.CompareAndSwap(old, fresh) {
-			return fresh
-		}
+// choose returns the selection that it replaced, if any.
+func (o *openAgents) choose(path string) (previous *selection) {
+	if o.selectionAt(path) != nil {
+		return nil
 	}
+	return o.selected.Swap(&selection{path: path})
 }
 
 // leave does not wait. A call that is under way ends with the agent that it began with.

@@ -89,6 +89,26 @@ func TestLeavingDuringASlowCallForgetsTheLocksKey(t *testing.T) {
 	}
 }
 
+func TestALocksKeyIsHeldUntilAnotherAgentIsSelected(t *testing.T) {
+	a, path := chatting(t, model.Turns(t))
+	other := testkit.Must(a.CreateAgent(filepath.Dir(path), "Other"))
+	testkit.Must(a.SetLock(path, "a long lock password"))
+	testkit.Must(a.ReadChat(path))
+
+	testkit.Must(a.OpenAgent(other, ""))
+	a.CloseAgent(other)
+	a.SelectAgent(path)
+	if _, err := a.OpenAgent(path, ""); err != nil {
+		t.Fatalf("late calls for another screen took the key away: %v", err)
+	}
+
+	a.SelectAgent(other)
+	testkit.Must(a.OpenAgent(path, "a long lock password"))
+	if _, err := a.OpenAgent(path, ""); !fault.Is(err, fault.LockPasswordNeeded) || a.sessions.find(path) != nil {
+		t.Errorf("off screen the key is still held, and opening gives %v", err)
+	}
+}
+
 func TestTheAgentOnScreenIsFollowedToItsNewNameButNotToACopy(t *testing.T) {
 	a, path := chatting(t, model.Turns(t))
 	testkit.Must(a.OpenAgent(path, ""))
@@ -106,6 +126,7 @@ func TestTheAgentOnScreenIsFollowedToItsNewNameButNotToACopy(t *testing.T) {
 	if got := follow(path); got != renamed {
 		t.Fatalf("it was followed to %q", got)
 	}
+	a.SelectAgent(renamed)
 	testkit.Must(a.OpenAgent(renamed, ""))
 	if listed := testkit.Must(testkit.Must(a.core.profile()).Opened()); !slices.Equal(listed, []string{renamed}) {
 		t.Errorf("the list has %q", listed)

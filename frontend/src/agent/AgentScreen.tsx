@@ -1,9 +1,9 @@
-import { CloseAgent, FollowAgent, OpenAgent } from '@wails/go/app/AgentService';
+import { FollowAgent } from '@wails/go/app/AgentService';
 import { CopyText } from '@wails/go/app/ClipboardService';
 import { ForgetAgent } from '@wails/go/app/FrameService';
 import type { app } from '@wails/go/models';
 import { Copy, ListX, Share2 } from 'lucide-react';
-import { useCallback, useEffect } from 'react';
+import { useCallback } from 'react';
 import { parseError } from '../common/errors';
 import { fileName } from '../common/format';
 import { PrivateLock } from '../common/privateLock';
@@ -20,14 +20,16 @@ import { Notices } from './Notices';
 import { LockButton, PrivacyBadge, PrivacyNotices } from './private/PrivacyState';
 import { LockedContent, UnlockDialog } from './private/Unlock';
 import { usePrivateLock } from './private/usePrivateLock';
+import { readAgent, useSelected } from './selection';
 import { agentTabs } from './tabs';
 
 export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; onTab: (tab: string) => void }) {
   const { overview, show } = useWorkspace();
   const tell = useReport();
   const toast = useToast();
+  useSelected(path);
   const open = useCallback(async () => {
-    const opened = await OpenAgent(path, '').catch(async (thrown: unknown) => {
+    const opened = await readAgent(path).catch(async (thrown: unknown) => {
       const renamed = parseError(thrown).code === 'not_found' && (await FollowAgent(path));
       if (renamed) show({ screen: 'agent', path: renamed });
       throw thrown;
@@ -36,7 +38,6 @@ export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; o
     return opened;
   }, [path, show, tell]);
   const { data: view, error, reload } = useLive(open);
-  useEffect(() => () => void CloseAgent(path), [path]);
   const { lock, lockings, asking, stopAsking } = usePrivateLock(path, view?.privacy.state);
 
   // If the file becomes another agent or is locked, nothing typed, revealed or decrypted stays.

@@ -1,4 +1,3 @@
-import { OpenAgent } from '@wails/go/app/AgentService';
 import { WipeLockedAgent } from '@wails/go/app/SecurityService';
 import { Eye, FileQuestion, Lock, TriangleAlert } from 'lucide-react';
 import { useState } from 'react';
@@ -8,6 +7,7 @@ import { Advice, Button, DialogButton, EmptyState, PasswordField, Untrusted } fr
 import { useWorkspace } from '../frame/workspace';
 import { MergeTwins, useTwins } from './merge/MergeButtons';
 import { WipeDialog } from './security/WipeDialog';
+import { openLock } from './selection';
 
 /** Stands in for the tabs of an agent that did not open. */
 export function Closed({ path, error, onRetry }: { path: string; error: AppError; onRetry: () => void }) {
@@ -50,7 +50,7 @@ export function Closed({ path, error, onRetry }: { path: string; error: AppError
 
 function LockPrompt({ path }: { path: string }) {
   const [password, setPassword] = useState('');
-  const unlock = useAction(() => OpenAgent(path, password));
+  const unlock = useAction(() => openLock(path, password));
   // Someone who is moving through the list by arrow keys keeps their place.
   const [takeFocus] = useState(() => !document.activeElement?.matches('.virtual-list:focus-visible'));
   const form = (

@@ -1,8 +1,8 @@
-import { OpenAgent } from '@wails/go/app/AgentService';
 import { AcceptFile, ClaimFile, InspectFile } from '@wails/go/app/ArrivalService';
 import { ChooseCopyPath } from '@wails/go/app/ChoosersService';
 import type { claim } from '@wails/go/models';
 import { useCallback, useState, type MouseEvent } from 'react';
+import { openLock } from '../agent/selection';
 import { useAction } from '../common/useAction';
 import { useLive } from '../common/useLive';
 import { Button, Dialog, ErrorNotice, MessageDialog, Notice, Path, Untrusted } from '../components';
@@ -62,7 +62,7 @@ function Steps({
     onOpened(result.path);
     tell(claims ? 'The agent is now yours' : 'Agent accepted', result);
     // This spares typing the lock password twice. If it fails, the agent's screen asks.
-    if (answers.lock_password !== '') await OpenAgent(result.path, answers.lock_password);
+    if (answers.lock_password !== '') await openLock(result.path, answers.lock_password);
   });
 
   function back() {

@@ -12,3 +12,5 @@ export function CloseAgent(arg1:string):Promise<void>;
 export function FollowAgent(arg1:string):Promise<string>;
 
 export function OpenAgent(arg1:string,arg2:string):Promise<app.AgentView>;
+
+export function SelectAgent(arg1:string):Promise<void>;

@@ -21,3 +21,7 @@ export function FollowAgent(arg1) {
 export function OpenAgent(arg1, arg2) {
   return window['go']['app']['AgentService']['OpenAgent'](arg1, arg2);
 }
+
+export function SelectAgent(arg1) {
+  return window['go']['app']['AgentService']['SelectAgent'](arg1);
+}
