@@ -10,7 +10,9 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/config"
+	"keyward/backend/fault"
 	"keyward/backend/jsonv"
+	"keyward/backend/network/gateway"
 	"keyward/backend/runner/gate"
 	. "keyward/internal/testkit"
 	"keyward/internal/testkit/model"
@@ -162,6 +164,20 @@ func TestAChildGetsItsOwnIdentityAndOnlyTheNamedSecrets(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	ADFCheck(t, path, "--phrase", s.owner.Phrase().Text().Reveal())
+}
+
+func TestAKeyThatTheAgentChoseAdmitsNobodyThroughItsChild(t *testing.T) {
+	s := newScene(t, "tools.sys_create_adf.enabled", "true")
+	s.code(`await adf.set_identity({purpose: "own", value: "chosen by the agent"}); return "set"`)
+	s.answer = gate.Once
+	s.works("sys_create_adf", `{"name":"child","secrets":["own","token"]}`)
+	asGatewayKey := func(name string) error {
+		settings := gateway.Settings{Agent: filepath.Join(filepath.Dir(s.path), "child.adf"), Secrets: []string{name}}
+		_, err := gateway.OpenKeys(settings, agent.Source{Profile: s.owner.Profile})
+		return err
+	}
+	OK(t, asGatewayKey("token"))
+	Fails(t, asGatewayKey("own"), fault.Refused, "admits nobody")
 }
 
 func TestCodeReadsOnlyWhatTheOwnerLetsIt(t *testing.T) {

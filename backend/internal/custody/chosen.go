@@ -63,3 +63,6 @@ func (e *Edit) agreesOnChoices(approval *receipt.Receipt) bool {
 	isChosen := probe.choices()
 	return !slices.ContainsFunc(e.Secrets(), func(row adf.Row) bool { return isChosen(row) == e.unchosen[row.Purpose] })
 }
+
+// MarkUnchosen follows PutSecret for a value that the owner did not give.
+func (e *Edit) MarkUnchosen(name string) { e.unchosen[name] = true }

@@ -66,7 +66,7 @@ func (e *Edit) sealAs(name string, key config.PlainKey) error {
 	if err := e.PutSecret(name, key.Value); err != nil {
 		return err
 	}
-	e.unchosen[name] = true // it was in clear, where anyone could write
+	e.MarkUnchosen(name) // it was in clear, where anyone could write
 	config.TakeOut(e.Config, key)
 	e.Log("secrets_sealed", name, "Sealed a key of the MCP server %.100s as the secret %.200s", key.Server, name)
 	e.Note("A key that the entry of the MCP server %.100s had in clear is now the sealed secret %.200s.", key.Server, name)

@@ -131,6 +131,9 @@ func inherit(c *Call, e *custody.Edit) error {
 		if err := agent.PutSecret(e, name, secret.Hide(value)); err != nil {
 			return err
 		}
+		if !c.State.IsChosen(row) {
+			e.MarkUnchosen(name)
+		}
 		if copied, found := e.Row(name); found {
 			copied.CodeAccess = row.CodeAccess
 			e.PutRow(copied)
