@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"keyward/backend/fault"
+	"keyward/backend/internal/durable"
 )
 
 // Spec says what to run, and within which bounds.
@@ -98,11 +99,11 @@ type Result struct {
 
 // Probe starts an empty sandbox. Its error says what this computer lacks.
 func Probe(ctx context.Context) error {
-	folder, err := os.MkdirTemp("", "keyward-probe")
+	folder, remove, err := durable.Scratch()
 	if err != nil {
 		return fault.New(fault.Failed, "cannot make a folder to try the sandbox in: %w", err)
 	}
-	defer os.RemoveAll(folder)
+	defer remove()
 	process, err := Start(ctx, Spec{Command: []string{"true"}, Folder: folder, ReadOnly: true})
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"keyward/backend/internal/durable"
 	"keyward/backend/launch"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -30,6 +31,7 @@ const (
 // program is a running stdio server, with a home folder of its own.
 type program struct {
 	home          string
+	releaseHome   func()
 	stdin, stdout *os.File
 	log           *tail
 	// terminate asks all of its processes to end, and kill ends them.
@@ -42,14 +44,14 @@ type program struct {
 // start uses no sandbox only if jail is nil.
 func start(s Server, c *credentials, common []string, log *tail, jail *jail) (_ *program, err error) {
 	p := &program{exited: make(chan struct{}), log: log}
-	if p.home, err = os.MkdirTemp("", "keyward-mcp-"); err != nil {
+	if p.home, p.releaseHome, err = durable.Scratch(); err != nil {
 		return nil, err
 	}
 	defer func() {
 		if err != nil {
 			p.stdin.Close()
 			p.stdout.Close()
-			os.RemoveAll(p.home)
+			p.releaseHome()
 		}
 	}()
 	for path, content := range c.files {
@@ -180,6 +182,7 @@ func (p *program) stop() error {
 		}
 	}
 	p.stdout.Close()
+	defer p.releaseHome()
 	if err := os.RemoveAll(p.home); err != nil {
 		return fmt.Errorf("its temporary folder, which may hold credentials, could not be removed: %w", err)
 	}

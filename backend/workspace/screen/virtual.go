@@ -10,7 +10,6 @@ import (
 	"image"
 	"io"
 	"math"
-	"os"
 	"runtime"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	"keyward/backend/confine"
 	"keyward/backend/fault"
+	"keyward/backend/internal/durable"
 )
 
 // A virtual screen's program is a shell, which reads its orders from Keyward. Whatever runs beside it could answer in its place,
@@ -65,10 +65,9 @@ func StartVirtual(ctx context.Context, spec confine.Spec) (_ *Virtual, err error
 	}
 	v := &Virtual{seed: maphash.MakeSeed(), removeFolder: func() {}}
 	if spec.Granted = spec.Folder != ""; !spec.Granted {
-		if spec.Folder, err = os.MkdirTemp("", "keyward-screen"); err != nil {
+		if spec.Folder, v.removeFolder, err = durable.Scratch(); err != nil {
 			return nil, fault.New(fault.Failed, "cannot make a folder for the screen: %w", err)
 		}
-		v.removeFolder = func() { _ = os.Remove(spec.Folder) }
 	}
 	spec.Stdin, v.orders = io.Pipe()
 	v.answers, spec.Stdout = io.Pipe()
