@@ -38,6 +38,12 @@ func TestALocksKeyOutlastsTheScreenOnlyUntilTheRunEnds(t *testing.T) {
 	if a.CloseAgent(path); a.sessions.find(path) != running {
 		t.Fatal("leaving the screen ended the run")
 	}
+	a.SelectAgent(path)
+	testkit.Must(a.OpenAgent(path, "a long lock password"))
+	if !testkit.Must(a.ReadChat(path)).Turn.Running {
+		t.Fatal("coming back ended the run")
+	}
+	a.CloseAgent(path)
 	a.StopChat(path)
 	if running.runs.Wait(); a.sessions.find(path) != nil {
 		t.Error("the key is still held")

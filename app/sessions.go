@@ -62,7 +62,7 @@ func withSession[T any](s *sessions, path string, use func(*session) (T, error))
 func (s *sessions) take(path string, shown *agent.Agent) *session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if old := s.byPath[path]; old != nil && old.did == shown.DID() && old.runner.Source == shown.Source() {
+	if old := s.byPath[path]; old != nil && old.did == shown.DID() && sameSource(old.runner.Source, shown.Source()) {
 		old.calls.Add(1)
 		return old
 	}
@@ -75,6 +75,14 @@ func (s *sessions) take(path string, shown *agent.Agent) *session {
 	}
 	s.byPath[path] = fresh
 	return fresh
+}
+
+// sameSource looks at a lock's key, not at its address: each typing of the password makes the key anew.
+func sameSource(one, other agent.Source) bool {
+	if one.Lock != nil && other.Lock != nil && one.Lock.Fingerprint() == other.Lock.Fingerprint() {
+		one.Lock = other.Lock
+	}
+	return one == other
 }
 
 func (s *sessions) find(path string) *session {
