@@ -78,7 +78,11 @@ func (s *AgentService) FollowAgent(path string) (string, error) {
 	}
 	return withProfile(s.core, func(home *profile.Profile) (string, error) {
 		defer s.agents.hold(path)()
-		return fleet.Of(home).Follow(selected.file)
+		renamed, err := fleet.Of(home).Follow(selected.file)
+		if s.agents.selectionAt(path) == nil {
+			return "", nil // its owner has gone elsewhere during the search
+		}
+		return renamed, err
 	})
 }
 

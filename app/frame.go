@@ -75,12 +75,8 @@ func (s *FrameService) WatchAgents() error {
 }
 
 func (s *FrameService) watch(agents *fleet.Fleet) {
-	changed := func() {
-		// A job announces its own end; listing all along would only slow it down.
-		if s.jobs.idle() {
-			s.announceChange()
-		}
-	}
+	// Listing all along would only slow a job down.
+	changed := func() { s.jobs.whenIdle(s.announceChange) }
 	// Watch returns only if the system has no watcher to spare.
 	for agents.Watch(context.Background(), changed) != nil {
 		time.Sleep(10 * time.Second)

@@ -30,6 +30,8 @@ type progress struct {
 type jobs struct {
 	mu      sync.Mutex
 	running map[*job]bool
+	// waiting is called when the last of them ends.
+	waiting func()
 }
 
 type job struct {
@@ -51,13 +53,23 @@ func (j *jobs) start(name string) (ctx context.Context, finish func()) {
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		delete(j.running, started)
+		j.callIfIdle()
 	}
 }
 
-func (j *jobs) idle() bool {
+// whenIdle calls do once no job is running. It takes the place of one that is still waiting.
+func (j *jobs) whenIdle(do func()) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return len(j.running) == 0
+	j.waiting = do
+	j.callIfIdle()
+}
+
+func (j *jobs) callIfIdle() {
+	if j.waiting != nil && len(j.running) == 0 {
+		go j.waiting()
+		j.waiting = nil
+	}
 }
 
 func (j *jobs) isRunning(name string) bool {

@@ -21,7 +21,20 @@ func TestAStoppedJobSaysSoInPlainWords(t *testing.T) {
 		a.CancelJob("drill")
 		return 0, ctx.Err()
 	})
-	if !errors.Is(err, errStopped) || !a.core.jobs.idle() {
+	if !errors.Is(err, errStopped) || a.core.jobs.isRunning("drill") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAChangeOnDiskIsToldAfterTheLastJob(t *testing.T) {
+	var all jobs
+	_, endFirst := all.start("merge")
+	last, endLast := all.start("share")
+	told := make(chan error)
+	all.whenIdle(func() { told <- last.Err() })
+	endFirst()
+	endLast()
+	if <-told == nil {
+		t.Error("it was told during a job")
 	}
 }
