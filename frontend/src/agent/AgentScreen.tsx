@@ -1,9 +1,9 @@
 import { FollowAgent } from '@wails/go/app/AgentService';
-import { CopyText } from '@wails/go/app/ClipboardService';
 import { ForgetAgent } from '@wails/go/app/FrameService';
 import type { app } from '@wails/go/models';
 import { Copy, ListX, Share2 } from 'lucide-react';
 import { useCallback } from 'react';
+import { copyText } from '../common/clipboard';
 import { parseError } from '../common/errors';
 import { fileName } from '../common/format';
 import { PrivateLock } from '../common/privateLock';
@@ -43,7 +43,7 @@ export function AgentScreen({ path, tab, onTab }: { path: string; tab: string; o
   // If the file becomes another agent or is locked, nothing typed, revealed or decrypted stays.
   const lifetime = `${view?.details.did ?? ''} ${lockings}`;
 
-  const copyPath = useAction(() => CopyText(path), toast.error);
+  const copyPath = useAction(() => copyText(path), toast.error);
   const forget = useAction(async () => {
     await ForgetAgent(path);
     show({ screen: 'home' });

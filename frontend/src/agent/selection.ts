@@ -1,26 +1,20 @@
 import { CloseAgent, OpenAgent, SelectAgent } from '@wails/go/app/AgentService';
 import { useEffect } from 'react';
+import { newQueue } from '../common/queue';
 
-// Go runs calls side by side, so one that must not overtake another waits for it here. Neither of these two is ever slow.
-let lastMove: Promise<unknown> = Promise.resolve();
-
-function move(call: (path: string) => Promise<void>, path: string) {
-  const send = () => call(path);
-  lastMove = lastMove.then(send, send);
-}
+// Only selecting and closing stand in it, so that an agent that is slow to read holds up no other.
+const inOrder = newQueue();
+const select = (path: string) => inOrder(() => SelectAgent(path));
 
 /** Tells Go which agent is on screen. Call it before any hook that reads the agent. */
 export function useSelected(path: string) {
   useEffect(() => {
-    move(SelectAgent, path);
-    return () => move(CloseAgent, path);
+    void select(path);
+    return () => void inOrder(() => CloseAgent(path));
   }, [path]);
 }
 
-export const readAgent = (path: string) => lastMove.then(() => OpenAgent(path, ''));
+export const readAgent = (path: string) => inOrder(() => undefined).then(() => OpenAgent(path, ''));
 
 /** Opens the local lock of an agent that is on screen, or about to be. Go keeps its key until the screen is left. */
-export function openLock(path: string, password: string) {
-  move(SelectAgent, path);
-  return lastMove.then(() => OpenAgent(path, password));
-}
+export const openLock = (path: string, password: string) => select(path).then(() => OpenAgent(path, password));

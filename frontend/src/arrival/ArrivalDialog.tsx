@@ -22,19 +22,22 @@ interface ArrivalDialogProps {
 
 export function ArrivalDialog(props: ArrivalDialogProps) {
   const { path } = props.arrival;
-  const { data: file, error } = useLive(useCallback(() => InspectFile(path, ''), [path]));
+  const live = useLive(useCallback(() => InspectFile(path, ''), [path]));
+  // An approval changes the file itself, and news of that can come before its answer.
+  const [held, hold] = useState<claim.Inspection>();
+  const file = held ?? live.data;
   const [firstToken, setFirstToken] = useState<string>();
   if (file && firstToken === undefined) setFirstToken(file.review_token);
 
-  if (error) {
+  if (live.error && !held) {
     return (
       <MessageDialog title="This file cannot be reviewed" closeLabel="Close" onClose={props.onClose}>
-        <ErrorNotice error={error} />
+        <ErrorNotice error={live.error} />
       </MessageDialog>
     );
   }
   // The key starts the review afresh, so that no answer carries over to a state that was not seen.
-  return file && <Steps key={file.review_token} file={file} changed={file.review_token !== firstToken} {...props} />;
+  return file && <Steps key={file.review_token} file={file} changed={file.review_token !== firstToken} onHold={hold} {...props} />;
 }
 
 /** The second click of a double click on Continue lands on the button that takes its place. */
@@ -48,7 +51,8 @@ function Steps({
   arrival,
   onOpened,
   onClose,
-}: ArrivalDialogProps & { file: claim.Inspection; changed: boolean }) {
+  onHold,
+}: ArrivalDialogProps & { file: claim.Inspection; changed: boolean; onHold: (file?: claim.Inspection) => void }) {
   const tell = useReport();
   const [step, setStep] = useState<1 | 2>(1);
   const [choices, setChoices] = useState(noChoices);
@@ -57,7 +61,11 @@ function Steps({
   const approve = useAction(async () => {
     const copy_to = file.read_only ? await ChooseCopyPath(file.name) : '';
     if (file.read_only && copy_to === '') return;
-    const result = await (claims ? ClaimFile : AcceptFile)(file.path, { ...answers, copy_to });
+    onHold(file);
+    const result = await (claims ? ClaimFile : AcceptFile)(file.path, { ...answers, copy_to }).catch((thrown: unknown) => {
+      onHold(undefined);
+      throw thrown;
+    });
     onClose();
     onOpened(result.path);
     tell(claims ? 'The agent is now yours' : 'Agent accepted', result);

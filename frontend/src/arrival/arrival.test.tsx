@@ -126,3 +126,18 @@ test('a read-only file is claimed only as a copy', async () => {
   expect(ClaimFile).toHaveBeenCalledWith('/a.adf', expect.objectContaining({ copy_to: '/mine.adf' }));
   expect(onOpened).toHaveBeenCalledWith('/mine.adf');
 });
+
+test('what the claim itself writes is no news, but a change that makes it fail is', async () => {
+  arrive(foreign);
+  let refuse: (error: Error) => void = () => undefined;
+  vi.mocked(ClaimFile).mockReturnValue(new Promise((_, reject) => (refuse = reject)));
+  await click('Continue');
+  await click('Claim & Open');
+  vi.mocked(InspectFile).mockResolvedValue({ ...foreign, review_token: 'second' });
+  await act(() => Promise.resolve().then(announceChange));
+  expect(InspectFile).toHaveBeenCalledTimes(2);
+  expect(screen.queryByText('The file changed while you were looking')).toBeNull();
+
+  refuse(fault('the file has changed'));
+  await screen.findByText('The file changed while you were looking');
+});

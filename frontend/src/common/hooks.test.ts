@@ -1,6 +1,6 @@
 import { act, renderHook, waitFor } from '@testing-library/react';
 import { expect, test, vi } from 'vitest';
-import { useAction } from './useAction';
+import { sameArguments, useAction } from './useAction';
 import { preload } from './preload';
 import { useAsync } from './useAsync';
 
@@ -39,4 +39,34 @@ test('a preloaded answer is there at the first render, and a reload asks afresh'
   expect(result.current.data).toBe(1);
   act(() => result.current.reload());
   await waitFor(() => expect(result.current.data).toBe(2));
+});
+
+test('a quick change of another control waits its turn, also behind a failure', async () => {
+  const steps: string[] = [];
+  async function withdraw({ host }: { host: string }) {
+    steps.push(`begin ${host}`);
+    await new Promise((resume) => setTimeout(resume));
+    steps.push(`end ${host}`);
+    if (host === 'a') throw new Error('no');
+  }
+  const { result } = renderHook(() => useAction(withdraw, undefined, sameArguments));
+  act(() => {
+    for (const host of ['a', 'b', 'b', 'a']) result.current.run({ host });
+  });
+  await waitFor(() => expect(result.current.busy).toBe(false));
+  expect(steps).toEqual(['begin a', 'end a', 'begin b', 'end b', 'begin a', 'end a']);
+});
+
+test('a stream of reloads lets a slow answer through, and is followed by one more', async () => {
+  const finishers: ((value: string) => void)[] = [];
+  const load = () => new Promise<string>((resolve) => finishers.push(resolve));
+  const finish = (value: string) => act(() => Promise.resolve().then(() => finishers.shift()?.(value)));
+  const { result } = renderHook(() => useAsync(load));
+  for (let count = 0; count < 3; count++) act(() => result.current.reload());
+
+  await finish('first');
+  expect(result.current).toMatchObject({ data: 'first', loading: true });
+  await finish('second');
+  expect(result.current).toMatchObject({ data: 'second', loading: false });
+  expect(finishers).toEqual([]);
 });

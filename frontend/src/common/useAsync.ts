@@ -13,9 +13,11 @@ interface Answer<T> {
 /**
  * Calls `load` now and whenever it changes, so pass a stable function: a bound method, or one from useCallback.
  * A reload keeps the old data on screen; a new `load` does not, so one agent's data never shows under another's name.
+ * Reloads that are asked for during a load become one, after it, so that a stream of them cannot keep every answer away.
  * It also loads again when the private agent on screen is locked or unlocked.
  */
 export function useAsync<T>(load: () => Promise<T>) {
+  const [reloads, setReloads] = useState(0);
   const [attempt, setAttempt] = useState(0);
   const [answer, setAnswer] = useState<Answer<T> | undefined>(() => {
     const data = preloaded(load)?.data;
@@ -38,7 +40,8 @@ export function useAsync<T>(load: () => Promise<T>) {
     };
   }, [load, attempt, locked]);
 
-  const reload = useCallback(() => setAttempt((count) => count + 1), []);
+  const reload = useCallback(() => setReloads((count) => count + 1), []);
   const current = answer?.load === load ? answer : undefined;
-  return { data: current?.data, error: current?.error, loading: current?.attempt !== attempt, reload };
+  if (current?.attempt === attempt && attempt !== reloads) setAttempt(reloads);
+  return { data: current?.data, error: current?.error, loading: current?.attempt !== reloads, reload };
 }

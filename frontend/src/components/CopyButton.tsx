@@ -1,6 +1,7 @@
 import { CopySecretText, CopyText } from '@wails/go/app/ClipboardService';
 import { Check, Copy } from 'lucide-react';
 import { useEffect, useState } from 'react';
+import { copyInTurn } from '../common/clipboard';
 import { useAction } from '../common/useAction';
 import { IconButton } from './Button';
 import { useToast } from './Toasts';
@@ -17,8 +18,7 @@ export function CopyButton({ label, copy, secret }: CopyButtonProps) {
   const toast = useToast();
   const [copied, setCopied] = useState(false);
   const action = useAction(async () => {
-    if (typeof copy === 'function') await copy();
-    else await (secret ? CopySecretText : CopyText)(copy);
+    await copyInTurn(typeof copy === 'function' ? copy : () => (secret ? CopySecretText : CopyText)(copy));
     setCopied(true);
     if (secret) toast.success('Copied', 'Keyward will clear it from the clipboard in 30 seconds.');
   }, toast.error);

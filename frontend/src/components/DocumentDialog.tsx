@@ -1,6 +1,6 @@
 import { SaveDocument } from '@wails/go/app/ChoosersService';
-import { CopyText } from '@wails/go/app/ClipboardService';
 import type { ReactNode } from 'react';
+import { copyText } from '../common/clipboard';
 import { fileName } from '../common/format';
 import { useAction } from '../common/useAction';
 import { Button } from './Button';
@@ -20,12 +20,11 @@ interface DocumentDialogProps {
 
 export function DocumentDialog({ document, suggestedName, children, ...dialog }: DocumentDialogProps) {
   const toast = useToast();
-  const handOver = useAction(async (how: 'copy' | 'save') => {
-    if (how === 'copy') {
-      await CopyText(document);
-      toast.success('Copied');
-      return;
-    }
+  const copy = useAction(async () => {
+    await copyText(document);
+    toast.success('Copied');
+  });
+  const save = useAction(async () => {
     const path = await SaveDocument('Save as', suggestedName, document);
     if (path !== '') toast.success(`Saved ${fileName(path)}`);
   });
@@ -37,15 +36,17 @@ export function DocumentDialog({ document, suggestedName, children, ...dialog }:
           <Button variant="ghost" className="footer-start" onClick={dialog.onClose}>
             Close
           </Button>
-          <Button onClick={() => handOver.run('save')}>Save as a file…</Button>
-          <Button variant="primary" autoFocus onClick={() => handOver.run('copy')}>
+          <Button busy={save.busy} onClick={() => save.run()}>
+            Save as a file…
+          </Button>
+          <Button variant="primary" autoFocus onClick={() => copy.run()}>
             Copy
           </Button>
         </>
       }
     >
       {children}
-      <ErrorNotice error={handOver.error} />
+      <ErrorNotice error={save.error ?? copy.error} />
     </Dialog>
   );
 }

@@ -27,10 +27,14 @@ export function JobProgress({ job, label, unit = '', stoppable = true }: JobProg
 
   // Work stops between two of its steps, and a step can take seconds.
   const [stopping, setStopping] = useState(false);
-  function stop() {
-    setStopping(true);
-    void CancelJob(job);
-  }
+  useEffect(() => {
+    if (!stopping) return;
+    // It is said again, since Stop can reach Go before the work has begun.
+    const cancel = () => void CancelJob(job);
+    const timer = setInterval(cancel, 250);
+    cancel();
+    return () => clearInterval(timer);
+  }, [job, stopping]);
 
   const doing = progress ? `${label}: ${grouped(progress.done)} of ${grouped(progress.total)} ${unit}`.trimEnd() : `${label}…`;
   return (
@@ -40,7 +44,7 @@ export function JobProgress({ job, label, unit = '', stoppable = true }: JobProg
         <ProgressBar label={label} value={progress && progress.done / progress.total} />
       </div>
       {stoppable && (
-        <Button size="small" onClick={stop}>
+        <Button size="small" onClick={() => setStopping(true)}>
           Stop
         </Button>
       )}

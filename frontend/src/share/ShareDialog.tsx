@@ -20,13 +20,15 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
   const secrets = view.secrets
     .filter(({ state }) => state === 'sealed' || state === 'plain')
     .map((secret) => secret.name);
-  const [choices, setChoices] = useState<ShareChoices>({
+  const [chosen, setChoices] = useState<ShareChoices>();
+  // Until something is chosen this follows the agent, whose first secret may still be on its way to the screen.
+  const choices: ShareChoices = chosen ?? {
     method: secrets.length > 0 ? 'password' : 'none',
     card: '',
     leftOut: [],
     noHistory: false,
     withPrivate: false,
-  });
+  };
   const password = useNewPassword();
   const [planned, setPlanned] = useState<Planned>();
   const [savedAt, setSavedAt] = useState('');

@@ -61,7 +61,7 @@ function Publishing({ path, setting }: { path: string; setting: agent.Switch }) 
         <Button
           size="small"
           busy={change.busy}
-          onClick={() => (on ? change.run(() => SetSwitch(path, setting.path, false)) : setAsking(true))}
+          onClick={() => (on ? change.run(SetSwitch, path, setting.path, false) : setAsking(true))}
         >
           {on ? 'Stop publishing' : 'Publish…'}
         </Button>

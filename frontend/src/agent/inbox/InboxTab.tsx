@@ -3,7 +3,7 @@ import type { app, mesh } from '@wails/go/models';
 import { Inbox, PenLine, Search } from 'lucide-react';
 import { useCallback, useState } from 'react';
 import { moment, timeOf } from '../../common/format';
-import { useAction } from '../../common/useAction';
+import { sameArguments, useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
 import { useSettled } from '../../common/useSettled';
 import {
@@ -40,7 +40,7 @@ export function InboxTab({ view: { details, security } }: { view: app.AgentView 
   const [opened, setOpened] = useState<string>();
   const [typed, setTyped] = useState('');
   const search = useSettled(typed.trim());
-  const markRead = useAction((id: string) => MarkMail(path, id, 'read'), useToast().error);
+  const markRead = useAction((id: string) => MarkMail(path, id, 'read'), useToast().error, sameArguments);
   const sent = folder === 'sent';
 
   function open({ id, status }: mesh.Item) {

@@ -2,7 +2,7 @@ import { ReceivingFor, StartReceiving, StopReceiving } from '@wails/go/app/Recei
 import type { profile } from '@wails/go/models';
 import { useCallback, useEffect, type ReactNode } from 'react';
 import { asSentence, inSentences } from '../../common/errors';
-import { useAction } from '../../common/useAction';
+import { sameArguments, useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
 import { Card, CopyButton, DialogButton, ErrorNotice, Notice, Row, Stack, Switch, Untrusted } from '../../components';
 import { ListenerDialog } from './ListenerDialog';
@@ -12,7 +12,11 @@ const label = 'Receive while Keyward is open';
 /** What comes below it waits for it, so that no button moves from under the pointer. */
 export function Receiving({ path, children }: { path: string; children: ReactNode }) {
   const { data: state, error, reload } = useLive(useCallback(() => ReceivingFor(path), [path]));
-  const toggle = useAction((on: boolean, listener: profile.Listener) => (on ? StartReceiving(listener) : StopReceiving()));
+  const toggle = useAction(
+    (on: boolean, listener: profile.Listener) => (on ? StartReceiving(listener) : StopReceiving()),
+    undefined,
+    sameArguments,
+  );
 
   // The listener takes a moment to notice a new or newly accepted agent.
   useEffect(() => {

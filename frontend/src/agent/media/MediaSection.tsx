@@ -35,7 +35,7 @@ export function MediaSection({ path, ownProviders }: { path: string; ownProvider
           {kinds.map((kind) => {
             const grant = grantOf(kind.id);
             if (!grant) return null;
-            const switchOff = () => change.run(() => SwitchMediaOff(path, kind.id));
+            const switchOff = () => change.run(SwitchMediaOff, path, kind.id);
             return (
               <Row key={kind.id} icon={kind.icon} title={kind.title} description={<Untrusted text={describe(grant)} />}>
                 {grant.problem && <Badge tone="warning">Cannot be used</Badge>}
@@ -58,7 +58,7 @@ export function MediaSection({ path, ownProviders }: { path: string; ownProvider
               <Button
                 size="small"
                 aria-label={escapeInvisible(`Withdraw ${name}`)}
-                onClick={() => change.run(() => ForgetSample(path, sha256))}
+                onClick={() => change.run(ForgetSample, path, sha256)}
               >
                 Withdraw
               </Button>

@@ -47,7 +47,7 @@ export function Grants({ path, grants, secrets }: { path: string; grants: agent.
             <Button
               size="small"
               aria-label={escapeInvisible(`Withdraw ${subject(grant)} ${grant.secret}`)}
-              onClick={() => change.run(() => Withdraw(path, grant))}
+              onClick={() => change.run(Withdraw, path, grant)}
             >
               Withdraw
             </Button>

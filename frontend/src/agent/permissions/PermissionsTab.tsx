@@ -48,7 +48,7 @@ export function PermissionsTab({ view: { details, secrets } }: { view: app.Agent
           label="Mode"
           options={modes}
           value={permissions.mode}
-          onChange={(mode) => change.run(() => SetMode(path, mode))}
+          onChange={(mode) => change.run(SetMode, path, mode)}
         />
       </Section>
       <WorkspaceSection path={path} />

@@ -36,7 +36,7 @@ export function RefusedHosts({ path, secrets }: { path: string; secrets: agent.S
                   <Button
                     size="small"
                     aria-label={`Allow ${origin}`}
-                    onClick={() => change.run(() => Allow(path, { kind: 'connection', value: origin, secret: '' }))}
+                    onClick={() => change.run(Allow, path, { kind: 'connection', value: origin, secret: '' })}
                   >
                     Allow
                   </Button>
@@ -48,7 +48,7 @@ export function RefusedHosts({ path, secrets }: { path: string; secrets: agent.S
                   >
                     Tie a secret…
                   </Button>
-                  <IconButton icon={X} label={`Dismiss ${origin}`} onClick={() => change.run(() => DismissRefusal(path, origin))} />
+                  <IconButton icon={X} label={`Dismiss ${origin}`} onClick={() => change.run(DismissRefusal, path, origin)} />
                 </Row>
               )}
             </LongList>

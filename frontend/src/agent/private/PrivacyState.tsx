@@ -34,7 +34,7 @@ export function LockButton({ path, privacy: { state }, onUnlock }: PrivacyProps 
     <Button
       icon={locked ? LockKeyholeOpen : LockKeyhole}
       busy={change.busy}
-      onClick={locked ? onUnlock : () => change.run(() => LockPrivate(path))}
+      onClick={locked ? onUnlock : () => change.run(LockPrivate, path)}
     >
       {locked ? 'Unlock…' : 'Lock'}
     </Button>

@@ -86,7 +86,7 @@ export const SecretRow = memo(function SecretRow({ path, secret, known }: Secret
                 label={`Let the agent’s code read ${label}`}
                 hideLabel
                 checked={secret.code_access}
-                onChange={(allowed) => change.run(() => SetCodeAccess(path, name, allowed))}
+                onChange={(allowed) => change.run(SetCodeAccess, path, name, allowed)}
               />
             )}
           </div>

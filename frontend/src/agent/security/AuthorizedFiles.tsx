@@ -30,7 +30,7 @@ export function AuthorizedFiles({ path, files }: { path: string; files: { data?:
             {file.authorized ? (
               <>
                 <Badge tone="warning">Authorized</Badge>
-                <Button size="small" onClick={() => change.run(() => DeauthorizeFile(path, file.path))}>
+                <Button size="small" onClick={() => change.run(DeauthorizeFile, path, file.path)}>
                   Withdraw
                 </Button>
               </>

@@ -19,7 +19,7 @@ export function MessageLevel({ path, level }: { path: string; level: number }) {
         label="Message level"
         options={levels}
         value={String(level)}
-        onChange={(value) => change.run(() => SetMessageLevel(path, Number(value)))}
+        onChange={(value) => change.run(SetMessageLevel, path, Number(value))}
       />
     </Section>
   );
@@ -38,7 +38,7 @@ export function Guards({ path, switches }: { path: string; switches: agent.Switc
             description={guard.description}
             checked={guard.on}
             onChange={(on) =>
-              on === guard.widens ? setWidening(guard) : change.run(() => SetSwitch(path, guard.path, on))
+              on === guard.widens ? setWidening(guard) : change.run(SetSwitch, path, guard.path, on)
             }
           />
         ))}

@@ -2,7 +2,7 @@ import { ListTools, SetTool } from '@wails/go/app/SetupService';
 import type { app, setup } from '@wails/go/models';
 import { SlidersHorizontal } from 'lucide-react';
 import { useCallback } from 'react';
-import { useAction } from '../../common/useAction';
+import { sameArguments, useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
 import {
   Badge,
@@ -66,7 +66,7 @@ function ToolsDialog({ path, tools, readOnly, onClose }: { path: string; tools: 
   const change = useAction(async (name: string, wanted: setup.ToolChange) => {
     const { report } = await SetTool(path, name, wanted);
     if (saysSomething(report)) tell('Saved', report);
-  });
+  }, undefined, sameArguments);
   const list = (members: setup.Tool[]) => (
     <LongList items={members} first={50} keyOf={({ name }) => name}>
       {(tool) => <ToolRow tool={tool} disabled={readOnly} onChange={(wanted) => change.run(tool.name, wanted)} />}

@@ -4,7 +4,7 @@ import type { backup } from '@wails/go/models';
 import { Archive, ArchiveRestore } from 'lucide-react';
 import { useState } from 'react';
 import { count } from '../../common/format';
-import { useAction } from '../../common/useAction';
+import { sameArguments, useAction } from '../../common/useAction';
 import { useLive } from '../../common/useLive';
 import {
   Badge,
@@ -89,7 +89,7 @@ const usualCounts = [3, 7, 14, 30, 90];
 function Daily({ status, onNewFolder }: { status: backup.Status; onNewFolder: () => void }) {
   const { folder, folder_away, keep } = status;
   const toast = useToast();
-  const set = useAction(SetDailyBackup, toast.error);
+  const set = useAction(SetDailyBackup, toast.error, sameArguments);
   const choose = useAction(async () => {
     const chosen = await ChooseFolder();
     if (chosen === '') return;

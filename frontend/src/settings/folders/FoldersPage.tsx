@@ -3,7 +3,7 @@ import { FindStudio, TrackedFolders, TrackFolder, UntrackFolder } from '@wails/g
 import { Folder, FolderPlus } from 'lucide-react';
 import { asSentence } from '../../common/errors';
 import { count } from '../../common/format';
-import { useAction } from '../../common/useAction';
+import { sameArguments, useAction } from '../../common/useAction';
 import { useAsync } from '../../common/useAsync';
 import { useLive } from '../../common/useLive';
 import {
@@ -37,7 +37,7 @@ export function FoldersPage() {
   const untrack = useAction(async (folder: string) => {
     await UntrackFolder(folder);
     toast.success('No longer tracked', 'Its files are still where they were.');
-  }, toast.error);
+  }, toast.error, sameArguments);
 
   function describe(folder: string) {
     const trouble = overview.health.flatMap(({ files }) => files).find(({ path }) => path === folder);

@@ -1,15 +1,10 @@
 import { DropDraft, KeepDraft, ListDrafts } from '@wails/go/app/SetupService';
 import type { setup } from '@wails/go/models';
 import { useEffect, useRef } from 'react';
+import { newQueue } from '../../../common/queue';
 
-let queue: Promise<unknown> = Promise.resolve();
-
-/** Calls to Go may overtake each other, and a draft must not come back after it was dropped. */
-export function inOrder<T>(call: () => Promise<T>): Promise<T> {
-  const answer = queue.then(call);
-  queue = answer.catch(() => undefined);
-  return answer;
-}
+/** A draft must not come back after it was dropped. */
+export const inOrder = newQueue();
 
 export const listDrafts = () => inOrder(ListDrafts);
 export const dropDraft = (did: string, file: string) => inOrder(() => DropDraft(did, file));
