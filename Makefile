@@ -91,6 +91,7 @@ stress-clients: linter
 
 stress-window:
 	for theme in light dark; do KEYWARD_STRESS=1 E2E_AXE=1 E2E_SIZE=small E2E_THEME=$$theme $(MAKE) e2e || exit; done
+	E2E_JITTER=1 $(MAKE) e2e
 
 # SQLite and QuickJS, translated from C, keep their data outside Go's heap. Watching them finds nothing, and is ten times slower.
 race: setup-test

@@ -62,7 +62,8 @@ func TestCertificatesGoOnTheCardAndOffAgain(t *testing.T) {
 	w.Clicks("Publish…", "Turn on")
 	w.See("Published on its card", "certificates-published")
 	must(t, expectEqual("publishing", published(), "1"))
-	w.Clicks("Dismiss", "Stop publishing")
+	w.dismissToasts()
+	w.Click("Stop publishing")
 	w.WaitForText("Kept off its card")
 	must(t, expectEqual("publishing", published(), "0"))
 }
@@ -206,7 +207,7 @@ func TestOpenByMenuAndTrackAFolder(t *testing.T) {
 	w.WaitForText("Stray")
 	must(t, os.RemoveAll(elsewhere))
 	w.See("is gone", "folder-gone")
-	w.Clicks("Stop tracking")
+	w.Click("Stop tracking")
 	w.WaitForNoText("~/Agents")
 }
 

@@ -42,6 +42,7 @@ func TestAnAnswerIsFormattedAndALongQuestionKeepsItsSubjectInSight(t *testing.T)
 
 	w.Resize(900, 600)
 	w.Type("Message", "Save it.")
+	w.with("control", "Send", func(element) error { return nil }) // the first answer has ended
 	w.Press("Return")
 	w.See("It asks to use fs_write", "chat-long-question")
 	var seen []string

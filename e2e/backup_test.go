@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -28,6 +29,9 @@ func TestADailyBackupBringsBackALostComputer(t *testing.T) {
 	w := me.launch()
 	w.Clicks("Settings", "Backup")
 	w.Choose("Backups to keep", "3")
+	eventually(t, func() error {
+		return expectEqual("the number to keep", fmt.Sprint(testkit.Must(me.Backups()).Keep), "3")
+	})
 	w.WaitForText("The last backup was made just now")
 	w.Click("Back up now")
 	w.See("Backed up 1 agent", "backup")

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -168,12 +167,21 @@ func (d *Desktop) WaitForClipboard(want string) {
 	eventually(d.t, func() error { return expectEqual("the clipboard", d.Clipboard(), want) })
 }
 
-// DropFile drags a file from another program to the middle of the screen.
-func (d *Desktop) DropFile(path string) {
+// gesture sends xdotool's commands, and again until they have had their effect. GTK drops what comes before it is ready,
+// and does not say when that is.
+func (d *Desktop) gesture(commands []string, effect func() error) {
 	d.t.Helper()
-	d.startAndReadLine("../build/bin/dragsource", (&url.URL{Scheme: "file", Path: path}).String())
-	d.run("xdotool", strings.Fields(`mousemove 15 15 sleep 0.3 mousedown 1 sleep 0.3 mousemove 40 40 sleep 0.3
-		mousemove 300 300 sleep 0.3 mousemove 630 420 sleep 0.3 mousemove 640 430 sleep 0.5 mouseup 1`)...)
+	const pause = 8 * time.Second
+	d.run("xdotool", commands...)
+	sent := time.Now()
+	eventually(d.t, func() error {
+		err := effect()
+		if err != nil && time.Since(sent) > pause {
+			d.run("xdotool", commands...)
+			sent = time.Now()
+		}
+		return err
+	})
 }
 
 // ChooseFile answers the GTK open or save dialog with the given title.
@@ -182,8 +190,7 @@ func (d *Desktop) ChooseFile(title, path string) {
 	// The dialog drops typed characters while it completes them, so the path is pasted.
 	d.SetClipboard(path)
 	d.focusDialog(title)
-	d.run("xdotool", "key", "slash", "sleep", "0.5", "key", "ctrl+a", "ctrl+v", "sleep", "0.7", "key", "Return")
-	d.waitForDialogToClose(title)
+	d.gesture(strings.Fields("key slash sleep 0.5 key ctrl+a ctrl+v sleep 0.7 key Return"), func() error { return d.isClosed(title) })
 }
 
 func (d *Desktop) focusDialog(title string) {
@@ -197,12 +204,14 @@ func (d *Desktop) focusDialog(title string) {
 
 func (d *Desktop) waitForDialogToClose(title string) {
 	d.t.Helper()
-	eventually(d.t, func() error {
-		if _, err := d.output("xdotool", "search", "--onlyvisible", "--name", title); err == nil {
-			return fmt.Errorf("the dialog %q is still open", title)
-		}
-		return nil
-	})
+	eventually(d.t, func() error { return d.isClosed(title) })
+}
+
+func (d *Desktop) isClosed(title string) error {
+	if _, err := d.output("xdotool", "search", "--onlyvisible", "--name", title); err == nil {
+		return fmt.Errorf("the dialog %q is still open", title)
+	}
+	return nil
 }
 
 func must(t testing.TB, err error) {

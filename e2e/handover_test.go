@@ -138,10 +138,10 @@ func TestAStrangersFileStaysTextAndUntouched(t *testing.T) {
 
 	w := me.launch()
 	w.WaitForText("No agents yet")
-	w.DropFile(testkit.Must(filepath.Abs("../build/appicon.png")))
-	w.See("Not an agent file", "not-an-agent")
+	w.DropFile(testkit.Must(filepath.Abs("../build/appicon.png")), "Not an agent file")
+	w.Screenshot("not-an-agent")
 	w.Click("Dismiss")
-	w.DropFile(path)
+	w.DropFile(path, "Step 1 of 2")
 	w.See(`<img src=x onerror=alert(1)> photo\u{202E}gpj.exe`, "arrival-hostile")
 	if len(w.Texts("dialog img")) > 0 {
 		t.Error("the name became markup")

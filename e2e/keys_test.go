@@ -38,7 +38,7 @@ func TestADroppedEnvFileIsPreviewedAndThenImported(t *testing.T) {
 	w.Press("Escape")
 	w.waitForNoDialog()
 
-	w.DropFile(source)
+	w.DropFile(source, "api.openai.com")
 	w.Click("Tie OPENAI_API_KEY to api.openai.com")
 	w.See("The agent has another value", "keys-preview")
 	expectNoValue()

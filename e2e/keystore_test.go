@@ -144,7 +144,8 @@ func TestPrintingTheRecoverySheet(t *testing.T) {
 	w.Click("Print a recovery sheet…")
 	w.focusDialog("^Print$")
 	// "Print to File" is the only printer, and is not selected at first.
-	w.run("xdotool", "mousemove", "--window", w.windowID(), "90", "88", "click", "1", "sleep", "0.5", "key", "alt+p")
+	w.gesture(strings.Fields("mousemove --window "+w.windowID()+" 90 88 click 1 sleep 0.5 key alt+p"),
+		func() error { return w.isClosed("^Print$") })
 	var sheet string
 	eventually(t, func() error {
 		text, err := exec.Command("pdftotext", filepath.Join(me.desktop.Home, "output.pdf"), "-").Output()

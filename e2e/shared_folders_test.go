@@ -24,6 +24,7 @@ func TestAFolderIsSharedWithAnAgentOnADaemon(t *testing.T) {
 	t.Cleanup(office.Stop)
 
 	w := me.launch(me.Create(t, me.file("Courier")).Path())
+	w.WaitForText("Who can open this?")
 	w.Clicks("Settings", "Daemons", "Share a folder…")
 	w.Type("Daemon’s address", office.Address)
 	w.Type("Agent", "Scout")

@@ -71,8 +71,7 @@ func TestShell(t *testing.T) {
 
 	picture, err := filepath.Abs("../build/appicon.png")
 	must(t, err)
-	w.DropFile(picture)
-	w.WaitForText("[open 2]")
+	w.DropFile(picture, "[open 2]")
 
 	if strings.Contains(w.Output(), "CANARY") {
 		t.Errorf("the app printed a call's argument:\n%s", w.Output())

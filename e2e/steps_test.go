@@ -58,8 +58,14 @@ func (w *Window) moveKeysToKeychain() {
 	w.t.Helper()
 	w.Clicks("Move keys…", "The system keychain", "Move keys")
 	w.WaitForNoText("Phrase not encrypted")
+	w.dismissToasts()
+}
+
+// dismissToasts clears the way. It needs none to be there, since good news goes away by itself.
+func (w *Window) dismissToasts() {
+	w.t.Helper()
 	w.waitForNoDialog()
-	w.Click("Dismiss")
+	w.Eval(`return window.settled().then(() => document.querySelectorAll('.toast button').forEach((button) => button.click()))`, nil)
 }
 
 func (w *Window) Clicks(names ...string) {

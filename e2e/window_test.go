@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +19,9 @@ import (
 
 //go:embed find.js
 var findScript string
+
+//go:embed calls.js
+var callsScript string
 
 // Options describes one launch of the app.
 type Options struct {
@@ -72,11 +76,21 @@ func (d *Desktop) Launch(options Options) *Window {
 	eventually(t, func() error {
 		return w.driver.execute(`if (!document.querySelector('#root > *')) throw new Error('the page is blank')`, nil)
 	})
+	w.watchCalls()
 	if os.Getenv("E2E_SIZE") == "small" {
 		w.Resize(900, 600)
 		w.theme += "-small"
 	}
 	return w
+}
+
+func (w *Window) watchCalls() {
+	w.t.Helper()
+	jitterMilliseconds := 0
+	if os.Getenv("E2E_JITTER") != "" {
+		jitterMilliseconds = 300
+	}
+	w.Eval(callsScript, nil, jitterMilliseconds)
 }
 
 // startDriver starts the program that in turn starts the app, in its process group.
@@ -140,7 +154,7 @@ func (w *Window) with(kind, name string, act func(element) error) {
 	w.t.Helper()
 	eventually(w.t, func() error {
 		var found element
-		if err := w.driver.execute(findScript, &found, kind, name); err != nil {
+		if err := w.driver.execute(`return Promise.resolve(window.settled?.()).then(() => {`+findScript+`})`, &found, kind, name); err != nil {
 			return err
 		}
 		if found == nil {
@@ -179,10 +193,20 @@ func (w *Window) Choose(label, value string) {
 func (w *Window) Paste(label, text string) {
 	w.t.Helper()
 	w.SetClipboard(text)
-	w.with("field", label, func(e element) error {
-		return w.driver.execute(`arguments[0].focus(); arguments[0].select()`, nil, e)
-	})
+	const prepare = `const [field] = arguments; field.focus(); field.select(); window.pasted = false;
+		field.addEventListener('paste', () => { window.pasted = true }, {once: true})`
+	w.with("field", label, func(e element) error { return w.driver.execute(prepare, nil, e) })
 	w.Press("ctrl+v")
+	eventually(w.t, func() error { return w.driver.execute(`if (!window.pasted) throw new Error('nothing was pasted')`, nil) })
+}
+
+// DropFile drags a file from another program to the middle of the screen, and waits for the text that this brings.
+func (w *Window) DropFile(path, brings string) {
+	w.t.Helper()
+	w.startAndReadLine("../build/bin/dragsource", (&url.URL{Scheme: "file", Path: path}).String())
+	w.gesture(strings.Fields(`mousemove 15 15 sleep 0.3 mousedown 1 sleep 0.3 mousemove 40 40 sleep 0.3
+		mousemove 300 300 sleep 0.3 mousemove 630 420 sleep 0.3 mousemove 640 430 sleep 0.5 mouseup 1`),
+		func() error { return w.shows(brings, true) })
 }
 
 // Value returns the text of the field with that label.
@@ -223,12 +247,15 @@ func (w *Window) WaitForNoText(text string) {
 
 func (w *Window) waitUntilShown(text string, want bool) {
 	w.t.Helper()
-	eventually(w.t, func() error {
-		if shown := strings.Contains(w.Text(), text); shown != want {
-			return fmt.Errorf("the page shows %q: %v, want %v", text, shown, want)
-		}
-		return nil
-	})
+	eventually(w.t, func() error { return w.shows(text, want) })
+}
+
+func (w *Window) shows(text string, want bool) error {
+	w.t.Helper()
+	if shown := strings.Contains(w.Text(), text); shown != want {
+		return fmt.Errorf("the page shows %q: %v, want %v", text, shown, want)
+	}
+	return nil
 }
 
 // ScrollTo brings the heading with that text to the top of what scrolls.
