@@ -79,8 +79,8 @@ func (s *AgentService) FollowAgent(path string) (string, error) {
 	return withProfile(s.core, func(home *profile.Profile) (string, error) {
 		defer s.agents.hold(path)()
 		renamed, err := fleet.Of(home).Follow(selected.file)
-		if s.agents.selectionAt(path) == nil {
-			return "", nil // its owner has gone elsewhere during the search
+		if renamed != "" && s.agents.selectionAt(path) == nil { // its owner has gone elsewhere during the search
+			return "", cmp.Or(err, home.NoteOpened(renamed))
 		}
 		return renamed, err
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"testing/synctest"
 
 	"keyward/backend/fleet"
 	"keyward/backend/profile"
@@ -27,14 +28,17 @@ func TestAStoppedJobSaysSoInPlainWords(t *testing.T) {
 }
 
 func TestAChangeOnDiskIsToldAfterTheLastJob(t *testing.T) {
-	var all jobs
-	_, endFirst := all.start("merge")
-	last, endLast := all.start("share")
-	told := make(chan error)
-	all.whenIdle(func() { told <- last.Err() })
-	endFirst()
-	endLast()
-	if <-told == nil {
-		t.Error("it was told during a job")
-	}
+	synctest.Test(t, func(t *testing.T) {
+		var all jobs
+		_, endFirst := all.start("merge")
+		_, endLast := all.start("share")
+		told := make(chan bool, 3)
+		all.whenIdle(func() { told <- true })
+		for want, end := range []func(){endFirst, endLast} {
+			end()
+			if synctest.Wait(); len(told) != want {
+				t.Errorf("with %d of 2 jobs ended, it was told %d times", want+1, len(told))
+			}
+		}
+	})
 }

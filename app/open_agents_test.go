@@ -10,6 +10,7 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
+	"keyward/backend/profile"
 	"keyward/internal/testkit"
 	"keyward/internal/testkit/model"
 )
@@ -134,5 +135,21 @@ func TestTheAgentOnScreenIsFollowedToItsNewNameButNotToACopy(t *testing.T) {
 	testkit.OK(t, os.Remove(renamed))
 	if got := follow(renamed); got != "" {
 		t.Errorf("once deleted, it was followed to %q", got)
+	}
+}
+
+func TestARenamedAgentStaysListedButOffScreenIfItIsLeftDuringTheSearch(t *testing.T) {
+	a, path := chatting(t, model.Turns(t))
+	testkit.Must(a.OpenAgent(path, ""))
+	renamed := filepath.Join(testkit.Must(filepath.EvalSymlinks(filepath.Dir(path))), "renamed.adf")
+	testkit.OK(t, os.Rename(path, renamed))
+	home := testkit.Must(a.core.profile())
+	a.core.profile = func() (*profile.Profile, error) {
+		a.CloseAgent(path)
+		return home, nil
+	}
+	got := testkit.Must(a.FollowAgent(path))
+	if listed := testkit.Must(home.Opened()); got != "" || !slices.Equal(listed, []string{renamed}) {
+		t.Errorf("it was followed to %q, and the list has %q", got, listed)
 	}
 }

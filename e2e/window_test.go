@@ -197,7 +197,9 @@ func (w *Window) Paste(label, text string) {
 		field.addEventListener('paste', () => { window.pasted = true }, {once: true})`
 	w.with("field", label, func(e element) error { return w.driver.execute(prepare, nil, e) })
 	w.Press("ctrl+v")
-	eventually(w.t, func() error { return w.driver.execute(`if (!window.pasted) throw new Error('nothing was pasted')`, nil) })
+	eventually(w.t, func() error {
+		return w.driver.execute(`if (!window.pasted) throw new Error('nothing was pasted')`, nil)
+	})
 }
 
 // DropFile drags a file from another program to the middle of the screen, and waits for the text that this brings.

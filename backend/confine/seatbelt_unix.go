@@ -4,7 +4,6 @@ package confine
 
 import (
 	"errors"
-	"keyward/backend/internal/durable"
 	"net"
 	"os"
 	"os/exec"
@@ -19,16 +18,15 @@ import (
 // seatbelt is a sandbox on macOS. With no namespaces there, it is known by its process group.
 // All but sandbox-exec itself is portable, so that the tests can run it on Linux.
 type seatbelt struct {
-	plan          *plan
-	command       *exec.Cmd
-	scratch       string
-	removeScratch func()
-	listener      net.Listener
-	measured      time.Time
+	plan     *plan
+	command  *exec.Cmd
+	scratch  string
+	listener net.Listener
+	measured time.Time
 }
 
 func launchSeatbelt(sandboxExec string, p *plan, s *streams) (sandbox, error) {
-	b := &seatbelt{plan: p, removeScratch: func() {}}
+	b := &seatbelt{plan: p}
 	if err := b.start(sandboxExec, s); err != nil {
 		b.close(nil)
 		return nil, err
@@ -38,11 +36,12 @@ func launchSeatbelt(sandboxExec string, p *plan, s *streams) (sandbox, error) {
 
 func (b *seatbelt) start(sandboxExec string, s *streams) error {
 	p, port := b.plan, 0
-	scratch, remove, err := durable.Scratch()
+	// Not durable.Scratch, whose longer path would leave too little room for the name of a socket.
+	scratch, err := os.MkdirTemp("", "keyward-sandbox")
 	if err != nil {
 		return unavailable("%w", err)
 	}
-	b.scratch, b.removeScratch = resolved(scratch), remove
+	b.scratch = resolved(scratch)
 	own := func(name string) string { return filepath.Join(b.scratch, name) }
 	variables := []string{"HOME=" + b.scratch, "TMPDIR=" + b.scratch, "GIT_CONFIG_SYSTEM=" + own("gitconfig")}
 	files := map[string]string{"gitconfig": p.git.config(own("gitignore")), "gitignore": p.git.ignore}
@@ -120,5 +119,5 @@ func (b *seatbelt) close(*Result) {
 	if b.listener != nil {
 		_ = b.listener.Close()
 	}
-	b.removeScratch()
+	_ = os.RemoveAll(b.scratch)
 }

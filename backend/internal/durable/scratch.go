@@ -16,7 +16,7 @@ const (
 	scratchWork   = "work"
 )
 
-// Scratch makes a private folder for files that need a name, as SQLite's and a program's do. What a kill leaves of it goes when the next is made.
+// Scratch makes a private folder for files that need a name, as SQLite's do. What a kill leaves of it goes when the next is made.
 func Scratch() (folder string, remove func(), _ error) {
 	SweepScratch()
 	outer, err := os.MkdirTemp("", scratchPrefix)

@@ -1,8 +1,10 @@
 import { act, renderHook, waitFor } from '@testing-library/react';
-import { expect, test, vi } from 'vitest';
+import { afterEach, expect, test, vi } from 'vitest';
 import { sameArguments, useAction } from './useAction';
 import { preload } from './preload';
 import { useAsync } from './useAsync';
+
+afterEach(() => void vi.useRealTimers());
 
 test('useAsync shows neither old nor late data for a new subject', async () => {
   let finishSecond: (value: string) => void = () => undefined;
@@ -58,6 +60,7 @@ test('a quick change of another control waits its turn, also behind a failure', 
 });
 
 test('a stream of reloads lets a slow answer through, and is followed by one more', async () => {
+  vi.useFakeTimers();
   const finishers: ((value: string) => void)[] = [];
   const load = () => new Promise<string>((resolve) => finishers.push(resolve));
   const finish = (value: string) => act(() => Promise.resolve().then(() => finishers.shift()?.(value)));
@@ -69,4 +72,13 @@ test('a stream of reloads lets a slow answer through, and is followed by one mor
   await finish('second');
   expect(result.current).toMatchObject({ data: 'second', loading: false });
   expect(finishers).toEqual([]);
+});
+
+test('a load that hangs gives way to a reload', async () => {
+  vi.useFakeTimers();
+  const load = vi.fn<() => Promise<string>>().mockReturnValueOnce(new Promise(() => undefined)).mockResolvedValue('fresh');
+  const { result } = renderHook(() => useAsync(load));
+  act(() => result.current.reload());
+  await act(() => vi.runAllTimersAsync());
+  expect(result.current).toMatchObject({ data: 'fresh', loading: false });
 });

@@ -10,6 +10,8 @@ interface Answer<T> {
   error?: AppError;
 }
 
+const patienceMs = 2000;
+
 /**
  * Calls `load` now and whenever it changes, so pass a stable function: a bound method, or one from useCallback.
  * A reload keeps the old data on screen; a new `load` does not, so one agent's data never shows under another's name.
@@ -39,6 +41,13 @@ export function useAsync<T>(load: () => Promise<T>) {
       wanted = false;
     };
   }, [load, attempt, locked]);
+
+  // A load may hang, as on a drive that has gone. It is given up once the reloads behind it have paused.
+  useEffect(() => {
+    if (attempt === reloads) return;
+    const timer = setTimeout(() => setAttempt(reloads), patienceMs);
+    return () => clearTimeout(timer);
+  }, [attempt, reloads]);
 
   const reload = useCallback(() => setReloads((count) => count + 1), []);
   const current = answer?.load === load ? answer : undefined;

@@ -89,7 +89,8 @@ const usualCounts = [3, 7, 14, 30, 90];
 function Daily({ status, onNewFolder }: { status: backup.Status; onNewFolder: () => void }) {
   const { folder, folder_away, keep } = status;
   const toast = useToast();
-  const set = useAction(SetDailyBackup, toast.error, sameArguments);
+  // Nothing waits behind a switching off, since it would name the folder and so switch them on again.
+  const set = useAction(SetDailyBackup, toast.error, (last, next) => last[0] === '' || sameArguments(last, next));
   const choose = useAction(async () => {
     const chosen = await ChooseFolder();
     if (chosen === '') return;
