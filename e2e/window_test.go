@@ -152,9 +152,10 @@ func (w *Window) LaunchAgain(args ...string) {
 
 func (w *Window) with(kind, name string, act func(element) error) {
 	w.t.Helper()
+	findWhenSettled := `return Promise.resolve(window.settled?.()).then(() => {` + findScript + `})`
 	eventually(w.t, func() error {
 		var found element
-		if err := w.driver.execute(`return Promise.resolve(window.settled?.()).then(() => {`+findScript+`})`, &found, kind, name); err != nil {
+		if err := w.driver.execute(findWhenSettled, &found, kind, name); err != nil {
 			return err
 		}
 		if found == nil {
