@@ -49,7 +49,10 @@ Section
   SetOutPath $INSTDIR
   File "${FILES}\keyward-desktop.exe"
   File "${FILES}\keyward.exe"
-  File "${FILES}\cli.md"
+  File "${FILES}\commands.md"
+  File "${FILES}\scripting.md"
+  # Version 0.1.0 had this in their place.
+  Delete "$INSTDIR\cli.md"
   File /oname=LICENSE.txt "${FILES}\LICENSE"
   File /oname=NOTICES.txt "${FILES}\NOTICES"
   WriteUninstaller "$INSTDIR\uninstall.exe"
@@ -81,7 +84,8 @@ Section Uninstall
   # By name, never recursively: someone may keep their agents in this folder.
   Delete "$INSTDIR\keyward-desktop.exe"
   Delete "$INSTDIR\keyward.exe"
-  Delete "$INSTDIR\cli.md"
+  Delete "$INSTDIR\commands.md"
+  Delete "$INSTDIR\scripting.md"
   Delete "$INSTDIR\LICENSE.txt"
   Delete "$INSTDIR\NOTICES.txt"
   Delete "$INSTDIR\uninstall.exe"
