@@ -31,10 +31,6 @@ type SystemKeychain interface {
 
 type osKeychain struct{}
 
-func (osKeychain) Set(account, value string) error {
-	return keyring.Set(keychainService, account, value)
-}
-
 type keychainStore struct {
 	system  SystemKeychain
 	reached atomic.Bool

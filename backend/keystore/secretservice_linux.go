@@ -28,8 +28,8 @@ func (osKeychain) Probe() error {
 	if err := bus.Hello(); err != nil {
 		return errors.New("the session bus hung up")
 	}
-	var collection dbus.ObjectPath
-	err = bus.Object(secretsName, secretsPath).Call(secretsInterface+".ReadAlias", 0, "default").Store(&collection)
+	greet(bus)
+	collection, err := defaultCollection(bus)
 	if refusal, ok := errors.AsType[dbus.Error](err); ok && refusal.Name == "org.freedesktop.DBus.Error.ServiceUnknown" {
 		return errors.New("no keyring service is running")
 	}
@@ -40,6 +40,31 @@ func (osKeychain) Probe() error {
 	}
 	// Any other failure is a keychain that is there but unwell, which the call itself reports.
 	return nil
+}
+
+func defaultCollection(bus *dbus.Conn) (path dbus.ObjectPath, err error) {
+	err = bus.Object(secretsName, secretsPath).Call(secretsInterface+".ReadAlias", 0, "default").Store(&path)
+	return path, err
+}
+
+// greet spends a connection's first call, which gnome-keyring may handle before it has registered the caller.
+// It then answers that there is no keyring, and some other calls make it abort.
+func greet(bus *dbus.Conn) { _, _ = defaultCollection(bus) }
+
+// connect gives the connection that go-keyring uses too. It greets each time, since the service may have been restarted.
+func connect() (*secrets.SecretService, error) {
+	service, err := secrets.NewSecretService()
+	if err == nil {
+		greet(service.Conn)
+	}
+	return service, err
+}
+
+func (osKeychain) Set(account, value string) error {
+	if _, err := connect(); err != nil {
+		return err
+	}
+	return keyring.Set(keychainService, account, value)
 }
 
 func (osKeychain) Get(account string) (string, error) {
@@ -77,7 +102,7 @@ func (osKeychain) Delete(account string) error {
 
 // wouldPrompt reports whether reading an item would ask the person to unlock something.
 func (osKeychain) wouldPrompt(account string) bool {
-	service, err := secrets.NewSecretService()
+	service, err := connect()
 	if err != nil {
 		return false
 	}
@@ -87,7 +112,7 @@ func (osKeychain) wouldPrompt(account string) bool {
 
 // find returns one readable item or more, unlocking what it must.
 func find(account string) (*secrets.SecretService, []dbus.ObjectPath, error) {
-	service, err := secrets.NewSecretService()
+	service, err := connect()
 	if err != nil {
 		return nil, nil, err
 	}

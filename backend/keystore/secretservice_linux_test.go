@@ -1,8 +1,12 @@
 package keystore_test
 
 import (
+	"errors"
 	"path/filepath"
+	"sync"
 	"testing"
+
+	"github.com/godbus/dbus/v5"
 
 	"keyward/backend/fault"
 	"keyward/backend/keystore"
@@ -57,5 +61,55 @@ func TestEveryKeyringIsSearched(t *testing.T) {
 	asked := prompts.Load()
 	if _, err := keystore.GetQuietly(store, "late"); !fault.Is(err, fault.KeyStoreLocked) || asked == 0 || prompts.Load() != asked {
 		t.Errorf("a quiet read gives %v, and took the prompts from %d to %d", err, asked, prompts.Load())
+	}
+}
+
+// forgetful is gnome-keyring at its worst: it does not know a caller until after their first call.
+type forgetful struct {
+	t       *testing.T
+	callers sync.Map
+}
+
+func (f *forgetful) ReadAlias(caller dbus.Sender, _ string) (dbus.ObjectPath, *dbus.Error) {
+	if _, known := f.callers.LoadOrStore(caller, true); !known {
+		return "/", nil
+	}
+	return "/org/freedesktop/secrets/collection/login", nil
+}
+
+func (f *forgetful) SearchItems(caller dbus.Sender, _ map[string]string) (open, locked []dbus.ObjectPath, _ *dbus.Error) {
+	return nil, nil, f.refuse(caller)
+}
+
+func (f *forgetful) OpenSession(caller dbus.Sender, _ string, _ dbus.Variant) *dbus.Error {
+	return f.refuse(caller)
+}
+
+func (f *forgetful) refuse(caller dbus.Sender) *dbus.Error {
+	if _, known := f.callers.LoadOrStore(caller, true); !known {
+		f.t.Error("a call that matters came first on its connection")
+	}
+	return dbus.MakeFailedError(errors.New("denied"))
+}
+
+func TestNothingRestsOnAConnectionsFirstCall(t *testing.T) {
+	for name, use := range map[string]func(keystore.Store) error{
+		"get":    func(store keystore.Store) error { _, err := store.Get("item"); return err },
+		"quiet":  func(store keystore.Store) error { _, err := keystore.GetQuietly(store, "item"); return err },
+		"set":    func(store keystore.Store) error { return store.Set("item", secret.Hide("value")) },
+		"delete": func(store keystore.Store) error { return store.Delete("item") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := bus.New(t)
+			OK(t, s.Conn.Export(&forgetful{t: t}, "/org/freedesktop/secrets", "org.freedesktop.Secret.Service"))
+			Must(s.Conn.RequestName("org.freedesktop.secrets", 0))
+			choice := Must(keystore.Host{Getenv: func(string) string { return "" }, Keychain: keystore.ThisHost().Keychain}.Choose(""))
+			if choice.Kind != keystore.Keychain {
+				t.Errorf("a new phrase would go to the store %q", choice.Kind)
+			}
+			if err := use(keystore.ThisHost().Open(keystore.Choice{Kind: keystore.Keychain}, "")); !fault.Is(err, fault.KeyStoreLocked) {
+				t.Errorf("a refusal gives %v", err)
+			}
+		})
 	}
 }
