@@ -5,9 +5,11 @@ package e2e
 import "fmt"
 
 // aim makes the next click count only if it lands on the element, which what loads meanwhile may have moved.
+// One that lands on a disabled control sends no event at all.
 const aim = `const wanted = arguments[0];
 	window.aim?.abort();
 	const aim = (window.aim = new AbortController());
+	aim.failed = () => aim.missed ?? wanted.isConnected;
 	for (const type of ['mousedown', 'click']) {
 		window.addEventListener(type, (event) => {
 			if (wanted.isConnected && !wanted.contains(event.target)) {
@@ -30,7 +32,7 @@ func (w *Window) Click(name string) {
 			return err
 		}
 		err, missed := w.driver.post(e.path()+"/click", map[string]any{}, nil), false
-		_ = w.driver.execute(`window.aim.abort(); return window.aim.missed === true`, &missed) // a click may close the window
+		_ = w.driver.execute(`window.aim.abort(); return window.aim.failed()`, &missed) // a click may close the window
 		if err != nil {
 			// The driver does not scroll to a control of which an edge shows.
 			_ = w.driver.execute(`arguments[0].scrollIntoView({block: 'nearest'})`, nil, e)
