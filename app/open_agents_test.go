@@ -10,6 +10,7 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
+	"keyward/backend/secret"
 	"keyward/backend/profile"
 	"keyward/internal/testkit"
 	"keyward/internal/testkit/model"
@@ -152,4 +153,20 @@ func TestARenamedAgentStaysListedButOffScreenIfItIsLeftDuringTheSearch(t *testin
 	if listed := testkit.Must(home.Opened()); got != "" || !slices.Equal(listed, []string{renamed}) {
 		t.Errorf("it was followed to %q, and the list has %q", got, listed)
 	}
+}
+
+func TestRevealGivesTheStoredValueBeforeTheScreenHasCaughtUp(t *testing.T) {
+	a, path := chatting(t, model.Turns(t))
+	testkit.Must(a.SetSecret(path, "token", "old"))
+	me := testkit.Must(testkit.Must(a.core.profile()).Install())
+	testkit.OK(t, testkit.Must(agent.Open(me, path, secret.Text{})).SetSecret("token", secret.Hide("renewed")))
+	if got := testkit.Must(a.RevealSecret(path, "token")).Value; got != "renewed" {
+		t.Errorf("it gives %q", got)
+	}
+
+	other := testkit.Must(a.CreateAgent(filepath.Dir(path), "Other"))
+	testkit.Must(a.SetSecret(other, "token", "another agent's"))
+	testkit.OK(t, os.Rename(other, path))
+	_, err := a.RevealSecret(path, "token")
+	testkit.Fails(t, err, fault.Failed, "another agent")
 }
