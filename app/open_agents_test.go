@@ -10,8 +10,8 @@ import (
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
-	"keyward/backend/secret"
 	"keyward/backend/profile"
+	"keyward/backend/secret"
 	"keyward/internal/testkit"
 	"keyward/internal/testkit/model"
 )
