@@ -22,7 +22,7 @@ func TestAStoppedJobSaysSoInPlainWords(t *testing.T) {
 		a.CancelJob("drill")
 		return 0, ctx.Err()
 	})
-	if !errors.Is(err, errStopped) || a.core.jobs.isRunning("drill") {
+	if !errors.Is(err, errStopped) || len(a.core.jobs.running) > 0 {
 		t.Errorf("got %v", err)
 	}
 }

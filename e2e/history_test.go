@@ -18,6 +18,7 @@ func TestALongConversationIsSearchedToItsBeginning(t *testing.T) {
 	w.See("Turn number 77.", "history-found")
 	w.Paste("Words to find", "number 1234.")
 	w.WaitForText("Turn number 1234.")
+	w.WaitForNoText("Turn number 77.")
 	w.Click("Show what surrounds it")
 	w.See("Turn number 1235.", "history-around")
 	w.Click("Back to what was found")
