@@ -3,7 +3,7 @@
 # make e2e      only the tests in the real window (RUN=Pattern picks some)
 # make install  build both programs and copy them under PREFIX (or install-cli, uninstall)
 # make dist     the release files, in build/dist (only the Debian package: make deb); on macOS, make bundle
-# make stress   every test in its long form; its parts are stress-go, stress-alone, stress-clients, stress-window and race
+# make stress   every test in its long form; its parts are stress-alone, stress-clients, stress-window, race and stress-go
 # make fuzz     every fuzz target, for FUZZTIME each
 # make bench    each speed target beside its floor
 # Also: build, lint, test-go, test-frontend, bindings, reference, pictures, icon, clean.
@@ -73,7 +73,8 @@ e2e:
 	@echo "Skipping the window tests: they need Linux, with WebKitWebDriver and Xvfb."
 endif
 
-stress: stress-go stress-alone stress-clients stress-window race
+# The quick parts come first, so that a failure is known soon.
+stress: stress-alone stress-clients stress-window race stress-go
 
 # The kills take longest, so their package starts first.
 stress-go: setup-test
