@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"keyward/backend/agent"
-	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
@@ -87,15 +86,12 @@ func withAgent[T any](o *openAgents, path string, use func(*agent.Agent) (T, err
 	})
 }
 
-// withFreshAgent is withAgent for handing out values, which may have been replaced since the screen was drawn.
+// withFreshAgent is withAgent for handing out what may have been replaced since the screen was drawn.
 func withFreshAgent[T any](o *openAgents, path string, use func(*agent.Agent) (T, error)) (T, error) {
 	return withAgent(o, path, func(shown *agent.Agent) (none T, _ error) {
-		fresh, err := shown.Reopen()
+		fresh, err := shown.Current()
 		if err != nil {
 			return none, err
-		}
-		if fresh.DID() != shown.DID() {
-			return none, fault.New(fault.Failed, "the file has become another agent since it was shown")
 		}
 		return use(fresh)
 	})

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -155,18 +156,37 @@ func TestARenamedAgentStaysListedButOffScreenIfItIsLeftDuringTheSearch(t *testin
 	}
 }
 
-func TestRevealGivesTheStoredValueBeforeTheScreenHasCaughtUp(t *testing.T) {
+func TestTheStoredValueIsHandedOutBeforeTheScreenHasCaughtUp(t *testing.T) {
 	a, path := chatting(t, model.Turns(t))
 	testkit.Must(a.SetSecret(path, "token", "old"))
 	me := testkit.Must(testkit.Must(a.core.profile()).Install())
 	testkit.OK(t, testkit.Must(agent.Open(me, path, secret.Text{})).SetSecret("token", secret.Hide("renewed")))
 	if got := testkit.Must(a.RevealSecret(path, "token")).Value; got != "renewed" {
-		t.Errorf("it gives %q", got)
+		t.Errorf("Reveal gives %q", got)
 	}
+	exported := filepath.Join(t.TempDir(), "keys.env")
+	testkit.Must(a.export(path, "dotenv", exported))
+	if got := string(testkit.Must(os.ReadFile(exported))); !strings.Contains(got, "renewed") {
+		t.Errorf("Export writes %q", got)
+	}
+}
 
+func TestNothingIsHandedOutOfAnotherAgentThatTookTheShownOnesPlace(t *testing.T) {
+	a, path := chatting(t, model.Turns(t))
 	other := testkit.Must(a.CreateAgent(filepath.Dir(path), "Other"))
 	testkit.Must(a.SetSecret(other, "token", "another agent's"))
 	testkit.OK(t, os.Rename(other, path))
-	_, err := a.RevealSecret(path, "token")
-	testkit.Fails(t, err, fault.Failed, "another agent")
+
+	outside := t.TempDir()
+	places, place := &PlacesService{core: a.core, agents: a.agents}, Transfer{Place: filepath.Join(outside, "copy.adf")}
+	_, revealed := a.RevealSecret(path, "token")
+	_, exported := a.export(path, "dotenv", filepath.Join(outside, "keys.env"))
+	_, pushed := places.PushAgent(path, place)
+	_, pulled := places.PullAgent(path, place)
+	for _, err := range []error{revealed, exported, pushed, pulled} {
+		testkit.Fails(t, err, fault.Failed, "was replaced by another agent")
+	}
+	if written := testkit.Must(os.ReadDir(outside)); len(written) > 0 {
+		t.Errorf("it wrote %v", written)
+	}
 }

@@ -29,13 +29,7 @@ type Transfer struct {
 
 // ListPlaces reaches none of them.
 func (s *PlacesService) ListPlaces(path string) ([]agent.Place, error) {
-	return withAgent(s.agents, path, func(shown *agent.Agent) ([]agent.Place, error) {
-		current, err := shown.Reopen()
-		if err != nil {
-			return nil, err
-		}
-		return current.Places()
-	})
+	return withFreshAgent(s.agents, path, (*agent.Agent).Places)
 }
 
 // PushAgent lists any conflicts in its result, and has then changed nothing.
@@ -55,7 +49,7 @@ func (s *PlacesService) transfer(path string, asked Transfer, run transferFunc) 
 	defer s.announceChange()
 	defer finish()
 	// An Agent of its own, so that a slow line holds up no other call about this one.
-	own, err := withAgent(s.agents, path, (*agent.Agent).Reopen)
+	own, err := withAgent(s.agents, path, (*agent.Agent).Current)
 	if err != nil {
 		return deploy.Result{}, err
 	}

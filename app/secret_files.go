@@ -83,15 +83,23 @@ func (s *SecretsService) ExportSecrets(path, format string) (Exported, error) {
 	if target == "" || err != nil {
 		return Exported{}, err
 	}
-	report, err := s.agents.change(path, func(shown *agent.Agent) error { return exportTo(shown, format, target) })
+	report, err := s.export(path, format, target)
 	return Exported{target, report}, err
 }
 
-func exportTo(shown *agent.Agent, format, target string) error {
+func (s *SecretsService) export(path, format, target string) (agent.Report, error) {
+	defer s.announceChange()
+	return withFreshAgent(s.agents, path, func(fresh *agent.Agent) (agent.Report, error) {
+		err := exportTo(fresh, format, target)
+		return fresh.TakeReport(), err
+	})
+}
+
+func exportTo(from *agent.Agent, format, target string) error {
 	if err := agent.CheckShareTarget(target); err != nil {
 		return err
 	}
-	content, err := shown.Export(format, target)
+	content, err := from.Export(format, target)
 	if err != nil {
 		return err
 	}

@@ -137,6 +137,18 @@ func (a *Agent) Reopen() (*Agent, error) {
 	return open(state, func(*custody.State) (*envelope.LockKey, error) { return a.Source().Lock, nil })
 }
 
+// Current is Reopen for going on with this agent, so it fails with fault.Changed if the file has become another.
+func (a *Agent) Current() (*Agent, error) {
+	current, err := a.Reopen()
+	if err == nil {
+		err = current.state.RequireDID(a.DID())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return current, nil
+}
+
 type lockOpener func(*custody.State) (*envelope.LockKey, error)
 
 func withPassword(password secret.Text) lockOpener {

@@ -58,6 +58,11 @@ func (s *State) RequireSame(did identity.DID) error {
 	if err := s.RequireReviewed(); err != nil {
 		return err
 	}
+	return s.RequireDID(did)
+}
+
+// RequireDID fails unless the agent has this DID, or had it once.
+func (s *State) RequireDID(did identity.DID) error {
 	if s.DID != did && !slices.Contains(s.FormerDIDs(), did) {
 		return fault.New(fault.Failed, "%s was replaced by another agent", s.FileName()).WithCode(fault.Changed).
 			WithHint("Nothing was changed. Open it again.")
