@@ -8,7 +8,7 @@ import (
 	"keyward/backend/setup"
 )
 
-// unsavedEvent has the page ask whether to quit.
+// unsavedEvent has the page quit, or ask first if there are drafts.
 const unsavedEvent = "unsaved"
 
 // unsavedWork is what has been typed into an editor and not saved.
@@ -17,16 +17,17 @@ type unsavedWork struct {
 	asking atomic.Bool
 }
 
-// holdsBack stops one attempt to quit. A second one, while the page is still asking, goes through: the page may be stuck.
+// holdsBack leaves an attempt to quit to the page, where a draft may still be on its way here.
+// A second one, while the page has not answered, goes through: the page may be stuck.
 func (u *unsavedWork) holdsBack(window *Window) bool {
-	if len(u.drafts.List()) == 0 || u.asking.Swap(true) {
+	if !u.drafts.Begun() || u.asking.Swap(true) {
 		return false
 	}
 	window.Emit(unsavedEvent)
 	return true
 }
 
-// AnswerQuit is the owner's answer to that.
+// AnswerQuit is the page's answer to that.
 func (s *SetupService) AnswerQuit(quit bool) {
 	if s.unsaved.asking.Store(quit); quit {
 		s.window.Quit()

@@ -102,6 +102,10 @@ func TestTheEditorLosesNothing(t *testing.T) {
 	w.WaitForText("No unsaved changes")
 	w.Clicks("Close", "Edit the instructions")
 
+	// Go hears of this text only after the attempt to quit, as it may on a busy computer.
+	w.Eval(`const {SetupService} = window.go.app, keep = SetupService.KeepDraft
+		const quitting = new Promise((resume) => window.runtime.EventsOnce('unsaved', resume))
+		SetupService.KeepDraft = (...given) => quitting.then(() => keep(...given))`, nil)
 	w.write("Use " + key)
 	w.Click("Save")
 	w.See(`The value of the secret "token" is in the instructions`, "editor-secret")
@@ -130,6 +134,8 @@ func TestTheEditorLosesNothing(t *testing.T) {
 	if details := me.Open(t, path).Details(); details.Instructions != "Be brief." || details.InstructionsChanged {
 		t.Errorf("the instructions are %q, pointed out as changed: %v", details.Instructions, details.InstructionsChanged)
 	}
+	w.Press("alt+F4") // with nothing unsaved, it does not ask
+	w.waitForExit()
 }
 
 func TestFilesToolsAndFilters(t *testing.T) {

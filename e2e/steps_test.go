@@ -82,6 +82,11 @@ func (w *Window) See(text, screenshot string) {
 	w.Screenshot(screenshot)
 }
 
+func (w *Window) waitForExit() {
+	w.t.Helper()
+	eventually(w.t, func() error { return expectEqual("the page answers", w.driver.execute(`return`, nil) == nil, false) })
+}
+
 func (w *Window) waitForNoDialog() {
 	w.t.Helper()
 	eventually(w.t, func() error { return expectEqual("the open dialog", strings.Join(w.Texts("dialog"), ""), "") })

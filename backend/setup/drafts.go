@@ -100,6 +100,13 @@ func (d *Drafts) Keep(did identity.DID, draft Draft) (err error) {
 	return nil
 }
 
+// Begun reports whether any editor has been opened.
+func (d *Drafts) Begun() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.editors) > 0
+}
+
 // Drop forgets a draft.
 func (d *Drafts) Drop(did identity.DID, path string) {
 	d.mu.Lock()

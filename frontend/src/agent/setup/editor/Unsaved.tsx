@@ -40,7 +40,7 @@ export function DiscardDialog({ onDiscard, ...dialog }: { cancelLabel?: string; 
 /** Asks before the window closes over unsaved work. */
 export function QuitQuestion() {
   const [drafts, setDrafts] = useState<setup.Unsaved[]>();
-  useEvent('unsaved', () => void listDrafts().then(setDrafts));
+  useEvent('unsaved', () => void listDrafts().then((all) => (all.length > 0 ? setDrafts(all) : AnswerQuit(true))));
   if (!drafts) return null;
   function stay() {
     setDrafts(undefined);
