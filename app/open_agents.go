@@ -20,9 +20,7 @@ type openAgents struct {
 	selected atomic.Pointer[selection]
 }
 
-// selection is the agent on screen, as it was last shown. Changes start from
-// that state, so they fail if the file has become another agent meanwhile. For a
-// locked agent it is also the only place that holds the lock's key.
+// selection is the agent on screen, as it was last shown. For a locked agent it is the only place that holds the lock's key.
 type selection struct {
 	path string
 	// shown and file are guarded by the path's mutex.
@@ -71,14 +69,28 @@ func (s *selection) open(install *profile.Install, lockPassword secret.Text) (op
 	return opened, err
 }
 
+// withAgent gives the agent as it is stored, which the screen may lag behind. It fails if the file has become another agent.
 func withAgent[T any](o *openAgents, path string, use func(*agent.Agent) (T, error)) (T, error) {
+	return withAgentAs((*agent.Agent).Current, o, path, use)
+}
+
+// withShownAgent is for approving what is on screen, and for what must work while the file is away.
+func withShownAgent[T any](o *openAgents, path string, use func(*agent.Agent) (T, error)) (T, error) {
+	return withAgentAs(func(shown *agent.Agent) (*agent.Agent, error) { return shown, nil }, o, path, use)
+}
+
+type fromShown func(shown *agent.Agent) (*agent.Agent, error)
+
+func withAgentAs[T any](from fromShown, o *openAgents, path string, use func(*agent.Agent) (T, error)) (T, error) {
 	selected := o.selectionAt(path)
-	return withInstall(o.core, func(install *profile.Install) (none T, _ error) {
+	return withInstall(o.core, func(install *profile.Install) (none T, err error) {
 		defer o.hold(path)()
+		var opened *agent.Agent
 		if selected != nil && selected.shown != nil {
-			return use(selected.shown)
+			opened, err = from(selected.shown)
+		} else {
+			opened, err = agent.Open(install, path, secret.Text{})
 		}
-		opened, err := agent.Open(install, path, secret.Text{})
 		if err != nil {
 			return none, err
 		}
@@ -86,20 +98,21 @@ func withAgent[T any](o *openAgents, path string, use func(*agent.Agent) (T, err
 	})
 }
 
-// withFreshAgent is withAgent for handing out what may have been replaced since the screen was drawn.
-func withFreshAgent[T any](o *openAgents, path string, use func(*agent.Agent) (T, error)) (T, error) {
-	return withAgent(o, path, func(shown *agent.Agent) (none T, _ error) {
-		fresh, err := shown.Current()
-		if err != nil {
-			return none, err
+func (o *openAgents) change(path string, change func(*agent.Agent) error) (agent.Report, error) {
+	defer o.core.announceChange()
+	return withAgent(o, path, func(current *agent.Agent) (agent.Report, error) {
+		err := change(current)
+		if selected := o.selectionAt(path); selected != nil && selected.shown != nil && err == nil {
+			selected.shown = current // it may have a new lock
 		}
-		return use(fresh)
+		return current.TakeReport(), err
 	})
 }
 
-func (o *openAgents) change(path string, change func(*agent.Agent) error) (agent.Report, error) {
+// changeShown is change through withShownAgent.
+func (o *openAgents) changeShown(path string, change func(*agent.Agent) error) (agent.Report, error) {
 	defer o.core.announceChange()
-	return withAgent(o, path, func(shown *agent.Agent) (agent.Report, error) {
+	return withShownAgent(o, path, func(shown *agent.Agent) (agent.Report, error) {
 		err := change(shown)
 		return shown.TakeReport(), err
 	})

@@ -169,9 +169,12 @@ func TestTheStoredValueIsHandedOutBeforeTheScreenHasCaughtUp(t *testing.T) {
 	if got := string(testkit.Must(os.ReadFile(exported))); !strings.Contains(got, "renewed") {
 		t.Errorf("Export writes %q", got)
 	}
+	if got := testkit.Must(a.PreviewImport(path, exported))[0].Change; got != "unchanged" {
+		t.Errorf("importing the stored value would %s it", got)
+	}
 }
 
-func TestNothingIsHandedOutOfAnotherAgentThatTookTheShownOnesPlace(t *testing.T) {
+func TestAnotherAgentThatTookTheShownOnesPlaceIsNeitherReadNorChanged(t *testing.T) {
 	a, path := chatting(t, model.Turns(t))
 	other := testkit.Must(a.CreateAgent(filepath.Dir(path), "Other"))
 	testkit.Must(a.SetSecret(other, "token", "another agent's"))
@@ -183,10 +186,42 @@ func TestNothingIsHandedOutOfAnotherAgentThatTookTheShownOnesPlace(t *testing.T)
 	_, exported := a.export(path, "dotenv", filepath.Join(outside, "keys.env"))
 	_, pushed := places.PushAgent(path, place)
 	_, pulled := places.PullAgent(path, place)
-	for _, err := range []error{revealed, exported, pushed, pulled} {
+	_, paused := (&TimersService{agents: a.agents}).PauseTimers(path, false)
+	_, planned := (&SharingService{core: a.core, agents: a.agents}).PlanShare(path, ShareRequest{NoSecrets: true})
+	for _, err := range []error{revealed, exported, pushed, pulled, paused, planned} {
 		testkit.Fails(t, err, fault.Failed, "was replaced by another agent")
 	}
 	if written := testkit.Must(os.ReadDir(outside)); len(written) > 0 {
 		t.Errorf("it wrote %v", written)
+	}
+}
+
+func TestOnlyTheInstructionsOnScreenAreApproved(t *testing.T) {
+	a, path := chatting(t, model.Turns(t))
+	rewrite := func(instructions string) {
+		testkit.SQL(t, path, `UPDATE adf_config SET config_json = json_set(config_json, '$.instructions', ?)`, instructions)
+	}
+	rewrite("seen")
+	testkit.Must(a.OpenAgent(path, ""))
+	rewrite("unseen")
+	testkit.Must(a.SecretDetails(path))
+	testkit.Must(a.ApproveInstructions(path))
+	if !testkit.Must(a.OpenAgent(path, "")).Details.InstructionsChanged {
+		t.Error("instructions that were never on screen are approved")
+	}
+	testkit.Must(a.ApproveInstructions(path))
+	if testkit.Must(a.OpenAgent(path, "")).Details.InstructionsChanged {
+		t.Error("those on screen are not approved")
+	}
+}
+
+func TestAPrivateAgentLocksWhileItsFileIsAway(t *testing.T) {
+	a, path := chatting(t, model.Turns(t))
+	testkit.Must(a.MakePrivate(path, PrivateRequest{Passphrase: privatePassphrase}))
+	testkit.OK(t, os.Rename(path, path+".away"))
+	testkit.Must(a.LockPrivate(path))
+	testkit.OK(t, os.Rename(path+".away", path))
+	if testkit.Must(a.OpenAgent(path, "")).Privacy.State != "locked" {
+		t.Error("it is still unlocked")
 	}
 }

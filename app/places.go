@@ -29,7 +29,7 @@ type Transfer struct {
 
 // ListPlaces reaches none of them.
 func (s *PlacesService) ListPlaces(path string) ([]agent.Place, error) {
-	return withFreshAgent(s.agents, path, (*agent.Agent).Places)
+	return withAgent(s.agents, path, (*agent.Agent).Places)
 }
 
 // PushAgent lists any conflicts in its result, and has then changed nothing.
@@ -49,7 +49,7 @@ func (s *PlacesService) transfer(path string, asked Transfer, run transferFunc) 
 	defer s.announceChange()
 	defer finish()
 	// An Agent of its own, so that a slow line holds up no other call about this one.
-	own, err := withAgent(s.agents, path, (*agent.Agent).Current)
+	own, err := withShownAgent(s.agents, path, (*agent.Agent).Current)
 	if err != nil {
 		return deploy.Result{}, err
 	}

@@ -88,11 +88,7 @@ func (s *SecretsService) ExportSecrets(path, format string) (Exported, error) {
 }
 
 func (s *SecretsService) export(path, format, target string) (agent.Report, error) {
-	defer s.announceChange()
-	return withFreshAgent(s.agents, path, func(fresh *agent.Agent) (agent.Report, error) {
-		err := exportTo(fresh, format, target)
-		return fresh.TakeReport(), err
-	})
+	return s.agents.change(path, func(shown *agent.Agent) error { return exportTo(shown, format, target) })
 }
 
 func exportTo(from *agent.Agent, format, target string) error {

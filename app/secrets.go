@@ -25,9 +25,9 @@ type Revealed struct {
 // RevealSecret is the one way in which a stored value reaches the page.
 func (s *SecretsService) RevealSecret(path, name string) (Revealed, error) {
 	defer s.announceChange()
-	return withFreshAgent(s.agents, path, func(fresh *agent.Agent) (Revealed, error) {
-		value, err := fresh.Reveal(name)
-		return Revealed{value.Reveal(), strings.Join(fresh.TakeReport().Notes, " ")}, err
+	return withAgent(s.agents, path, func(shown *agent.Agent) (Revealed, error) {
+		value, err := shown.Reveal(name)
+		return Revealed{value.Reveal(), strings.Join(shown.TakeReport().Notes, " ")}, err
 	})
 }
 

@@ -45,7 +45,7 @@ type session struct {
 }
 
 func withSession[T any](s *sessions, path string, use func(*session) (T, error)) (T, error) {
-	current, err := withAgent(s.agents, path, func(shown *agent.Agent) (*session, error) { return s.take(path, shown), nil })
+	current, err := withShownAgent(s.agents, path, func(shown *agent.Agent) (*session, error) { return s.take(path, shown), nil })
 	return guard(func() (none T, _ error) {
 		if err != nil {
 			return none, err
