@@ -34,7 +34,7 @@ func (a *Agent) RestoreDropped(sharePassword secret.Text) (restored []string, er
 	failure := error(fault.New(fault.Locked, "no key of yours opens the dropped secrets").
 		WithHint("Import the phrase that they were sealed with, or give their share password."))
 	for _, set := range sets {
-		opened, err := a.state.OpenDropped(set, sharePassword)
+		opened, err := a.state.OpenForRestore(set, sharePassword)
 		if err != nil {
 			failure = err
 		}

@@ -43,8 +43,6 @@ type Drilled struct {
 	Reason string `json:"reason"`
 	// Repairable is set if Repair would mend it.
 	Repairable bool `json:"repairable"`
-
-	seen sighting
 }
 
 // Drill tries a typed phrase on every agent but spare copies. It changes none of them and asks
@@ -60,24 +58,29 @@ func (f *Fleet) Drill(ctx context.Context, phrase identity.Phrase) (Drill, error
 	}
 	owner := phrase.Owner()
 	drill := Drill{OwnerDID: owner.DID(), Current: install != nil && install.OwnerDID == owner.DID()}
-	var problems []Problem
+	type tried struct {
+		result Drilled
+		seen   sighting
+	}
 	isSpare := f.spareTest(install, search)
-	drill.Agents, problems, err = eachFile(ctx, f, search.paths(), func(path string) (*Drilled, error) {
+	all, problems, err := eachFile(ctx, f, search.paths(), func(path string) (*tried, error) {
 		state, err := custody.Read(install, path)
 		if err != nil || isSpare(state) {
 			return nil, err
 		}
 		state.Remember() // so that the next drill misses it if it has gone
-		return new(drilled(state, owner, drill.Current)), nil
+		return &tried{drilled(state, owner, drill.Current), sightingOf(state)}, nil
 	})
 	if err != nil {
 		return Drill{}, err
 	}
 	search.problems = append(search.problems, problems...)
 	drill.Problems, drill.Passed = search.problems, drill.Current || install == nil
-	var present []sighting
-	for _, result := range drill.Agents {
-		drill.Passed, present = drill.Passed && result.Verdict != Fails, append(present, result.seen)
+	drill.Agents = make([]Drilled, len(all))
+	present := make([]sighting, len(all))
+	for i, one := range all {
+		drill.Agents[i], present[i] = one.result, one.seen
+		drill.Passed = drill.Passed && one.result.Verdict != Fails
 	}
 	if drill.Unchecked, err = f.unchecked(search, present, drill.Problems); err != nil {
 		return Drill{}, err
@@ -90,7 +93,7 @@ func (f *Fleet) Drill(ctx context.Context, phrase identity.Phrase) (Drill, error
 }
 
 func drilled(state *custody.State, owner *identity.Owner, current bool) Drilled {
-	result := Drilled{Path: state.Path, Name: nameOf(state), Verdict: Fails, seen: sightingOf(state)}
+	result := Drilled{Path: state.Path, Name: nameOf(state), Verdict: Fails}
 	signingKey, credentials := state.PhraseOpens(owner)
 	ownsCredentials := state.SealedTo(state.Owner)
 	switch {

@@ -89,7 +89,7 @@ func TestOnlySecretsOpensASecretForUse(t *testing.T) {
 	onlyIn(t, []string{"backend/secrets/"}, ".SecretBytes")
 	onlyIn(t, []string{"backend/secrets/", "backend/profile/"}, ".ProviderKey")
 	// Nor can anything else get at a data key, or use a lock's.
-	onlyIn(t, []string{"backend/internal/custody/", "backend/envelope/"}, ".UnwrapPassword", ".OpenRow",
+	onlyIn(t, []string{"backend/internal/custody/", "backend/envelope/"}, ".UnwrapPassword", ".OpenRow", ".OpenDropped",
 		"envelope.OpenLock", "envelope.ParseDescriptor")
 	for _, file := range source.Product() {
 		if slices.ContainsFunc(file.Calls("Unwrap"), func(arguments []ast.Expr) bool { return len(arguments) == 3 }) &&

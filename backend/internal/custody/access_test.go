@@ -71,7 +71,7 @@ func TestALockedValueUnderAReservedNameNeverComesOutPlain(t *testing.T) {
 
 func TestAReceiptVouchesOnlyForTheSigningKeyThatItNames(t *testing.T) {
 	owner, path := ownAgent(t)
-	another := stateOf(t, owner, path).KeysForTest().Identity.Seal(identity.NewSigningKey().RevealPKCS8())
+	another := stateOf(t, owner, path).Keys.Identity.Seal(identity.NewSigningKey().RevealPKCS8())
 	SQL(t, path, `UPDATE adf_identity SET value = ? WHERE purpose = 'crypto:signing:private_key'`, another)
 	if state := stateOf(t, owner, path); state.Approval == nil || !state.KeysBroken {
 		t.Error("another signing key under the same data key passes for the agent's")
@@ -111,7 +111,7 @@ func TestASecondComputerDoesNotVouchForWhatALeakedPhraseSigned(t *testing.T) {
 
 func TestARotationReachesAFileThatASecondComputerMovedFirst(t *testing.T) {
 	first, path := ownAgent(t)
-	second, leaked := Restored(t.TempDir(), first.Phrase()), stateOf(t, first, path).KeysForTest().Credentials
+	second, leaked := Restored(t.TempDir(), first.Phrase()), stateOf(t, first, path).Keys.Credentials
 	second.Open(t, path)
 	OK(t, first.Rotate(false))
 	Must(fleet.Of(second.Profile).Import(t.Context(), first.Phrase(), profile.ImportOptions{}))
@@ -135,7 +135,7 @@ func TestASharePasswordChangedElsewhereMeansANewDataKeyUnlessKept(t *testing.T) 
 		state := stateOf(t, owner, path)
 		slots := state.Envelopes[envelope.Credentials]
 		slots.Remove(envelope.Slot.IsPassword)
-		slots.AddPassword(state.KeysForTest().Credentials, Must(envelope.NewPasswordKey(password, owner.Cost)))
+		slots.AddPassword(state.Keys.Credentials, Must(envelope.NewPasswordKey(password, owner.Cost)))
 		SQL(t, path, `UPDATE adf_identity SET value = ? WHERE purpose = 'crypto:envelope:credentials'`, slots.Marshal())
 		if len(owner.Inspect(t, path).NewKeyCosts) == 0 {
 			t.Error("the review does not say what a new key costs")
@@ -145,7 +145,7 @@ func TestASharePasswordChangedElsewhereMeansANewDataKeyUnlessKept(t *testing.T) 
 			t.Errorf("keeping the key: %v gives %+v", keep, result.Report)
 		}
 		if !keep {
-			requireShutOut(t, owner, path, state.KeysForTest().Credentials)
+			requireShutOut(t, owner, path, state.Keys.Credentials)
 		}
 	}
 }
@@ -255,7 +255,7 @@ func TestASecretThatAnotherProgramSealedCannotBeMovedUnnoticed(t *testing.T) {
 	for _, openedBetween := range []bool{true, false} {
 		owner, path := ownAgent(t)
 		SQL(t, path, `UPDATE adf_identity SET value = ? WHERE purpose = 'key'`,
-			stateOf(t, owner, path).KeysForTest().Credentials.Seal([]byte("newer")))
+			stateOf(t, owner, path).Keys.Credentials.Seal([]byte("newer")))
 		move := `INSERT INTO adf_identity SELECT 'loot', value, encryption_algo, NULL, NULL, 1 FROM adf_identity WHERE purpose = 'key'`
 		if openedBetween {
 			owner.Open(t, path)

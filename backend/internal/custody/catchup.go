@@ -49,7 +49,7 @@ func (s *State) dues(wraps, holders []string) dues {
 	owner := s.Install.OwnerDID
 	due := dues{reattest: s.Owner != owner || (s.Approval != nil && s.Approval.Owner != owner), rewrap: s.borrowed, untidy: s.Untidy}
 	due.renew, due.newDID = s.leaked()
-	if s.keys.Credentials != nil {
+	if s.Keys.Credentials != nil {
 		due.renew = due.renew || s.holderLostAccess(holders) || s.signerLostAccess()
 		stale, missing := s.daemonDifference(wraps)
 		staleSigners, missingSigners := s.signerDifference(wraps)
@@ -77,7 +77,7 @@ func (s *State) madeSlot(name envelope.Name, kind *slotKind, wraps []string) boo
 }
 
 func (s *State) isLoose(row adf.Row) bool {
-	return IsPlain(row) && s.keys.holdsKeyOf(s.homeOf(row.Purpose))
+	return IsPlain(row) && s.Keys.holdsKeyOf(s.homeOf(row.Purpose))
 }
 
 // holderLostAccess also sees a slot that another program removed without changing the key.
@@ -153,7 +153,7 @@ func (e *Edit) NewDIDAfterLeak() error {
 
 // RenewAfterLoss is RenewKeys for when someone has lost access, who may have seen the secrets.
 func (e *Edit) RenewAfterLoss() error {
-	if e.keys.Credentials != nil {
+	if e.Keys.Credentials != nil {
 		e.Expose()
 	}
 	if password, _ := e.Losses(); password {

@@ -89,7 +89,7 @@ func (s *State) KeysVouched() bool {
 
 func (s *State) keysDiffer(approved *receipt.Receipt) bool {
 	current := s.fingerprints()
-	if s.Locked() && s.keys.Lock == nil {
+	if s.Locked() && s.Keys.Lock == nil {
 		return approved.Keys.Lock == "" // which lock it is shows once its password is given
 	}
 	if s.Headless {

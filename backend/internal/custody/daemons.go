@@ -89,7 +89,7 @@ func (s *State) daemonDifference(wraps []string) (stale []string, missing map[st
 }
 
 func (e *Edit) reconcileDaemons(keyIsNew bool) error {
-	if err := e.reconcileSigners(); err != nil || e.keys.Credentials == nil {
+	if err := e.reconcileSigners(); err != nil || e.Keys.Credentials == nil {
 		return err
 	}
 	wraps := e.previous.Wraps

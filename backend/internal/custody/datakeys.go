@@ -16,7 +16,7 @@ import (
 // get slots again. A closed credentials envelope is left as it is.
 func (e *Edit) RenewKeys() error {
 	names := []envelope.Name{envelope.Identity}
-	if e.keys.Credentials != nil || e.Envelopes[envelope.Credentials] == nil {
+	if e.Keys.Credentials != nil || e.Envelopes[envelope.Credentials] == nil {
 		names = append(names, envelope.Credentials)
 	}
 	return e.renew(names...)
@@ -57,12 +57,12 @@ func (e *Edit) renew(names ...envelope.Name) error {
 	if err != nil {
 		return err
 	}
-	old := e.keys
+	old := e.Keys
 	for _, name := range names {
 		if e.Envelopes[name] == nil {
 			e.Envelopes[name] = envelope.NewDescriptor(name)
 		}
-		*e.keys.of(name) = envelope.NewDataKey()
+		*e.Keys.of(name) = envelope.NewDataKey()
 		e.removeSlots(name, func(slot envelope.Slot) bool {
 			fate := e.kindOf(name, slot).afterRenewal(slot, trusted)
 			return fate == lost || fate == comesBack
@@ -81,7 +81,7 @@ func (e *Edit) renew(names ...envelope.Name) error {
 // Losses says who could no longer open the credentials after RenewKeys.
 // The owner's other computers are not among them: they come back through the phrase.
 func (s *State) Losses() (password bool, others []string) {
-	if s.Install == nil || s.keys.Credentials == nil {
+	if s.Install == nil || s.Keys.Credentials == nil {
 		return false, nil
 	}
 	trusted, _ := s.daemonKeys() // a bad list is reported on writing
@@ -136,7 +136,7 @@ func (e *Edit) wrapOwn(name envelope.Name, forOwner, forInstall bool) error {
 
 // wrapVouched makes a slot, and has the receipt say so: no other install can test it by opening it.
 func (e *Edit) wrapVouched(name envelope.Name, slotType envelope.SlotType, label string, recipient identity.Recipient) error {
-	slot, err := e.Envelopes[name].Wrap(*e.keys.of(name), slotType, label, recipient)
+	slot, err := e.Envelopes[name].Wrap(*e.Keys.of(name), slotType, label, recipient)
 	if err == nil {
 		e.previous.Wraps = append(slices.Clip(e.previous.Wraps), wrapDigest(name, slot))
 	}
@@ -154,19 +154,19 @@ func (e *Edit) Rewrap() error {
 }
 
 func (s *State) openEnvelopes() []envelope.Name {
-	return slices.DeleteFunc(envelope.Names(), func(name envelope.Name) bool { return *s.keys.of(name) == nil })
+	return slices.DeleteFunc(envelope.Names(), func(name envelope.Name) bool { return *s.Keys.of(name) == nil })
 }
 
 // reseal moves every row that the old keys open to where it now belongs.
 // A row that they do not open is carried along as it is.
-func (e *Edit) reseal(old keyring) {
+func (e *Edit) reseal(old Keyring) {
 	for _, row := range slices.Clone(e.Rows) {
-		if describesKeys(row.Purpose) || (row.Algorithm == e.homeOf(row.Purpose) && old.sameKey(e.keys, row.Algorithm)) {
+		if describesKeys(row.Purpose) || (row.Algorithm == e.homeOf(row.Purpose) && old.sameKey(e.Keys, row.Algorithm)) {
 			continue
 		}
 		if row.Purpose == publicKeyRow { // from the DID, since anything could have been put in its place
 			e.putPublicKey()
-		} else if value, opens := old.open(row); opens {
+		} else if value, opens := old.Open(row); opens {
 			e.seal(row.Purpose, value)
 		}
 	}
@@ -174,7 +174,7 @@ func (e *Edit) reseal(old keyring) {
 }
 
 // SealLoose seals plain rows, and takes a password off a file that has envelopes.
-func (e *Edit) SealLoose() { e.reseal(e.keys) }
+func (e *Edit) SealLoose() { e.reseal(e.Keys) }
 
 func (e *Edit) putPublicKey() {
 	if public, err := e.DID.SPKI(); err == nil {
@@ -187,7 +187,7 @@ func (e *Edit) putPublicKey() {
 func (e *Edit) PutSecret(name string, value secret.Text) error {
 	delete(e.unchosen, name)
 	if row, stored := e.Row(name); stored && row.Algorithm == e.homeOf(name) {
-		if current, opens := e.keys.open(row); opens && string(current) == value.Reveal() {
+		if current, opens := e.Keys.Open(row); opens && string(current) == value.Reveal() {
 			return nil
 		}
 	}
@@ -222,9 +222,9 @@ func (e *Edit) Detach(keep func(name string) bool) error {
 		return IsSecret(row.Purpose) && (!e.Opens(row) || !keep(row.Purpose))
 	})
 	e.keepOnlyExpiries()
-	old := e.keys
+	old := e.Keys
 	for _, name := range envelope.Names() {
-		e.Envelopes[name], *e.keys.of(name) = envelope.NewDescriptor(name), envelope.NewDataKey()
+		e.Envelopes[name], *e.Keys.of(name) = envelope.NewDescriptor(name), envelope.NewDataKey()
 	}
 	e.reseal(old)
 	e.DeleteRow(lockSaltRow)

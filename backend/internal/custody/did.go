@@ -15,7 +15,7 @@ func (e *Edit) DropSigningKey() {
 	e.DeleteRow(privateKeyRow)
 	e.DeleteRow(publicKeyRow)
 	delete(e.Envelopes, envelope.Identity)
-	e.keys.Identity = nil
+	e.Keys.Identity = nil
 }
 
 // NewDID gives the agent a new signing key, moves the old DID to its history, and attests the new one.
@@ -67,7 +67,7 @@ func (e *Edit) reissue(issuer *identity.SigningKey, role string, now time.Time) 
 
 // Wipe deletes every key and secret, and leaves the agent without a DID.
 func (e *Edit) Wipe() error {
-	e.Rows, e.Envelopes, e.keys, e.DID, e.Scenario = nil, nil, keyring{}, "", Unclaimed
+	e.Rows, e.Envelopes, e.Keys, e.DID, e.Scenario = nil, nil, Keyring{}, "", Unclaimed
 	e.ReplaceDID("")
 	e.LeaveWithoutReceipt()
 	return e.Tx.RequireAlone()

@@ -41,15 +41,22 @@ type OpenedDropped struct {
 }
 
 // OpenDropped tries this install's keys, and then the password, on them. It gives nil if none fits.
-func (s *State) OpenDropped(dropped profile.Dropped, password secret.Text) (*OpenedDropped, error) {
+// Like Keys, it is exported for other programs.
+func (s *State) OpenDropped(dropped profile.Dropped, password secret.Text) (*envelope.DataKey, error) {
 	descriptor, err := envelope.ParseDescriptor(envelope.Credentials, []byte(dropped.Descriptor))
 	if err != nil {
 		return nil, err
 	}
 	key, err := (&State{Install: s.Install}).unwrap(descriptor)
 	if key == nil && err == nil && password.Given() && descriptor.State(nil) == envelope.Locked {
-		key, err = descriptor.UnwrapPassword(password)
+		return descriptor.UnwrapPassword(password)
 	}
+	return key, err
+}
+
+// OpenForRestore is OpenDropped without handing out the key.
+func (s *State) OpenForRestore(dropped profile.Dropped, password secret.Text) (*OpenedDropped, error) {
+	key, err := s.OpenDropped(dropped, password)
 	if key == nil {
 		return nil, err
 	}
@@ -80,7 +87,7 @@ func (e *Edit) Restore(dropped *OpenedDropped) (names []string, _ error) {
 func (s *State) freeName(name string, value []byte) string {
 	for {
 		row, taken := s.Row(name)
-		if current, opens := s.keys.open(row); !taken || (opens && bytes.Equal(current, value)) {
+		if current, opens := s.Keys.Open(row); !taken || (opens && bytes.Equal(current, value)) {
 			return name
 		}
 		name += ".restored"

@@ -50,7 +50,7 @@ type beginning struct {
 	// sealed is set if no secret may change.
 	sealed     map[string]string
 	serverKeys []config.PlainKey
-	keys       keyring
+	keys       Keyring
 
 	did     identity.DID
 	holders []receipt.Holder
@@ -77,7 +77,7 @@ func beginEdit(state *State, tx *adf.Tx) *Edit {
 	e.began = beginning{
 		path: state.Path, known: state.Known, reach: state.Reach, privacy: state.Privacy.Marshal(), serverKeys: state.ServerKeys(),
 	}
-	e.began.keys = state.keys
+	e.began.keys = state.Keys
 	e.began.undoFolder, e.began.undoPurpose = state.UndoFolder()
 	if state.Privacy != nil {
 		e.began.vaultName = state.VaultName()
@@ -163,7 +163,7 @@ func (e *Edit) finish() error {
 	if !e.HasLock() {
 		e.DeleteRow(lockSaltRow)
 		e.DeleteRow(lockParamsRow)
-		e.keys.Lock = nil
+		e.Keys.Lock = nil
 	}
 	e.Triggers = slices.DeleteFunc(e.Triggers, adf.Trigger.OnAgentTable)
 	e.Reach, e.Changes, e.borrowed = reach.Of(e.Snapshot), nil, false

@@ -219,7 +219,7 @@ func (e *Edit) finishHolders() error {
 	if e.fingerprints().Credentials == e.previous.Keys.Credentials {
 		hadKey = append(hadKey, e.previous.Holders...)
 	}
-	if e.keys.Credentials != nil && (slices.ContainsFunc(hadKey, e.isShutOut) || e.signerLostAccess()) {
+	if e.Keys.Credentials != nil && (slices.ContainsFunc(hadKey, e.isShutOut) || e.signerLostAccess()) {
 		if err := e.RenewAfterLoss(); err != nil {
 			return err
 		}

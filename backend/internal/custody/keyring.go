@@ -37,22 +37,22 @@ func describesKeys(purpose string) bool {
 	return strings.HasPrefix(purpose, envelopePrefix) || purpose == lockSaltRow || purpose == lockParamsRow
 }
 
-// keyring is the keys of one agent that are at hand. Any may be nil.
-type keyring struct {
+// Keyring is the keys of one agent that are at hand. Any may be nil.
+type Keyring struct {
 	Identity, Credentials *envelope.DataKey
 	Lock                  *envelope.LockKey
 }
 
-func (k *keyring) of(name envelope.Name) **envelope.DataKey {
+func (k *Keyring) of(name envelope.Name) **envelope.DataKey {
 	if name == envelope.Identity {
 		return &k.Identity
 	}
 	return &k.Credentials
 }
 
-// open decrypts a row. Each envelope opens only its own kind of row, so that
+// Open decrypts a row. Each envelope opens only its own kind of row, so that
 // the signing key cannot be read out under a secret's name.
-func (k keyring) open(row adf.Row) ([]byte, bool) {
+func (k Keyring) Open(row adf.Row) ([]byte, bool) {
 	switch {
 	case row.Algorithm == plain:
 		return row.Value, true
@@ -68,13 +68,13 @@ func (k keyring) open(row adf.Row) ([]byte, bool) {
 }
 
 // holdsKeyOf reports whether the key for a row is at hand, so that a failure to open it is damage.
-func (k keyring) holdsKeyOf(algorithm string) bool {
+func (k Keyring) holdsKeyOf(algorithm string) bool {
 	return (algorithm == underLock && k.Lock != nil) || (algorithm == underIdentity && k.Identity != nil) ||
 		(algorithm == underCredentials && k.Credentials != nil)
 }
 
 // sameKey reports whether rows stored this way open alike under both keyrings.
-func (k keyring) sameKey(other keyring, algorithm string) bool {
+func (k Keyring) sameKey(other Keyring, algorithm string) bool {
 	switch algorithm {
 	case underLock:
 		return k.Lock == other.Lock
@@ -92,7 +92,7 @@ func (s *State) homeOf(purpose string) string {
 	switch row, stored := s.Row(purpose); {
 	case describesKeys(purpose):
 		return plain
-	case s.keys.Lock != nil && !s.hasEnvelopes():
+	case s.Keys.Lock != nil && !s.hasEnvelopes():
 		return underLock
 	case purpose == privateKeyRow:
 		return underIdentity
@@ -122,23 +122,23 @@ func (s *State) sealed(purpose string, value []byte) (_ adf.Row, atHand bool) {
 	switch {
 	case row.Algorithm == plain:
 		row.Value = value
-	case !s.keys.holdsKeyOf(row.Algorithm):
+	case !s.Keys.holdsKeyOf(row.Algorithm):
 		return row, false
 	case row.Algorithm == underLock:
-		row.Salt, row.Value = s.keys.Lock.SealRow(value)
-		row.KDFParams = s.keys.Lock.Params
+		row.Salt, row.Value = s.Keys.Lock.SealRow(value)
+		row.KDFParams = s.Keys.Lock.Params
 	case row.Algorithm == underIdentity:
-		row.Value = s.keys.Identity.Seal(value)
+		row.Value = s.Keys.Identity.Seal(value)
 	default:
-		row.Value = s.keys.Credentials.Seal(value)
+		row.Value = s.Keys.Credentials.Seal(value)
 	}
 	return row, true
 }
 
 func (s *State) fingerprints() receipt.Fingerprints {
-	prints := receipt.Fingerprints{Identity: s.keys.Identity.Fingerprint(), Credentials: s.keys.Credentials.Fingerprint()}
-	if s.Locked() && s.keys.Lock != nil {
-		prints.Lock = s.keys.Lock.Fingerprint()
+	prints := receipt.Fingerprints{Identity: s.Keys.Identity.Fingerprint(), Credentials: s.Keys.Credentials.Fingerprint()}
+	if s.Locked() && s.Keys.Lock != nil {
+		prints.Lock = s.Keys.Lock.Fingerprint()
 	}
 	return prints
 }
@@ -148,14 +148,14 @@ func (s *State) SecretBytes(row adf.Row) ([]byte, bool) {
 	if !IsSecret(row.Purpose) {
 		return nil, false
 	}
-	return s.keys.open(row)
+	return s.Keys.Open(row)
 }
 
 // Opens reports whether a row can be read with the keys at hand.
 func (s *State) Opens(row adf.Row) bool {
-	_, opens := s.keys.open(row)
+	_, opens := s.Keys.Open(row)
 	return opens
 }
 
 // CredentialsOpen reports whether the key of the credentials envelope is at hand.
-func (s *State) CredentialsOpen() bool { return s.keys.Credentials != nil }
+func (s *State) CredentialsOpen() bool { return s.Keys.Credentials != nil }

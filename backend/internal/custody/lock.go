@@ -24,7 +24,7 @@ func (s *State) WeakLock() bool { return s.HasLock() && s.hasEnvelopes() }
 // NeedsLockPassword reports whether something of worth is still behind that
 // password. The public key is not: the DID holds it too.
 func (s *State) NeedsLockPassword() bool {
-	return s.keys.Lock == nil && s.HasLock() &&
+	return s.Keys.Lock == nil && s.HasLock() &&
 		slices.ContainsFunc(s.Rows, func(row adf.Row) bool { return row.Algorithm == underLock && row.Purpose != publicKeyRow })
 }
 
@@ -53,7 +53,7 @@ func (s *State) OpenLock(password secret.Text) (*envelope.LockKey, error) {
 
 func (s *State) lockOpens(key *envelope.LockKey) bool {
 	return slices.ContainsFunc(s.Rows, func(row adf.Row) bool {
-		_, opens := keyring{Lock: key}.open(row)
+		_, opens := Keyring{Lock: key}.Open(row)
 		return opens && row.Algorithm == underLock
 	})
 }
@@ -70,8 +70,8 @@ func (e *Edit) PutUnderLock(key *envelope.LockKey) error {
 	if len(e.Stranded()) > 0 {
 		return e.ClosedError()
 	}
-	old := e.keys
-	e.Envelopes, e.keys = map[envelope.Name]*envelope.Descriptor{}, keyring{Lock: key}
+	old := e.Keys
+	e.Envelopes, e.Keys = map[envelope.Name]*envelope.Descriptor{}, Keyring{Lock: key}
 	e.seal(lockSaltRow, []byte(key.Salt))
 	e.seal(lockParamsRow, []byte(key.Params))
 	e.reseal(old)
@@ -83,7 +83,7 @@ func (e *Edit) LiftLock() error {
 	if err := e.RequireLockOpen(); err != nil {
 		return err
 	}
-	if e.keys.Lock != nil && e.keys.Credentials == nil &&
+	if e.Keys.Lock != nil && e.Keys.Credentials == nil &&
 		len(e.SecretNames(func(row adf.Row) bool { return row.Algorithm == underLock })) > 0 {
 		return e.ClosedError() // those secrets would have nowhere to go
 	}

@@ -108,7 +108,7 @@ func (e *Edit) mergeSecrets(keeper merge.Side) error {
 		from = e.merged.side(kept.Note.Side)
 		note := from.NoteOn(kept.Note.Name)
 		// Under a lock the signing key opens in a note's place too, and must not come under a key that holders have.
-		if _, isNote := from.keys.openNote(note); isNote {
+		if _, isNote := from.Keys.openNote(note); isNote {
 			if note.Row, err = e.rehome(from, note.Row, name); err != nil {
 				return err
 			}
@@ -121,7 +121,7 @@ func (e *Edit) mergeSecrets(keeper merge.Side) error {
 
 // rehome seals a row of either copy under this file's keys. One that is under them already, or is damaged, stays as it is.
 func (e *Edit) rehome(from *State, row adf.Row, name string) (adf.Row, error) {
-	value, opens := from.keys.open(row)
+	value, opens := from.Keys.Open(row)
 	if row.Purpose = name; !opens || (row.Algorithm == e.homeOf(name) && e.Opens(row)) {
 		return row, nil
 	}
@@ -141,7 +141,7 @@ func (e *Edit) mergeCopies() error {
 		for _, name := range slices.Sorted(maps.Keys(links)) {
 			_, stored := e.Row(name)
 			original, originalStored := e.Row(links[name])
-			value, opens := e.keys.open(original)
+			value, opens := e.Keys.Open(original)
 			_, otherHasIt := sides[1-i].Row(name)
 			setApart := otherHasIt && otherLinks[name] == "" && !e.Holds(name, secret.Hide(string(value)))
 			if stored && originalStored && opens && !setApart && !e.IsCopy(name) {

@@ -90,7 +90,7 @@ func (e *Edit) mergeKeys(keeper merge.Side) error {
 		}
 		e.DeleteRow(lockSaltRow)
 		e.DeleteRow(lockParamsRow)
-		e.keys, e.Envelopes, e.borrowed, other = other.keys, other.cloneEnvelopes(), other.borrowed, m.ours
+		e.Keys, e.Envelopes, e.borrowed, other = other.Keys, other.cloneEnvelopes(), other.borrowed, m.ours
 		for _, row := range m.Other.Rows {
 			if !IsSecret(row.Purpose) {
 				e.PutRow(row)
@@ -109,7 +109,7 @@ func (e *Edit) mergeKeys(keeper merge.Side) error {
 // takeSlots adds those of another copy that hold this very key, and are for someone who has no slot here.
 func (e *Edit) takeSlots(from *State) {
 	for _, name := range envelope.Names() {
-		if key := *e.keys.of(name); key == nil || key.Fingerprint() != (*from.keys.of(name)).Fingerprint() {
+		if key := *e.Keys.of(name); key == nil || key.Fingerprint() != (*from.Keys.of(name)).Fingerprint() {
 			continue
 		}
 		for _, slot := range from.Envelopes[name].Slots() {

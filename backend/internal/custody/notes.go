@@ -12,8 +12,8 @@ import (
 // notePrefix begins a note before it is sealed. Listings show notes, so a secret that was copied into one's place must not pass for one.
 const notePrefix = "keyward-note-v1\x00"
 
-func (k keyring) openNote(note adf.Note) (text string, opens bool) {
-	sealed, opens := k.open(note.Row)
+func (k Keyring) openNote(note adf.Note) (text string, opens bool) {
+	sealed, opens := k.Open(note.Row)
 	words, isNote := bytes.CutPrefix(sealed, []byte(notePrefix))
 	if !opens || !isNote || IsPlain(note.Row) {
 		return "", false
@@ -23,7 +23,7 @@ func (k keyring) openNote(note adf.Note) (text string, opens bool) {
 
 // NoteText is what the owner wrote about a secret. It is empty if that does not open.
 func (s *State) NoteText(name string) string {
-	text, _ := s.keys.openNote(s.NoteOn(name))
+	text, _ := s.Keys.openNote(s.NoteOn(name))
 	return text
 }
 
@@ -42,9 +42,9 @@ func (e *Edit) PutNoteText(name, text string) error {
 }
 
 // resealNotes takes the notes wherever their secrets go.
-func (e *Edit) resealNotes(old keyring) {
+func (e *Edit) resealNotes(old Keyring) {
 	for _, note := range slices.Clone(e.Notes) {
-		if text, opens := old.openNote(note); opens && (note.Algorithm != e.homeOf(note.Purpose) || !old.sameKey(e.keys, note.Algorithm)) {
+		if text, opens := old.openNote(note); opens && (note.Algorithm != e.homeOf(note.Purpose) || !old.sameKey(e.Keys, note.Algorithm)) {
 			_ = e.PutNoteText(note.Purpose, text) // without the key it stays as it is, like its secret
 		}
 	}

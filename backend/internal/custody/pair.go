@@ -94,8 +94,8 @@ func (s *State) SeenRemoved(other *State) []receipt.Removal {
 
 // SameSecret compares a row with one of another copy. Values that do not open are the same only if they are stored alike.
 func (s *State) SameSecret(row adf.Row, other *State, theirs adf.Row) bool {
-	value, opens := s.keys.open(row)
-	theirValue, theirsOpens := other.keys.open(theirs)
+	value, opens := s.Keys.Open(row)
+	theirValue, theirsOpens := other.Keys.Open(theirs)
 	if !opens || !theirsOpens {
 		value, theirValue = row.Value, theirs.Value
 	}
@@ -135,8 +135,8 @@ func (e *Edit) noteResealed() {
 		if bytes.Equal(before.Value, now.Value) {
 			return
 		}
-		was, opened := e.began.keys.open(before)
-		if is, opens := e.keys.open(now); opened && opens && bytes.Equal(was, is) {
+		was, opened := e.began.keys.Open(before)
+		if is, opens := e.Keys.Open(now); opened && opens && bytes.Equal(was, is) {
 			e.Tx.Resealed(adf.Item{Kind: kind, Name: now.Purpose})
 		}
 	}

@@ -15,8 +15,8 @@ func (s *State) trueCopies(recorded map[string]string) map[string]string {
 	for name, original := range recorded {
 		copyRow, copyStored := s.Row(name)
 		originalRow, originalStored := s.Row(original)
-		copied, copyOpens := s.keys.open(copyRow)
-		value, originalOpens := s.keys.open(originalRow)
+		copied, copyOpens := s.Keys.Open(copyRow)
+		value, originalOpens := s.Keys.Open(originalRow)
 		if copyStored && originalStored && copyOpens == originalOpens && bytes.Equal(copied, value) {
 			alike[name] = original
 		}

@@ -19,7 +19,7 @@ func (s *State) ServerKeys() (keys []config.PlainKey) {
 // Holds reports whether a secret has this value.
 func (s *State) Holds(name string, value secret.Text) bool {
 	row, stored := s.Row(name)
-	current, opens := s.keys.open(row)
+	current, opens := s.Keys.Open(row)
 	return stored && opens && string(current) == value.Reveal()
 }
 
@@ -40,7 +40,7 @@ func (s *State) secretFor(settings *config.Settings, key config.PlainKey) (name 
 // owesSealing is true of a key that can be sealed with no loss: of another secret, or of the entry's use in ADF Studio.
 func (s *State) owesSealing(settings *config.Settings, key config.PlainKey) bool {
 	name, taken := s.secretFor(settings, key)
-	return key.Portable() && name != "" && !taken && s.keys.holdsKeyOf(s.homeOf(name))
+	return key.Portable() && name != "" && !taken && s.Keys.holdsKeyOf(s.homeOf(name))
 }
 
 func (s *State) hasKeysToSeal() bool {
@@ -85,7 +85,7 @@ func (e *Edit) sealServerKeys() error {
 		shared := taken && slices.ContainsFunc(settings.Servers, func(other config.Server) bool {
 			return other.Name != key.Server && other.IsGiven(name)
 		})
-		replaces := taken && !shared && key.Portable() && !isAmong(e.began.serverKeys, key) && e.keys.holdsKeyOf(e.homeOf(name))
+		replaces := taken && !shared && key.Portable() && !isAmong(e.began.serverKeys, key) && e.Keys.holdsKeyOf(e.homeOf(name))
 		if replaces || e.owesSealing(settings, key) {
 			if err := e.sealAs(name, key); err != nil {
 				return err

@@ -110,7 +110,7 @@ func scrubbedReceipt(body string) string {
 // CopySecret gives a server a secret under its own name for it, which is the only one that ADF looks for. The copy follows the original.
 func (e *Edit) CopySecret(original, name string) error {
 	row, _ := e.Row(original)
-	value, opens := e.keys.open(row)
+	value, opens := e.Keys.Open(row)
 	if !opens {
 		return e.ClosedError()
 	}

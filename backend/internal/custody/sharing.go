@@ -28,17 +28,17 @@ func (e *Edit) Adopt(shared *SharedKey) (adopted bool) {
 	if shared == nil || e.CredentialsOpen() || credentials == nil || string(credentials.Marshal()) != shared.descriptor {
 		return false
 	}
-	e.keys.Credentials = shared.key
+	e.Keys.Credentials = shared.key
 	return true
 }
 
 // AddSharePassword lets a password open the credentials, which must be open.
 func (e *Edit) AddSharePassword(password *envelope.PasswordKey) {
-	e.Envelopes[envelope.Credentials].AddPassword(e.keys.Credentials, password)
+	e.Envelopes[envelope.Credentials].AddPassword(e.Keys.Credentials, password)
 }
 
 // AddRecipient lets another owner open them.
 func (e *Edit) AddRecipient(contact *identity.Contact) error {
-	_, err := e.Envelopes[envelope.Credentials].Wrap(e.keys.Credentials, envelope.OwnerSlot, string(contact.DID), contact.Key)
+	_, err := e.Envelopes[envelope.Credentials].Wrap(e.Keys.Credentials, envelope.OwnerSlot, string(contact.DID), contact.Key)
 	return err
 }

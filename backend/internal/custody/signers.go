@@ -18,7 +18,7 @@ const signerType envelope.SlotType = "keyward_signer"
 
 // signerLabel also names the data key, since versions that do not know the type leave the slot behind when they replace that.
 func (s *State) signerLabel(daemon string) string {
-	return daemon + "/" + s.keys.Identity.Fingerprint()
+	return daemon + "/" + s.Keys.Identity.Fingerprint()
 }
 
 // LabelOf says whom a slot is for. A holder has the same in both envelopes.
@@ -52,7 +52,7 @@ func (s *State) signerLostAccess() bool {
 
 // signerDifference is daemonDifference for the identity envelope.
 func (s *State) signerDifference(wraps []string) (stale []envelope.Slot, missing []receipt.Holder) {
-	if s.keys.Identity == nil {
+	if s.Keys.Identity == nil {
 		return nil, nil
 	}
 	missing = slices.DeleteFunc(s.holdersInForce(), func(holder receipt.Holder) bool { return !holder.CanSign })
@@ -130,11 +130,11 @@ func ExposeSigningKey(home *profile.Profile, agent profile.Exposure) error {
 
 // openAsSigner takes the identity envelope's key only if the signing key is under it.
 func (s *State) openAsSigner(key *identity.EncryptionKey) {
-	s.keys.Identity = s.Envelopes[envelope.Identity].Unwrap(signerType, "", key)
+	s.Keys.Identity = s.Envelopes[envelope.Identity].Unwrap(signerType, "", key)
 	if row, _ := s.Row(privateKeyRow); row.Algorithm != underIdentity || !s.Opens(row) {
-		s.keys.Identity = nil
+		s.Keys.Identity = nil
 	}
 }
 
 // CanSign is false on a daemon or holder that was given only the secrets.
-func (s *State) CanSign() bool { return !s.Headless || s.keys.Identity != nil }
+func (s *State) CanSign() bool { return !s.Headless || s.Keys.Identity != nil }

@@ -168,7 +168,7 @@ func (s *State) HolderOf(slot envelope.Slot) Holder {
 	}
 	kind := s.kindOf(name, slot)
 	vouched := s.Approval != nil && slices.Contains(s.Approval.Wraps, wrapDigest(name, slot))
-	opened := kind == thisComputerSlot && !s.borrowed && *s.keys.of(name) != nil && len(s.slotsOf(name, kind)) == 1
+	opened := kind == thisComputerSlot && !s.borrowed && *s.Keys.of(name) != nil && len(s.slotsOf(name, kind)) == 1
 	if kind.guestPrefix == "" && !vouched && !opened {
 		return Unverified
 	}

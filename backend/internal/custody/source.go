@@ -97,7 +97,7 @@ func (s Source) admitHeadless(state *State) error {
 	key := s.Headless.Key
 	state.home, state.Headless, state.daemon = s.Profile, true, s.Headless
 	state.openAsSigner(key)
-	state.keys.Credentials = state.Envelopes[envelope.Credentials].Unwrap(envelope.RuntimeSlot, envelope.DaemonLabel(key.Recipient()), key)
+	state.Keys.Credentials = state.Envelopes[envelope.Credentials].Unwrap(envelope.RuntimeSlot, envelope.DaemonLabel(key.Recipient()), key)
 	switch {
 	case s.Headless.Owner != "" && state.Approval == nil:
 		return fault.New(fault.NeedsReview, "%s has not been approved by %s", state.FileName(), s.Headless.Owner).
@@ -107,7 +107,7 @@ func (s Source) admitHeadless(state *State) error {
 	case state.Locked():
 		return fault.New(fault.Locked, "%s has a local lock, which no %s can open", state.FileName(), s.Headless.words("daemon", "holder")).
 			WithCure("remove the lock, as its owner", "lock remove")
-	case state.keys.Credentials == nil:
+	case state.Keys.Credentials == nil:
 		return s.noSlot(state)
 	}
 	if err := state.compareWithReceipt(); err != nil {
@@ -132,5 +132,5 @@ func (s Source) admitHeadless(state *State) error {
 
 // Source follows this agent from now on, without asking again for its lock password.
 func (s *State) Source() Source {
-	return Source{Path: s.Path, Profile: s.home, Lock: s.keys.Lock, Headless: s.daemon}
+	return Source{Path: s.Path, Profile: s.home, Lock: s.Keys.Lock, Headless: s.daemon}
 }

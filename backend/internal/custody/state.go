@@ -65,8 +65,9 @@ type State struct {
 	// ownKey stands in for the vault during an edit that makes a key.
 	ownKey *private.Key
 
-	// The rest is set by Unlock.
-	keys  keyring
+	// The rest is set by Unlock. Keys is exported for other programs, which reach it through agent.Source. Keyward's own
+	// packages leave it alone, and take secrets from package secrets.
+	Keys  Keyring
 	Reach reach.Reach
 	// Changes are what no receipt covers.
 	Changes []reach.Finding
@@ -253,7 +254,7 @@ func (s *State) hasEnvelopes() bool { return len(s.Envelopes) > 0 }
 
 // EnvelopeState is how an envelope looks after Unlock.
 func (s *State) EnvelopeState(name envelope.Name) envelope.State {
-	return s.Envelopes[name].State(*s.keys.of(name))
+	return s.Envelopes[name].State(*s.Keys.of(name))
 }
 
 // Yours reports whether the file is provably the owner's.

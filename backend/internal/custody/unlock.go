@@ -18,7 +18,7 @@ func (s *State) Unlock(lock *envelope.LockKey) error {
 		if !s.lockOpens(lock) {
 			return s.needLockPassword()
 		}
-		s.keys.Lock = lock
+		s.Keys.Lock = lock
 	}
 	if s.Install != nil {
 		for name, descriptor := range s.Envelopes {
@@ -26,13 +26,13 @@ func (s *State) Unlock(lock *envelope.LockKey) error {
 			if err != nil {
 				return err
 			}
-			*s.keys.of(name) = key
+			*s.Keys.of(name) = key
 		}
 	}
 	if s.Scenario != Unclaimed && !s.signingKeyVouched() {
 		row, _ := s.Row(privateKeyRow)
 		_, err := s.SigningKey()
-		s.KeysBroken = err != nil && (row.Algorithm != underLock || !s.HasLock() || s.keys.Lock != nil)
+		s.KeysBroken = err != nil && (row.Algorithm != underLock || !s.HasLock() || s.Keys.Lock != nil)
 	}
 	return s.compareWithReceipt()
 }
@@ -104,7 +104,7 @@ func unwrapAsFormer(
 // SigningKey opens the agent's own key.
 func (s *State) SigningKey() (*identity.SigningKey, error) {
 	row, _ := s.Row(privateKeyRow)
-	if der, ok := s.keys.open(row); ok {
+	if der, ok := s.Keys.Open(row); ok {
 		if key, err := identity.ParseSigningKey(der); err == nil && key.DID() == s.DID {
 			return key, nil
 		}
@@ -118,8 +118,8 @@ func (s *State) SigningKey() (*identity.SigningKey, error) {
 
 // AwaitsKey reports whether a row is closed only because its password or key is not at hand.
 func (s *State) AwaitsKey(row adf.Row) bool {
-	return (row.Algorithm == underCredentials && s.Envelopes[envelope.Credentials] != nil && s.keys.Credentials == nil) ||
-		(row.Algorithm == underLock && s.HasLock() && s.keys.Lock == nil)
+	return (row.Algorithm == underCredentials && s.Envelopes[envelope.Credentials] != nil && s.Keys.Credentials == nil) ||
+		(row.Algorithm == underLock && s.HasLock() && s.Keys.Lock == nil)
 }
 
 // Stranded are the secrets under a credentials envelope that is not open.
@@ -128,16 +128,16 @@ func (s *State) Stranded() []string {
 }
 
 func (s *State) isStranded(row adf.Row) bool {
-	return IsSecret(row.Purpose) && row.Algorithm == underCredentials && s.keys.Credentials == nil &&
+	return IsSecret(row.Purpose) && row.Algorithm == underCredentials && s.Keys.Credentials == nil &&
 		s.Envelopes[envelope.Credentials] != nil
 }
 
 // PhraseOpens tries an owner's key alone on the file, as a fresh install would.
 func (s *State) PhraseOpens(owner *identity.Owner) (signingKey, credentials bool) {
 	alone := *s
-	alone.keys = keyring{}
+	alone.Keys = Keyring{}
 	for name, descriptor := range s.Envelopes {
-		*alone.keys.of(name) = descriptor.Unwrap(envelope.OwnerSlot, string(owner.DID()), owner.Encryption)
+		*alone.Keys.of(name) = descriptor.Unwrap(envelope.OwnerSlot, string(owner.DID()), owner.Encryption)
 	}
 	_, err := alone.SigningKey()
 	// A slot can hold a key that is not the one that the secrets are under.
@@ -145,5 +145,5 @@ func (s *State) PhraseOpens(owner *identity.Owner) (signingKey, credentials bool
 	opened := alone.SecretNames(func(row adf.Row) bool {
 		return alone.Opens(row) && !IsPlain(row)
 	})
-	return err == nil && alone.keys.Identity != nil, alone.keys.Credentials != nil && (len(opened) > 0 || len(sealed) == 0)
+	return err == nil && alone.Keys.Identity != nil, alone.Keys.Credentials != nil && (len(opened) > 0 || len(sealed) == 0)
 }

@@ -23,7 +23,7 @@ func (s *State) Access() Access {
 	if s.Headless {
 		return Access{Install: s.Install, daemon: new(s.Source())}
 	}
-	return Access{Install: s.Install, Lock: s.keys.Lock}
+	return Access{Install: s.Install, Lock: s.Keys.Lock}
 }
 
 func (a Access) home() *profile.Profile {

@@ -1,3 +1,0 @@
-package custody
-
-func (s *State) KeysForTest() keyring { return s.keys }
