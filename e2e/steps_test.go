@@ -84,7 +84,12 @@ func (w *Window) See(text, screenshot string) {
 
 func (w *Window) waitForExit() {
 	w.t.Helper()
-	eventually(w.t, func() error { return expectEqual("the page answers", w.driver.execute(`return`, nil) == nil, false) })
+	eventually(w.t, func() error {
+		if w.driver.execute(`return`, nil) == nil {
+			return errors.New("the window is still open")
+		}
+		return nil
+	})
 }
 
 func (w *Window) waitForNoDialog() {
