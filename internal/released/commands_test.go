@@ -2,20 +2,16 @@ package released
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"keyward/backend/jsonv"
-	"keyward/backend/secret"
 	. "keyward/internal/testkit"
-	"keyward/internal/testkit/model"
 )
 
 // shell is one version of the program, with a folder and a profile of its own.
@@ -28,16 +24,32 @@ func newShell(t *testing.T, program string) shell {
 	return shell{computer{t, Person{Profile: ProfileAt(t.TempDir())}, program}, t.TempDir()}
 }
 
-func (s shell) run(stdin string, args ...string) (stdout string, code int) {
-	command := exec.Command(s.program, args...)
+// updatedTo is another version on the same profile and folder.
+func (s shell) updatedTo(program string) shell {
+	s.program = program
+	return s
+}
+
+func (s shell) command(args ...string) *exec.Cmd {
+	command := exec.CommandContext(s.Context(), s.program, args...)
 	command.Dir, command.Env = s.folder, append(os.Environ(), "KEYWARD_HOME="+s.Home, "KEYWARD_KEY_STORE=file")
+	detach(command)
+	return command
+}
+
+func (s shell) run(stdin string, args ...string) (stdout string, code int) {
+	command := s.command(args...)
 	command.Stdin = strings.NewReader(stdin)
 	output, err := command.Output()
+	return string(output), s.exitCode(err)
+}
+
+func (s shell) exitCode(err error) int {
 	if exit, ended := errors.AsType[*exec.ExitError](err); ended {
-		return string(output), exit.ExitCode()
+		return exit.ExitCode()
 	}
 	OK(s, err)
-	return string(output), 0
+	return 0
 }
 
 var (
@@ -61,6 +73,7 @@ func (s shell) offers(path []string) (flags, commands []string) {
 }
 
 func checkCommands(t *testing.T, old, now shell) {
+	script := slices.Concat(readScript()...)
 	var walk func(path ...string) (count int)
 	walk = func(path ...string) int {
 		flags, commands := old.offers(path)
@@ -69,6 +82,9 @@ func checkCommands(t *testing.T, old, now shell) {
 			if !slices.Contains(slices.Concat(flagsNow, commandsNow), offered) {
 				t.Errorf("keyward %s no longer has %s", strings.Join(path, " "), offered)
 			}
+		}
+		if len(commands) == 0 && !slices.ContainsFunc(script, func(line step) bool { return line.runs(path) }) {
+			t.Errorf("no line of testdata/script.txt runs keyward %s", strings.Join(path, " "))
 		}
 		count := min(len(flags), 1)
 		for _, command := range commands {
@@ -118,39 +134,4 @@ func compareAnswers(t *testing.T, asked string, ask func(shell) (answer string, 
 		}
 	}
 	return code
-}
-
-// checkScript gives both versions the commands of testdata/script.txt.
-func checkScript(t *testing.T, old, now shell) {
-	provider := model.New(t, func(model.Request) model.Turn { return model.Say("Hello") })
-	friend := Phrase(formerPhrase).Owner()
-	words := strings.NewReplacer(
-		"$PHRASE", phrase, "$MODEL", provider.URL(), "$OWNER", string(Phrase(phrase).Owner().DID()),
-		"$DAEMON", friend.Encryption.Recipient().String(),
-	)
-	locked := Restored(t.TempDir(), Phrase(phrase)).Create(t, filepath.Join(t.TempDir(), "locked.adf")) // here a lock is cheap
-	OK(t, locked.SetLock(secret.Hide(password)))
-	for _, s := range []shell{old, now} {
-		Copy(t, locked.Path(), filepath.Join(s.folder, "locked.adf"))
-		OK(t, os.CopyFS(s.folder, os.DirFS("testdata")))
-		OK(t, os.WriteFile(filepath.Join(s.folder, "friend.json"), []byte(friend.ContactCard()), 0o600))
-	}
-	for line := range strings.Lines(string(Must(os.ReadFile("testdata/script.txt")))) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		command, saved, _ := strings.Cut(words.Replace(line), " > ")
-		command, stdin, _ := strings.Cut(command, " < ")
-		args := strings.Fields(command)
-		code := compareAnswers(t, line, func(s shell) (string, int) {
-			stdout, code := s.run(stdin, args[1:]...)
-			if saved != "" {
-				OK(t, os.WriteFile(filepath.Join(s.folder, saved), []byte(stdout), 0o600))
-			}
-			return stdout, code
-		}, old, now)
-		if fmt.Sprint(code) != args[0] {
-			t.Errorf("the release gives %d for: %s", code, line)
-		}
-	}
 }

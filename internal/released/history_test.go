@@ -72,6 +72,7 @@ func TestEachReleaseFromHistory(t *testing.T) {
 		program := build(t, tree)
 		t.Run(commit+" commands", func(t *testing.T) { checkCommands(t, newShell(t, program), newShell(t, current)) })
 		t.Run(commit+" script", func(t *testing.T) { checkScript(t, newShell(t, program), newShell(t, current)) })
+		t.Run(commit+" Ctrl-C", func(t *testing.T) { checkInterrupt(t, newShell(t, program), newShell(t, current)) })
 		t.Run(commit+" routes", func(t *testing.T) { checkRoutes(t, tree, newShell(t, program), newShell(t, current)) })
 		t.Run(commit+" key stores", func(t *testing.T) { checkKeyStores(t, newShell(t, program), current) })
 
@@ -81,6 +82,10 @@ func TestEachReleaseFromHistory(t *testing.T) {
 			return c
 		}
 		t.Run(commit+" files", func(t *testing.T) { checkFiles(t, newComputer(t)) })
+		t.Run(commit+" packages", func(t *testing.T) { checkPackages(t, newShell(t, program), current) })
+		t.Run(commit+" dropped secrets", func(t *testing.T) { checkDropped(t, newComputer(t)) })
+		t.Run(commit+" spending", func(t *testing.T) { checkSpending(t, newComputer(t)) })
+		t.Run(commit+" token, cookies and bans", func(t *testing.T) { checkDaemonState(t, newShell(t, program), current) })
 		t.Run(commit+" keys of MCP servers", func(t *testing.T) { checkServerKeys(t, newComputer(t), newComputer(t)) })
 		t.Run(commit+" timers", func(t *testing.T) { checkTimers(t, newComputer(t)) })
 		t.Run(commit+" side by side", func(t *testing.T) { checkSideBySide(t, newComputer(t), newComputer(t)) })

@@ -3,11 +3,13 @@ package released
 import (
 	"bufio"
 	"context"
+	"io"
 	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"keyward/backend/agent"
 	"keyward/backend/daemon"
@@ -25,19 +27,27 @@ import (
 func (c computer) awaitLine(home *profile.Profile, wanted func(*jsonv.Value) bool, args ...string) *jsonv.Value {
 	command := exec.CommandContext(c.Context(), c.program, args...)
 	command.Env = append(os.Environ(), "KEYWARD_HOME="+home.Home, "KEYWARD_KEY_STORE=file")
-	lines := bufio.NewScanner(Must(command.StdoutPipe()))
+	return c.await(command, wanted)
+}
+
+func (c computer) await(command *exec.Cmd, wanted func(*jsonv.Value) bool) *jsonv.Value {
+	output := Must(command.StdoutPipe())
+	lines := bufio.NewScanner(output)
 	command.Stderr = command.Stdout
 	OK(c, command.Start())
 	c.Cleanup(func() { _ = command.Wait() })
-	for pending := ""; lines.Scan(); {
+	defer time.AfterFunc(2*time.Minute, func() { _ = command.Process.Kill() }).Stop()
+	pending := ""
+	for lines.Scan() {
 		pending += lines.Text()
 		if line, err := jsonv.Parse(pending); err == nil {
 			if pending = ""; wanted(line) {
+				go func() { _, _ = io.Copy(io.Discard, output) }() // a full pipe would stop the program
 				return line
 			}
 		}
 	}
-	c.Fatalf("the released keyward %s ended", args)
+	c.Fatalf("%s ended with: %s", command, pending)
 	return nil
 }
 
@@ -64,7 +74,7 @@ func checkRelays(t *testing.T, c computer) {
 	}, "relay", updated.Address, "--password-file", passphraseFile, "--json")
 	updated.Stop()
 
-	old := c.awaitLine(server, func(entry *jsonv.Value) bool { return entry.Get("msg").Str() == "listening" },
+	old := c.awaitLine(server, isListening,
 		"serve", bound.Path(), "--owner", string(owner), "--listen", "127.0.0.1:0", "--control", "127.0.0.1:0").Get("listen").Str()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
