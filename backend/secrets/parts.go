@@ -54,6 +54,7 @@ func (p *parts) inText(value string) {
 				p.add(&p.bodies, body.String())
 			}
 			body.Reset()
+			p.inFields(line) // or a password has hyphens
 		case isBase64(line) && line != value:
 			if body.WriteString(line); len(line) >= shortestToken {
 				p.add(&p.lines, line)
@@ -106,11 +107,32 @@ func (p *parts) inFields(line string) {
 			}
 		}
 	}
-	for field := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";&?", r) }) {
-		if at := strings.IndexAny(field, "=:"); at >= 0 {
-			if value := strings.Trim(field[at+1:], ` "'`); callsItSecret(field[:at], value) {
-				p.addWithUnescaped(value)
-			}
+	// In a file a value runs to the end of its line, and in an address or a connection string to the next separator.
+	p.inField(line, len(line))
+	for rest := line; rest != ""; {
+		end := strings.IndexAny(rest, ";&?")
+		if end < 0 {
+			end = len(rest)
+		}
+		p.inField(rest, end)
+		rest = rest[min(end+1, len(rest)):]
+	}
+}
+
+// inField reads the name and the value that a text begins with. Only quotes take the value past end.
+func (p *parts) inField(text string, end int) {
+	at := strings.IndexAny(text[:end], "=:")
+	if at < 0 {
+		return
+	}
+	whole := text[at+1 : end]
+	meant, _, _ := strings.Cut(whole, " #")
+	if start := strings.TrimLeft(text[at+1:], " "); strings.HasPrefix(start, `"`) || strings.HasPrefix(start, "'") {
+		meant, _, _ = strings.Cut(start[1:], start[:1])
+	}
+	for _, value := range []string{whole, meant} {
+		if value = strings.Trim(value, ` "'`); callsItSecret(text[:at], value) {
+			p.addWithUnescaped(value)
 		}
 	}
 }
