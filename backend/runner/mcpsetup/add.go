@@ -247,8 +247,10 @@ func SplitCommand(line string) (words []string, variables []Variable, err error)
 	line = strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "“", `"`, "”", `"`, "\u00a0", " ").Replace(line)
 	var word []rune
 	var quote rune
+	var before rune
 	inWord := false
-	for _, r := range line + " " {
+	// A backslash that stands alone at the end is what is left of a line that went on.
+	for _, r := range strings.TrimSuffix(strings.TrimRight(line, " \t"), ` \`) + "\n" {
 		switch {
 		case quote != 0 && r == quote:
 			quote = 0
@@ -258,11 +260,12 @@ func SplitCommand(line string) (words []string, variables []Variable, err error)
 			quote, inWord = r, true
 		case r > ' ':
 			word, inWord = append(word, r), true
-		case r == ' ' && len(word) > 0 && word[len(word)-1] == '\\' && !strings.Contains(string(word), `:\`):
+		case r == ' ' && before == '\\' && !strings.Contains(string(word), `:\`):
 			word[len(word)-1] = ' '
 		case inWord:
 			words, word, inWord = append(words, string(word)), nil, false
 		}
+		before = r
 	}
 	if quote != 0 {
 		return nil, nil, fault.New(fault.Refused, "the command has a %c that is never closed", quote)

@@ -2,7 +2,10 @@ package mcpsetup_test
 
 import (
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
+	"unicode"
 
 	"keyward/backend/runner/mcpsetup"
 	. "keyward/internal/testkit"
@@ -42,6 +45,36 @@ func FuzzClientConfigs(f *testing.F) {
 			if server.Outcome == mcpsetup.Added {
 				t.Errorf("a second import adds %+v", server)
 			}
+		}
+	})
+}
+
+// A command loses no letter, and its words are read back as they are once each is put in quotes.
+func FuzzCommands(f *testing.F) {
+	f.Add("A=1 B='x y' npx -y \\\r\n  “a b” c\\ d \"\" C:\\data\\ e")
+	f.Add(`serve '.\data\'` + "\t--quiet")
+	f.Add(`serve .\data\`)
+	f.Fuzz(func(t *testing.T, line string) {
+		words, variables, err := mcpsetup.SplitCommand(line)
+		if err != nil {
+			return
+		}
+		all, quoted := "", ""
+		for _, variable := range variables {
+			all += variable.Name + variable.Value
+		}
+		for _, word := range words {
+			all, quoted = all+word, quoted+` "`+strings.ReplaceAll(word, `"`, `"'"'"`)+`"`
+		}
+		letters := func(text string) string {
+			return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }), "")
+		}
+		if letters(all) != letters(line) {
+			t.Fatalf("it is read as %q and %+v", words, variables)
+		}
+		// A backslash at the end of a line continues it, also in quotes.
+		if again, _, err := mcpsetup.SplitCommand(quoted); !slices.Equal(again, words) && !strings.Contains(quoted, "\n") {
+			t.Errorf("%q is read back as %q: %v", words, again, err)
 		}
 	})
 }

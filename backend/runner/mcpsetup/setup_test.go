@@ -132,6 +132,8 @@ func TestSplitCommand(t *testing.T) {
 		` npx  -y "a b" 'c"d' e\ f `:             `["npx" "-y" "a b" "c\"d" "e f"] []`,
 		"A=1 c \\\n  --x=“y z”":                  `["c" "--x=y z"] [{A  1 false}]`,
 		`"C:\Program Files\n.exe" C:\data\ "" x`: `["C:\\Program Files\\n.exe" "C:\\data\\" "" "x"] []`,
+		`c ".\a\" b \`:                           `["c" ".\\a\\" "b"] []`,
+		`c .\data\`:                              `["c" ".\\data\\"] []`,
 	} {
 		words, variables, err := mcpsetup.SplitCommand(line)
 		OK(t, err)
