@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -23,19 +24,30 @@ type place struct {
 	path       string
 }
 
-// String is read back by parsePlace as the same place.
+// String is the plainest spelling that parsePlace reads back as the same place, if any is.
 func (p place) String() string {
-	user, host := splitUser(p.host)
-	if strings.Contains(host, ":") {
-		host = "[" + host + "]"
+	spellings := p.spellings()
+	readsBack := func(spelled string) bool {
+		again, err := splitPlace(spelled, runtime.GOOS)
+		return err == nil && again == p
 	}
+	return spellings[max(0, slices.IndexFunc(spellings, readsBack))]
+}
+
+func (p place) spellings() []string {
+	user, bare := splitUser(p.host)
+	host, bracketed, quoted := user+bare, user+"["+bare+"]", `"`+p.path+`"`
+	if strings.Contains(bare, ":") {
+		host = bracketed
+	}
+	rooted := "/" + strings.TrimPrefix(p.path, "/")
 	switch {
 	case p.host == "":
-		return p.path
+		return []string{p.path, quoted}
 	case p.port != "":
-		return "ssh://" + user + host + ":" + p.port + "/" + strings.TrimPrefix(p.path, "/")
+		return []string{"ssh://" + host + ":" + p.port + rooted, "ssh://" + host + ":" + p.port}
 	default:
-		return user + host + ":" + p.path
+		return []string{host + ":" + p.path, host + ":" + quoted, "ssh://" + host + rooted, "ssh://" + host, bracketed + ":" + quoted}
 	}
 }
 
@@ -110,7 +122,7 @@ func onHost(pattern, typed string) (place, error) {
 		return place{}, badPlace("%s names no host before its colon", typed)
 	case strings.HasPrefix(user, "-") || strings.HasPrefix(host, "-"):
 		return place{}, badPlace("a host or a user cannot begin with a hyphen")
-	case strings.ContainsFunc(found.host, odd):
+	case strings.ContainsFunc(found.host, odd) || strings.Contains(host, "@"):
 		return place{}, badPlace("%.100q is no name of a host", found.host).
 			WithHint("For a file here with a colon in its name, begin with ./.")
 	case found.port != "" && (err != nil || number == 0):
