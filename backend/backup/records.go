@@ -65,8 +65,14 @@ func (c *creation) noteIfAway(known *profile.Known) {
 	}
 }
 
+// isMisplaced is true of a name that would put a folder where the profile reads a file, or the reverse.
+func isMisplaced(name string) bool {
+	top, rest, inFolder := strings.Cut(name, "/")
+	return inFolder == strings.HasSuffix(top, ".json") || (top == "agents" && strings.Contains(rest, "/"))
+}
+
 func (r *restoration) restoreRecord(name string, content io.Reader) error {
-	if !isRecord(name) {
+	if !isRecord(name) || isMisplaced(name) {
 		return nil
 	}
 	record, err := readDocument(name, content)
