@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -113,7 +114,12 @@ type itemWriter struct {
 // ever overwritten, no two profiles share one, and the settings alone say which count.
 func (w *itemWriter) put(choice keystore.Choice, role string, value secret.Text) (string, error) {
 	store, item := w.profile.store(choice), role+"-"+strings.ToLower(rand.Text())
+	// Until the change's own write puts it to use, it is on the list to be deleted. So a kill leaves no copy that nothing names.
+	if err := w.changeDiscarded(func(listed []StoredItem) []StoredItem { return append(listed, StoredItem{choice, item}) }); err != nil {
+		return "", err
+	}
 	if err := store.Set(item, value); err != nil {
+		w.unlist(item)
 		return "", err
 	}
 	w.written = append(w.written, StoredItem{choice, item})
@@ -125,6 +131,24 @@ func (w *itemWriter) put(choice keystore.Choice, role string, value secret.Text)
 	return item, err
 }
 
+// changeDiscarded writes to the stored settings, apart from the change under way, which later takes their place.
+func (w *itemWriter) changeDiscarded(change func([]StoredItem) []StoredItem) error {
+	return w.profile.rewriteSettings(func(stored *Settings) error {
+		if stored.Identity == nil {
+			return nil
+		}
+		stored.Identity.Discarded = change(stored.Identity.Discarded)
+		return nil
+	})
+}
+
+// unlist is for an item that is not in its store. If it fails, a later change deletes the item once more.
+func (w *itemWriter) unlist(item string) {
+	_ = w.changeDiscarded(func(listed []StoredItem) []StoredItem {
+		return slices.DeleteFunc(listed, func(one StoredItem) bool { return one.Item == item })
+	})
+}
+
 // changeIdentity updates the settings together with key-store items. New items
 // are written first and old ones deleted last, so a kill never loses a key in use.
 func (p *Profile) changeIdentity(change func(*Settings, *itemWriter) error) error {
@@ -133,15 +157,18 @@ func (p *Profile) changeIdentity(change func(*Settings, *itemWriter) error) erro
 		err := change(settings, items)
 		if err != nil {
 			for _, unused := range items.written {
-				_ = p.store(unused.KeyStore).Delete(unused.Item) // an orphan harms nothing
+				if p.store(unused.KeyStore).Delete(unused.Item) == nil {
+					items.unlist(unused.Item)
+				}
 			}
 		}
 		return err
 	})
-	if err != nil {
+	// A removal that was cut off after its write finds nothing the second time, and has yet to delete the key.
+	if err != nil && !fault.Is(err, fault.NotFound) {
 		return err
 	}
-	return p.DeleteDiscarded()
+	return cmp.Or(err, p.DeleteDiscarded())
 }
 
 // discard is for an item that has lost its place. One that was left behind waits for a fetch.

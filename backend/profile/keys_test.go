@@ -189,6 +189,47 @@ func TestStoresAreChosenInOrderAndKeysMoveBetweenThem(t *testing.T) {
 	}
 }
 
+// watchedKeychain reports each item once it is stored.
+type watchedKeychain struct {
+	*Keychain
+	stored func()
+}
+
+func (k watchedKeychain) Set(account, value string) error {
+	defer k.stored()
+	return k.Keychain.Set(account, value)
+}
+
+func TestAMoveThatWasCutOffLeavesNoCopyBehind(t *testing.T) {
+	keychain, home, killed := NewKeychain(), t.TempDir(), t.TempDir()
+	owner := Restored(home, identity.NewPhrase())
+	owner.Host.Keychain = watchedKeychain{keychain, func() {
+		if len(keychain.Items) == 2 {
+			_ = os.CopyFS(killed, os.DirFS(home)) // the move below fails without it
+		}
+	}}
+	OK(t, owner.MoveKeys(keystore.Keychain))
+	OK(t, keychain.Start(killed).MoveKeys(keystore.Keychain))
+	if files := Must(os.ReadDir(filepath.Join(killed, "keys"))); len(keychain.Items) != 2 || len(files) > 0 {
+		t.Errorf("there are %d keychain items and %d files", len(keychain.Items), len(files))
+	}
+}
+
+func TestARemovalThatWasCutOffDeletesItsKeyTheSecondTime(t *testing.T) {
+	owner := NewPerson(t)
+	OK(t, owner.Me().PutProvider(profile.Provider{ID: "openai", Type: "openai"}, secret.Hide("sk-one")))
+	item := owner.Me().Providers[0].KeyItem
+	OK(t, owner.UpdateSettings(func(settings *profile.Settings) error {
+		settings.Identity.Providers = nil
+		settings.Identity.Discarded = []profile.StoredItem{{KeyStore: settings.Identity.KeyStore, Item: item}}
+		return nil
+	}))
+	hasCode(t, owner.Me().RemoveProvider("openai"), fault.NotFound)
+	if _, err := os.Stat(owner.Path("keys", item)); err == nil {
+		t.Error("the key is still stored")
+	}
+}
+
 func TestProfilesShareNoKeychainItem(t *testing.T) {
 	keychain, phrase := NewKeychain(), identity.NewPhrase()
 	for range 2 {

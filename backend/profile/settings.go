@@ -59,7 +59,7 @@ type Identity struct {
 	PublisherItem string       `json:"publisherItem,omitempty"`
 	// LeftBehind are items that could not be read when the keys left their store. Nothing deletes one until it has been read.
 	LeftBehind []StoredItem `json:"leftBehindItems,omitempty"`
-	// Discarded are items that are no longer used and may not have been deleted yet.
+	// Discarded are items that are no longer used, or never came to be, and may not have been deleted yet.
 	Discarded []StoredItem `json:"discardedItems,omitempty"`
 }
 
@@ -179,6 +179,11 @@ func (p *Profile) UpdateSettings(change func(*Settings) error) error {
 		return err
 	}
 	defer unlock()
+	return p.rewriteSettings(change)
+}
+
+// rewriteSettings is UpdateSettings for a caller that holds the lock.
+func (p *Profile) rewriteSettings(change func(*Settings) error) error {
 	content, err := p.readSettings()
 	if err != nil {
 		return err
