@@ -56,7 +56,7 @@ func (f *Folder) Change(ctx context.Context, change Change) (Changed, error) {
 	case change.Operation == Delete:
 		err = at.parent().Remove(at.name())
 	default:
-		err = at.replace(after)
+		err = at.replace(after, temporaryPrefix+rand.Text())
 	}
 	if err != nil {
 		return Changed{}, failed(change.Path, err)
@@ -171,7 +171,7 @@ func Diff(path string, before, after []byte) string {
 }
 
 // replace makes the folders that the place lacks.
-func (p *place) replace(content []byte) error {
+func (p *place) replace(content []byte, temporary string) error {
 	for _, name := range p.names[len(p.folders)-1 : len(p.names)-1] {
 		if err := p.parent().Mkdir(name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
@@ -184,7 +184,6 @@ func (p *place) replace(content []byte) error {
 			return err
 		}
 	}
-	temporary := ".keyward-" + rand.Text()
 	file, err := p.parent().OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err

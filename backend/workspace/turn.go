@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -38,6 +39,8 @@ type openTurn struct {
 	Head  confine.Head
 	// Steps are the times between which its tools ran. What changed at other times was changed by someone else.
 	Steps [][2]int64
+
+	killed bool
 }
 
 // local is a Workspace on this computer.
@@ -129,6 +132,9 @@ func (s store) refresh(ctx context.Context, folder *Folder) (snapshot, error) {
 		return snapshot{}, err
 	}
 	now, err := s.scan(ctx, folder, earlier, maxKept-used, false)
+	if last.ID != "" {
+		folder.removeLeftovers(ctx, now, func(name string, _ node) bool { return path.Base(name) == last.temporary() })
+	}
 	if err == nil && (earlier.Nodes == nil || !maps.Equal(now.Nodes, earlier.Nodes) || !maps.Equal(now.Patterns, earlier.Patterns)) {
 		err = s.save(beforeFile, now)
 	}
@@ -187,6 +193,7 @@ func (s store) finishKilled(ctx context.Context, folder *Folder) error {
 	if !found {
 		return os.Remove(s.path(openFile))
 	}
+	open.killed = true
 	_, err := s.finish(ctx, folder, before, open)
 	return err
 }
@@ -196,6 +203,11 @@ func (s store) finish(ctx context.Context, folder *Folder, before snapshot, open
 	after, err := s.scan(ctx, folder, before, maxKeptAfter, true)
 	if err != nil {
 		return nil, err
+	}
+	if open.killed {
+		folder.removeLeftovers(ctx, after, func(name string, is node) bool {
+			return isTemporary(name) && before.Nodes[name].Kind == absent && open.covers(is.Stamp.Changed)
+		})
 	}
 	made := compare(before, after, open)
 	if head := confine.HeadOf(folder.Info().Folder); head != open.Head {

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -184,6 +183,7 @@ func (u undoing) at(ctx context.Context, name string, step func(at *place, was, 
 		return errors.New("its folder was replaced, or cannot be opened")
 	}
 	defer at.close()
+	_ = at.parent().Remove(u.temporary()) // it is there only after a kill
 	if at.requireVisible() != nil {
 		return errors.New("it is now a hidden file")
 	}
@@ -236,10 +236,10 @@ func (u undoing) restore(at *place, was, _ node) error {
 	case was.Kind == folderNode:
 		return at.parent().Mkdir(at.name(), was.Stamp.Mode.Perm()|0o700)
 	case was.Kind == linkNode:
-		return replaceWithLink(at.parent(), at.name(), string(content))
+		return replaceWithLink(at.parent(), at.name(), string(content), u.temporary())
 	}
 	at.info = withMode{mode: was.Stamp.Mode}
-	return at.replace(content)
+	return at.replace(content, u.temporary())
 }
 
 // withMode is all that replace asks of a former file.
@@ -250,8 +250,7 @@ type withMode struct {
 
 func (w withMode) Mode() fs.FileMode { return w.mode }
 
-func replaceWithLink(folder *os.Root, name, target string) error {
-	temporary := ".keyward-" + rand.Text()
+func replaceWithLink(folder *os.Root, name, target, temporary string) error {
 	err := folder.Symlink(target, temporary)
 	if err == nil {
 		if err = folder.Rename(temporary, name); err != nil {

@@ -178,6 +178,22 @@ func TestAKilledTurnCanBeUndone(t *testing.T) {
 	}
 }
 
+func TestWhatAKillLeftHalfWrittenIsRemoved(t *testing.T) {
+	const earlier, cutOff = ".keyward-AAAAAAAAAAAAAAAAAAAAAAAAAA", ".keyward-BBBBBBBBBBBBBBBBBBBBBBBBBB"
+	s := newTurns(t, map[string]string{"in/a": "1", earlier: "1"})
+	s.BeginTurn()
+	s.step("echo 2 >in/a; touch .keyward-notes in/" + cutOff)
+	s.Changing = nil
+	changes := testkit.Must(s.LastChanges(t.Context()))
+	s.want(changes.Files, "added .keyward-notes", "changed in/a")
+	for name, next := range map[string]func(){"undo": func() { s.want(s.undo(changes)) }, "turn": func() { s.turn("true") }} {
+		s.owner("touch in/.keyward-" + changes.ID) // as a killed undo leaves it
+		if next(); s.owner("ls -A in; cat "+earlier) != "a\n1" {
+			t.Errorf("after the next %s there is %s", name, s.owner("ls -AR"))
+		}
+	}
+}
+
 func TestADamagedCopyIsNotPutBack(t *testing.T) {
 	s := newTurns(t, map[string]string{"a": "1"})
 	changes := s.turn("echo 2 >a")

@@ -1,0 +1,37 @@
+package workspace
+
+import (
+	"context"
+	"path"
+	"strings"
+)
+
+// A file is written under this prefix and a rand.Text, beside its place, and then renamed. A kill can leave it there.
+const temporaryPrefix = ".keyward-"
+
+func isTemporary(name string) bool {
+	const length, base32 = 26, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
+	random, found := strings.CutPrefix(path.Base(name), temporaryPrefix)
+	return found && len(random) >= length && strings.Trim(random, base32) == ""
+}
+
+// temporary is the same in each undo of a turn, so that the next finds what a killed one left.
+func (r record) temporary() string { return temporaryPrefix + r.ID }
+
+// removeLeftovers takes files out of the folder and its snapshot. One that cannot be removed stays in both.
+func (f *Folder) removeLeftovers(ctx context.Context, now snapshot, isLeftover func(name string, is node) bool) {
+	if f.Info().ReadOnly {
+		return
+	}
+	for name, is := range now.Nodes {
+		if !is.hasContent() || !isLeftover(name, is) {
+			continue
+		}
+		if at, err := f.locate(ctx, name, false); err == nil {
+			if at.path() == name && at.parent().Remove(at.name()) == nil {
+				delete(now.Nodes, name)
+			}
+			at.close()
+		}
+	}
+}
