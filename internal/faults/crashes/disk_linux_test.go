@@ -63,7 +63,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	if !withOwnMounts(t) {
 		return
 	}
-	for _, op := range allOperations() {
+	for _, op := range append(operations(), edits()...) {
 		if op.everyday && Stressed(0, 1) == 0 {
 			continue
 		}

@@ -3,7 +3,6 @@ package crashes
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -21,6 +20,7 @@ import (
 var (
 	holder = identity.EncryptionKeyFrom([]byte(strings.Repeat("h", 32))).Recipient().String()
 	tie    = agent.Grant{Kind: agent.HostGrant, Secret: "key", Value: "https://api.example.net"}
+	note   = strings.Repeat("a line\n", 1000)
 )
 
 type step = func(stage, *agent.Agent) error
@@ -66,13 +66,13 @@ func importServers(s stage, a *agent.Agent) error {
 func putFiles(_ stage, a *agent.Agent) error {
 	var files []setup.Incoming
 	for i := range 8 {
-		files = append(files, setup.Incoming{Path: fmt.Sprint("notes/", i), Content: []byte(strings.Repeat("a line\n", 1000))})
+		files = append(files, setup.Incoming{Path: fmt.Sprint("notes/", i), Content: []byte(note)})
 	}
 	return errorOf(setup.Put(a, files, false, nil))
 }
 
 func grantFolder(s stage, a *agent.Agent) error {
-	folder := filepath.Join(string(s), "work")
+	folder := s.work()
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}

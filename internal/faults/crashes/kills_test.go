@@ -2,23 +2,12 @@
 package crashes
 
 import (
-	"bytes"
 	"cmp"
-	"context"
-	"fmt"
-	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"keyward/backend/agent"
-	"keyward/backend/claim"
-	"keyward/backend/fleet"
-	"keyward/backend/secret"
 	. "keyward/internal/testkit"
 )
 
@@ -31,232 +20,49 @@ func TestMain(m *testing.M) {
 	jobs.Main(m)
 }
 
-func allOperations() []operation { return append(operations(), edits()...) }
+func allOperations() []operation {
+	return slices.Concat(operations(), edits(), keyStoreChanges(), fleetChanges(), keyChanges(), settingChanges())
+}
 
-// killsOf shares the long run's 10,000 among the operations.
+// killsOf shares the long run's 10,000 among the workspace and the operations.
 func killsOf(op operation) int {
+	left, sharing := 10_000-2*workspaceKills, 0
+	for _, other := range allOperations() {
+		if left -= other.kills; other.kills == 0 {
+			sharing++
+		}
+	}
 	short := 8
-	if op.everyday {
+	if op.rare {
+		short = 0
+	} else if op.everyday {
 		short = 2
 	}
-	return Stressed(short, 10_000/len(allOperations())+1)
-}
-
-// trial is one operation, with its files as they are before it and after it.
-type trial struct {
-	operation
-	stage    stage
-	template string
-	scratch  string
-	rows     map[string][]string
-	outcome  map[string]string
-	canaries map[string][]byte
-}
-
-func newTrial(t *testing.T, op operation) *trial {
-	tr := &trial{
-		operation: op, stage: stage(filepath.Join(t.TempDir(), "stage")),
-		template: filepath.Join(t.TempDir(), "template"), scratch: t.TempDir(),
-		rows: map[string][]string{}, outcome: map[string]string{}, canaries: map[string][]byte{},
-	}
-	OK(t, os.MkdirAll(tr.stage.agents(), 0o700))
-	Restored(tr.stage.person().Home, Phrase(oldPhrase))
-	op.prepare(t, tr.stage)
-	OK(t, os.CopyFS(tr.template, os.DirFS(string(tr.stage))))
-	for _, name := range op.files {
-		tr.rows[name] = tr.dump(t, name)
-		if op.scrubbed != nil {
-			if tr.canaries[name] = op.scrubbed(t, tr.stage.file(name)); !OnDisk(tr.stage.file(name), tr.canaries[name]) {
-				t.Fatal("the bytes to be scrubbed are not there to begin with")
-			}
-		}
-	}
-	OK(t, op.run(tr.stage))
-	for _, name := range op.files {
-		tr.outcome[name] = difference(tr.rows[name], tr.dump(t, name))
-	}
-	return tr
-}
-
-func (tr *trial) reset(t *testing.T) {
-	for _, folder := range []string{string(tr.stage), tr.scratch} {
-		OK(t, os.RemoveAll(folder))
-	}
-	OK(t, os.CopyFS(string(tr.stage), os.DirFS(tr.template)))
-	OK(t, os.Mkdir(tr.scratch, 0o700))
-}
-
-// copyOf takes a file as the kill left it, so that reading the copy mends nothing in the original.
-func (tr *trial) copyOf(t *testing.T, name string) string {
-	source, target := tr.stage.file(name), filepath.Join(Must(os.MkdirTemp(tr.scratch, "")), "copy.adf")
-	for _, suffix := range []string{"", "-wal", "-journal"} {
-		if _, err := os.Stat(source + suffix); err == nil {
-			Copy(t, source+suffix, target+suffix)
-		}
-	}
-	return target
-}
-
-// dump is every row of every table, as "table: values". It is nil if there is no file.
-func (tr *trial) dump(t *testing.T, name string) (dump []string) {
-	if _, err := os.Stat(tr.stage.file(name)); err != nil {
-		return nil
-	}
-	path := tr.copyOf(t, name)
-	if verdict := Query(t, path, `PRAGMA integrity_check`); verdict != "ok" {
-		t.Fatalf("%s is corrupt: %s", name, verdict)
-	}
-	tables := Query(t, path, `SELECT group_concat(name, ' ') FROM sqlite_schema WHERE type = 'table' AND name <> 'keyward_scrub_pending'`)
-	db := Database(path)
-	defer func() { _ = db.Close() }()
-	for table := range strings.FieldsSeq(tables) {
-		rows := Must(db.Query(`SELECT * FROM ` + table))
-		values := make([]any, len(Must(rows.Columns())))
-		targets := make([]any, len(values))
-		for i := range values {
-			targets[i] = &values[i]
-		}
-		for rows.Next() {
-			OK(t, rows.Scan(targets...))
-			dump = append(dump, fmt.Sprintf("%s: %#v", table, values)) // %q would print most numbers alike
-		}
-		OK(t, rows.Err())
-	}
-	return dump
-}
-
-// difference counts the rows that came and went in each table. Keys are random, so rows cannot be compared.
-func difference(before, after []string) string {
-	counts := map[string]int{}
-	count := func(sign string, rows, others []string) {
-		for _, row := range rows {
-			if table, _, _ := strings.Cut(row, ":"); !slices.Contains(others, row) {
-				counts[sign+table]++
-			}
-		}
-	}
-	count("-", before, after)
-	count("+", after, before)
-	return fmt.Sprint(counts)
-}
-
-// check requires each file to be wholly before or after, and counts which it was.
-func (tr *trial) check(t *testing.T, tally map[string]int) {
-	for _, name := range tr.files {
-		if tr.untouched(name) {
-			// Its recovery comes out the same each time, and takes most of a check.
-			if tally["untouched"]++; tally["untouched"] > len(tr.files) {
-				tally["before"]++
-				tr.requireKnown(t, name)
-				continue
-			}
-		}
-		dump := tr.dump(t, name)
-		expected, state := tr.before, "before"
-		switch changed := difference(tr.rows[name], dump); changed {
-		case difference(nil, nil):
-		case tr.outcome[name]:
-			expected, state = tr.after, "after"
-		default:
-			t.Fatalf("%s is half changed: %s, where the whole change is %s", name, changed, tr.outcome[name])
-		}
-		tally[state]++
-		if dump != nil {
-			tr.requireRecovered(t, name, expected)
-			tr.requireKnown(t, name)
-		}
-		if state == "after" && tr.scrubbed != nil {
-			if OnDisk(tr.stage.file(name), tr.canaries[name]) {
-				tally["scrubs cut off"]++
-			}
-			tr.requireScrubbedByNextWrite(t, name)
-		}
-	}
-	for _, entry := range Must(os.ReadDir(tr.stage.agents())) {
-		if !strings.Contains(entry.Name(), ".adf") {
-			t.Fatalf("%s was left beside the agents", entry.Name())
-		}
-	}
-	if tr.name == "import" {
-		tr.requireImportResumes(t)
-	}
-}
-
-// untouched reports whether a file has its bytes from before, and nothing beside it.
-func (tr *trial) untouched(name string) bool {
-	path := tr.stage.file(name)
-	now, err := os.ReadFile(path)
-	before, _ := os.ReadFile(stage(tr.template).file(name))
-	return err == nil && bytes.Equal(now, before) && Must(filepath.Glob(path+"-*")) == nil
-}
-
-// requireKnown holds the profile, as the kill left it, to the file.
-func (tr *trial) requireKnown(t *testing.T, name string) {
-	if seen := tr.stage.person().Inspect(t, tr.stage.file(name)); tr.everyday && seen.NeedsReview {
-		t.Fatalf("%s asks for a review: %v", name, seen.Changes)
-	}
-}
-
-// requireRecovered opens a copy on a fresh install that has only the phrase, and the lock password if there is a lock.
-func (tr *trial) requireRecovered(t *testing.T, name string, expected truth) {
-	path := tr.copyOf(t, name)
-	fresh := Restored(Must(os.MkdirTemp(tr.scratch, "")), Phrase(cmp.Or(expected.phrase, oldPhrase)))
-	if fresh.Inspect(t, path).NeedsReview {
-		Must(fresh.Accept(t, path, claim.Options{}))
-	}
-	if expected.secrets == nil {
-		expected.secrets = usualSecrets()
-	}
-	if got := Readable(open(t, fresh, path)); !maps.Equal(got, expected.secrets) {
-		t.Fatalf("the phrase opens %.60q of %s, want %.60q", got, name, expected.secrets)
-	}
-}
-
-func open(t *testing.T, person Person, path string) *agent.Agent {
-	lock := NoPassword
-	if person.Inspect(t, path).LocalLock {
-		lock = password
-	}
-	opened, err := agent.Open(person.Me(), path, lock)
-	OK(t, err)
-	return opened
-}
-
-func (tr *trial) requireScrubbedByNextWrite(t *testing.T, name string) {
-	path := tr.stage.file(name)
-	OK(t, open(t, tr.stage.person(), path).SetSecret("next", secret.Hide("write")))
-	if OnDisk(path, tr.canaries[name]) {
-		t.Fatalf("old bytes are still in %s after the next write", name)
-	}
-	if beside := Must(filepath.Glob(path + "-*")); beside != nil {
-		t.Fatalf("the next write left %q", beside)
-	}
-}
-
-func (tr *trial) requireImportResumes(t *testing.T) {
-	person := tr.stage.person()
-	Must(fleet.Of(person.Profile).Sweep(context.Background()))
-	for _, name := range tr.files {
-		tr.requireRecovered(t, name, truth{phrase: person.Phrase().Text().Reveal()})
-	}
+	return Stressed(short, cmp.Or(op.kills, left/sharing+1))
 }
 
 // killRepeatedly kills a job at random moments. The window narrows when a child outruns its kill, and widens when not,
-// so it follows the machine's load.
-func killRepeatedly(t *testing.T, times int, next func() *Child, check func()) {
-	random, first := rand.New(rand.NewPCG(1, 2)), next()
-	start := time.Now()
-	first.Run(t)
-	window := time.Since(start)
-	for kills := 0; kills < times; {
+// so it follows the machine's load. It opens once any waits are over.
+func killRepeatedly(t *testing.T, times int, next func() *Child, check func(), waits ...func()) {
+	begin := func() *Child {
 		child := next()
 		OK(t, child.Ready())
 		child.Go()
-		time.Sleep(time.Duration(random.Int64N(int64(window))))
+		for _, wait := range waits {
+			wait()
+		}
+		return child
+	}
+	random, first, start := rand.New(rand.NewPCG(1, 2)), begin(), time.Now()
+	OK(t, errorOf(first.Result()))
+	window := time.Since(start)
+	for kills := 0; kills < times; {
+		child := begin()
+		time.Sleep(time.Duration(random.Int64N(int64(window) + 1)))
 		_ = child.Process.Kill()
 		switch result, err := child.Result(); {
 		case result == "done":
-			window = window * 3 / 4
+			window = max(window*3/4, 100*time.Microsecond)
 		case child.ProcessState.Exited():
 			t.Fatalf("it failed by itself: %v", err)
 		default:
@@ -267,19 +73,35 @@ func killRepeatedly(t *testing.T, times int, next func() *Child, check func()) {
 }
 
 func TestAKillLeavesTheStateBeforeOrAfter(t *testing.T) {
+	var kills, late int
 	for _, op := range allOperations() {
+		if killsOf(op) == 0 {
+			continue
+		}
 		t.Run(op.name, func(t *testing.T) {
 			tr, tally := newTrial(t, op), map[string]int{}
+			var waits []func()
+			if op.slowStart != nil {
+				waits = append(waits, func() { op.slowStart(t, tr) })
+			}
 			killRepeatedly(t, killsOf(op), func() *Child {
 				tr.reset(t)
 				child := NewChild(op.name, string(tr.stage))
 				child.Env = append(child.Env, "TMPDIR="+tr.scratch)
 				return child
 			}, func() {
+				committed := tally["after"]
+				if tr.check(t, tally); tally["after"] > committed {
+					late++
+				}
 				tally["kills"]++
-				tr.check(t, tally)
-			})
+				kills++
+			}, waits...)
 			t.Log(tally)
 		})
+	}
+	// About a quarter come late. Only a long run has so many that chance plays no part.
+	if t.Logf("%d of %d kills came after a commit", late, kills); kills >= 1000 && min(late, kills-late) < kills/100 {
+		t.Error("the kills did not fall on both sides of the commits")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/claim"
 	"keyward/backend/fleet"
+	"keyward/backend/keystore"
 	"keyward/backend/profile"
 	"keyward/backend/secret"
 	. "keyward/internal/testkit"
@@ -22,12 +23,24 @@ const (
 	typePassword = "correct horse battery"
 )
 
-var password = secret.Hide(typePassword)
+// These stand for what an operation makes at random.
+const presentPhrase, anyValue = "the one in the profile", "any value"
+
+var (
+	password, otherPassword = secret.Hide(typePassword), secret.Hide("another horse, another battery")
+	one, three              = []string{"a"}, []string{"a", "b", "c"}
+)
 
 // stage is a folder with a profile and agents in it.
 type stage string
 
-func (s stage) person() Person          { return Person{Profile: ProfileAt(filepath.Join(string(s), "home"))} }
+// person keeps new keys in a plain file, and has the secret key for a store that they may move to.
+func (s stage) person() Person {
+	home := ProfileAt(filepath.Join(string(s), "home"))
+	home.Host.Getenv = Env(keystore.ChoiceVariable, string(keystore.PlainFile), keystore.SecretKeyVariable, strings.Repeat("A", 43)+"=")
+	return Person{Profile: home}
+}
+
 func (s stage) agents() string          { return filepath.Join(string(s), "agents") }
 func (s stage) file(name string) string { return filepath.Join(s.agents(), name+".adf") }
 
@@ -35,6 +48,10 @@ func (s stage) file(name string) string { return filepath.Join(s.agents(), name+
 type truth struct {
 	phrase  string
 	secrets map[string]string
+	// lock is its password if it has a lock, and defaults to the usual one.
+	lock string
+	// wiped is set if it has no identity, and so must be claimed.
+	wiped bool
 }
 
 type operation struct {
@@ -49,6 +66,23 @@ type operation struct {
 	scrubbed func(t *testing.T, path string) []byte
 	// everyday ones end as "secret set" does, so the short run spends less on them. None may leave its agent asking for a review.
 	everyday bool
+	// rare ones are left to the long run.
+	rare bool
+	// kills is set for one that is too slow for its share of the long run.
+	kills int
+	// slowStart waits until the job has come to its writes, so that no kill is spent before them.
+	slowStart func(t *testing.T, tr *trial)
+	// shows reads what it changes in the profile. That too is wholly before or after, and no file is ever ahead of it.
+	shows func(t *testing.T, s stage) string
+	// finished is set for one that takes several steps. It is then run again after each kill, which must finish the job.
+	finished func(t *testing.T, s stage)
+}
+
+func rarely(ops ...operation) []operation {
+	for i := range ops {
+		ops[i].rare = true
+	}
+	return ops
 }
 
 func usualSecrets(more ...string) map[string]string {
@@ -106,7 +140,6 @@ func approving(approve func(*profile.Install, string, claim.Options) (claim.Resu
 }
 
 func operations() []operation {
-	one, three := []string{"a"}, []string{"a", "b", "c"}
 	return append(transfers(), []operation{{
 		name: "create", files: one, prepare: func(*testing.T, stage) {}, after: truth{secrets: map[string]string{}},
 		run: func(s stage) error {
@@ -140,7 +173,7 @@ func operations() []operation {
 		name: "re-key", files: one, prepare: prepareOne, scrubbed: sealedRow("crypto:signing:private_key"),
 		run: onAgent(func(_ stage, a *agent.Agent) error { return a.Rekey() }),
 	}, {
-		name: "lock", files: one, prepare: prepareOne, scrubbed: sealedRow("crypto:envelope:credentials"),
+		name: "lock", files: one, prepare: prepareOne, scrubbed: sealedRow(credentials),
 		run: onAgent(func(_ stage, a *agent.Agent) error { return a.SetLock(password) }),
 	}, {
 		name: "merge", files: one, prepare: prepareFork, run: mergeFork, scrubbed: sealedRow("key"),
