@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"keyward/backend/agent"
@@ -38,6 +39,24 @@ func requireHolders(want int) func(*testing.T, stage) {
 			if got := Query(t, s.file(name), slots); got != fmt.Sprint(want) {
 				t.Fatalf("%s has %s slots for daemons", name, got)
 			}
+		}
+	}
+}
+
+func requireRevoked(t *testing.T, s stage) {
+	requireHolders(0)(t, s)
+	requireShutOut(t, s)
+}
+
+// requireRekeyedOrListed allows for a kill among the new DIDs: the owner is then told which agents still need one.
+func requireRekeyedOrListed(t *testing.T, s stage) {
+	requireRevoked(t, s)
+	exposed := Must(s.fleet().List(t.Context())).Exposed
+	for _, name := range three {
+		rekeyed := Query(t, s.file(name), `SELECT count(*) FROM adf_logs WHERE event = 'rekeyed'`) != "0"
+		listed := slices.ContainsFunc(exposed, func(one fleet.Exposed) bool { return one.SigningKey && one.Name == name })
+		if listed == rekeyed {
+			t.Fatalf("%s has a new DID: %v; its signing key is listed as one to change: %v", name, rekeyed, listed)
 		}
 	}
 }
@@ -100,14 +119,20 @@ func fleetChanges() []operation {
 			prepareThree(t, s)
 			OK(t, trustDaemon(s))
 		},
-		run: func(s stage) error { return errorOf(s.fleet().RevokeDaemon(context.Background(), "server", false)) },
-		finished: func(t *testing.T, s stage) {
-			requireHolders(0)(t, s)
-			requireShutOut(t, s)
-		},
+		run:      func(s stage) error { return errorOf(s.fleet().RevokeDaemon(context.Background(), "server", false)) },
+		finished: requireRevoked,
 	}}, rarely(operation{
 		name: "daemons trust", files: three, prepare: prepareThree, run: trustDaemon,
 		shows: showDaemons, finished: requireHolders(1), everyday: true, kills: slowKills,
+	}, operation{
+		name: "access rm from all", files: three, everyday: true, kills: slowKills, finished: requireRekeyedOrListed,
+		prepare: func(t *testing.T, s stage) {
+			prepareThree(t, s)
+			for _, name := range three {
+				OK(t, addHolder(s, s.person().Open(t, s.file(name))))
+			}
+		},
+		run: func(s stage) error { return errorOf(s.fleet().Offboard(context.Background(), "server", true)) },
 	}, operation{
 		name: "fleet replace", files: three, prepare: prepareThree, after: replaced, everyday: true, kills: slowKills,
 		run: func(s stage) error {

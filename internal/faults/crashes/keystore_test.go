@@ -155,9 +155,39 @@ func rotate() operation {
 // requireShutOut is for the three agents, once someone has lost access to them.
 func requireShutOut(t *testing.T, s stage) {
 	unreached, exposed := Must(s.fleet().Unreached(t.Context())), Must(s.fleet().List(t.Context())).Exposed
+	exposed = slices.DeleteFunc(exposed, func(one fleet.Exposed) bool { return one.SigningKey })
 	if len(unreached) > 0 || len(exposed) != len(three)*len(usualSecrets()) {
 		t.Fatalf("not reached: %v; listed as secrets to change: %v", unreached, exposed)
 	}
+}
+
+// firstSetUp starts from no profile at all.
+func firstSetUp() operation {
+	return operation{
+		name: "first import", prepare: func(t *testing.T, s stage) { OK(t, os.RemoveAll(s.person().Home)) },
+		run: func(s stage) error { return s.person().Import(Phrase(oldPhrase), profile.ImportOptions{}) },
+		shows: func(_ *testing.T, s stage) string {
+			if Must(s.person().InstallIfAny()) == nil {
+				return "no identity"
+			}
+			Must(s.person().Me().Runtime())
+			return s.person().Phrase().Text().Reveal()
+		},
+		finished: func(t *testing.T, s stage) { prepareOne(t, s) },
+	}
+}
+
+// fetch starts from a restore that could not open the store under the secret key.
+func fetch() operation {
+	op := keyStoreChange("identity fetch", func(s stage) error {
+		return errorOf(s.person().FetchLeftBehind(profile.FetchOptions{}))
+	}, moveTo(keystore.SecretKey), func(s stage) error {
+		return ProfileAt(s.person().Home).Import(Phrase(oldPhrase), profile.ImportOptions{KeyStore: keystore.PlainFile, LeavePhrases: true})
+	})
+	op.shows = func(t *testing.T, s stage) string {
+		return fmt.Sprint(len(s.person().Me().LeftKeys()), " left ", showKeys(t, s))
+	}
+	return op
 }
 
 func keyStoreChanges() []operation {
@@ -170,6 +200,8 @@ func keyStoreChanges() []operation {
 	}, rarely(
 		keyStoreChange("identity move to a file", moveTo(keystore.PlainFile), moveTo(keystore.SecretKey)),
 		changeMasterPassword(),
+		firstSetUp(),
+		fetch(),
 		keyStoreChange("provider add", putProvider("second", "sk-second")),
 		keyStoreChange("provider edit", putProvider("openai", "sk-edited")),
 		keyStoreChange("provider rm", func(s stage) error { return s.person().Me().RemoveProvider("openai") }),

@@ -94,6 +94,10 @@ func settingChanges() []operation {
 		change("mcp add", func(_ stage, a *agent.Agent) error {
 			return errorOf(mcpsetup.Add(a.Source(), mcpsetup.Typed{Name: "m", URL: "https://mcp.example.net"}))
 		}),
+		change("permit mode", func(_ stage, a *agent.Agent) error { return a.SetMode("read_only") }),
+		change("edit", func(_ stage, a *agent.Agent) error {
+			return errorOf(setup.Save(a, setup.Draft{Path: "notes/0", Text: "new", Version: Must(setup.Read(a, "notes/0")).Version}, nil))
+		}, putFiles),
 		change("permit caps", func(_ stage, a *agent.Agent) error { return a.SetCaps(1000, 5000) }),
 		change("provider use", func(_ stage, a *agent.Agent) error { return a.SetModel("openai", "a-model", nil) },
 			func(s stage, _ *agent.Agent) error { return putProvider("openai", canary)(s) }),
