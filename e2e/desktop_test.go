@@ -46,7 +46,8 @@ func NewDesktop(t testing.TB) *Desktop {
 		"LANG=C.UTF-8", "NO_AT_BRIDGE=1", "GTK_USE_PORTAL=0", "GIO_USE_VFS=local", "GSETTINGS_BACKEND=memory",
 	}
 
-	display := d.startAndReadLine("Xvfb", "-displayfd", "1", "-screen", "0", "1280x860x24", "-nolisten", "tcp", "-noreset")
+	// -r: on a busy computer a key is released so late that it would repeat.
+	display := d.startAndReadLine("Xvfb", "-displayfd", "1", "-screen", "0", "1280x860x24", "-nolisten", "tcp", "-noreset", "-r")
 	d.env = append(d.env, "DISPLAY=:"+display)
 	bus := d.startAndReadLine("dbus-run-session", "--", "sh", "-c", `echo "$DBUS_SESSION_BUS_ADDRESS"; exec sleep infinity`)
 	d.env = append(d.env, "DBUS_SESSION_BUS_ADDRESS="+bus)
