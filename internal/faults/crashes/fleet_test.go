@@ -19,6 +19,9 @@ import (
 // slowKills is for an operation that writes three agents, and does so again after each kill.
 const slowKills = 80
 
+// fewKills is for a slow one that shares most of its steps with another.
+const fewKills = 40
+
 func withoutProblems(outcome fleet.Outcome, err error) error {
 	if err == nil && len(outcome.Problems) > 0 {
 		return fmt.Errorf("it left out %v", outcome.Problems)

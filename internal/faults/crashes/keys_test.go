@@ -66,11 +66,12 @@ func sealServerKey() operation {
 	return op
 }
 
-// wayIn changes the ways into a private agent. One that also takes a new key is a conversion, which has a test of its own.
+func makePrivate(_ stage, a *agent.Agent) error {
+	return a.MakePrivate(context.Background(), agent.PrivateOptions{Passphrase: password, Workspace: true}, nil)
+}
+
+// wayIn changes the ways into a private agent. A new passphrase has a test of its own.
 func wayIn(name string, change agent.WrapChange, earlier ...step) operation {
-	makePrivate := func(_ stage, a *agent.Agent) error {
-		return a.MakePrivate(context.Background(), agent.PrivateOptions{Passphrase: password, Workspace: true}, nil)
-	}
 	op := edit(name, func(_ stage, a *agent.Agent) error {
 		if err := a.UnlockPrivate(context.Background(), password, nil); err != nil {
 			return err
@@ -89,10 +90,35 @@ func wayIn(name string, change agent.WrapChange, earlier ...step) operation {
 	return op
 }
 
+// wayOut takes away a way in, and with it the key that it opened.
+func wayOut(name string, added operation, change agent.WrapChange) operation {
+	op := wayIn(name, change)
+	op.inSteps, op.prepare = true, func(t *testing.T, s stage) {
+		added.prepare(t, s)
+		OK(t, added.run(s))
+	}
+	return op.killed(fewKills)
+}
+
+func discardPrivate() operation {
+	return edit("private discard", func(_ stage, a *agent.Agent) error { return a.DiscardPrivate() }, nil, putFiles, makePrivate)
+}
+
+func discardLocked() operation {
+	op := edit("discard locked secrets", func(_ stage, a *agent.Agent) error { return a.DiscardLocked() }, map[string]string{})
+	op.prepare = prepareAwaitingPassword
+	return op.from(map[string]string{})
+}
+
 // keyChanges are those to the keys and secrets of one agent.
 func keyChanges() []operation {
 	withoutKey := usualSecrets()
 	delete(withoutKey, "key")
+	escrow := wayIn("private escrow", agent.WrapChange{Escrow: otherPassword})
+	phrase := wayIn("private phrase", agent.WrapChange{AddPhrase: true})
+	relay := wayIn("private relay", agent.WrapChange{BindRelay: holder},
+		func(s stage, _ *agent.Agent) error { return makeRelayKey(s) },
+		func(s stage, _ *agent.Agent) error { return trustDaemon(s) })
 	return rarely(
 		underLock("lock change", func(a *agent.Agent) error { return a.ChangeLock(otherPassword) }, truth{lock: otherPassword.Reveal()}),
 		underLock("lock remove", (*agent.Agent).RemoveLock, truth{}),
@@ -105,10 +131,12 @@ func keyChanges() []operation {
 		restoreSecrets(),
 		unlockSecrets(),
 		sealServerKey(),
-		wayIn("private escrow", agent.WrapChange{Escrow: otherPassword}),
-		wayIn("private phrase", agent.WrapChange{AddPhrase: true}),
-		wayIn("private relay", agent.WrapChange{BindRelay: holder},
-			func(s stage, _ *agent.Agent) error { return s.person().MakeRelayKey(otherPassword) },
-			func(s stage, _ *agent.Agent) error { return trustDaemon(s) }),
+		escrow, phrase, relay,
+		wayOut("private escrow off", escrow, agent.WrapChange{RemoveEscrow: true}),
+		wayOut("private phrase off", phrase, agent.WrapChange{RemovePhrase: true}),
+		wayOut("private relay off", relay, agent.WrapChange{UnbindRelay: holder}),
+		discardPrivate(),
+		discardLocked(),
+		edit("repair", func(_ stage, a *agent.Agent) error { return a.Repair() }, nil),
 	)
 }

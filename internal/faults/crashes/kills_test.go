@@ -8,12 +8,14 @@ import (
 	"testing"
 	"time"
 
+	"keyward/backend/runner/sandbox"
 	. "keyward/internal/testkit"
 )
 
 var jobs = Jobs{}
 
 func TestMain(m *testing.M) {
+	sandbox.ServeIfWorker()
 	for _, op := range allOperations() {
 		jobs[op.name] = func(args ...string) (string, error) { return "done", op.run(stage(args[0])) }
 	}
@@ -21,7 +23,8 @@ func TestMain(m *testing.M) {
 }
 
 func allOperations() []operation {
-	return slices.Concat(operations(), edits(), keyStoreChanges(), fleetChanges(), keyChanges(), settingChanges())
+	return slices.Concat(operations(), edits(), keyStoreChanges(), fleetChanges(), keyChanges(), settingChanges(),
+		runTimeWrites(), permissionChanges(), profileChanges())
 }
 
 // killsOf shares the long run's 10,000 among the workspace and the operations.

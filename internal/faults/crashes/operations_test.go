@@ -76,6 +76,8 @@ type operation struct {
 	shows func(t *testing.T, s stage) string
 	// finished is set for one that takes several steps. It is then run again after each kill, which must finish the job.
 	finished func(t *testing.T, s stage)
+	// inSteps ones commit to a file several times, so a kill may leave it midway. They need finished.
+	inSteps bool
 }
 
 func rarely(ops ...operation) []operation {
@@ -83,6 +85,11 @@ func rarely(ops ...operation) []operation {
 		ops[i].rare = true
 	}
 	return ops
+}
+
+func (op operation) killed(times int) operation {
+	op.kills = times
+	return op
 }
 
 func usualSecrets(more ...string) map[string]string {
@@ -96,6 +103,8 @@ func usualSecrets(more ...string) map[string]string {
 func createUsual(t *testing.T, owner Person, path string) *agent.Agent {
 	return owner.Create(t, path, "key", usualSecrets()["key"], "large", usualSecrets()["large"])
 }
+
+func prepareNothing(*testing.T, stage) {}
 
 func prepareOne(t *testing.T, s stage) { createUsual(t, s.person(), s.file("a")) }
 
@@ -141,7 +150,7 @@ func approving(approve func(*profile.Install, string, claim.Options) (claim.Resu
 
 func operations() []operation {
 	return append(transfers(), []operation{{
-		name: "create", files: one, prepare: func(*testing.T, stage) {}, after: truth{secrets: map[string]string{}},
+		name: "create", files: one, prepare: prepareNothing, after: truth{secrets: map[string]string{}},
 		run: func(s stage) error {
 			_, err := agent.Create(s.person().Me(), s.file("a"), "")
 			return err

@@ -80,9 +80,7 @@ func settingChanges() []operation {
 		change("secret access", func(_ stage, a *agent.Agent) error { return a.SetCodeAccess("key", true) }),
 		change("timer pause", pauseTimers, addTimer),
 		change("timer resume", func(_ stage, a *agent.Agent) error { return timers.Resume(a.Source()) }, addTimer, pauseTimers),
-		change("tools off", func(_ stage, a *agent.Agent) error {
-			return errorOf(setup.SetTools(a, []string{"fs_read"}, setup.ToolChange{On: new(false)}))
-		}),
+		change("tools off", switchTool(false)),
 		change("filters add", addFilter, putFilter, authorize),
 		change("filters rm", func(_ stage, a *agent.Agent) error {
 			return errorOf(setup.RemoveFilter(a, "inbox", "filter.js"))

@@ -162,7 +162,10 @@ func (tr *trial) check(t *testing.T, tally map[string]int) {
 		case tr.outcome[name]:
 			expected, state = tr.after, "after"
 		default:
-			t.Fatalf("%s is half changed: %s, where the whole change is %s", name, changed, tr.outcome[name])
+			if !tr.inSteps {
+				t.Fatalf("%s is half changed: %s, where the whole change is %s", name, changed, tr.outcome[name])
+			}
+			expected, state = tr.after, "midway"
 		}
 		if tally[state]++; state == "after" && shown != tr.shown[1] {
 			t.Fatalf("%s has changed, and the profile has not", name)
