@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"testing"
-	"time"
 
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
@@ -123,11 +122,7 @@ func changeMasterPassword() operation {
 	}
 	op.kills, op.slowStart = 10, func(t *testing.T, tr *trial) {
 		before := stage(tr.template).items()
-		for start := time.Now(); slices.Equal(tr.stage.items(), before); time.Sleep(time.Millisecond) {
-			if time.Since(start) > 5*time.Minute {
-				t.Fatal("it stored no key")
-			}
-		}
+		await(t, "it stored no key", func() bool { return !slices.Equal(tr.stage.items(), before) })
 	}
 	return op
 }

@@ -75,6 +75,14 @@ func killRepeatedly(t *testing.T, times int, next func() *Child, check func(), w
 	}
 }
 
+func await(t *testing.T, otherwise string, happened func() bool) {
+	for start := time.Now(); !happened(); time.Sleep(time.Millisecond) {
+		if time.Since(start) > 5*time.Minute {
+			t.Fatal(otherwise)
+		}
+	}
+}
+
 func TestAKillLeavesTheStateBeforeOrAfter(t *testing.T) {
 	var kills, late int
 	for _, op := range allOperations() {

@@ -1,7 +1,10 @@
 package crashes
 
 import (
+	"context"
 	"fmt"
+	"net/http"
+	"runtime"
 	"testing"
 
 	"keyward/backend/agent"
@@ -14,6 +17,7 @@ import (
 	"keyward/backend/timers"
 	"keyward/backend/workspace"
 	. "keyward/internal/testkit"
+	"keyward/internal/testkit/mcpserver"
 	"keyward/internal/testkit/model"
 )
 
@@ -64,6 +68,39 @@ func forgetSample() operation {
 	return op
 }
 
+func signIn() operation {
+	var remote *mcpserver.Remote
+	var issued string
+	op := edit("mcp login", nil, usualSecrets("mcp:m:oauth", anyValue))
+	op.prepare = func(t *testing.T, s stage) {
+		if runtime.GOOS != "linux" {
+			t.Skip("only Linux takes its certificates from SSL_CERT_FILE")
+		}
+		remote = mcpserver.Strict{Version: mcpserver.Modern, OAuth: true}.Serve(t)
+		t.Setenv("SSL_CERT_FILE", remote.CertFile)
+		prepareOne(t, s)
+		Must(mcpsetup.Add(s.person().Open(t, s.file("a")).Source(), mcpsetup.Typed{Name: "m", URL: remote.Address}))
+	}
+	op.run = running(func(r *runner.Runner) error {
+		ctx := context.Background()
+		return r.SignIn(ctx, "m", "", func(page string) {
+			response, err := http.DefaultClient.Do(Must(http.NewRequestWithContext(ctx, http.MethodGet, page, nil)))
+			if err != nil {
+				panic(err)
+			}
+			_ = response.Body.Close()
+		})
+	})
+	op.slowStart = func(t *testing.T, _ *trial) {
+		last := issued
+		await(t, "it was given no token", func() bool {
+			issued, _ = remote.Authority.Tokens()
+			return issued != last
+		})
+	}
+	return op.killed(slowKills)
+}
+
 func pauseTimersHere() operation {
 	op := edit("timer pause here", func(_ stage, a *agent.Agent) error { return timers.Pause(a.Source(), true) }, nil, addTimer)
 	op.shows = func(t *testing.T, s stage) string {
@@ -88,6 +125,7 @@ func permissionChanges() []operation {
 			allowed := config.Sandbox{Hosts: []string{"api.example.net"}}
 			return errorOf(mcpsetup.Confine(a.Source(), "m", "", mcpsetup.Confinement{Allow: allowed}))
 		}, withServer, importServers).from(withServer),
+		signIn(),
 		forgetSample(),
 		pauseTimersHere(),
 	)
