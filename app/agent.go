@@ -53,7 +53,7 @@ func (s *AgentService) OpenAgent(path, lockPassword string) (AgentView, error) {
 		}
 		view := AgentView{
 			Details: opened.Details(), Secrets: opened.Secrets(), Security: opened.Security(),
-			Privacy: opened.Privacy(), Upkeep: opened.TakeReport(),
+			Privacy: opened.Privacy(), Upkeep: selected.takeUpkeep(opened),
 		}
 		if view.Attestations, err = agent.AttestationsOf(install, path); err != nil {
 			return AgentView{}, err

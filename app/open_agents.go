@@ -2,6 +2,7 @@ package app
 
 import (
 	"encoding/json"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -23,9 +24,23 @@ type openAgents struct {
 // selection is the agent on screen, as it was last shown. For a locked agent it is the only place that holds the lock's key.
 type selection struct {
 	path string
-	// shown and file are guarded by the path's mutex.
+	// The rest is guarded by the path's mutex.
 	shown *agent.Agent
 	file  fleet.Sighting
+	// untold is what opening the file for other calls did to it, which the screen has yet to hear.
+	untold []agent.Report
+}
+
+// takeUpkeep is what this opening and those did.
+func (s *selection) takeUpkeep(opened *agent.Agent) agent.Report {
+	all := opened.TakeReport()
+	for _, report := range s.untold {
+		all.Notes = slices.Compact(append(all.Notes, report.Notes...)) // upkeep that must wait says so each time
+		all.Dropped = append(all.Dropped, report.Dropped...)
+		all.ChangeUpstream = append(all.ChangeUpstream, report.ChangeUpstream...)
+	}
+	s.untold = nil
+	return all
 }
 
 func (o *openAgents) hold(path string) (release func()) {
@@ -87,7 +102,9 @@ func withAgentAs[T any](from fromShown, o *openAgents, path string, use func(*ag
 		defer o.hold(path)()
 		var opened *agent.Agent
 		if selected != nil && selected.shown != nil {
-			opened, err = from(selected.shown)
+			if opened, err = from(selected.shown); err == nil {
+				selected.untold = append(selected.untold, opened.TakeReport())
+			}
 		} else {
 			opened, err = agent.Open(install, path, secret.Text{})
 		}

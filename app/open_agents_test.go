@@ -225,3 +225,20 @@ func TestAPrivateAgentLocksWhileItsFileIsAway(t *testing.T) {
 		t.Error("it is still unlocked")
 	}
 }
+
+func TestTheScreenHearsOfAForkWhicheverCallMeetsItFirst(t *testing.T) {
+	a, path := chatting(t, model.Turns(t))
+	fork := filepath.Join(t.TempDir(), "fork.adf")
+	testkit.Copy(t, path, fork)
+	testkit.Must(a.SetSecret(fork, "there", "one value"))
+	testkit.Must(a.SetSecret(path, "here", "another value"))
+	testkit.OK(t, os.Rename(fork, path))
+
+	testkit.Must(a.SecretDetails(path))
+	for _, want := range []bool{true, false} {
+		notes := testkit.Must(a.OpenAgent(path, "")).Upkeep.Notes
+		if strings.Contains(strings.Join(notes, " "), "replaced by a fork") != want || notes == nil {
+			t.Errorf("the notes are %#v; the fork is news: %v", notes, want)
+		}
+	}
+}
