@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -40,7 +41,8 @@ func FuzzSecretParts(f *testing.F) {
 	f.Add("ab-----cd", "")
 	f.Fuzz(func(t *testing.T, password, other string) {
 		isHidden := func(part, stored string) bool {
-			spared := len(part) < 6 || strings.Contains(" ollama lm-studio not-needed no-key sk-no-key-required ", " "+part+" ")
+			standIns := []string{"ollama", "lm-studio", "not-needed", "no-key", "sk-no-key-required"}
+			spared := len(part) < 6 || slices.Contains(standIns, part) || strings.HasPrefix(part, "-----BEGIN ") && part != stored
 			return spared || string(secrets.PatternsOf(secret.Hide(stored)).Stream().Last([]byte(part))) == "[redacted]"
 		}
 		if !isHidden(strings.TrimSpace(other), other) {

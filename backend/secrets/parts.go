@@ -131,10 +131,16 @@ func (p *parts) inField(text string, end int) {
 		meant, _, _ = strings.Cut(start[1:], start[:1])
 	}
 	for _, value := range []string{whole, meant} {
-		if value = strings.Trim(value, ` "'`); callsItSecret(text[:at], value) {
+		if value = strings.Trim(value, ` "'`); callsItSecret(text[:at], value) && !isPEMHeader(value) {
 			p.addWithUnescaped(value)
 		}
 	}
+}
+
+func isPEMHeader(value string) bool {
+	label, begins := strings.CutPrefix(value, "-----BEGIN ")
+	_, rest, ends := strings.Cut(label, "-----")
+	return begins && ends && rest == ""
 }
 
 func (p *parts) addWithUnescaped(part string) {

@@ -72,6 +72,15 @@ func TestALongKeyIsFoundAtEveryOffset(t *testing.T) {
 	}
 }
 
+func TestTheHeaderOfAKeyInAnEnvironmentFileIsNoSecret(t *testing.T) {
+	file, body := keyFile()
+	stream := secrets.PatternsOf(secret.Hide(`PRIVATE_KEY="` + strings.ReplaceAll(file, "\n", `\n`) + `"`)).Stream()
+	const header = "-----BEGIN PRIVATE KEY-----"
+	if got := string(stream.Last([]byte(header + " and " + body))); got != header+" and [redacted]" {
+		t.Errorf("it gives %q", got)
+	}
+}
+
 func TestOnlyWhatCouldBeginASecretIsHeldBack(t *testing.T) {
 	file, body := keyFile()
 	patterns := secrets.PatternsOf(secret.Hide(streamedKey), secret.Hide(file))
