@@ -102,7 +102,7 @@ function ToolCall({ entry }: { entry: runner.Entry }) {
   return (
     <Step summary={summary}>
       <Arguments text={entry.text} />
-      <p className="muted small">{entry.result ? 'Result' : 'No result yet'}</p>
+      <p className="muted small">{entry.result ? 'Result' : 'No result'}</p>
       {entry.result && <TextBlock label="Result" text={entry.result} />}
       {entry.failed && !entry.not_run && <p className="muted small">What it did before the error still holds.</p>}
     </Step>
