@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { useAction } from '../common/useAction';
 import { Button } from './Button';
 import { Dialog } from './Dialog';
@@ -16,6 +16,8 @@ interface FormDialogProps {
   danger?: boolean;
   /** A failure is shown in the dialog. On success, it closes the dialog or moves to the next step itself. */
   onSubmit: () => unknown;
+  /** What was chosen outside the form's fields, such as a file. A failure goes when it changes, as it does on typing. */
+  chosen?: string;
   onBack?: () => void;
   onClose: () => void;
   /** Shown while onSubmit runs. */
@@ -30,12 +32,18 @@ export function FormDialog(props: FormDialogProps) {
     ready = true,
     danger,
     onSubmit,
+    chosen,
     onBack,
     progress,
     children,
     ...dialog
   } = props;
   const submit = useAction(onSubmit);
+  const [lastChosen, setLastChosen] = useState(chosen);
+  if (chosen !== lastChosen) {
+    setLastChosen(chosen);
+    submit.clearError();
+  }
   return (
     <Dialog
       {...dialog}

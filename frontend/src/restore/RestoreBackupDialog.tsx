@@ -56,7 +56,8 @@ export function RestoreBackupDialog({ needsPhrase = false, suggested = '', onClo
   if (!contents) {
     return (
       <FormDialog
-        key={path} // a failure was the last file's
+        key="file"
+        chosen={path}
         title="Restore a backup"
         description="Keyward first checks that it is whole, and yours."
         submitLabel="Check it"

@@ -1,6 +1,6 @@
-import { screen } from '@testing-library/react';
+import { screen, waitFor } from '@testing-library/react';
 import userEvent from '@testing-library/user-event';
-import { CheckBackup, RestoreBackup, RestoreFolder } from '@wails/go/app/BackupService';
+import { CheckBackup, ChooseBackup, RestoreBackup, RestoreFolder } from '@wails/go/app/BackupService';
 import { KeyStores } from '@wails/go/app/KeyStoreService';
 import { SetUpNeedsStore } from '@wails/go/app/LaunchService';
 import { RecoveryWords, SuggestWords } from '@wails/go/app/RestoreService';
@@ -50,4 +50,23 @@ test('a daemon that is unticked is shut out', async () => {
   await userEvent.click(await screen.findByText('sold'));
   await userEvent.click(screen.getByText('Restore'));
   expect(RestoreBackup).toHaveBeenLastCalledWith(expect.objectContaining({ shut_out: ['sold-print'] }));
+});
+
+test('choosing another file clears the failure, and leaves the keyboard where it is', async () => {
+  let choose: (path: string) => void = vi.fn();
+  vi.mocked(RecoveryWords).mockResolvedValue([]);
+  vi.mocked(SuggestWords).mockResolvedValue([]);
+  vi.mocked(CheckBackup).mockRejectedValue(fault('it is cut short'));
+  vi.mocked(ChooseBackup).mockReturnValue(new Promise((resolve) => (choose = resolve)));
+  renderScreen(<RestoreBackupDialog needsPhrase suggested="/b" onClose={vi.fn()} />);
+
+  const field = screen.getByLabelText('Recovery phrase');
+  await userEvent.type(field, 'words');
+  await userEvent.click(screen.getByText('Check it'));
+  await screen.findByText('It is cut short.');
+  await userEvent.click(screen.getByText('Choose a file…'));
+  await userEvent.click(field);
+  choose('/other');
+  await waitFor(() => expect(screen.queryByText('It is cut short.')).toBeNull());
+  expect(document.activeElement).toBe(field);
 });
