@@ -91,8 +91,8 @@ stress-clients: linter
 	go test -tags sdk -count=1 -timeout 1h -v -run 'ClientAgrees|RealModel|TestLiveKits' ./backend/runner/provider ./backend/daemon
 
 stress-window:
-	for theme in light dark; do KEYWARD_STRESS=1 E2E_AXE=1 E2E_SIZE=small E2E_THEME=$$theme $(MAKE) e2e || exit; done
 	E2E_JITTER=1 $(MAKE) e2e
+	for theme in light dark; do KEYWARD_STRESS=1 E2E_AXE=1 E2E_SIZE=small E2E_THEME=$$theme $(MAKE) e2e || exit; done
 
 # SQLite and QuickJS, translated from C, keep their data outside Go's heap. Watching them finds nothing, and is ten times slower.
 race: setup-test
