@@ -54,15 +54,12 @@ func (p *parts) inText(value string) {
 				p.add(&p.bodies, body.String())
 			}
 			body.Reset()
-			p.inFields(line) // or a password has hyphens
 		case isBase64(line) && line != value:
 			if body.WriteString(line); len(line) >= shortestToken {
 				p.add(&p.lines, line)
 			}
-			p.inFields(line)
-		default:
-			p.inFields(line)
 		}
+		p.inFields(line)
 	}
 }
 
