@@ -88,7 +88,7 @@ func (s *AgentService) FollowAgent(path string) (string, error) {
 
 // ApproveInstructions takes the instructions on screen as seen.
 func (s *AgentService) ApproveInstructions(path string) (agent.Report, error) {
-	return s.agents.changeShown(path, (*agent.Agent).ApproveInstructions)
+	return s.agents.changeAs(asShown, path, (*agent.Agent).ApproveInstructions)
 }
 
 // Event is one line of an agent's activity.

@@ -89,12 +89,14 @@ func withAgent[T any](o *openAgents, path string, use func(*agent.Agent) (T, err
 	return withAgentAs((*agent.Agent).Current, o, path, use)
 }
 
-// withShownAgent is for approving what is on screen, and for what must work while the file is away.
 func withShownAgent[T any](o *openAgents, path string, use func(*agent.Agent) (T, error)) (T, error) {
-	return withAgentAs(func(shown *agent.Agent) (*agent.Agent, error) { return shown, nil }, o, path, use)
+	return withAgentAs(asShown, o, path, use)
 }
 
 type fromShown func(shown *agent.Agent) (*agent.Agent, error)
+
+// asShown is for approving what is on screen, and for what must work while the file is away.
+func asShown(shown *agent.Agent) (*agent.Agent, error) { return shown, nil }
 
 func withAgentAs[T any](from fromShown, o *openAgents, path string, use func(*agent.Agent) (T, error)) (T, error) {
 	selected := o.selectionAt(path)
@@ -116,22 +118,17 @@ func withAgentAs[T any](from fromShown, o *openAgents, path string, use func(*ag
 }
 
 func (o *openAgents) change(path string, change func(*agent.Agent) error) (agent.Report, error) {
+	return o.changeAs((*agent.Agent).Current, path, change)
+}
+
+func (o *openAgents) changeAs(from fromShown, path string, change func(*agent.Agent) error) (agent.Report, error) {
 	defer o.core.announceChange()
-	return withAgent(o, path, func(current *agent.Agent) (agent.Report, error) {
+	return withAgentAs(from, o, path, func(current *agent.Agent) (agent.Report, error) {
 		err := change(current)
 		if selected := o.selectionAt(path); selected != nil && selected.shown != nil && err == nil {
 			selected.shown = current // it may have a new lock
 		}
 		return current.TakeReport(), err
-	})
-}
-
-// changeShown is change through withShownAgent.
-func (o *openAgents) changeShown(path string, change func(*agent.Agent) error) (agent.Report, error) {
-	defer o.core.announceChange()
-	return withShownAgent(o, path, func(shown *agent.Agent) (agent.Report, error) {
-		err := change(shown)
-		return shown.TakeReport(), err
 	})
 }
 

@@ -63,7 +63,7 @@ func (s *PrivateService) UnlockPrivate(path, typed string) (agent.Report, error)
 
 // LockPrivate forgets the key, and ends a turn that is under way.
 func (s *PrivateService) LockPrivate(path string) (agent.Report, error) {
-	return s.agents.changeShown(path, func(shown *agent.Agent) error {
+	return s.agents.changeAs(asShown, path, func(shown *agent.Agent) error {
 		shown.LockPrivate()
 		s.sessions.dropLocked()
 		return nil
