@@ -2,16 +2,10 @@ package structure
 
 import (
 	"go/ast"
-	"go/parser"
-	"go/token"
 	"go/types"
-	"maps"
-	"path"
-	"path/filepath"
 	"slices"
 	"testing"
 
-	. "keyward/internal/testkit"
 	"keyward/internal/testkit/source"
 )
 
@@ -28,34 +22,24 @@ func keysIn(file *ast.File) (found []*ast.SelectorExpr) {
 // Many types have a field of that name, so this rule goes by the type and not by the spelling.
 func TestOnlyCustodyTouchesAStatesKeys(t *testing.T) {
 	const custody = "keyward/backend/internal/custody"
-	paths, suspects := map[string][]string{}, map[string]bool{}
-	for _, file := range source.Product() {
-		name := "keyward/" + path.Dir(file.Path)
-		if paths[name] = append(paths[name], file.Path); len(keysIn(file.File)) > 0 {
-			suspects[name] = true
+	files, suspects := source.Product(), map[string]bool{}
+	for _, file := range files {
+		if len(keysIn(file.File)) > 0 {
+			suspects[file.Package()] = true
 		}
 	}
-	// Files for two systems declare the same names, which is an error that does not matter here.
-	checker := types.Config{Importer: source.Compiled(t, Root(), slices.Collect(maps.Keys(suspects))...), Error: func(error) {}}
+	typed := source.WithTypes(t, slices.DeleteFunc(files, func(file source.File) bool { return !suspects[file.Package()] }))
 	usesAtHome := 0
-	for name := range suspects {
-		positions, info := token.NewFileSet(), &types.Info{Uses: map[*ast.Ident]types.Object{}}
-		var files []*ast.File
-		for _, path := range paths[name] {
-			files = append(files, Must(parser.ParseFile(positions, filepath.Join(Root(), path), nil, parser.SkipObjectResolution)))
-		}
-		_, _ = checker.Check(name, positions, files, info)
-		for _, file := range files {
-			for _, selector := range keysIn(file) {
-				switch used := info.Uses[selector.Sel]; {
-				case used == nil:
-					t.Errorf("%s: there is no telling whose Keys these are", positions.Position(selector.Pos()))
-				case used.Type().String() != custody+".Keyring":
-				case name == custody:
-					usesAtHome++
-				default:
-					t.Errorf("%s uses a State's Keys, which are for custody alone", positions.Position(selector.Pos()))
-				}
+	for _, file := range typed.Files {
+		for _, selector := range keysIn(file.File) {
+			switch used := typed.Uses[selector.Sel]; {
+			case used == nil:
+				t.Errorf("%s: there is no telling whose Keys these are", typed.Positions.Position(selector.Pos()))
+			case used.Type().String() != custody+".Keyring":
+			case file.Package() == custody:
+				usesAtHome++
+			default:
+				t.Errorf("%s uses a State's Keys, which are for custody alone", typed.Positions.Position(selector.Pos()))
 			}
 		}
 	}

@@ -13,6 +13,9 @@ import (
 
 const jobVariable = "KEYWARD_TEST_JOB"
 
+// VictimVariable is set for a process that a test kills at random moments.
+const VictimVariable = "KEYWARD_TEST_VICTIM"
+
 // Jobs are what a test binary can do in a process of its own, by name. A job's
 // result is its last line of output.
 type Jobs map[string]func(args ...string) (result string, err error)

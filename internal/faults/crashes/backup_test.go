@@ -66,8 +66,8 @@ func TestAKilledBackupLeavesOnlyWholeOnes(t *testing.T) {
 	s, usb, scratch := worthKeeping(t), t.TempDir(), t.TempDir()
 	OK(t, backup.SetDaily(s.person().Profile, usb, 1))
 	unchanged := Unchanged(t, s.agents())
-	killRepeatedly(t, Stressed(5, 200), func() *Child {
-		child := NewChild("daily backup", string(s))
+	killRepeatedly(t, killCount(5, 200), func() *Child {
+		child := victim("daily backup", string(s))
 		child.Env = append(child.Env, "TMPDIR="+scratch)
 		return child
 	}, func() {
@@ -87,9 +87,9 @@ func TestAKilledRestoreLeavesWholeFilesAndGoesOn(t *testing.T) {
 	archive := Must(backup.Create(t.Context(), old.person().Me(), t.TempDir(), nil)).Path
 	agents, work := contentOf(old.agents()), contentOf(old.person().Path("workspaces", "work"))
 	var next stage
-	killRepeatedly(t, Stressed(5, 200), func() *Child {
+	killRepeatedly(t, killCount(5, 200), func() *Child {
 		next = stage(t.TempDir())
-		return NewChild("restore", string(next), archive)
+		return victim("restore", string(next), archive)
 	}, func() {
 		restoredAgents := func() map[string]string {
 			found := contentOf(next.agents())

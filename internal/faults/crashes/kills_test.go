@@ -4,7 +4,9 @@ package crashes
 import (
 	"cmp"
 	"math/rand/v2"
+	"os"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -24,7 +26,7 @@ func TestMain(m *testing.M) {
 
 func allOperations() []operation {
 	return slices.Concat(operations(), edits(), keyStoreChanges(), fleetChanges(), keyChanges(), settingChanges(),
-		runTimeWrites(), permissionChanges(), profileChanges())
+		runTimeWrites(), permissionChanges(), profileChanges(), toolWrites(), reachWrites(), carryingWrites(), upkeepWrites())
 }
 
 // killsOf shares the long run's 10,000 among the workspace and the operations.
@@ -41,7 +43,22 @@ func killsOf(op operation) int {
 	} else if op.everyday {
 		short = 2
 	}
-	return Stressed(short, cmp.Or(op.kills, left/sharing+1))
+	return killCount(short, cmp.Or(op.kills, left/sharing+1))
+}
+
+// killCount lets KEYWARD_KILLS give one number to every job, which is how to try a new one.
+func killCount(short, long int) int {
+	if asked, err := strconv.Atoi(os.Getenv("KEYWARD_KILLS")); err == nil {
+		return asked
+	}
+	return Stressed(short, long)
+}
+
+// victim is a job that gets killed. Only its writes count as tested, in internal/faults/writes.
+func victim(job string, args ...string) *Child {
+	child := NewChild(job, args...)
+	child.Env = append(child.Env, VictimVariable+"=1")
+	return child
 }
 
 // killRepeatedly kills a job at random moments. The window narrows when a child outruns its kill, and widens when not,
@@ -97,7 +114,7 @@ func TestAKillLeavesTheStateBeforeOrAfter(t *testing.T) {
 			}
 			killRepeatedly(t, killsOf(op), func() *Child {
 				tr.reset(t)
-				child := NewChild(op.name, string(tr.stage))
+				child := victim(op.name, string(tr.stage))
 				child.Env = append(child.Env, "TMPDIR="+tr.scratch)
 				return child
 			}, func() {

@@ -56,8 +56,8 @@ func TestAnAcceptedMessageSurvivesAKillAndIsStoredOnce(t *testing.T) {
 	var mu sync.Mutex
 	var accepted, again []string
 	sent := 0
-	for range Stressed(4, 100) {
-		child := NewChild("serve", string(s))
+	for range killCount(4, 100) {
+		child := victim("serve", string(s))
 		OK(t, child.Ready())
 		child.Go()
 		inbox := Must(child.Line()) + "/agents/a/inbox"
@@ -93,7 +93,7 @@ func TestAnAcceptedMessageSurvivesAKillAndIsStoredOnce(t *testing.T) {
 	lost := Query(t, s.file("a"), `SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT id FROM adf_inbox)`,
 		string(Must(json.Marshal(accepted))))
 	twice := Query(t, s.file("a"), `SELECT count(*) - count(DISTINCT message_id) FROM adf_inbox`)
-	if t.Logf("%d kills, %d messages", Stressed(4, 100), sent); lost != "0" || twice != "0" || len(accepted) == 0 {
+	if t.Logf("%d kills, %d messages", killCount(4, 100), sent); lost != "0" || twice != "0" || len(accepted) == 0 {
 		t.Errorf("of %d accepted messages %s were lost, and %s stored twice", len(accepted), lost, twice)
 	}
 }

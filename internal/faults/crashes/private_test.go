@@ -44,9 +44,9 @@ func TestAKilledConversionResumesAndLosesNothing(t *testing.T) {
 	original := Copy(t, path, filepath.Join(t.TempDir(), "original.adf"))
 	tally, windows := map[string]int{}, map[string]time.Duration{}
 	// The first round is not killed, and gives each direction's length.
-	for round := range 1 + Stressed(2, 40) {
+	for round := range 1 + killCount(2, 40) {
 		for _, direction := range []string{"on", "new key", "off"} {
-			child, start := NewChild("convert", string(s), direction), time.Now()
+			child, start := victim("convert", string(s), direction), time.Now()
 			child.Env = append(child.Env, "TMPDIR="+t.TempDir())
 			OK(t, child.Ready())
 			if child.Go(); round > 0 {

@@ -99,12 +99,12 @@ func killInWorkspace(t *testing.T, job string) {
 			t.Fatalf("after an undo the folder holds %.40q", found)
 		}
 	}
-	killRepeatedly(t, Stressed(3, workspaceKills), func() *Child {
+	killRepeatedly(t, killCount(3, workspaceKills), func() *Child {
 		undo() // of a job that outran its kill
 		if job == "undo" {
 			OK(t, inWorkspace(takeTurn)(s))
 		}
-		return NewChild(job, string(s))
+		return victim(job, string(s))
 	}, func() {
 		found := contentOf(s.work())
 		for name := range found {
