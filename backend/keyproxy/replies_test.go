@@ -16,6 +16,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"keyward/backend/secret"
 	. "keyward/internal/testkit"
 )
 
@@ -30,6 +31,28 @@ func zipped(text string) []byte {
 	Must(io.WriteString(writer, text))
 	_ = writer.Close()
 	return compressed.Bytes()
+}
+
+func TestAKeyThatComesBackAsTheNameOfAHeaderIsLeftOut(t *testing.T) {
+	const token = "tok-CANARY-7Qx2mLw9" // every letter of it can stand in a name
+	s := newScene(t)
+	OK(t, s.owner.Open(t, s.path).SetSecret("KEY", secret.Hide(token)))
+	s.tie(api).start()
+	s.mux.HandleFunc("/mirror", func(w http.ResponseWriter, r *http.Request) {
+		name := r.URL.Query().Get("name")
+		w.Header().Set("X-"+name, "1")
+		w.Header().Set("Trailer", "End-"+name)
+		write(w, "ok")
+		w.Header().Set("End-"+name, "1")
+		w.Header().Set(http.TrailerPrefix+"Late-"+name, "1")
+	})
+	for name, want := range map[string]int{"harmless": 3, s.placeholder: 0} {
+		got := s.get(api + "/mirror?name=" + name)
+		names := strings.ToLower(fmt.Sprint(got.header, got.trailer))
+		if got.body != "ok" || strings.Count(names, "harmless")+strings.Count(names, strings.ToLower(token)) != want {
+			t.Errorf("for %s the program gets %q with %s", name, got.body, names)
+		}
+	}
 }
 
 func TestEveryPartOfAReplyIsRedacted(t *testing.T) {

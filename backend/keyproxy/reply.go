@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"keyward/backend/fault"
@@ -20,6 +21,7 @@ const maxKeptCompressed = 16 << 20
 func (x *exchange) takeSecretsOut(response *http.Response) error {
 	stream := x.patterns.SameLength()
 	x.redactHeader(response.Header, stream)
+	x.redactHeader(response.Trailer, stream) // their names are announced ahead of the body
 	if response.StatusCode == http.StatusSwitchingProtocols {
 		return x.redactWebSocket(response)
 	}
@@ -42,6 +44,9 @@ func (x *exchange) redactHeader(header http.Header, stream *secrets.Stream) {
 		if name == "Content-Length" {
 			continue // it has been read as the number that it is
 		}
+		if x.spellsSecret(name) {
+			delete(header, name)
+		}
 		for i, value := range values {
 			if name == "Location" || name == "Link" {
 				value = x.unfilled(value)
@@ -49,6 +54,15 @@ func (x *exchange) redactHeader(header http.Header, stream *secrets.Stream) {
 			values[i] = string(stream.Last([]byte(value)))
 		}
 	}
+}
+
+// spellsSecret goes by the letters alone, since a header's name has lost its case.
+func (x *exchange) spellsSecret(name string) bool {
+	return slices.ContainsFunc(x.sent, func(one swap) bool {
+		value := one.value.Reveal()
+		return len(value) >= secrets.ShortestRedacted && len(value) <= len(name) &&
+			strings.Contains(strings.ToLower(name), strings.ToLower(value))
+	})
 }
 
 func (x *exchange) unreadable(how string) error {

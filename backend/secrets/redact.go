@@ -11,8 +11,8 @@ import (
 	"keyward/backend/jsonv"
 )
 
-// shortestRedacted spares ordinary words and numbers. Nothing shorter is much of a secret.
-const shortestRedacted = 6
+// ShortestRedacted spares ordinary words and numbers. Nothing shorter is much of a secret.
+const ShortestRedacted = 6
 
 // placeholders are what people store where a local model wants a key and checks none.
 const placeholders = "ollama lm-studio not-needed no-key sk-no-key-required"
@@ -98,7 +98,7 @@ func cover(text string, forms []string) (covered []bool) {
 			for marked = max(marked, from); marked < from+len(form); marked++ {
 				covered[marked] = true
 			}
-			from = max(from, marked-shortestRedacted) // a form that repeats itself is not searched for at every byte
+			from = max(from, marked-ShortestRedacted) // a form that repeats itself is not searched for at every byte
 		}
 	}
 	return covered
@@ -139,7 +139,7 @@ func unbroken(room, text []byte) []byte {
 }
 
 func spellings(value string) []string {
-	if value = strings.TrimSpace(value); len(value) < shortestRedacted || slices.Contains(strings.Fields(placeholders), value) {
+	if value = strings.TrimSpace(value); len(value) < ShortestRedacted || slices.Contains(strings.Fields(placeholders), value) {
 		return nil
 	}
 	escape := func(s string) string {
@@ -152,7 +152,7 @@ func spellings(value string) []string {
 	}
 	// Inside longer base64 a value starts at one of three offsets, and its first and last characters vary.
 	for skip := range 3 {
-		if whole := (len(value) - skip) / 3 * 3; whole >= shortestRedacted {
+		if whole := (len(value) - skip) / 3 * 3; whole >= ShortestRedacted {
 			middle := []byte(value[skip : skip+whole])
 			forms = append(forms, base64.StdEncoding.EncodeToString(middle), base64.URLEncoding.EncodeToString(middle))
 		}

@@ -25,7 +25,7 @@ func NewSearch(state *custody.State) Search {
 	names := map[string][]string{}
 	for _, row := range state.Secrets() {
 		value, _ := state.SecretBytes(row)
-		if plain := string(bytes.TrimSpace(value)); len(plain) >= shortestRedacted {
+		if plain := string(bytes.TrimSpace(value)); len(plain) >= ShortestRedacted {
 			quoted := jsonv.NewString(plain).JSON()
 			for _, spelled := range []string{plain, quoted[1 : len(quoted)-1]} {
 				names[spelled] = append(names[spelled], row.Purpose)
