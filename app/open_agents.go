@@ -2,7 +2,6 @@ package app
 
 import (
 	"encoding/json"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -35,9 +34,7 @@ type selection struct {
 func (s *selection) takeUpkeep(opened *agent.Agent) agent.Report {
 	all := opened.TakeReport()
 	for _, report := range s.untold {
-		all.Notes = slices.Compact(append(all.Notes, report.Notes...)) // upkeep that must wait says so each time
-		all.Dropped = append(all.Dropped, report.Dropped...)
-		all.ChangeUpstream = append(all.ChangeUpstream, report.ChangeUpstream...)
+		all.Add(report)
 	}
 	s.untold = nil
 	return all

@@ -220,10 +220,6 @@ func (a *Agent) change(change func(*custody.Edit) error) error {
 		return err
 	}
 	a.state = state
-	a.report.Notes = append(a.report.Notes, report.Notes...)
-	a.report.Dropped = append(a.report.Dropped, report.Dropped...)
-	if len(report.ChangeUpstream) > 0 {
-		a.report.ChangeUpstream = report.ChangeUpstream
-	}
+	a.report.Add(report)
 	return nil
 }

@@ -41,8 +41,7 @@ func (c *cli) agreeTo(attempt func(agreed []string) (setup.Outcome, error)) (set
 func (c *cli) built(a *agent.Agent, outcome setup.Outcome) error {
 	done := c.changeTo(a)
 	c.tell(outcome.Report)
-	done.Notes, done.Dropped = append(done.Notes, outcome.Report.Notes...), append(done.Dropped, outcome.Report.Dropped...)
-	done.ChangeUpstream = append(done.ChangeUpstream, outcome.Report.ChangeUpstream...)
+	done.Add(outcome.Report)
 	return c.result(done, nil)
 }
 

@@ -110,6 +110,16 @@ func NewReport() Report {
 	return Report{ChangeUpstream: []string{}, Dropped: []string{}, Notes: []string{}}
 }
 
+// Add takes in a later report. Upkeep that must wait says so each time, and is told once.
+func (r *Report) Add(later Report) {
+	r.Notes, r.Dropped = slices.Compact(append(r.Notes, later.Notes...)), append(r.Dropped, later.Dropped...)
+	for _, name := range later.ChangeUpstream {
+		if !slices.Contains(r.ChangeUpstream, name) {
+			r.ChangeUpstream = append(r.ChangeUpstream, name)
+		}
+	}
+}
+
 // Note adds a sentence to the report.
 func (e *Edit) Note(format string, args ...any) {
 	e.Report.Notes = append(e.Report.Notes, fmt.Sprintf(format, args...))
