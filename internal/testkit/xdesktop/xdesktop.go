@@ -30,7 +30,7 @@ type Desktop struct {
 // Start points this process at it until the test ends.
 func Start(t *testing.T, width, height int) Desktop {
 	server := exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", fmt.Sprintf("%dx%dx24", width, height),
-		"-nolisten", "tcp", "-noreset")
+		"-nolisten", "tcp", "-noreset", "-r") // on a busy machine a held key would repeat
 	said := testkit.Must(server.StdoutPipe())
 	testkit.OK(t, server.Start())
 	t.Cleanup(func() { _, _ = server.Process.Signal(os.Interrupt), server.Wait() })
