@@ -119,7 +119,9 @@ func (n newcomer) buildAnAgent() {
 	n.fill("Name", "Scout")
 	n.submit("Create")
 	n.use("Write instructions…")
-	n.write("You review the shop's code.")
+	n.waitForEditorFocus(true)
+	n.run("xdotool", "type", "You review the shop's code.")
+	n.waitForEditor("You review the shop's code.") // the words that a new agent comes with give way
 	n.use("Save")
 	n.waitForNoDialog()
 	n.use("Choose a model…", "Add a provider…")

@@ -87,6 +87,9 @@ func fillBlank(c *conn, name string) error {
 	return c.exec("COMMIT")
 }
 
+// StarterInstructions are a new agent's, until its owner writes some.
+func StarterInstructions() string { return config.Read(newConfig("", "")).Instructions }
+
 func newConfig(name, now string) *jsonv.Value {
 	blank, _ := jsonv.Parse(blankConfig) // part of the program
 	return config.Begin(blank, RandomID(12), name, now)

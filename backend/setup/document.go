@@ -30,6 +30,8 @@ type Document struct {
 	Authorized bool   `json:"authorized"`
 	// Unverified is set if another program wrote some of a private agent's file.
 	Unverified bool `json:"unverified"`
+	// Placeholder is set while the instructions are those that every new agent has.
+	Placeholder bool `json:"placeholder"`
 }
 
 // Draft is a document as its owner has changed it.
@@ -97,7 +99,11 @@ func changedMeanwhile(path string) error {
 }
 
 func instructionsOf(state *custody.State) Document {
-	return Document{Text: forEditor(state.Settings().Instructions), Version: reach.Digest(config.Instructions(state.Config).Canonical())}
+	text := state.Settings().Instructions
+	return Document{
+		Text: forEditor(text), Version: reach.Digest(config.Instructions(state.Config).Canonical()),
+		Placeholder: text == adf.StarterInstructions(),
+	}
 }
 
 func (e *edit) saveInstructions(draft Draft) (version string, err error) {

@@ -1219,6 +1219,7 @@ export namespace setup {
 	    version: string;
 	    authorized: boolean;
 	    unverified: boolean;
+	    placeholder: boolean;
 	}
 	export interface Draft {
 	    path: string;

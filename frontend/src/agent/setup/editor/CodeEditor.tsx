@@ -20,6 +20,8 @@ interface CodeEditorProps {
   fileName: string;
   /** Read once. Give a new key to start from another text. */
   initial: string;
+  /** The first key then replaces that text. */
+  selected?: boolean;
   onChange: (text: string) => void;
   ref?: Ref<EditorHandle>;
 }
@@ -34,7 +36,7 @@ function languageOf(fileName: string): Extension {
 const invisible = /(?![\u200c\u200d])[\p{Cf}\u3164\uffa0\u115f]|\u1160/u;
 
 /** Tab is not bound, so it always moves on. */
-export function CodeEditor({ label, fileName, initial, onChange, ref }: CodeEditorProps) {
+export function CodeEditor({ label, fileName, initial, selected, onChange, ref }: CodeEditorProps) {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   useImperativeHandle(ref, () => ({ find: () => view.current && openSearchPanel(view.current) }), []);
@@ -55,7 +57,8 @@ export function CodeEditor({ label, fileName, initial, onChange, ref }: CodeEdit
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
       theme,
     ];
-    return new EditorView({ doc: initial, extensions, parent: root, root });
+    const selection = { anchor: 0, head: selected ? initial.length : 0 };
+    return new EditorView({ doc: initial, selection, extensions, parent: root, root });
   });
 
   useEffect(() => {

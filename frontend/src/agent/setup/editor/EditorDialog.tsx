@@ -110,6 +110,7 @@ export function EditorDialog({ view, opened, starter, onSaved, onClose }: Editor
             label={title}
             fileName={draft.path || 'instructions.md'}
             initial={draft.text}
+            selected={base.placeholder && !unsaved}
             onChange={(text) => edit({ text })}
           />
           {(isCode(draft.path) || opened.document.authorized) && (

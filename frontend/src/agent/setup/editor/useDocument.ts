@@ -31,7 +31,7 @@ export function useDocument(path: string, opened: app.Editing, starter: string |
   }
 
   function saved(written: setup.Draft, version: string) {
-    const document = { ...written, version, authorized: written.authorize, unverified: false };
+    const document = { ...written, version, authorized: written.authorize, unverified: false, placeholder: false };
     setBase(document);
     setStored(document);
     setDraft((typed) => ({ ...typed, version }));
