@@ -65,15 +65,7 @@ func (s *ChoosersService) SaveDocument(title, name, document string) (string, er
 	if path == "" || err != nil {
 		return "", err
 	}
-	return path, guardErr(func() error {
-		if err := agent.CheckShareTarget(path); err != nil {
-			return err
-		}
-		if os.WriteFile(path, []byte(document+"\n"), 0o644) != nil {
-			return fault.New(fault.Failed, "cannot write %s", path).WithHint("Choose a folder that you can write to.")
-		}
-		return nil
-	})
+	return path, guardErr(func() error { return agent.SaveDocument(path, document) })
 }
 
 // LoadDocument reads a contact card or a certificate from a file of the person's choice.

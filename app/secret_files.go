@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -88,26 +87,5 @@ func (s *SecretsService) ExportSecrets(path, format string) (Exported, error) {
 }
 
 func (s *SecretsService) export(path, format, target string) (agent.Report, error) {
-	return s.agents.change(path, func(shown *agent.Agent) error { return exportTo(shown, format, target) })
-}
-
-func exportTo(from *agent.Agent, format, target string) error {
-	if err := agent.CheckShareTarget(target); err != nil {
-		return err
-	}
-	content, err := from.Export(format, target)
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err == nil {
-		_, err = file.WriteString(content.Reveal())
-		if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-			_ = os.Remove(target)
-		}
-	}
-	if err != nil {
-		return fault.New(fault.Failed, "cannot write %s", target).WithHint("Choose a folder that you can write to.")
-	}
-	return nil
+	return s.agents.change(path, func(shown *agent.Agent) error { return shown.ExportTo(format, target) })
 }
