@@ -45,7 +45,7 @@ func Create(ctx context.Context, install *profile.Install, out string, progress 
 	if inFolder || isFolder(out) {
 		out = datedName(out, "")
 	}
-	return create(ctx, install, out, progress)
+	return create(ctx, install, out, out, progress)
 }
 
 const (
@@ -89,7 +89,8 @@ type creation struct {
 	unlisted int
 }
 
-func create(ctx context.Context, install *profile.Install, out string, progress Progress) (Made, error) {
+// create names the backup ifPartial, rather than out, if it left something out.
+func create(ctx context.Context, install *profile.Install, out, ifPartial string, progress Progress) (Made, error) {
 	if err := adf.CheckFree(out); err != nil {
 		return Made{}, err
 	}
@@ -107,9 +108,12 @@ func create(ctx context.Context, install *profile.Install, out string, progress 
 	}
 	c := &creation{ctx: ctx, install: install, progress: progress, origins: map[string]string{}}
 	c.made = Made{Contents{Path: out, CreatedAt: time.Now().UTC(), OwnerDID: owner.DID, LeftOut: []fleet.Problem{}}, []string{}}
-	err = durable.CreateWith(out, func(file *os.File) error {
+	err = durable.CreateAs(func() string { return c.made.Path }, func(file *os.File) error {
 		if err := seal(ctx, file, owner.Key, runtime.Signing, c.fill); err != nil {
 			return err
+		}
+		if len(c.made.LeftOut) > 0 {
+			c.made.Path = ifPartial
 		}
 		info, err := file.Stat()
 		if err == nil {

@@ -84,19 +84,14 @@ func CreateDaily(ctx context.Context, install *profile.Install, progress Progres
 		return Made{}, fault.New(fault.Failed, "the backup folder %s is away", plan.Folder).WithCode(fault.NotFound).
 			WithHint("Connect its drive.").WithCure("choose another", "backup daily", "DIR")
 	}
-	made, err := create(ctx, install, datedName(plan.Folder, "-"+plan.Tag), progress)
+	// The mark is there from the first, or prune could take a partial backup for the newest whole one.
+	whole := datedName(plan.Folder, "-"+plan.Tag)
+	made, err := create(ctx, install, whole, strings.TrimSuffix(whole, nameEnding)+partialMark+nameEnding, progress)
 	if err != nil {
 		if !errors.Is(err, context.Canceled) {
 			_ = home.ChangeBackups(func(backups *profile.Backups) { backups.Failure = err.Error() }) // its age shows in any case
 		}
 		return Made{}, err
-	}
-	if len(made.LeftOut) > 0 {
-		marked := strings.TrimSuffix(made.Path, nameEnding) + partialMark + nameEnding
-		if err := durable.Rename(made.Path, marked); err != nil {
-			return Made{}, cannotWrite(marked, err)
-		}
-		made.Path = marked
 	}
 	// Agents can vanish with no error, as from a mount point whose drive is away.
 	if made.Agents >= plan.Fullest.Agents || made.CreatedAt.Sub(plan.Fullest.At) > keepFullest {

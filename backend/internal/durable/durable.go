@@ -18,14 +18,19 @@ func Create(path string, content io.Reader) error { return CreateWith(path, copy
 
 // CreateWith is Create for content that is made as it is written. The file gets its name only if fill succeeds.
 func CreateWith(path string, fill func(*os.File) error) error {
+	return CreateAs(func() string { return path }, fill)
+}
+
+// CreateAs is CreateWith for a file whose name depends on its content. It asks for the path again after fill, in the same folder.
+func CreateAs(path func() string, fill func(*os.File) error) error {
 	supported, err := createUnnamed(path, fill)
 	if !supported {
-		err = viaTemporary(path, fill, true, linkOrRename)
+		err = viaTemporary(path(), fill, true, func(from, _ string) error { return linkOrRename(from, path()) })
 	}
 	if err != nil {
 		return err
 	}
-	return syncFolder(path)
+	return syncFolder(path())
 }
 
 // TemporaryPattern matches what a kill can leave behind, where the system has no files without a name.

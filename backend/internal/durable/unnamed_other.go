@@ -4,4 +4,4 @@ package durable
 
 import "os"
 
-func createUnnamed(string, func(*os.File) error) (supported bool, _ error) { return false, nil }
+func createUnnamed(func() string, func(*os.File) error) (supported bool, _ error) { return false, nil }
