@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"path"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -74,12 +73,13 @@ func (c *cli) edit(a *agent.Agent, document setup.Document, authorize bool) (err
 	defer release()
 
 	e := &editing{cli: c, agent: a, document: document, authorize: authorize, private: a.Privacy().State != "off"}
-	if e.folder, err = scratchFolder(e.private); err != nil {
+	var remove func()
+	if e.folder, remove, err = folderToEditIn(e.private); err != nil {
 		return fault.New(fault.Failed, "cannot make a folder to edit in: %w", err)
 	}
 	defer func() {
 		if !e.keep {
-			_ = os.RemoveAll(e.folder)
+			remove()
 		}
 	}()
 	if err := os.WriteFile(e.file(), []byte(document.Text), 0o600); err != nil {
@@ -176,16 +176,13 @@ func (e *editing) rescue(content []byte) {
 	e.stdout.content(string(content))
 }
 
-// scratchFolder is in memory for a private agent, where the system has such a place.
-func scratchFolder(private bool) (string, error) {
-	if private && runtime.GOOS == "linux" {
-		for _, memory := range []string{cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm"), "/dev/shm"} {
-			if folder, err := os.MkdirTemp(memory, "keyward-edit-"); err == nil {
-				return folder, nil
-			}
-		}
+// folderToEditIn is swept after a kill only for a private agent. Any other's stays, as it may hold the only copy of what was typed.
+func folderToEditIn(private bool) (folder string, remove func(), err error) {
+	if private {
+		return launch.ScratchInMemory()
 	}
-	return os.MkdirTemp("", "keyward-edit-")
+	folder, err = os.MkdirTemp("", "keyward-edit-")
+	return folder, func() { _ = os.RemoveAll(folder) }, err
 }
 
 func runEditor(ctx context.Context, editor, file string) error {

@@ -110,11 +110,11 @@ func (c *cli) execWithProxy(a *agent.Agent, plan *launch.Plan, program *exec.Cmd
 		return launch.Exit{}, err
 	}
 	defer c.closeProxy(proxy.Proxy)
-	folder, err := os.MkdirTemp("", "keyward-proxy-")
+	folder, remove, err := launch.Scratch()
 	if err != nil {
 		return launch.Exit{}, err
 	}
-	defer func() { _ = os.RemoveAll(folder) }()
+	defer remove()
 	bundle := filepath.Join(folder, "certificates.pem")
 	if err := os.WriteFile(bundle, proxy.Bundle(), 0o600); err != nil {
 		return launch.Exit{}, err

@@ -1,8 +1,10 @@
 package durable
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -17,9 +19,23 @@ const (
 )
 
 // Scratch makes a private folder for files that need a name, as SQLite's do. What a kill leaves of it goes when the next is made.
-func Scratch() (folder string, remove func(), _ error) {
-	SweepScratch()
-	outer, err := os.MkdirTemp("", scratchPrefix)
+func Scratch() (folder string, remove func(), _ error) { return scratchIn(os.TempDir()) }
+
+// ScratchInMemory is a Scratch that is on no disk, where the system has such a place.
+func ScratchInMemory() (folder string, remove func(), _ error) {
+	if runtime.GOOS == "linux" {
+		for _, memory := range []string{cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm"), "/dev/shm"} {
+			if folder, remove, err := scratchIn(memory); err == nil {
+				return folder, remove, nil
+			}
+		}
+	}
+	return Scratch()
+}
+
+func scratchIn(parent string) (folder string, remove func(), _ error) {
+	sweep(parent)
+	outer, err := os.MkdirTemp(parent, scratchPrefix)
 	if err != nil {
 		return "", nil, err
 	}
@@ -35,11 +51,13 @@ func Scratch() (folder string, remove func(), _ error) {
 }
 
 // SweepScratch removes the scratch folders of processes that have ended. Another user's do not open.
-func SweepScratch() {
-	entries, _ := os.ReadDir(os.TempDir())
+func SweepScratch() { sweep(os.TempDir()) }
+
+func sweep(parent string) {
+	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		if entry.IsDir() && strings.HasPrefix(entry.Name(), scratchPrefix) {
-			removeIfAbandoned(filepath.Join(os.TempDir(), entry.Name()))
+			removeIfAbandoned(filepath.Join(parent, entry.Name()))
 		}
 	}
 }
@@ -58,7 +76,7 @@ func removeIfAbandoned(outer string) {
 		return
 	}
 	// The lock goes last, so that a sweep that is killed in its turn leaves a folder that the next can judge.
-	root, err := os.OpenRoot(os.TempDir())
+	root, err := os.OpenRoot(filepath.Dir(outer))
 	if err == nil {
 		err = root.RemoveAll(filepath.Join(filepath.Base(outer), scratchWork))
 		_ = root.Close()
