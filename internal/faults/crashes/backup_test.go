@@ -63,10 +63,39 @@ func contentOf(folder string) map[string]string {
 }
 
 func TestAKilledBackupLeavesOnlyWholeOnes(t *testing.T) {
-	s, usb, scratch := worthKeeping(t), t.TempDir(), t.TempDir()
+	killBackups(t, worthKeeping(t), killCount(5, 200), 0)
+}
+
+func TestAKilledBackupThatLeftSomethingOutSaysSoInItsName(t *testing.T) {
+	if killCount(0, 100) == 0 {
+		t.Skip("left to make stress")
+	}
+	s := worthKeeping(t)
+	away := t.TempDir()
+	Must(s.fleet().Track(away))
+	OK(t, os.Remove(away))
+	killBackups(t, s, killCount(0, 100), 1)
+}
+
+func TestAKilledBackupOfALargeAgentLeavesNoCopyOfIt(t *testing.T) {
+	if killCount(0, 20) == 0 {
+		t.Skip("left to make stress")
+	}
+	s := worthKeeping(t)
+	addLargeFile(t, s, "a")
+	killBackups(t, s, killCount(0, 20), 0)
+	for _, spool := range Must(filepath.Glob(s.person().Path(".keyward-*"))) {
+		if Must(os.Stat(spool)).Size() > 0 {
+			t.Errorf("%s was left", spool)
+		}
+	}
+}
+
+func killBackups(t *testing.T, s stage, kills, leftOut int) {
+	usb, scratch := t.TempDir(), t.TempDir()
 	OK(t, backup.SetDaily(s.person().Profile, usb, 1))
 	unchanged := Unchanged(t, s.agents())
-	killRepeatedly(t, killCount(5, 200), func() *Child {
+	killRepeatedly(t, kills, func() *Child {
 		child := victim("daily backup", string(s))
 		child.Env = append(child.Env, "TMPDIR="+scratch)
 		return child
@@ -77,14 +106,29 @@ func TestAKilledBackupLeavesOnlyWholeOnes(t *testing.T) {
 			t.Fatalf("%d backups are left, and %d temporary files", len(archives), len(contentOf(scratch)))
 		}
 		for _, archive := range archives {
-			Must(backup.Open(t.Context(), s.person().Profile, archive, nil, nil)).Close()
+			opened := Must(backup.Open(t.Context(), s.person().Profile, archive, nil, nil))
+			if opened.Close(); len(opened.LeftOut) != leftOut || strings.HasSuffix(archive, "-partial.tar.age") != (leftOut > 0) {
+				t.Fatalf("%s left out %v", filepath.Base(archive), opened.LeftOut)
+			}
 		}
 	})
 }
 
+// addFolderLinkAndStore needs no real store, since a backup takes one as the files that it is.
+func addFolderLinkAndStore(t *testing.T, s stage) {
+	for _, name := range []string{"work/below/file", "sealed.cryfs/cryfs.config", "sealed.cryfs/0AB/block"} {
+		path := s.person().Path("workspaces", name)
+		OK(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		OK(t, os.WriteFile(path, []byte(name), 0o600))
+	}
+	OK(t, os.Symlink("0", s.person().Path("workspaces", "work", "link")))
+}
+
 func TestAKilledRestoreLeavesWholeFilesAndGoesOn(t *testing.T) {
 	old := worthKeeping(t)
+	addFolderLinkAndStore(t, old)
 	archive := Must(backup.Create(t.Context(), old.person().Me(), t.TempDir(), nil)).Path
+	store := contentOf(old.person().Path("workspaces", "sealed.cryfs"))
 	agents, work := contentOf(old.agents()), contentOf(old.person().Path("workspaces", "work"))
 	var next stage
 	killRepeatedly(t, killCount(5, 200), func() *Child {
@@ -105,7 +149,15 @@ func TestAKilledRestoreLeavesWholeFilesAndGoesOn(t *testing.T) {
 		if found := contentOf(workspace); len(found) > 0 && !maps.Equal(found, work) {
 			t.Fatal("the workspace is not whole")
 		}
+		sealed := next.person().Path("workspaces", "sealed")
+		_, noLock := os.Stat(sealed + ".lock")
+		if found := contentOf(sealed + ".cryfs"); len(found) > 0 && (!maps.Equal(found, store) || noLock != nil) {
+			t.Fatalf("the store has %d files, and its lock: %v", len(found), noLock)
+		}
 		OK(t, restoreTo(next, archive))
+		if !maps.Equal(contentOf(sealed+".cryfs"), store) || Must(os.Readlink(filepath.Join(workspace, "link"))) != "0" {
+			t.Fatal("a second run did not bring back the store and the link")
+		}
 		if !maps.Equal(restoredAgents(), agents) || !maps.Equal(contentOf(workspace), work) ||
 			Must(next.person().Me().ProviderKey("openai")).Reveal() != canary ||
 			!maps.Equal(Readable(next.person().Open(t, next.file("c"))), usualSecrets()) {

@@ -2,8 +2,12 @@ package crashes
 
 import (
 	"context"
+	"fmt"
+	"strings"
+	"sync"
 	"testing"
 
+	"keyward/backend/adf"
 	"keyward/backend/agent"
 	"keyward/backend/deploy"
 	"keyward/backend/secret"
@@ -46,4 +50,66 @@ func transfers() []operation {
 			run: between(deploy.Pull), after: added, scrubbed: sealedRow("key"),
 		},
 	}
+}
+
+func fetchAnew() operation {
+	return operation{
+		name: "fetch", files: []string{"fetched"}, prepare: prepareOne, kills: 60, slowStart: untilScratchOr("fetched"),
+		run: func(s stage) error {
+			return errorOf(deploy.Fetch(context.Background(), s.file("fetched"), s.file("a"), deploy.Options{}))
+		},
+	}
+}
+
+// pushOfADescription shows what is there, and requires that both copies have their keys and ask for no review.
+func pushOfADescription(name string, kills int, prepare func(*testing.T, stage), run func(stage) error) operation {
+	return operation{
+		name: name, run: run, kills: kills, finished: func(*testing.T, stage) {},
+		prepare: func(t *testing.T, s stage) {
+			prepareOne(t, s)
+			OK(t, between(deploy.Push)(s))
+			OK(t, s.person().Open(t, s.file("a")).SetConfig("description", `"It looks things up."`))
+			prepare(t, s)
+		},
+		shows: func(t *testing.T, s stage) (shown string) {
+			for _, name := range []string{"a", "there"} {
+				(&trial{stage: s, scratch: string(s)}).requireRecovered(t, name, truth{})
+				shown += fmt.Sprintln(SnapshotOf(s.file(name)).Config.Get("description").Str(), s.person().Inspect(t, s.file(name)).NeedsReview)
+			}
+			return shown
+		},
+	}
+}
+
+// overtakenPush finds that the other copy was written during its first try, so its second holds that file throughout.
+func overtakenPush() operation {
+	return pushOfADescription("push that is overtaken", 40, prepareNothing, onAgent(func(s stage, a *agent.Agent) error {
+		overtake := sync.OnceFunc(func() {
+			Must(adf.Update(s.file("there"), func(tx *adf.Tx) error { return tx.PutMeta(adf.MetaEntry{Key: "mood", Value: "busy"}) }))
+		})
+		return errorOf(deploy.Push(context.Background(), a, s.file("there"), deploy.Options{Progress: func(int, int) { overtake() }}))
+	}))
+}
+
+// largeFileSize is past that at which a push indexes an agent's files, and a backup spools it on disk.
+const largeFileSize = 17 << 20
+
+func addLargeFile(t *testing.T, s stage, name string) {
+	s.person().AddFile(t, s.file(name), "large", strings.Repeat("x", largeFileSize), false)
+}
+
+func largePush() operation {
+	op := pushOfADescription("push of a large agent", 12, func(t *testing.T, s stage) {
+		addLargeFile(t, s, "a")
+		addLargeFile(t, s, "there")
+	}, between(deploy.Push))
+	op.finished = func(t *testing.T, s stage) {
+		for _, name := range []string{"a", "there"} {
+			const query = `SELECT (SELECT * FROM pragma_integrity_check) || length(content) FROM adf_files WHERE path = 'large'`
+			if got := Query(t, s.file(name), query); got != fmt.Sprint("ok", largeFileSize) {
+				t.Fatalf("%s has %s", name, got)
+			}
+		}
+	}
+	return op
 }
