@@ -42,6 +42,14 @@ func TestALinkThatTheOwnerReliesOnIsPutBack(t *testing.T) {
 	s.same([]any{len(notes), s.has("tools/hooks/pre-commit"), s.outside("readlink data scout.adf")}, "[3 false ../data\n../scout.adf]")
 }
 
+func TestALinkThatAKilledReviewHadNotYetPutBackIsPutBack(t *testing.T) {
+	s := newScene(t)
+	s.write("../scout.adf", canary)
+	s.outside("ln -s ../scout.adf .")
+	_, notes := s.run("mv scout.adf scout.adf.from-sandbox")
+	s.same([]any{len(notes), s.outside("readlink scout.adf")}, "[1 ../scout.adf]")
+}
+
 func TestKeywardInTheFolderCannotBeReplaced(t *testing.T) {
 	s := newScene(t)
 	OK(t, os.Chmod(Copy(t, Must(os.Executable()), s.path("keyward")), 0o755))

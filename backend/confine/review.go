@@ -71,11 +71,15 @@ func (g *guards) reviewOne(path string, found findings) (note string) {
 	g.openToOwner(folder)
 	info, err := os.Lstat(path)
 	if before, wasLink := g.Links[path]; wasLink {
-		if now, _ := os.Readlink(path); now == before || err != nil {
+		switch now, _ := os.Readlink(path); {
+		case err == nil && now != before:
+			note = g.setAside(path, danger)
+		case err != nil && exists(path+asideEnding): // a review was killed between its two steps
+			note = g.short(path) + " was gone after the run."
+		default:
 			return ""
 		}
-		restore := func(root *os.Root, name string) error { return root.Symlink(before, name) }
-		if note = g.setAside(path, danger); g.change(path, restore) == nil {
+		if g.change(path, func(root *os.Root, name string) error { return root.Symlink(before, name) }) == nil {
 			note += " The link that was there is back."
 		}
 		return note
@@ -91,19 +95,29 @@ func (g *guards) reviewOne(path string, found findings) (note string) {
 	if err == nil && len(kept) == len(settings) {
 		return ""
 	}
-	rewrite := func(root *os.Root, name string) error {
+	// It is copied aside, not moved, so that a kill leaves the repository with one of the two.
+	aside := freeAsideName(path)
+	if content, isWhole := readWhole(path); !isWhole || g.writeWhole(aside, content) != nil || g.writeWhole(path, configText(kept)) != nil {
+		return g.setAside(path, danger)
+	}
+	return g.renamed(path, aside, danger) + " The settings that run nothing were kept."
+}
+
+func (g *guards) writeWhole(path, content string) error {
+	return g.change(path, func(root *os.Root, name string) error {
+		temporary := filepath.Join(filepath.Dir(name), TemporaryPrefix+"review")
+		_ = root.Remove(temporary) // it is there only after a kill
 		// Through a link that had come meanwhile, any other open could overwrite an agent file.
-		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		file, err := root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 		if err != nil {
 			return err
 		}
-		_, err = file.WriteString(configText(kept))
-		return errors.Join(err, file.Close())
-	}
-	if note = g.setAside(path, danger); g.change(path, rewrite) == nil {
-		note += " The settings that run nothing were kept."
-	}
-	return note
+		_, err = file.WriteString(content)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		return root.Rename(temporary, name)
+	})
 }
 
 // isHarmless is true for what git init, git clone, git worktree and a plain rebase leave.
@@ -165,16 +179,25 @@ func isLocked(database identity) bool {
 	return err != nil || strings.Contains(string(locks), fmt.Sprintf(":%d ", database))
 }
 
-func (g *guards) setAside(path, because string) (note string) {
-	ending := asideEnding
-	for n := 2; exists(path + ending); n++ {
-		ending = fmt.Sprintf("%s-%d", asideEnding, n)
+func freeAsideName(path string) string {
+	aside := path + asideEnding
+	for n := 2; exists(aside); n++ {
+		aside = fmt.Sprintf("%s%s-%d", path, asideEnding, n)
 	}
-	if g.change(path, func(root *os.Root, name string) error { return root.Rename(name, name+ending) }) != nil {
+	return aside
+}
+
+func (g *guards) setAside(path, because string) (note string) {
+	aside := freeAsideName(path)
+	if g.change(path, func(root *os.Root, name string) error { return root.Rename(name, name+strings.TrimPrefix(aside, path)) }) != nil {
 		const stays = "%s appeared during the run, and could not be renamed. Look at it before you use this folder: %s."
 		return fmt.Sprintf(stays, g.short(path), because)
 	}
-	return fmt.Sprintf("%s appeared during the run, and was renamed to %s: %s.", g.short(path), filepath.Base(path)+ending, because)
+	return g.renamed(path, aside, because)
+}
+
+func (g *guards) renamed(path, aside, because string) (note string) {
+	return fmt.Sprintf("%s appeared during the run, and was renamed to %s: %s.", g.short(path), filepath.Base(aside), because)
 }
 
 // openToOwner undoes what a program did to keep the review out. A folder that was closed before stays so.
