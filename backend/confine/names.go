@@ -7,6 +7,9 @@ import (
 
 // All names here are in lower case, and are compared so: a disk may not tell cases apart.
 
+// TemporaryPrefix begins the name of a file that Keyward is writing beside its place.
+const TemporaryPrefix = ".keyward-"
+
 // folded goes through capitals, since some disks take a long s for an s.
 func folded(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 

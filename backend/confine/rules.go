@@ -26,6 +26,8 @@ type Rules struct {
 	hidden, protected map[string]bool
 	// hiddenFiles know a file under any of its names.
 	hiddenFiles []fs.FileInfo
+	// Temporary are the files that the search came across with a TemporaryPrefix.
+	Temporary []string
 }
 
 // RulesOf searches a Spec's folder, which takes about as long as find. It needs no sandbox.
@@ -38,7 +40,8 @@ func RulesOf(ctx context.Context, spec Spec) (*Rules, error) {
 	if !p.ReadOnly {
 		settings = p.gitSettings(ctx, p.Folder)
 	}
-	if err := p.guard(ctx, survey(ctx, p.Roots, nil), findings{}, settings); err != nil {
+	found := survey(ctx, p.Roots, nil)
+	if err := p.guard(ctx, found, findings{}, settings); err != nil {
 		return nil, err
 	}
 	inFolder := func(paths ...[]string) map[string]bool {
@@ -55,6 +58,11 @@ func RulesOf(ctx context.Context, spec Spec) (*Rules, error) {
 	for _, path := range slices.Concat(p.Hidden, sortedKeys(p.Masked)) {
 		if info, err := os.Stat(path); err == nil {
 			rules.hiddenFiles = append(rules.hiddenFiles, info)
+		}
+	}
+	for _, path := range found.temporary {
+		if below, err := filepath.Rel(p.Folder, path); err == nil && filepath.IsLocal(below) {
+			rules.Temporary = append(rules.Temporary, filepath.ToSlash(below))
 		}
 	}
 	return rules, context.Cause(ctx)

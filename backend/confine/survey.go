@@ -12,7 +12,7 @@ import (
 	"sync"
 )
 
-// findings are the paths in some trees that need care. Each list is sorted.
+// findings are the paths in some trees that need care. Each list but the last is sorted.
 type findings struct {
 	// secret are agent files, .env files, sockets and pipes.
 	secret []string
@@ -23,6 +23,8 @@ type findings struct {
 	// gitFolders are known by their content, as git knows them. checkouts have an entry named .git.
 	gitFolders, checkouts []string
 	unreadable            []string
+	// temporary are the files whose names begin with TemporaryPrefix.
+	temporary []string
 }
 
 // surroundings say what a folder lies in.
@@ -108,6 +110,9 @@ func (s *surveyor) judge(path string, kind fs.FileMode, around surroundings, inG
 	name := folded(filepath.Base(path))
 	if (!kind.IsDir() && around.holdsKeys(name)) || kind&(fs.ModeSocket|fs.ModeNamedPipe) != 0 {
 		s.note(&s.found.secret, path)
+	}
+	if kind.IsRegular() && strings.HasPrefix(name, TemporaryPrefix) {
+		s.note(&s.found.temporary, path)
 	}
 	if name == ".git" {
 		s.note(&s.found.checkouts, filepath.Dir(path))

@@ -72,6 +72,7 @@ func (f *Folder) rules(ctx context.Context) (*confine.Rules, error) {
 		if err != nil {
 			return nil, err
 		}
+		f.removeAbandoned(found)
 		f.known, f.knownAt = found, time.Now()
 	}
 	return f.known, context.Cause(ctx)

@@ -4,10 +4,13 @@ import (
 	"context"
 	"path"
 	"strings"
+	"time"
+
+	"keyward/backend/confine"
 )
 
 // A file is written under this prefix and a rand.Text, beside its place, and then renamed. A kill can leave it there.
-const temporaryPrefix = ".keyward-"
+const temporaryPrefix = confine.TemporaryPrefix
 
 func isTemporary(name string) bool {
 	const length, base32 = 26, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
@@ -32,6 +35,19 @@ func (f *Folder) removeLeftovers(ctx context.Context, now snapshot, isLeftover f
 				delete(now.Nodes, name)
 			}
 			at.close()
+		}
+	}
+}
+
+// removeAbandoned is for what no snapshot shows: behind a relay, or in a folder that git ignores. A newer file may be
+// another Keyward's, which is still writing it.
+func (f *Folder) removeAbandoned(rules *confine.Rules) {
+	if f.Info().ReadOnly {
+		return
+	}
+	for _, name := range rules.Temporary {
+		if info, err := f.root.Lstat(name); err == nil && isTemporary(name) && time.Since(info.ModTime()) > time.Minute {
+			_ = f.root.Remove(name) // the next search tries again
 		}
 	}
 }

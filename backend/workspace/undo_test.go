@@ -194,6 +194,15 @@ func TestWhatAKillLeftHalfWrittenIsRemoved(t *testing.T) {
 	}
 }
 
+func TestWhatAKillLeftInAnIgnoredFolderIsRemovedOnceNobodyCanBeWritingIt(t *testing.T) {
+	const old, fresh = ".keyward-AAAAAAAAAAAAAAAAAAAAAAAAAA", ".keyward-BBBBBBBBBBBBBBBBBBBBBBBBBB"
+	s := newTurns(t, map[string]string{".gitignore": "built/", "built/" + fresh: ""})
+	s.owner("cd built; touch -t 202001010000 .keyward-notes " + old)
+	if s.turn("true"); s.owner("LC_ALL=C ls -A built | xargs") != fresh+" .keyward-notes" {
+		t.Errorf("there is %s", s.owner("ls -A built"))
+	}
+}
+
 func TestADamagedCopyIsNotPutBack(t *testing.T) {
 	s := newTurns(t, map[string]string{"a": "1"})
 	changes := s.turn("echo 2 >a")
