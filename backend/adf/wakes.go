@@ -50,9 +50,12 @@ func (w *Work) AddWake(wake Wake) error {
 	return w.insert(`INSERT INTO `+wakeTable+` VALUES (NULL, ?, ?, ?, ?, 0, 0)`, wake.Timer, wake.Note, wake.At, wake.NextAt)
 }
 
+// Wakes are the queue as it is now.
+func (w *Work) Wakes() ([]Wake, error) { return readWakes(w.conn.each, w.layout) }
+
 // HasWake reports whether a wake is still queued.
 func (w *Work) HasWake(wake Wake) (bool, error) {
-	wakes, err := readWakes(w.conn.each, w.layout)
+	wakes, err := w.Wakes()
 	return slices.ContainsFunc(wakes, func(other Wake) bool { return other.ID == wake.ID && other.At == wake.At }), err
 }
 

@@ -77,7 +77,6 @@ type Daemon struct {
 	port, controlPort uint16
 	outward           bool
 	ctx               context.Context
-	runs              sync.WaitGroup
 	servers           []*http.Server
 	stop              context.CancelFunc
 	running, upkeep   sync.WaitGroup
@@ -251,7 +250,6 @@ func (d *Daemon) Stop() {
 	d.upkeep.Wait()
 	d.announcement.Withdraw()
 	d.voice.Wait()
-	d.runs.Wait()
 	for _, member := range d.roster.members() {
 		member.Close()
 	}

@@ -70,7 +70,10 @@ func (d *Daemon) stateOf(name string) *custody.State {
 func (d *Daemon) unlocked(state *custody.State) {
 	d.Log.Info("a relay unlocked a private agent", "path", state.Path)
 	if m := d.roster.find(string(state.DID)); m != nil {
-		if unread, _ := m.List(adf.MailQuery{Box: adf.Inbox, Status: "unread", Limit: 1}); len(unread) > 0 {
+		if unread, _ := m.List(adf.MailQuery{Box: adf.Inbox, Status: "unread", Limit: 1}); d.Wake && len(unread) > 0 {
+			if err := m.QueueMail(d.Now()); err != nil {
+				d.logFailure(m.resident, err)
+			}
 			m.Arrived()
 		}
 		d.expect(m)

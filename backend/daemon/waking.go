@@ -2,10 +2,11 @@ package daemon
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
+	"keyward/backend/adf"
 	"keyward/backend/fault"
+	"keyward/backend/internal/custody"
 	"keyward/backend/network/checklist"
 	"keyward/backend/network/mesh"
 	"keyward/backend/runner"
@@ -17,8 +18,6 @@ import (
 // resident is an agent for as long as the daemon has its file.
 type resident struct {
 	*runner.Runner
-	// mail counts the messages for which no wake is queued yet. While above 0, one goroutine is at work on them.
-	mail atomic.Int64
 	// synced is the warning for a file in a synced folder.
 	synced string
 }
@@ -38,21 +37,17 @@ func (d *Daemon) join(path string) *resident {
 		}
 		return neighbours
 	}
-	r.Arrived = func() {
-		if d.Wake && r.WakesOnMail() && r.mail.Add(1) == 1 {
-			d.runs.Go(func() { d.queueMail(r) })
+	if d.Wake {
+		r.Arriving = func(state *custody.State, work *adf.Work) error {
+			return timers.QueueMail(state.Settings(), work, d.Now())
+		}
+		r.Arrived = func() {
+			if r.WakesOnMail() {
+				d.clock.Expect(r.Source.Path, d.Now())
+			}
 		}
 	}
 	return r
-}
-
-func (d *Daemon) queueMail(r *resident) {
-	for waiting := r.mail.Load(); waiting > 0; waiting = r.mail.Add(-waiting) {
-		if err := r.QueueMail(d.Now()); err != nil {
-			d.logFailure(r, err)
-		}
-		d.clock.Expect(r.Source.Path, d.Now())
-	}
 }
 
 func (d *Daemon) localNow() time.Time { return d.Now().In(alarm.Zone()) }

@@ -29,9 +29,9 @@ func (r *Runner) NextDue(now time.Time) (next time.Time, err error) {
 	return next, err
 }
 
-// QueueMail owes the model a turn for a message.
+// QueueMail owes the model a turn for messages that are stored already.
 func (r *Runner) QueueMail(now time.Time) error {
-	return r.Write(func(state *custody.State, work *adf.Work) error { return timers.QueueMail(state.Snapshot, work, now) })
+	return r.Write(func(state *custody.State, work *adf.Work) error { return timers.QueueMail(state.Settings(), work, now) })
 }
 
 // WakesOnMail reports whether a message is meant to start the agent.

@@ -99,9 +99,12 @@ func LeaveWake(work *adf.Work, wake adf.Wake, now time.Time) error {
 	return work.UpdateWake(wake)
 }
 
-// QueueMail owes the model one turn for however many messages come before it begins.
-func QueueMail(agent *adf.Snapshot, work *adf.Work, now time.Time) error {
-	_, wakes, err := work.Pending(agent.Schema)
+// QueueMail owes the model one turn for however many messages come before it begins, if mail is meant to start it.
+func QueueMail(settings *config.Settings, work *adf.Work, now time.Time) error {
+	if !WakesOnMail(settings) {
+		return nil
+	}
+	wakes, err := work.Wakes()
 	if err != nil || slices.ContainsFunc(wakes, func(wake adf.Wake) bool { return wake.Timer == 0 && wake.Attempts == 0 }) {
 		return err
 	}

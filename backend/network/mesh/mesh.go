@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"keyward/backend/adf"
 	"keyward/backend/agent"
 	"keyward/backend/config"
 	"keyward/backend/identity"
@@ -29,6 +30,8 @@ type Agent struct {
 	InboxLimit Quota
 	// RunFilter runs a filter's code, and gives what it returns as JSON. Without it, nothing passes a filter.
 	RunFilter func(context.Context, FilterCall) (string, error)
+	// Arriving, if set, adds to the transaction that stores a new message, so that no kill comes between the two.
+	Arriving func(*custody.State, *adf.Work) error
 	// Arrived, if set, is told of each new message once it is stored.
 	Arrived func()
 

@@ -1,7 +1,9 @@
 package mesh_test
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -14,6 +16,7 @@ import (
 	"keyward/backend/claim"
 	"keyward/backend/fault"
 	"keyward/backend/identity"
+	"keyward/backend/internal/custody"
 	"keyward/backend/jsonv"
 	"keyward/backend/message"
 	"keyward/backend/network/mesh"
@@ -83,6 +86,21 @@ func TestAReplayIsStoredOnce(t *testing.T) {
 	s.answers(wire.Omit().SetString("signature", respelled).Set("transit", mustParse(`{"hop":1}`)), 202)
 	if rows := s.box(adf.Inbox); len(rows) != 0 {
 		t.Errorf("it came back after a restart: %v", rows)
+	}
+}
+
+func TestAMessageIsStoredWithWhatItSetsOffOrNotAtAll(t *testing.T) {
+	s := newScene(t)
+	wire, failure := s.message(1, "wake up"), errors.New("the wake cannot be stored")
+	s.agent.Arriving = func(_ *custody.State, work *adf.Work) error { return cmp.Or(work.AddWake(adf.Wake{}), failure) }
+	if _, err := s.receive(wire); err == nil || len(s.box(adf.Inbox)) > 0 {
+		t.Fatal("the message was taken without its wake")
+	}
+	failure = nil
+	s.answers(wire, 202)
+	s.answers(wire, 202)
+	if rows, wakes := s.box(adf.Inbox), SnapshotOf(s.path).Wakes; len(rows) != 1 || len(wakes) != 1 {
+		t.Fatalf("%d rows and %d wakes", len(rows), len(wakes))
 	}
 }
 

@@ -47,7 +47,7 @@ func (a *Agent) Receive(ctx context.Context, wire *jsonv.Value, caller Caller, n
 		}
 		err = a.Write(func(current *custody.State, work *adf.Work) (err error) {
 			if state = current; state == judgedOn {
-				id, err = a.store(work, received, row, now)
+				id, err = a.store(state, work, received, row, now)
 			}
 			return err
 		})
@@ -89,7 +89,7 @@ func (a *Agent) judge(
 	return received, inboxRow(filtered, received, caller, now), nil
 }
 
-func (a *Agent) store(work *adf.Work, received *message.Received, row *adf.Mail, now time.Time) (string, error) {
+func (a *Agent) store(state *custody.State, work *adf.Work, received *message.Received, row *adf.Mail, now time.Time) (string, error) {
 	if received.Digest != nil {
 		if first, err := work.FirstSeen(received.SentAt, received.Digest, row.ID); err != nil || first != row.ID {
 			return first, err
@@ -102,7 +102,10 @@ func (a *Agent) store(work *adf.Work, received *message.Received, row *adf.Mail,
 	if err := a.unread.admit(work, row, limit, now); err != nil {
 		return "", err
 	}
-	return row.ID, work.AddReceived(row)
+	if err := work.AddReceived(row); err != nil || a.Arriving == nil {
+		return row.ID, err
+	}
+	return row.ID, a.Arriving(state, work)
 }
 
 // column is a value as a box stores it: text as it is, nothing for null, and else JSON.
