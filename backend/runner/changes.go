@@ -30,11 +30,15 @@ func (r *Runner) UndoChanges(ctx context.Context, id string) (workspace.Undone, 
 	defer end()
 	session := r.NewWorkspace()
 	defer session.Close()
-	undone, err := session.Undo(ctx, id)
-	if err != nil || undone.Restored == 0 {
-		return undone, err
+	session.Undid = r.tellOfUndo
+	return session.Undo(ctx, id)
+}
+
+func (r *Runner) tellOfUndo(undone workspace.Undone) error {
+	if undone.Restored == 0 {
+		return nil
 	}
 	told := contextPrefix + "workspace] Your owner undid your latest changes to " + text.Count(undone.Restored, "file") +
 		" in the workspace. Commits were not undone. Read a file again before you rely on it."
-	return undone, r.Write(func(_ *custody.State, work *adf.Work) error { return userRow(textBlocks(told), mark{}).addTo(work) })
+	return r.Write(func(_ *custody.State, work *adf.Work) error { return userRow(textBlocks(told), mark{}).addTo(work) })
 }

@@ -24,6 +24,8 @@ type Session struct {
 	Relay func(context.Context, *custody.State) (Workspace, error)
 	// Changing, if set, is called before each call that may change the folder, and returns what to call after it.
 	Changing func(context.Context, Workspace) (done func())
+	// Undid, if set, is called before an undo counts as done, so that a kill leaves it to be called again.
+	Undid func(Undone) error
 
 	mu     sync.Mutex
 	grant  receipt.Workspace

@@ -123,6 +123,11 @@ func (s *Session) Undo(ctx context.Context, id string) (undone Undone, err error
 		if undone, err = (undoing{folder, kept, last}).run(ctx); err != nil {
 			return err
 		}
+		if s.Undid != nil {
+			if err := s.Undid(undone); err != nil {
+				return err
+			}
+		}
 		last.Undone = true
 		return kept.save(lastFile, last)
 	})

@@ -134,6 +134,22 @@ func TestAnUndoPutsBackEveryKindOfChange(t *testing.T) {
 	testkit.Fails(t, err, fault.Failed, "no longer the agent's latest")
 }
 
+func TestAnUndoCountsAsDoneOnlyOnceItHasBeenTold(t *testing.T) {
+	s := newTurns(t, map[string]string{"edit": "one\n"})
+	changes := s.turn("echo two >edit")
+	for _, failure := range []error{fs.ErrClosed, nil} {
+		restored := 0
+		s.Undid = func(undone Undone) error {
+			restored = undone.Restored
+			return failure
+		}
+		_, _ = s.Undo(t.Context(), changes.ID)
+		if done := testkit.Must(s.LastChanges(t.Context())).Undone; done != (failure == nil) || restored != 1 {
+			t.Fatalf("after %v it told of %d files, and counts as undone: %t", failure, restored, done)
+		}
+	}
+}
+
 func TestAnUndoLeavesTheOwnersWorkAndFollowsNoLink(t *testing.T) {
 	s, outside := newTurns(t, map[string]string{"a": "1", "b": "1", "c": "1", "during": "1", "out/f": "1", "in/f": "1"}), t.TempDir()
 	fillFolder(t, outside, map[string]string{"f": "2\n"})
