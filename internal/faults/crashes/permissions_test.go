@@ -1,6 +1,7 @@
 package crashes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -101,12 +102,22 @@ func signIn() operation {
 	return op.killed(slowKills)
 }
 
+// pauseTimersHere also resumes them, many times over, since one pause ends with its commit and leaves a kill no time after it.
 func pauseTimersHere() operation {
-	op := edit("timer pause here", func(_ stage, a *agent.Agent) error { return timers.Pause(a.Source(), true) }, nil, addTimer)
+	resume := func(_ stage, a *agent.Agent) error { return timers.Resume(a.Source()) }
+	op := edit("timer pause here", func(s stage, a *agent.Agent) error {
+		s.leaveSign()
+		for range 20 {
+			if err := cmp.Or(resume(s, a), timers.Pause(a.Source(), true)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, nil, addTimer, resume)
 	op.shows = func(t *testing.T, s stage) string {
 		return fmt.Sprint(Must(s.person().TimerSeat(s.person().Open(t, s.file("a")).DID())))
 	}
-	op.files = nil
+	op.files, op.slowStart = nil, awaitSign
 	return op
 }
 

@@ -178,6 +178,29 @@ func recordUse() operation {
 	}
 }
 
+// recordRefusal does the same to the list of refused hosts.
+func recordRefusal() operation {
+	record := func(s stage, host string, size int) error {
+		return s.person().RecordRefusal(someAgent(), profile.Refusal{Origin: "https://" + host, Program: strings.Repeat("x", size)})
+	}
+	return operation{
+		name: "refusal record", kills: fewKills, run: func(s stage) error { return record(s, "newest.example.net", 50_000) },
+		prepare: func(t *testing.T, s stage) {
+			OK(t, record(s, "oldest.example.net", 1))
+			for range 100 {
+				OK(t, record(s, "frequent.example.net", 10_000))
+			}
+		},
+		shows: func(_ *testing.T, s stage) string {
+			origins := map[string]bool{}
+			for _, refusal := range Must(s.person().Refusals(someAgent())) {
+				origins[refusal.Origin] = true
+			}
+			return fmt.Sprint(origins)
+		},
+	}
+}
+
 func markMail() operation {
 	op := edit("inbox mark", func(_ stage, a *agent.Agent) error {
 		mailbox := mesh.Of(a.Source())
