@@ -107,7 +107,8 @@ func (p *Profile) loadPhrase(record *Identity, item string) (identity.Phrase, er
 // itemWriter stores new items for one change of the settings.
 type itemWriter struct {
 	profile *Profile
-	written []StoredItem
+	// wrote is set once there may be something to delete if the change fails.
+	wrote bool
 }
 
 // put stores a value under a new random name and reads it back. So no item is
@@ -122,7 +123,7 @@ func (w *itemWriter) put(choice keystore.Choice, role string, value secret.Text)
 		w.unlist(item)
 		return "", err
 	}
-	w.written = append(w.written, StoredItem{choice, item})
+	w.wrote = true
 	stored, err := store.Get(item)
 	if err == nil && stored.Reveal() != value.Reveal() {
 		err = fault.New(fault.Failed, "%s did not keep the key that it was given", choice.Kind.Describe()).
@@ -135,9 +136,10 @@ func (w *itemWriter) put(choice keystore.Choice, role string, value secret.Text)
 func (w *itemWriter) changeDiscarded(change func([]StoredItem) []StoredItem) error {
 	return w.profile.rewriteSettings(func(stored *Settings) error {
 		if stored.Identity == nil {
-			return nil
+			stored.Abandoned = change(stored.Abandoned)
+		} else {
+			stored.Identity.Discarded = change(stored.Identity.Discarded)
 		}
-		stored.Identity.Discarded = change(stored.Identity.Discarded)
 		return nil
 	})
 }
@@ -153,19 +155,9 @@ func (w *itemWriter) unlist(item string) {
 // are written first and old ones deleted last, so a kill never loses a key in use.
 func (p *Profile) changeIdentity(change func(*Settings, *itemWriter) error) error {
 	items := &itemWriter{profile: p}
-	err := p.UpdateSettings(func(settings *Settings) error {
-		err := change(settings, items)
-		if err != nil {
-			for _, unused := range items.written {
-				if p.store(unused.KeyStore).Delete(unused.Item) == nil {
-					items.unlist(unused.Item)
-				}
-			}
-		}
-		return err
-	})
+	err := p.UpdateSettings(func(settings *Settings) error { return change(settings, items) })
 	// A removal that was cut off after its write finds nothing the second time, and has yet to delete the key.
-	if err != nil && !fault.Is(err, fault.NotFound) {
+	if err != nil && !items.wrote && !fault.Is(err, fault.NotFound) {
 		return err
 	}
 	return cmp.Or(err, p.DeleteDiscarded())
@@ -181,13 +173,15 @@ func (i *Identity) discard(item string) {
 // DeleteDiscarded deletes items that are no longer used. Those in a store that
 // cannot be reached stay on the list for next time.
 func (p *Profile) DeleteDiscarded() error {
-	if settings, err := p.Settings(); err != nil || settings.Identity == nil || len(settings.Identity.Discarded) == 0 {
+	if settings, err := p.Settings(); err != nil || len(settings.Abandoned)+len(cmp.Or(settings.Identity, &Identity{}).Discarded) == 0 {
 		return err
 	}
+	deleted := func(old StoredItem) bool { return p.store(old.KeyStore).Delete(old.Item) == nil }
 	return p.UpdateSettings(func(settings *Settings) error {
-		settings.Identity.Discarded = slices.DeleteFunc(settings.Identity.Discarded, func(old StoredItem) bool {
-			return p.store(old.KeyStore).Delete(old.Item) == nil
-		})
+		settings.Abandoned = slices.DeleteFunc(settings.Abandoned, deleted)
+		if settings.Identity != nil {
+			settings.Identity.Discarded = slices.DeleteFunc(settings.Identity.Discarded, deleted)
+		}
 		return nil
 	})
 }

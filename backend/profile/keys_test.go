@@ -215,6 +215,21 @@ func TestAMoveThatWasCutOffLeavesNoCopyBehind(t *testing.T) {
 	}
 }
 
+func TestAFirstImportThatWasCutOffLeavesNoCopyBehind(t *testing.T) {
+	keychain, home, killed, phrase := NewKeychain(), t.TempDir(), t.TempDir(), identity.NewPhrase()
+	owner := keychain.Start(home)
+	owner.Host.Keychain = watchedKeychain{keychain, func() {
+		if len(keychain.Items) == 2 {
+			_ = os.CopyFS(killed, os.DirFS(home)) // items are left below without it
+		}
+	}}
+	OK(t, owner.Import(phrase, profile.ImportOptions{}))
+	OK(t, keychain.Start(killed).Import(phrase, profile.ImportOptions{KeyStore: keystore.PlainFile}))
+	if listed := Must(keychain.Start(killed).Settings()).Abandoned; len(keychain.Items)+len(listed) > 0 {
+		t.Errorf("the keychain still has %d items, and %v are yet to be deleted", len(keychain.Items), listed)
+	}
+}
+
 func TestARemovalThatWasCutOffDeletesItsKeyTheSecondTime(t *testing.T) {
 	owner := NewPerson(t)
 	OK(t, owner.Me().PutProvider(profile.Provider{ID: "openai", Type: "openai"}, secret.Hide("sk-one")))

@@ -22,6 +22,8 @@ const SettingsVersion = 1
 type Settings struct {
 	Version  int       `json:"version"`
 	Identity *Identity `json:"identity,omitempty"`
+	// Abandoned is Identity.Discarded for the time before there is an identity: the items of a set-up that never finished.
+	Abandoned []StoredItem `json:"abandonedItems,omitempty"`
 	// TrackedFolders are searched for agents.
 	TrackedFolders []string `json:"trackedDirectories,omitempty"`
 	// TrustedDaemons are the public keys, in base64, that get a slot on every agent's credentials.
