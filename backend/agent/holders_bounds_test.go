@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"keyward/backend/envelope"
 	"keyward/backend/fault"
 	"keyward/backend/fleet"
+	"keyward/backend/internal/custody"
 	"keyward/backend/secret"
 	. "keyward/internal/testkit"
 )
@@ -67,4 +69,25 @@ func TestTrustingAnOffboardedKeyDoesNotLetItSignAgain(t *testing.T) {
 	OK(t, os.Rename(m.path+".off", m.path))
 	OK(t, m.agent().Rekey())
 	m.expect("read", "read")
+}
+
+func TestASecondOffboardingGivesTheNewDIDsThatTheFirstDidNot(t *testing.T) {
+	m := newTeam(t)
+	agents, did := fleet.Of(m.owner.Profile), m.agent().DID()
+	spare := m.owner.Open(t, Copy(t, m.path, filepath.Join(t.TempDir(), "spare.adf")))
+	other := m.owner.Create(t, filepath.Join(t.TempDir(), "other.adf"))
+	OK(t, other.AddHolder(m.dana.public(), "dana", true))
+	OK(t, other.RemoveHolder("dana", false))
+	Must(agents.Offboard(t.Context(), "office", false))
+	for range 2 {
+		Must(agents.Offboard(t.Context(), "office", true))
+		if former := m.agent().Details().DIDHistory; len(former) != 1 || former[0] != did {
+			t.Errorf("its earlier DIDs are %q", former)
+		}
+	}
+	for _, kept := range []*agent.Agent{spare, other} {
+		if now := Must(custody.Read(m.owner.Me(), kept.Path())).DID; now != kept.DID() {
+			t.Errorf("%s got a new DID too", kept.Path())
+		}
+	}
 }

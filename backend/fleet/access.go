@@ -91,6 +91,7 @@ func isRevokedSince(install *profile.Install, holder receipt.Holder) bool {
 
 // FindKeyHolder picks a holder of any agent, by any name that it has there. It also finds a
 // daemon that is trusted with all agents, and any key that was shut out before or is given in full.
+// Its agents include those that it was shut out of, but can still sign as.
 func (f *Fleet) FindKeyHolder(ctx context.Context, typed string) (KeyHolder, error) {
 	keys, err := f.KeyHolders(ctx)
 	if err != nil {
@@ -112,15 +113,48 @@ func (f *Fleet) FindKeyHolder(ctx context.Context, typed string) (KeyHolder, err
 	}
 	found, err := agent.FindHolder(candidates, typed)
 	if err != nil {
-		found, err = f.findFormerHolder(typed, err)
+		if found, err = f.findFormerHolder(typed, err); err != nil {
+			return KeyHolder{}, err
+		}
 	}
 	found.AllAgents = slices.ContainsFunc(daemons, func(daemon Daemon) bool {
 		return daemon.Fingerprint == found.Fingerprint && !daemon.Elsewhere
 	})
+	key := KeyHolder{found, []HeldAgent{}}
 	if at := slices.IndexFunc(keys, func(key KeyHolder) bool { return key.Fingerprint == found.Fingerprint }); at >= 0 {
-		return KeyHolder{found, keys[at].Agents}, err
+		key.Agents = keys[at].Agents
 	}
-	return KeyHolder{found, []HeldAgent{}}, err
+	signedAs, err := f.stillSignedAs(ctx, key.Label())
+	for _, held := range signedAs {
+		key.Agents = append(slices.DeleteFunc(key.Agents, func(listed HeldAgent) bool { return listed.Path == held.Path }), held)
+		key.CanSign = true
+	}
+	return key, err
+}
+
+// stillSignedAs are the agents that have kept their DIDs since a holder lost access, as when its removal was cut off.
+// A spare copy of an agent that has its new DID is not among them.
+func (f *Fleet) stillSignedAs(ctx context.Context, label string) (agents []HeldAgent, _ error) {
+	listing, err := f.List(ctx) // which strikes off those that have a new one
+	if err != nil {
+		return nil, err
+	}
+	tracked, replaced := map[string]bool{}, map[string]bool{}
+	for _, kept := range listing.records {
+		tracked[kept.Path] = kept.Tracked
+		for _, former := range kept.History {
+			replaced[former] = true
+		}
+	}
+	records, err := f.profile.Exposures()
+	for _, record := range records {
+		for _, exposed := range record.Secrets {
+			if slices.Contains(exposed.Signers, label) && (tracked[record.Path] || !replaced[exposed.Sealed]) {
+				agents = append(agents, HeldAgent{Path: record.Path, Name: record.Name, DID: identity.DID(exposed.Sealed), CanSign: true})
+			}
+		}
+	}
+	return agents, err
 }
 
 func (f *Fleet) findFormerHolder(typed string, notCurrent error) (agent.Holder, error) {
@@ -152,7 +186,8 @@ func (f *Fleet) Offboard(ctx context.Context, typed string, newDIDs bool) (Hando
 	var rekeyed Outcome
 	handover, err := f.shutOut(ctx, key.Label(), profile.HolderRemoved, func() error {
 		for _, held := range signedAs {
-			if err := custody.ExposeSigningKey(f.profile, profile.Exposure{Path: held.Path, DID: held.DID, Name: held.Name}); err != nil {
+			exposure := profile.Exposure{Path: held.Path, DID: held.DID, Name: held.Name}
+			if err := custody.ExposeSigningKey(f.profile, exposure, key.Label()); err != nil {
 				return err
 			}
 		}
@@ -182,7 +217,7 @@ func (f *Fleet) renewDIDs(ctx context.Context, agents []HeldAgent) (outcome Outc
 	copies := map[identity.DID]int{}
 	for _, held := range agents {
 		// The pass that follows reports a file that cannot be read.
-		if state, err := readUnlocked(install, held.Path); err == nil && !isSpare(state) {
+		if state, err := readUnlocked(install, held.Path); err == nil && state.DID == held.DID && !isSpare(state) {
 			states = append(states, state)
 			copies[state.DID]++
 		}

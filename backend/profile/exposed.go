@@ -50,6 +50,8 @@ type ExposedSecret struct {
 	// Sealed is a digest of its ciphertext under Keys, or a signing key's DID.
 	Sealed string               `json:"sealed,omitempty"`
 	Keys   receipt.Fingerprints `json:"keys,omitzero"`
+	// Signers are the slot labels of the holders that have had a signing key.
+	Signers []string `json:"signers,omitempty"`
 	// Counter and Clock are those of the last receipt before the loss.
 	Counter int64         `json:"counter,omitempty"`
 	Clock   receipt.Clock `json:"clock,omitempty"`

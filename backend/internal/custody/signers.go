@@ -103,10 +103,10 @@ func (s *State) signersByName() map[string]string {
 
 // exposeSigningKey says what no new data key can undo, if a holder that could sign has lost access and the agent has kept its DID.
 func (e *Edit) exposeSigningKey(path string) error {
-	var lost []string
+	var lost, labels []string
 	for label, name := range e.began.signers {
 		if e.DID == e.began.did && !slices.Contains(e.signers(), label) {
-			lost = append(lost, name)
+			lost, labels = append(lost, name), append(labels, label)
 		}
 	}
 	if len(lost) == 0 {
@@ -115,15 +115,21 @@ func (e *Edit) exposeSigningKey(path string) error {
 	slices.Sort(lost)
 	e.Note("%s had the signing key of %s, and so can still sign as that agent and decrypt mail to it. Only a new DID ends that.",
 		strings.Join(lost, " and "), e.FileName())
-	return ExposeSigningKey(e.home, profile.Exposure{Path: path, DID: e.DID, Name: e.Name()})
+	return ExposeSigningKey(e.home, profile.Exposure{Path: path, DID: e.DID, Name: e.Name()}, labels...)
 }
 
-// ExposeSigningKey lists it among the secrets to change, until the agent has another DID.
-func ExposeSigningKey(home *profile.Profile, agent profile.Exposure) error {
+// ExposeSigningKey lists it among the secrets to change, until the agent has another DID. signers are the labels of those who have had it.
+func ExposeSigningKey(home *profile.Profile, agent profile.Exposure, signers ...string) error {
 	return home.ChangeExposure(agent.Path, func(stored *profile.Exposure) {
 		stored.DID, stored.Name = agent.DID, cmp.Or(agent.Name, stored.Name)
+		for _, listed := range stored.Secrets {
+			if listed.Sealed == string(agent.DID) {
+				signers = slices.Concat(signers, listed.Signers)
+			}
+		}
 		stored.Add(profile.ExposedSecret{
 			Name: profile.SigningKeyName, Loss: profile.SignerRemoved, Since: time.Now().UTC(), Sealed: string(agent.DID),
+			Signers: slices.Compact(slices.Sorted(slices.Values(signers))),
 		})
 	})
 }
