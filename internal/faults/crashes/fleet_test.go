@@ -51,16 +51,16 @@ func requireRevoked(t *testing.T, s stage) {
 	requireShutOut(t, s)
 }
 
-// requireRekeyedOrListed allows for a kill among the new DIDs: the owner is then told which agents still need one.
-func requireRekeyedOrListed(t *testing.T, s stage) {
+func requireRekeyedOnce(t *testing.T, s stage) {
 	requireRevoked(t, s)
-	exposed := Must(s.fleet().List(t.Context())).Exposed
 	for _, name := range three {
-		rekeyed := Query(t, s.file(name), `SELECT count(*) FROM adf_logs WHERE event = 'rekeyed'`) != "0"
-		listed := slices.ContainsFunc(exposed, func(one fleet.Exposed) bool { return one.SigningKey && one.Name == name })
-		if listed == rekeyed {
-			t.Fatalf("%s has a new DID: %v; its signing key is listed as one to change: %v", name, rekeyed, listed)
+		if former := s.person().Open(t, s.file(name)).Details().DIDHistory; len(former) != 1 {
+			t.Fatalf("the earlier DIDs of %s are %q", name, former)
 		}
+	}
+	exposed := Must(s.fleet().List(t.Context())).Exposed
+	if slices.ContainsFunc(exposed, func(one fleet.Exposed) bool { return one.SigningKey }) {
+		t.Fatalf("a signing key is still listed in %v", exposed)
 	}
 }
 
@@ -128,7 +128,7 @@ func fleetChanges() []operation {
 		name: "daemons trust", files: three, prepare: prepareThree, run: trustDaemon,
 		shows: showDaemons, finished: requireHolders(1), everyday: true, kills: slowKills,
 	}, operation{
-		name: "access rm from all", files: three, everyday: true, kills: slowKills, finished: requireRekeyedOrListed,
+		name: "access rm from all", files: three, everyday: true, kills: slowKills, finished: requireRekeyedOnce,
 		prepare: func(t *testing.T, s stage) {
 			prepareThree(t, s)
 			for _, name := range three {

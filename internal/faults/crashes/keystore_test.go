@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -51,24 +52,29 @@ func keysOf(t *testing.T, s stage, person Person) string {
 	}
 	publisher, _, err := me.PublisherKey(false)
 	OK(t, err)
-	if got := Readable(person.Open(t, s.file("a"))); !maps.Equal(got, usualSecrets()) {
-		t.Fatalf("the agent holds %.60q", got)
-	}
+	requireUsualSecrets(t, person, s.file("a"))
 	return fmt.Sprintln(append(keys, publisher.DID())...)
+}
+
+func requireUsualSecrets(t *testing.T, person Person, path string) {
+	if got := Readable(person.Open(t, path)); !maps.Equal(got, usualSecrets()) {
+		t.Fatalf("%s holds %.60q", path, got)
+	}
 }
 
 func showKeys(t *testing.T, s stage) string { return keysOf(t, s, s.person()) }
 
 func (s stage) items() (names []string) {
-	for _, entry := range Must(os.ReadDir(s.person().Path("keys"))) {
-		names = append(names, entry.Name())
+	for _, path := range Must(filepath.Glob(s.person().Path("keys", "*"))) {
+		names = append(names, filepath.Base(path))
 	}
 	return names
 }
 
 // requireNoStrayKey matters since a stray one would outlast its deletion, or stay readable after a move to a safer store.
-func requireNoStrayKey(t *testing.T, s stage) {
-	me := s.person().Me()
+func requireNoStrayKey(t *testing.T, s stage) { requireInUse(t, s.person().Me(), s.items()) }
+
+func requireInUse(t *testing.T, me *profile.Install, items []string) {
 	used := []string{me.PhraseItem, me.RuntimeItem, me.PublisherItem}
 	for _, former := range me.Former {
 		used = append(used, former.PhraseItem, former.RuntimeItem)
@@ -76,7 +82,7 @@ func requireNoStrayKey(t *testing.T, s stage) {
 	for _, provider := range me.Providers {
 		used = append(used, provider.KeyItem)
 	}
-	for _, item := range s.items() {
+	for _, item := range items {
 		if !slices.Contains(used, item) {
 			t.Fatalf("%s is left in the key store", item)
 		}
@@ -168,7 +174,10 @@ func firstSetUp() operation {
 			Must(s.person().Me().Runtime())
 			return s.person().Phrase().Text().Reveal()
 		},
-		finished: func(t *testing.T, s stage) { prepareOne(t, s) },
+		finished: func(t *testing.T, s stage) {
+			requireNoStrayKey(t, s)
+			prepareOne(t, s)
+		},
 	}
 }
 
