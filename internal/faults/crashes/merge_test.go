@@ -77,7 +77,9 @@ func prepareWideFork(t *testing.T, s stage) {
 func wideMerge() operation {
 	return operation{
 		name: "merge of everything", files: one, prepare: prepareWideFork, kills: 100, everyday: true,
-		slowStart: func(t *testing.T, tr *trial) { await(t, "the merge did not begin", func() bool { return !tr.untouched("a") }) },
+		slowStart: func(t *testing.T, tr *trial) {
+			await(t, "the merge did not begin", func() bool { return !tr.untouched("a") })
+		},
 		after: truth{secrets: usualSecrets("key", "sk-two")}, scrubbed: sealedRow("key"),
 		run: func(s stage) error { return mergeForkWith(s, copies.Options{Prefer: merge.Ours}) },
 	}

@@ -2,12 +2,12 @@ package crashes
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"testing"
 
-	"keyward/backend/adf"
 	"keyward/backend/agent"
 	"keyward/backend/deploy"
 	"keyward/backend/secret"
@@ -61,10 +61,10 @@ func fetchAnew() operation {
 	}
 }
 
-// pushOfADescription shows what is there, and requires that both copies have their keys and ask for no review.
+// pushOfADescription shows what is there, and requires that both copies have their keys.
 func pushOfADescription(name string, kills int, prepare func(*testing.T, stage), run func(stage) error) operation {
 	return operation{
-		name: name, run: run, kills: kills, finished: func(*testing.T, stage) {},
+		name: name, run: run, kills: kills,
 		prepare: func(t *testing.T, s stage) {
 			prepareOne(t, s)
 			OK(t, between(deploy.Push)(s))
@@ -74,7 +74,11 @@ func pushOfADescription(name string, kills int, prepare func(*testing.T, stage),
 		shows: func(t *testing.T, s stage) (shown string) {
 			for _, name := range []string{"a", "there"} {
 				(&trial{stage: s, scratch: string(s)}).requireRecovered(t, name, truth{})
-				shown += fmt.Sprintln(SnapshotOf(s.file(name)).Config.Get("description").Str(), s.person().Inspect(t, s.file(name)).NeedsReview)
+				description := SnapshotOf(s.file(name)).Config.Get("description").Str()
+				if description != "" && s.person().Inspect(t, s.file(name)).NeedsReview { // without it, this is an older copy
+					t.Fatalf("%s asks for a review", name)
+				}
+				shown += fmt.Sprintln(description)
 			}
 			return shown
 		},
@@ -83,12 +87,21 @@ func pushOfADescription(name string, kills int, prepare func(*testing.T, stage),
 
 // overtakenPush finds that the other copy was written during its first try, so its second holds that file throughout.
 func overtakenPush() operation {
-	return pushOfADescription("push that is overtaken", 40, prepareNothing, onAgent(func(s stage, a *agent.Agent) error {
-		overtake := sync.OnceFunc(func() {
-			Must(adf.Update(s.file("there"), func(tx *adf.Tx) error { return tx.PutMeta(adf.MetaEntry{Key: "mood", Value: "busy"}) }))
+	op := pushOfADescription("push that is overtaken", 40, prepareNothing, onAgent(func(s stage, a *agent.Agent) error {
+		overtake := sync.OnceValue(func() error {
+			db := Database(s.file("there"))
+			_, err := db.Exec(`UPDATE adf_config SET config_json = json_set(config_json, '$.model.max_tokens', 77)`)
+			return errors.Join(err, db.Close())
 		})
-		return errorOf(deploy.Push(context.Background(), a, s.file("there"), deploy.Options{Progress: func(int, int) { overtake() }}))
+		_, err := deploy.Push(context.Background(), a, s.file("there"), deploy.Options{Progress: func(int, int) { _ = overtake() }})
+		return errors.Join(err, overtake())
 	}))
+	op.finished = func(t *testing.T, s stage) {
+		if got := SnapshotOf(s.file("there")).Config.Get("model", "max_tokens").JSON(); got != "77" {
+			t.Fatalf("what was written there has become %s", got)
+		}
+	}
+	return op
 }
 
 // largeFileSize is past that at which a push indexes an agent's files, and a backup spools it on disk.

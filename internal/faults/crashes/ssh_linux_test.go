@@ -73,7 +73,8 @@ func (l *sshLine) awaitSurvivor() {
 		return
 	}
 	_, err := l.survivor.Result()
-	if l.survivor = nil; err != nil && !strings.Contains(err.Error(), "lost "+sshd.Host) && !strings.Contains(err.Error(), "did not start on") {
+	l.survivor = nil
+	if err != nil && !strings.Contains(err.Error(), "lost "+sshd.Host) && !strings.Contains(err.Error(), "did not start on") {
 		l.Fatalf("the side that was not killed ended with %v", err)
 	}
 }
