@@ -3,6 +3,7 @@ package adf
 import (
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	sqlite3 "modernc.org/sqlite/lib"
@@ -94,6 +95,9 @@ func updateOnce(path string, alone bool, change func(*Tx) error) (_ Outcome, err
 	tx, err := transact(c, alone, change)
 	if err != nil {
 		return Outcome{}, err
+	}
+	if alone { // so an index that is there is a killed writer's, which SQLite would leave for good
+		_ = os.Remove(path + "-shm")
 	}
 	return Outcome{Lingering: tidy(c, tx.scrub || tx.reader.layout.tables[scrubMarker]) != nil}, nil
 }

@@ -42,6 +42,17 @@ func TestALogThatWasCutOffBeforeItsFirstRowIsNoDamage(t *testing.T) {
 	}
 }
 
+func TestTheNextWriteClearsAwayTheIndexOfAnEndedWritersLog(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	a := s.person().Create(t, s.file("a"))
+	OK(t, os.WriteFile(s.file("a")+"-shm", make([]byte, 32<<10), 0o600))
+	OK(t, a.SetMode("auto"))
+	if left := Must(os.ReadDir(s.agents())); len(left) != 1 {
+		t.Errorf("the folder holds %v", left)
+	}
+}
+
 // A reader finds the index so for a moment during each commit, and for good if the writer is killed just then.
 func TestAFileIsReadWhileTheIndexOfItsLogIsHalfWritten(t *testing.T) {
 	t.Parallel()
