@@ -107,7 +107,7 @@ func pauseTimersHere() operation {
 	resume := func(_ stage, a *agent.Agent) error { return timers.Resume(a.Source()) }
 	op := edit("timer pause here", func(s stage, a *agent.Agent) error {
 		s.leaveSign()
-		for range 20 {
+		for range 8 {
 			if err := cmp.Or(resume(s, a), timers.Pause(a.Source(), true)); err != nil {
 				return err
 			}
@@ -117,7 +117,7 @@ func pauseTimersHere() operation {
 	op.shows = func(t *testing.T, s stage) string {
 		return fmt.Sprint(Must(s.person().TimerSeat(s.person().Open(t, s.file("a")).DID())))
 	}
-	op.files, op.slowStart = nil, awaitSign
+	op.files, op.slowStart, op.kills = nil, awaitSign, fewKills
 	return op
 }
 

@@ -26,7 +26,10 @@ const toolKills = 20
 // A job leaves a sign once its start-up is over, for awaitSign.
 func (s stage) sign() string { return filepath.Join(string(s), "sign") }
 
-func (s stage) leaveSign() { _ = os.WriteFile(s.sign(), nil, 0o600) }
+func (s stage) leaveSign() {
+	_ = os.WriteFile(s.sign(), nil, 0o600)
+	time.Sleep(3 * time.Millisecond) // or a quick commit is over before the sign is seen
+}
 
 func awaitSign(t *testing.T, tr *trial) {
 	await(t, "it never came to its writes", func() bool { return errorOf(os.Stat(tr.stage.sign())) == nil })
