@@ -165,7 +165,7 @@ func TestTheStoredValueIsHandedOutBeforeTheScreenHasCaughtUp(t *testing.T) {
 		t.Errorf("Reveal gives %q", got)
 	}
 	exported := filepath.Join(t.TempDir(), "keys.env")
-	testkit.Must(a.export(path, "dotenv", exported))
+	testkit.Must(a.export(path, testkit.Must(agent.Open(me, path, secret.Text{})).DID(), "dotenv", exported))
 	if got := string(testkit.Must(os.ReadFile(exported))); !strings.Contains(got, "renewed") {
 		t.Errorf("Export writes %q", got)
 	}
@@ -176,19 +176,23 @@ func TestTheStoredValueIsHandedOutBeforeTheScreenHasCaughtUp(t *testing.T) {
 
 func TestAnotherAgentThatTookTheShownOnesPlaceIsNeitherReadNorChanged(t *testing.T) {
 	a, path := chatting(t, model.Turns(t))
-	other := testkit.Must(a.CreateAgent(filepath.Dir(path), "Other"))
+	meant, other := testkit.Must(a.OpenAgent(path, "")).Details.DID, testkit.Must(a.CreateAgent(filepath.Dir(path), "Other"))
 	testkit.Must(a.SetSecret(other, "token", "another agent's"))
 	testkit.OK(t, os.Rename(other, path))
 
 	outside := t.TempDir()
 	places, place := &PlacesService{core: a.core, agents: a.agents}, Transfer{Place: filepath.Join(outside, "copy.adf")}
 	_, revealed := a.RevealSecret(path, "token")
-	_, exported := a.export(path, "dotenv", filepath.Join(outside, "keys.env"))
+	_, exported := a.export(path, meant, "dotenv", filepath.Join(outside, "keys.env"))
 	_, pushed := places.PushAgent(path, place)
 	_, pulled := places.PullAgent(path, place)
 	_, paused := (&TimersService{agents: a.agents}).PauseTimers(path, false)
-	_, planned := (&SharingService{core: a.core, agents: a.agents}).PlanShare(path, ShareRequest{NoSecrets: true})
-	for _, err := range []error{revealed, exported, pushed, pulled, paused, planned} {
+	sharing := &SharingService{core: a.core, agents: a.agents}
+	_, planned := sharing.PlanShare(path, ShareRequest{NoSecrets: true})
+	testkit.Must(a.OpenAgent(path, "")) // the screen catches up, behind a chooser that was opened before
+	_, exportedLate := a.export(path, meant, "dotenv", filepath.Join(outside, "keys.env"))
+	_, sharedLate := sharing.ShareCopy(path, string(meant), filepath.Join(outside, "shared.adf"), ShareRequest{NoSecrets: true})
+	for _, err := range []error{revealed, exported, pushed, pulled, paused, planned, exportedLate, sharedLate} {
 		testkit.Fails(t, err, fault.Failed, "was replaced by another agent")
 	}
 	if written := testkit.Must(os.ReadDir(outside)); len(written) > 0 {

@@ -13,6 +13,7 @@ import (
 	"keyward/backend/agent"
 	"keyward/backend/dotenv"
 	"keyward/backend/fault"
+	"keyward/backend/identity"
 )
 
 // IsKeysFile tells a dropped .env or JSON file from an agent, by its name.
@@ -76,16 +77,22 @@ type Exported struct {
 }
 
 // ExportSecrets writes them to a new file of the person's choice, without the page seeing them.
-func (s *SecretsService) ExportSecrets(path, format string) (Exported, error) {
+func (s *SecretsService) ExportSecrets(path, did, format string) (Exported, error) {
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) + map[string]string{"dotenv": ".env", "json": ".json"}[format]
 	target, err := (&ChoosersService{window: s.window}).chooseNewFile("Export the secrets", name, nil)
 	if target == "" || err != nil {
 		return Exported{}, err
 	}
-	report, err := s.export(path, format, target)
+	report, err := s.export(path, identity.DID(did), format, target)
 	return Exported{target, report}, err
 }
 
-func (s *SecretsService) export(path, format, target string) (agent.Report, error) {
-	return s.agents.change(path, func(shown *agent.Agent) error { return shown.ExportTo(format, target) })
+// export needs the DID, since the screen goes on following the file while the chooser is open.
+func (s *SecretsService) export(path string, did identity.DID, format, target string) (agent.Report, error) {
+	return s.agents.change(path, func(shown *agent.Agent) error {
+		if err := shown.RequireDID(did); err != nil {
+			return err
+		}
+		return shown.ExportTo(format, target)
+	})
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"keyward/backend/agent"
 	"keyward/backend/identity"
 	"keyward/backend/secret"
@@ -68,14 +69,14 @@ func (s *SharingService) PlanShare(path string, request ShareRequest) (agent.Sha
 	})
 }
 
-// ShareCopy writes the copy, and returns its path.
-func (s *SharingService) ShareCopy(path, out string, request ShareRequest) (string, error) {
+// ShareCopy writes a copy of the agent that the plan was for, and returns its path.
+func (s *SharingService) ShareCopy(path, did, out string, request ShareRequest) (string, error) {
 	ctx, finish := s.jobs.start(shareJob)
 	defer s.announceChange()
 	defer finish()
 	return withAgent(s.agents, path, func(shown *agent.Agent) (string, error) {
 		options, err := request.options()
-		if err != nil {
+		if err = cmp.Or(err, shown.RequireDID(identity.DID(did))); err != nil {
 			return "", err
 		}
 		return shown.ShareContext(ctx, out, options)

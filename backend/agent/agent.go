@@ -141,13 +141,16 @@ func (a *Agent) Reopen() (*Agent, error) {
 func (a *Agent) Current() (*Agent, error) {
 	current, err := a.Reopen()
 	if err == nil {
-		err = current.state.RequireDID(a.DID())
+		err = current.RequireDID(a.DID())
 	}
 	if err != nil {
 		return nil, err
 	}
 	return current, nil
 }
+
+// RequireDID fails if the file has become another agent than the one that was meant.
+func (a *Agent) RequireDID(meant identity.DID) error { return a.state.RequireDID(meant) }
 
 type lockOpener func(*custody.State) (*envelope.LockKey, error)
 

@@ -10,13 +10,14 @@ import { shareRequest, type ShareChoices } from './request';
 import './Share.css';
 
 interface Planned {
+  did: string;
   request: app.ShareRequest;
   plan: agent.SharePlan;
   agreed: boolean;
 }
 
 export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: () => void }) {
-  const { path, name } = view.details;
+  const { path, name, did } = view.details;
   const secrets = view.secrets
     .filter(({ state }) => state === 'sealed' || state === 'plain')
     .map((secret) => secret.name);
@@ -44,7 +45,7 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
         description="Keyward writes a new file under new keys. Yours stays as it is."
         submitLabel="Continue"
         ready={request !== undefined}
-        onSubmit={async () => request && setPlanned({ request, plan: await PlanShare(path, request), agreed: false })}
+        onSubmit={async () => request && setPlanned({ did, request, plan: await PlanShare(path, request), agreed: false })}
         progress={<JobProgress job="share" label="Searching for keys" unit="rows" />}
         onClose={onClose}
       >
@@ -61,7 +62,7 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
     if (target === '') return;
     setWriting(true);
     try {
-      setSavedAt(await ShareCopy(path, target, request));
+      setSavedAt(await ShareCopy(path, planned.did, target, request));
     } finally {
       setWriting(false);
     }

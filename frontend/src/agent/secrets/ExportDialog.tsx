@@ -4,11 +4,11 @@ import { count, fileName } from '../../common/format';
 import { FormDialog, RadioCards } from '../../components';
 import { useReport } from '../../reports/Reports';
 
-export function ExportDialog({ path, secrets, onClose }: { path: string; secrets: number; onClose: () => void }) {
+export function ExportDialog({ path, did, secrets, onClose }: { path: string; did: string; secrets: number; onClose: () => void }) {
   const [format, setFormat] = useState<'dotenv' | 'json'>('dotenv');
   const tell = useReport();
   async function save() {
-    const exported = await ExportSecrets(path, format);
+    const exported = await ExportSecrets(path, did, format);
     if (exported.path === '') return;
     onClose();
     tell(`Exported to ${fileName(exported.path)}`, exported.report);

@@ -32,7 +32,7 @@ export function SecretsTab({ view: { details, secrets, dropped } }: { view: app.
     <Inline>
       {secrets.length > 0 && (
         <DialogButton label="Export…" disabled={details.credentials_locked}>
-          {(close) => <ExportDialog path={details.path} secrets={secrets.length} onClose={close} />}
+          {(close) => <ExportDialog path={details.path} did={details.did} secrets={secrets.length} onClose={close} />}
         </DialogButton>
       )}
       <Button size="small" disabled={closed} busy={choose.busy} onClick={() => choose.run()}>

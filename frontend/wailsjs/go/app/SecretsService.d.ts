@@ -16,7 +16,7 @@ export function DiscardLockedSecrets(arg1:string):Promise<custody.Report>;
 
 export function EnterSharePassword(arg1:string,arg2:string):Promise<custody.Report>;
 
-export function ExportSecrets(arg1:string,arg2:string):Promise<app.Exported>;
+export function ExportSecrets(arg1:string,arg2:string,arg3:string):Promise<app.Exported>;
 
 export function ImportSecrets(arg1:string,arg2:string,arg3:Array<string>,arg4:Array<string>,arg5:Array<string>):Promise<custody.Report>;
 

@@ -22,8 +22,8 @@ export function EnterSharePassword(arg1, arg2) {
   return window['go']['app']['SecretsService']['EnterSharePassword'](arg1, arg2);
 }
 
-export function ExportSecrets(arg1, arg2) {
-  return window['go']['app']['SecretsService']['ExportSecrets'](arg1, arg2);
+export function ExportSecrets(arg1, arg2, arg3) {
+  return window['go']['app']['SecretsService']['ExportSecrets'](arg1, arg2, arg3);
 }
 
 export function ImportSecrets(arg1, arg2, arg3, arg4, arg5) {

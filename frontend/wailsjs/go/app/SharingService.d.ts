@@ -18,4 +18,4 @@ export function RemoveSharePassword(arg1:string):Promise<custody.Report>;
 
 export function SetSharePassword(arg1:string,arg2:string):Promise<custody.Report>;
 
-export function ShareCopy(arg1:string,arg2:string,arg3:app.ShareRequest):Promise<string>;
+export function ShareCopy(arg1:string,arg2:string,arg3:string,arg4:app.ShareRequest):Promise<string>;

@@ -30,6 +30,6 @@ export function SetSharePassword(arg1, arg2) {
   return window['go']['app']['SharingService']['SetSharePassword'](arg1, arg2);
 }
 
-export function ShareCopy(arg1, arg2, arg3) {
-  return window['go']['app']['SharingService']['ShareCopy'](arg1, arg2, arg3);
+export function ShareCopy(arg1, arg2, arg3, arg4) {
+  return window['go']['app']['SharingService']['ShareCopy'](arg1, arg2, arg3, arg4);
 }
