@@ -120,7 +120,9 @@ func (w *itemWriter) put(choice keystore.Choice, role string, value secret.Text)
 		return "", err
 	}
 	if err := store.Set(item, value); err != nil {
-		w.unlist(item)
+		if !fault.Is(err, fault.KeyStoreSlow) { // a keychain that was only slow may store it yet
+			w.unlist(item)
+		}
 		return "", err
 	}
 	w.wrote = true
