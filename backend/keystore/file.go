@@ -36,7 +36,9 @@ func (s plainStore) Set(item string, value secret.Text) error {
 	return durable.Create(s.path(item), strings.NewReader(value.Reveal()))
 }
 
+// Delete also takes the item of a Set that was killed before it had its name. The profile's lock keeps out any that is under way.
 func (s plainStore) Delete(item string) error {
+	durable.RemoveTemporaries(s.folder, 0)
 	if err := os.Remove(s.path(item)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"keyward/backend/agent"
 	"keyward/backend/fault"
@@ -227,6 +229,30 @@ func TestAFirstImportThatWasCutOffLeavesNoCopyBehind(t *testing.T) {
 	OK(t, keychain.Start(killed).Import(phrase, profile.ImportOptions{KeyStore: keystore.PlainFile}))
 	if listed := Must(keychain.Start(killed).Settings()).Abandoned; len(keychain.Items)+len(listed) > 0 {
 		t.Errorf("the keychain still has %d items, and %v are yet to be deleted", len(keychain.Items), listed)
+	}
+}
+
+func TestAKeyThatASlowKeychainStoresLateIsDeletedByTheNextChange(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		keychain, owner := NewKeychain(), NewPerson(t)
+		owner.Host.Keychain = watchedKeychain{keychain, func() { time.Sleep(time.Minute) }}
+		hasCode(t, owner.MoveKeys(keystore.Keychain), fault.KeyStoreSlow)
+		if time.Sleep(time.Hour); len(keychain.Items) != 1 {
+			t.Fatalf("the keychain has %d items", len(keychain.Items))
+		}
+		OK(t, keychain.Start(owner.Home).Me().PutProvider(profile.Provider{ID: "openai", Type: "openai"}, secret.Hide("sk-one")))
+		if len(keychain.Items) > 0 {
+			t.Error("the late key is still in the keychain")
+		}
+	})
+}
+
+func TestAMoveTakesAKeyFileThatNeverGotItsName(t *testing.T) {
+	owner := NewPerson(t)
+	OK(t, os.WriteFile(owner.Path("keys", ".keyward-1.tmp"), []byte("as a kill leaves one on macOS"), 0o600))
+	OK(t, NewKeychain().Start(owner.Home).MoveKeys(keystore.Keychain))
+	if files := Must(os.ReadDir(owner.Path("keys"))); len(files) > 0 {
+		t.Errorf("%v are left", files)
 	}
 }
 

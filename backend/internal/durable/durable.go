@@ -33,9 +33,6 @@ func CreateAs(path func() string, fill func(*os.File) error) error {
 	return syncFolder(path())
 }
 
-// TemporaryPattern matches what a kill can leave behind, where the system has no files without a name.
-const TemporaryPattern = ".keyward-*.tmp"
-
 func copyOf(content io.Reader) func(*os.File) error {
 	return func(file *os.File) error {
 		_, err := io.Copy(file, content)
@@ -57,6 +54,7 @@ func ReplaceLazily(path string, content []byte) error {
 }
 
 func viaTemporary(path string, fill func(*os.File) error, sync bool, publish func(from, to string) error) error {
+	sweepOnce(filepath.Dir(path))
 	file, err := os.CreateTemp(filepath.Dir(path), TemporaryPattern)
 	if err != nil {
 		return err

@@ -1,0 +1,36 @@
+package durable
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+// TemporaryPattern matches a file that is being written beside its place. A kill can leave one behind.
+const TemporaryPattern = ".keyward-*.tmp"
+
+// abandonedAfter is far longer than any writer pauses.
+const abandonedAfter = time.Hour
+
+// swept are the folders that this process has looked through. Some have a file for each agent, and are too large to list at each write.
+var swept sync.Map
+
+func sweepOnce(folder string) {
+	if _, done := swept.LoadOrStore(folder, true); !done {
+		RemoveTemporaries(folder, abandonedAfter)
+	}
+}
+
+// RemoveTemporaries deletes those in a folder that nothing has written to for that long.
+func RemoveTemporaries(folder string, idle time.Duration) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if ours, _ := filepath.Match(TemporaryPattern, entry.Name()); !ours {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && time.Since(info.ModTime()) >= idle {
+			_ = os.Remove(filepath.Join(folder, entry.Name()))
+		}
+	}
+}
