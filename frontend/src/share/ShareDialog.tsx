@@ -54,7 +54,7 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
     );
   }
 
-  const { request, plan, agreed } = planned;
+  const { did: plannedFor, request, plan, agreed } = planned;
   if (savedAt !== '') return <Saved path={savedAt} password={request.password} onClose={onClose} />;
 
   async function save() {
@@ -62,7 +62,7 @@ export function ShareDialog({ view, onClose }: { view: app.AgentView; onClose: (
     if (target === '') return;
     setWriting(true);
     try {
-      setSavedAt(await ShareCopy(path, planned.did, target, request));
+      setSavedAt(await ShareCopy(path, plannedFor, target, request));
     } finally {
       setWriting(false);
     }
