@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -110,6 +109,7 @@ func CreateDaily(ctx context.Context, install *profile.Install, progress Progres
 // prune deletes only this profile's daily backups. The newest that left nothing out stays beyond the count, so a week
 // without one drive does not cost the agents on it.
 func prune(plan profile.Backups, newest string) error {
+	durable.RemoveTemporaries(plan.Folder, durable.AbandonedAfter)
 	entries, err := os.ReadDir(plan.Folder)
 	kept, hasWhole := 1, !strings.Contains(newest, partialMark+nameEnding)
 	for _, entry := range slices.Backward(entries) {
@@ -122,16 +122,9 @@ func prune(plan profile.Backups, newest string) error {
 		case name == newest || !entry.Type().IsRegular():
 		case ours && (kept < plan.Keep || (!partial && !hasWhole)):
 			kept, hasWhole = kept+1, hasWhole || !partial
-		case name != filepath.Base(plan.Fullest.Path) && (ours || isAbandoned(entry)):
+		case ours && name != filepath.Base(plan.Fullest.Path):
 			err = cmp.Or(err, os.Remove(filepath.Join(plan.Folder, name)))
 		}
 	}
 	return err
-}
-
-// isAbandoned tells what a kill left of an earlier backup.
-func isAbandoned(entry os.DirEntry) bool {
-	temporary, _ := path.Match(durable.TemporaryPattern, entry.Name()) // the pattern is well formed
-	info, err := entry.Info()
-	return temporary && err == nil && time.Since(info.ModTime()) > 24*time.Hour
 }

@@ -10,15 +10,15 @@ import (
 // TemporaryPattern matches a file that is being written beside its place. A kill can leave one behind.
 const TemporaryPattern = ".keyward-*.tmp"
 
-// abandonedAfter is far longer than any writer pauses.
-const abandonedAfter = time.Hour
+// AbandonedAfter allows for a drive that keeps its times in another zone.
+const AbandonedAfter = 24 * time.Hour
 
 // swept are the folders that this process has looked through. Some have a file for each agent, and are too large to list at each write.
 var swept sync.Map
 
 func sweepOnce(folder string) {
 	if _, done := swept.LoadOrStore(folder, true); !done {
-		RemoveTemporaries(folder, abandonedAfter)
+		RemoveTemporaries(folder, AbandonedAfter)
 	}
 }
 

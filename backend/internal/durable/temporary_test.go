@@ -16,7 +16,7 @@ func TestAWriteClearsAwayWhatAKilledOneLeftInItsFolder(t *testing.T) {
 		name  string
 		age   time.Duration
 		stays bool
-	}{{".keyward-1.tmp", 2 * time.Hour, false}, {".keyward-2.tmp", time.Minute, true}, {"notes.tmp", 2 * time.Hour, true}}
+	}{{".keyward-1.tmp", 25 * time.Hour, false}, {".keyward-2.tmp", time.Minute, true}, {"notes.tmp", 25 * time.Hour, true}}
 	for _, file := range files {
 		OK(t, os.WriteFile(filepath.Join(folder, file.name), []byte("half"), 0o600))
 		OK(t, os.Chtimes(filepath.Join(folder, file.name), time.Time{}, time.Now().Add(-file.age)))

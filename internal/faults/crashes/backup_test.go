@@ -67,23 +67,19 @@ func TestAKilledBackupLeavesOnlyWholeOnes(t *testing.T) {
 }
 
 func TestAKilledBackupThatLeftSomethingOutSaysSoInItsName(t *testing.T) {
-	if killCount(0, 100) == 0 {
-		t.Skip("left to make stress")
-	}
+	kills := rareKills(t, 100)
 	s := worthKeeping(t)
 	away := t.TempDir()
 	Must(s.fleet().Track(away))
 	OK(t, os.Remove(away))
-	killBackups(t, s, killCount(0, 100), 1)
+	killBackups(t, s, kills, 1)
 }
 
 func TestAKilledBackupOfALargeAgentLeavesNoCopyOfIt(t *testing.T) {
-	if killCount(0, 20) == 0 {
-		t.Skip("left to make stress")
-	}
+	kills := rareKills(t, 20)
 	s := worthKeeping(t)
 	addLargeFile(t, s, "a")
-	killBackups(t, s, killCount(0, 20), 0)
+	killBackups(t, s, kills, 0)
 	for _, spool := range Must(filepath.Glob(s.person().Path(".keyward-*"))) {
 		if Must(os.Stat(spool)).Size() > 0 {
 			t.Errorf("%s was left", spool)
@@ -94,6 +90,9 @@ func TestAKilledBackupOfALargeAgentLeavesNoCopyOfIt(t *testing.T) {
 func killBackups(t *testing.T, s stage, kills, leftOut int) {
 	usb, scratch := t.TempDir(), t.TempDir()
 	OK(t, backup.SetDaily(s.person().Profile, usb, 1))
+	for range 2 { // so that the first run has one to prune
+		Must(backup.CreateDaily(t.Context(), s.person().Me(), nil))
+	}
 	unchanged := Unchanged(t, s.agents())
 	killRepeatedly(t, kills, func() *Child {
 		child := victim("daily backup", string(s))

@@ -145,9 +145,7 @@ func init() {
 
 // A log that was copied along with its file is read in a scratch folder, after those of earlier kills are swept.
 func TestAKilledReadOfALogChangesNothingAndIsSweptUp(t *testing.T) {
-	if killCount(0, 100) == 0 {
-		t.Skip("left to make stress")
-	}
+	kills := rareKills(t, 100)
 	s, scratch, arrived := newStage(t), t.TempDir(), filepath.Join(t.TempDir(), "a.adf")
 	prepareOne(t, s)
 	other := Database(s.file("a"))
@@ -159,7 +157,7 @@ func TestAKilledReadOfALogChangesNothingAndIsSweptUp(t *testing.T) {
 		child.Env = append(child.Env, "TMPDIR="+scratch)
 		return child
 	}
-	killRepeatedly(t, killCount(0, 100), func() *Child {
+	killRepeatedly(t, kills, func() *Child {
 		abandoned := Must(os.MkdirTemp(scratch, "keyward-scratch-"))
 		OK(t, os.WriteFile(filepath.Join(abandoned, "lock"), nil, 0o600))
 		OK(t, os.CopyFS(filepath.Join(abandoned, "work"), os.DirFS(s.agents())))

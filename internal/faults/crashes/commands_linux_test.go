@@ -58,7 +58,7 @@ func (c commandKills) killEdits(t *testing.T, afterEach func()) {
 	c.stage.person().AddFile(t, c.stage.file("a"), "notes", canary, false)
 	text := func() string { return string(Must(c.stage.person().Open(t, c.stage.file("a")).File("notes"))) }
 	before, tally := "", map[string]int{}
-	killRepeatedly(t, killCount(0, 40), func() *Child {
+	killRepeatedly(t, rareKills(t, 40), func() *Child {
 		before = text()
 		return c.child(victim, "edit", c.stage.file("a"), "notes")
 	}, func() {
@@ -74,9 +74,7 @@ func (c commandKills) killEdits(t *testing.T, afterEach func()) {
 }
 
 func TestAKilledCommandLeavesNothingForGood(t *testing.T) {
-	if killCount(0, 40) == 0 {
-		t.Skip("left to make stress")
-	}
+	kills := rareKills(t, 40)
 	built := commandKills{program: filepath.Join(t.TempDir(), "keyward")}
 	if output, err := exec.Command("go", "build", "-ldflags=-s", "-o", built.program, "keyward/cmd/keyward").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
@@ -94,7 +92,7 @@ func TestAKilledCommandLeavesNothingForGood(t *testing.T) {
 	t.Run("exec with the proxy", func(t *testing.T) {
 		c := built.prepare(t)
 		args, left := []string{"exec", c.stage.file("a"), "--env", "KEY=key", "--proxy", "--", "sleep", "0.02"}, 0
-		killRepeatedly(t, killCount(0, 40), func() *Child { return c.child(victim, args...) }, func() {
+		killRepeatedly(t, kills, func() *Child { return c.child(victim, args...) }, func() {
 			left += len(Must(filepath.Glob(filepath.Join(c.disk, "*", "work"))))
 			c.requireWhole(t)
 			c.child(NewChild, args...).Run(t)

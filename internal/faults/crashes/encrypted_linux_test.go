@@ -175,10 +175,7 @@ func (m managed) kill(on bool, at moment) bool {
 }
 
 func TestAKilledSwitchOfAWorkspacesEncryptionLosesNothing(t *testing.T) {
-	rounds := killCount(0, len(moments()))
-	if rounds == 0 {
-		t.Skip("each mount takes seconds, so it is left to make stress")
-	}
+	rounds := rareKills(t, len(moments()))
 	device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
 	if err = cmp.Or(err, device.Close(), cryfs.Check()); err != nil {
 		t.Skip(err)

@@ -112,10 +112,7 @@ func resetKeyring(t *testing.T, session bus.Session, wanted map[string]string) {
 }
 
 func TestAKillLosesNoKeyInTheSystemKeychainAndLeavesNoneAstray(t *testing.T) {
-	times := killCount(0, 20)
-	if times == 0 {
-		t.Skip("it is left to make stress")
-	}
+	times := rareKills(t, 20)
 	session := bus.New(t)
 	session.StartKeyring("login password")
 	for _, change := range keychainChanges() {

@@ -203,6 +203,9 @@ func keyStoreChanges() []operation {
 		rotate(),
 	}, rarely(
 		keyStoreChange("identity move to a file", moveTo(keystore.PlainFile), moveTo(keystore.SecretKey)),
+		keyStoreChange("identity move, with a key file half written", moveTo(keystore.SecretKey), func(s stage) error {
+			return os.WriteFile(s.person().Path("keys", ".keyward-1.tmp"), []byte(oldPhrase), 0o600)
+		}).killed(fewKills),
 		changeMasterPassword(),
 		firstSetUp(),
 		fetch(),

@@ -12,12 +12,14 @@ import (
 
 	"keyward/backend/runner/sandbox"
 	. "keyward/internal/testkit"
+	"keyward/internal/testkit/mcpserver"
 )
 
 var jobs = Jobs{}
 
 func TestMain(m *testing.M) {
 	sandbox.ServeIfWorker()
+	mcpserver.ServeIfAsked()
 	for _, op := range allOperations() {
 		jobs[op.name] = func(args ...string) (string, error) { return "done", op.run(stage(args[0])) }
 	}
@@ -52,6 +54,15 @@ func killCount(short, long int) int {
 		return asked
 	}
 	return Stressed(short, long)
+}
+
+// rareKills skips a test that is left to the long run.
+func rareKills(t *testing.T, long int) int {
+	kills := killCount(0, long)
+	if kills == 0 {
+		t.Skip("it is left to make stress")
+	}
+	return kills
 }
 
 // victim is a job that gets killed. Only its writes count as tested, in internal/faults/writes.

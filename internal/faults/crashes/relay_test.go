@@ -96,9 +96,7 @@ func (b *borrowing) change(t *testing.T, changes []workspace.Change) (stop func(
 }
 
 func TestAKilledRelayLeavesWholeFilesAndTheNextTidiesUp(t *testing.T) {
-	if killCount(0, slowKills) == 0 {
-		t.Skip("it is left to make stress")
-	}
+	kills := rareKills(t, slowKills)
 	s, key, tally := newStage(t), identity.NewEncryptionKey(), map[string]int{}
 	OK(t, s.person().TrustDaemon(key.Recipient(), ""))
 	Must(workspace.Grant(createUsual(t, s.person(), s.file("a")).Source(), receipt.Workspace{Kind: receipt.Client}))
@@ -110,7 +108,7 @@ func TestAKilledRelayLeavesWholeFilesAndTheNextTidiesUp(t *testing.T) {
 	before, after := folders()
 	var daemon *borrowing
 	stop := func() {}
-	killRepeatedly(t, killCount(0, slowKills), func() *Child {
+	killRepeatedly(t, kills, func() *Child {
 		stop()
 		OK(t, os.RemoveAll(s.work()))
 		s.fillWork(t)

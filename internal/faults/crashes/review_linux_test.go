@@ -55,9 +55,7 @@ func requireReviewed(t *testing.T, folder string) {
 
 // The process that takes over has the victim's stderr, so the victim's result comes once that one has ended too.
 func TestAKilledReviewOfASandboxIsFinished(t *testing.T) {
-	if killCount(0, slowKills) == 0 {
-		t.Skip("it is left to make stress")
-	}
+	kills := rareKills(t, slowKills)
 	if err := confine.Probe(t.Context()); err != nil {
 		t.Skip(err)
 	}
@@ -67,7 +65,7 @@ func TestAKilledReviewOfASandboxIsFinished(t *testing.T) {
 	source := createUsual(t, s.person(), s.file("a")).Source()
 	Must(workspace.Grant(source, receipt.Workspace{Kind: receipt.Sandboxed, Folder: s.work(), Shell: true}))
 	var child *Child
-	killRepeatedly(t, killCount(0, slowKills), func() *Child {
+	killRepeatedly(t, kills, func() *Child {
 		OK(t, os.RemoveAll(s.work()))
 		OK(t, os.Mkdir(s.work(), 0o700))
 		for n := 1; n <= plantings; n++ {

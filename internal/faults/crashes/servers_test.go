@@ -17,7 +17,6 @@ import (
 )
 
 func init() {
-	mcpserver.ServeIfAsked()
 	jobs["use server"] = func(args ...string) (string, error) { return "done", say("Ask the server.")(stage(args[0])) }
 }
 
@@ -31,9 +30,7 @@ func copyToServer() operation {
 
 // A server needs its credential as a plain file, which a kill leaves in a private folder until the next one starts.
 func TestAKillLeavesAServersCredentialFileOnlyUntilTheNextStart(t *testing.T) {
-	if killCount(0, fewKills) == 0 {
-		t.Skip("it is left to make stress")
-	}
+	kills := rareKills(t, fewKills)
 	s, scratch, tally := newStage(t), t.TempDir(), map[string]int{}
 	t.Setenv("TMPDIR", scratch)
 	prepareOne(t, s)
@@ -47,7 +44,7 @@ func TestAKillLeavesAServersCredentialFileOnlyUntilTheNextStart(t *testing.T) {
 	OK(t, a.SetSecret("mcp:m:file:~/key", secret.Hide(file)))
 	Must(mcpsetup.Confine(a.Source(), "m", "", mcpsetup.Confinement{Sandbox: "off"}))
 	isLeft := func() bool { return slices.Contains(slices.Collect(maps.Values(contentOf(scratch))), canary) }
-	killRepeatedly(t, killCount(0, fewKills), func() *Child { return victim("use server", string(s)) }, func() {
+	killRepeatedly(t, kills, func() *Child { return victim("use server", string(s)) }, func() {
 		tally[fmt.Sprint("file left: ", isLeft())]++
 		OK(t, say("And once more.")(s))
 		if entries := conversationOf(t, s); entries[len(entries)-2].Result != "hello" {

@@ -88,18 +88,16 @@ func (l *sshLine) runToTheEnd(s stage) error {
 }
 
 func TestAKillOfEitherSideOfSSHLeavesBothCopiesWhole(t *testing.T) {
-	if killCount(0, 15) == 0 {
-		t.Skip("left to make stress")
-	}
+	kills := rareKills(t, 15)
 	server := sshd.Start(t)
 	for _, op := range transfers() {
 		for _, killed := range []string{"near", "far"} {
-			t.Run(op.name+" "+killed, func(t *testing.T) { killOverSSH(&sshLine{T: t, server: server, name: op.name}, op, killed) })
+			t.Run(op.name+" "+killed, func(t *testing.T) { killOverSSH(&sshLine{T: t, server: server, name: op.name}, op, killed, kills) })
 		}
 	}
 }
 
-func killOverSSH(l *sshLine, op operation, killed string) {
+func killOverSSH(l *sshLine, op operation, killed string, kills int) {
 	t, tally := l.T, map[string]int{}
 	l.scratch = t.TempDir()
 	op.run, op.scrubbed, op.finished = l.runToTheEnd, nil, func(t *testing.T, _ stage) { requireSwept(t, l.scratch) }
@@ -107,7 +105,7 @@ func killOverSSH(l *sshLine, op operation, killed string) {
 	tr.reset(t)
 	source := cmp.Or(map[string]string{"pull": "there"}[op.name], "a")
 	sourceRows := tr.dump(t, source)
-	killRepeatedly(t, killCount(0, 15), func() *Child {
+	killRepeatedly(t, kills, func() *Child {
 		l.awaitSurvivor()
 		tr.reset(t)
 		return l.open(tr.stage, killed, victim)

@@ -128,9 +128,6 @@ func undoTurn(ctx context.Context, session *workspace.Session) error {
 
 // killInWorkspace requires whole files after each kill, and the folder as it was after an undo. So each round starts from the last.
 func killInWorkspace(t *testing.T, job string, times int, earlier ...func(stage) error) {
-	if times == 0 {
-		t.Skip("it is left to make stress")
-	}
 	s, tally := newStage(t), map[string]int{}
 	prepareOne(t, s)
 	OK(t, onAgent(grantFolder)(s))
@@ -182,11 +179,11 @@ func TestAKilledTurnLeavesWholeFilesAndCanBeUndone(t *testing.T) {
 }
 
 func TestAKilledTurnAfterAnotherCanBeUndone(t *testing.T) {
-	killInWorkspace(t, "turn", killCount(0, fewKills), abandonTurn(writeHalf))
+	killInWorkspace(t, "turn", rareKills(t, fewKills), abandonTurn(writeHalf))
 }
 
 func TestAKilledTurnAfterTheCopiesWereDamagedCanBeUndone(t *testing.T) {
-	killInWorkspace(t, "turn", killCount(0, fewKills), abandonTurn(damageSnapshot))
+	killInWorkspace(t, "turn", rareKills(t, fewKills), abandonTurn(damageSnapshot))
 }
 
 func TestAKilledUndoLeavesWholeFilesAndGoesOn(t *testing.T) {
