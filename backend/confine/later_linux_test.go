@@ -100,3 +100,9 @@ func TestAProfileAmongAToolchainIsNotShownForItsOwnFolder(t *testing.T) {
 	})
 	Fails(t, err, fault.Refused, "the profile, where your keys are")
 }
+
+func TestAConfigIsSetAsideAsItIsAndTakesNoMoreRoom(t *testing.T) {
+	s := newScene(t)
+	s.run("git init -q p; git -C p config core.pager less; chmod 600 p/.git/config; ln p/.git/config same")
+	s.same(s.outside("stat -c %a p/.git/config.from-sandbox; test same -ef p/.git/config.from-sandbox && echo one"), "600\none")
+}

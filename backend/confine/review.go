@@ -95,12 +95,21 @@ func (g *guards) reviewOne(path string, found findings) (note string) {
 	if err == nil && len(kept) == len(settings) {
 		return ""
 	}
-	// It is copied aside, not moved, so that a kill leaves the repository with one of the two.
+	return g.replaceConfig(path, configText(kept), danger)
+}
+
+// replaceConfig links the old one aside where it can, rather than move it, so that a kill leaves the repository with one of the two.
+func (g *guards) replaceConfig(path, harmless, danger string) (note string) {
+	const kept = " The settings that run nothing were kept."
 	aside := freeAsideName(path)
-	if content, isWhole := readWhole(path); !isWhole || g.writeWhole(aside, content) != nil || g.writeWhole(path, configText(kept)) != nil {
-		return g.setAside(path, danger)
+	link := func(root *os.Root, name string) error { return root.Link(name, name+strings.TrimPrefix(aside, path)) }
+	if g.change(path, link) == nil && g.writeWhole(path, harmless) == nil {
+		return g.renamed(path, aside, danger) + kept
 	}
-	return g.renamed(path, aside, danger) + " The settings that run nothing were kept."
+	if note = g.setAside(path, danger); g.writeWhole(path, harmless) == nil {
+		note += kept
+	}
+	return note
 }
 
 func (g *guards) writeWhole(path, content string) error {

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// maxOrders bounds what is read of one of the ordersToGit, or of a config. A larger one is set aside.
+// maxOrders bounds what is read of one of the ordersToGit. A larger one is set aside.
 const maxOrders = 16 << 20
 
 // ordersToGit are the files that git obeys when the owner continues a rebase, a cherry-pick, a revert or an am.
@@ -26,7 +26,7 @@ func ordersToGit(gitFolders []string) (paths []string) {
 	return paths
 }
 
-func readWhole(path string) (_ string, isWhole bool) {
+func readOrders(path string) (orders string, isWhole bool) {
 	info, err := os.Lstat(path)
 	content := readPlain(path, maxOrders)
 	return string(content), err == nil && info.Mode().IsRegular() && info.Size() == int64(len(content))
@@ -38,14 +38,14 @@ func digestOf(orders string) string { return fmt.Sprintf("%x", sha256.Sum256([]b
 func (g *guards) recordOrders() {
 	g.Orders = map[string]string{}
 	for _, path := range ordersToGit(g.GitFolders) {
-		if orders, isWhole := readWhole(path); isWhole {
+		if orders, isWhole := readOrders(path); isWhole {
 			g.Orders[path] = digestOf(orders)
 		}
 	}
 }
 
 func (g *guards) areHarmlessOrders(path string) bool {
-	orders, isWhole := readWhole(path)
+	orders, isWhole := readOrders(path)
 	if !isWhole || g.Orders[path] == digestOf(orders) {
 		return isWhole
 	}
