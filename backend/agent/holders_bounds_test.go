@@ -91,3 +91,26 @@ func TestASecondOffboardingGivesTheNewDIDsThatTheFirstDidNot(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAgentInThePlaceOfOneThatKeptItsDIDGetsANewOne(t *testing.T) {
+	m := newTeam(t)
+	OK(t, m.agent().RemoveHolder("office", false))
+	other := m.owner.Create(t, filepath.Join(t.TempDir(), "other.adf"))
+	OK(t, other.AddHolder(m.server.public(), "office", true))
+	OK(t, os.Rename(other.Path(), m.path))
+	Must(fleet.Of(m.owner.Profile).Offboard(t.Context(), "office", true))
+	if m.agent().DID() == other.DID() {
+		t.Error("it kept its DID")
+	}
+}
+
+func TestACopyMadeSinceTheRemovalIsNotLeftWithTheOldDIDUnsaid(t *testing.T) {
+	m := newTeam(t)
+	agents := fleet.Of(m.owner.Profile)
+	OK(t, m.agent().RemoveHolder("office", false))
+	Copy(t, m.path, filepath.Join(filepath.Dir(m.path), "twin.adf"))
+	Must(agents.Track(filepath.Dir(m.path)))
+	if problems := Must(agents.Offboard(t.Context(), m.server.public(), true)).Problems; len(problems) != 2 {
+		t.Errorf("it reports %v", problems)
+	}
+}

@@ -132,31 +132,6 @@ func (f *Fleet) FindKeyHolder(ctx context.Context, typed string) (KeyHolder, err
 	return key, err
 }
 
-// stillSignedAs are the agents that have kept their DIDs since a holder lost access, as when its removal was cut off.
-// A spare copy of an agent that has its new DID is not among them.
-func (f *Fleet) stillSignedAs(ctx context.Context, label string) (agents []HeldAgent, _ error) {
-	listing, err := f.List(ctx) // which strikes off those that have a new one
-	if err != nil {
-		return nil, err
-	}
-	tracked, replaced := map[string]bool{}, map[string]bool{}
-	for _, kept := range listing.records {
-		tracked[kept.Path] = kept.Tracked
-		for _, former := range kept.History {
-			replaced[former] = true
-		}
-	}
-	records, err := f.profile.Exposures()
-	for _, record := range records {
-		for _, exposed := range record.Secrets {
-			if slices.Contains(exposed.Signers, label) && (tracked[record.Path] || !replaced[exposed.Sealed]) {
-				agents = append(agents, HeldAgent{Path: record.Path, Name: record.Name, DID: identity.DID(exposed.Sealed), CanSign: true})
-			}
-		}
-	}
-	return agents, err
-}
-
 func (f *Fleet) findFormerHolder(typed string, notCurrent error) (agent.Holder, error) {
 	if !fault.Is(notCurrent, fault.NotFound) {
 		return agent.Holder{}, notCurrent
