@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+
 	"keyward/backend/agent"
 	"keyward/backend/identity"
 	"keyward/backend/secret"

@@ -32,7 +32,8 @@ func WithTypes(t testing.TB, files []File) Typed {
 	}}
 	packages := map[string][]*ast.File{}
 	for _, file := range files {
-		file.File = testkit.Must(parser.ParseFile(typed.Positions, filepath.Join(testkit.Root(), file.Path), nil, parser.SkipObjectResolution))
+		full := filepath.Join(testkit.Root(), file.Path)
+		file.File = testkit.Must(parser.ParseFile(typed.Positions, full, nil, parser.SkipObjectResolution))
 		typed.Files, packages[file.Package()] = append(typed.Files, file), append(packages[file.Package()], file.File)
 	}
 	// Files for two systems declare the same names, which is an error that does not matter here.
