@@ -237,7 +237,8 @@ func TestAKeyThatASlowKeychainStoresLateIsDeletedByTheNextChange(t *testing.T) {
 		keychain, owner := NewKeychain(), NewPerson(t)
 		owner.Host.Keychain = watchedKeychain{keychain, func() { time.Sleep(time.Minute) }}
 		hasCode(t, owner.MoveKeys(keystore.Keychain), fault.KeyStoreSlow)
-		if time.Sleep(time.Hour); len(keychain.Items) != 1 {
+		time.Sleep(time.Hour)
+		if synctest.Wait(); len(keychain.Items) != 1 {
 			t.Fatalf("the keychain has %d items", len(keychain.Items))
 		}
 		OK(t, keychain.Start(owner.Home).Me().PutProvider(profile.Provider{ID: "openai", Type: "openai"}, secret.Hide("sk-one")))
