@@ -49,6 +49,7 @@ func Read(a *agent.Agent, path string) (document Document, err error) {
 	err = view(a, func(state *custody.State, reader *adf.Reader) error {
 		if path == Instructions {
 			document = instructionsOf(state)
+			document.Placeholder = state.Settings().Instructions == adf.StarterInstructions()
 			return nil
 		}
 		file, err := load(reader, path)
@@ -99,11 +100,7 @@ func changedMeanwhile(path string) error {
 }
 
 func instructionsOf(state *custody.State) Document {
-	text := state.Settings().Instructions
-	return Document{
-		Text: forEditor(text), Version: reach.Digest(config.Instructions(state.Config).Canonical()),
-		Placeholder: text == adf.StarterInstructions(),
-	}
+	return Document{Text: forEditor(state.Settings().Instructions), Version: reach.Digest(config.Instructions(state.Config).Canonical())}
 }
 
 func (e *edit) saveInstructions(draft Draft) (version string, err error) {
