@@ -12,16 +12,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/coder/websocket"
 
-	"keyward/backend/adf"
 	"keyward/backend/agent"
 	"keyward/backend/daemon"
 	"keyward/backend/identity"
-	"keyward/backend/jsonv"
-	"keyward/backend/message"
 	"keyward/backend/secret"
 	"keyward/backend/secrets"
 	"keyward/backend/voice"
@@ -65,10 +61,8 @@ func wakeByMail() operation {
 		name: "mail wakes", files: one, everyday: true, inSteps: true, kills: fewKills, slowStart: awaitSign,
 		prepare: func(t *testing.T, s stage) {
 			prepareToRun(t, s)
-			sender := identity.NewSigningKey()
-			draft := message.Draft{To: string(s.person().Open(t, s.file("a")).DID()), Content: jsonv.NewString("hello")}
-			plain := message.Compose(draft, message.Sender{DID: sender.DID()}, adf.RandomID(20), time.Now())
-			OK(t, os.WriteFile(letter(s), []byte(Must(message.Protect(plain, 1, sender)).JSON()), 0o600))
+			to := string(s.person().Open(t, s.file("a")).DID())
+			OK(t, os.WriteFile(letter(s), []byte(hello(to, identity.NewSigningKey())), 0o600))
 		},
 		run: whileAwake(func(s stage, d *daemon.Daemon) error {
 			s.leaveSign()

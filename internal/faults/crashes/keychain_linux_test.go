@@ -11,7 +11,6 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"keyward/backend/fault"
 	"keyward/backend/fleet"
 	"keyward/backend/keystore"
 	"keyward/backend/profile"
@@ -130,22 +129,16 @@ func TestAKillLosesNoKeyInTheSystemKeychainAndLeavesNoneAstray(t *testing.T) {
 					OK(t, s.onDesktop().MoveKeys(change.from))
 					stored = keyringItems(t, session)
 				},
+				finished: func(t *testing.T, s stage) {
+					requireInUse(t, s.person().Me(), slices.AppendSeq(s.items(), maps.Keys(keyringItems(t, session))))
+				},
 			})
 			tally := map[string]int{}
 			killRepeatedly(t, times, func() *Child {
 				tr.reset(t)
 				resetKeyring(t, session, stored)
 				return victim("keychain "+change.name, string(tr.stage))
-			}, func() {
-				tr.check(t, tally)
-				if err := tr.run(tr.stage); !fault.Is(err, fault.NotFound) {
-					OK(t, err)
-				}
-				if shown := tr.show(t); shown != tr.shown[1] {
-					t.Fatalf("after a second run the profile shows %s, want %s", shown, tr.shown[1])
-				}
-				requireInUse(t, tr.stage.person().Me(), slices.AppendSeq(tr.stage.items(), maps.Keys(keyringItems(t, session))))
-			})
+			}, func() { tr.check(t, tally) })
 			t.Log(tally)
 		})
 	}
